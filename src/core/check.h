@@ -1,0 +1,63 @@
+// Checks of the caller's input.
+#ifndef VOLLEY_CORE_CHECK_H
+#define VOLLEY_CORE_CHECK_H
+
+#include <math.h>
+#include <string.h>
+#include <volley/base.h>
+
+// Returns from the enclosing function unless the expression gives VOLLEY_OK.
+#define TRY(expression)                                                                                                \
+    do {                                                                                                               \
+        volley_status tried = (expression);                                                                            \
+        if (tried != VOLLEY_OK)                                                                                        \
+            return tried;                                                                                              \
+    } while (0)
+
+// False for NaN too.
+static inline bool in_range(float value) {
+    return fabsf(value) <= VOLLEY_MAX_COORDINATE;
+}
+static inline bool point_in_range(volley_vec3 p) {
+    return in_range(p.x) && in_range(p.y) && in_range(p.z);
+}
+static inline bool size_in_range(float size) {
+    return size >= 0 && size <= VOLLEY_MAX_COORDINATE;
+}
+
+static inline volley_status check_coordinate(float value) {
+    return in_range(value) ? VOLLEY_OK : isfinite(value) ? VOLLEY_ERROR_OUT_OF_RANGE : VOLLEY_ERROR_NOT_FINITE;
+}
+
+static inline volley_status check_point(volley_vec3 p) {
+    TRY(check_coordinate(p.x));
+    TRY(check_coordinate(p.y));
+    return check_coordinate(p.z);
+}
+
+static inline volley_status check_size(float size) {
+    TRY(check_coordinate(size));
+    return size < 0 ? VOLLEY_ERROR_NEGATIVE_SIZE : VOLLEY_OK;
+}
+
+// The squared length must suit float arithmetic, or be exactly zero.
+static inline volley_status check_rotation(volley_quat q) {
+    float squared = q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w;
+    if ((squared >= 1e-12f && squared <= 1e12f) || (q.x == 0 && q.y == 0 && q.z == 0 && q.w == 0))
+        return VOLLEY_OK;
+    return isfinite(q.x) && isfinite(q.y) && isfinite(q.z) && isfinite(q.w) ? VOLLEY_ERROR_OUT_OF_RANGE
+                                                                            : VOLLEY_ERROR_NOT_FINITE;
+}
+
+// Copies element `index` to `value`. The caller's data need not be aligned.
+static inline void read_element(volley_array array, size_t index, void *value, size_t size) {
+    memcpy(value, (const char *)array.data + index * array.stride, size);
+}
+
+// Copies a struct that starts with its size, filling with zeros what the caller's version lacks. Null gives all zeros.
+volley_status vl_read_sized(void *ours, size_t our_size, const void *theirs);
+
+// Fills the caller's struct, as far as the size at its start allows.
+volley_status vl_write_sized(void *theirs, const void *ours, size_t our_size);
+
+#endif

@@ -1,0 +1,39 @@
+#include "core/sort.h"
+
+enum { SHORT_RUN = 12 };
+
+static void insertion_sort(uint64_t *keys, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = keys[i];
+        size_t j = i;
+        for (; j > 0 && keys[j - 1] > key; j--)
+            keys[j] = keys[j - 1];
+        keys[j] = key;
+    }
+}
+
+// Radix exchange: each call splits on the highest bit that varies, so the depth is at most 64 and no input is slow.
+void vl_sort_keys(uint64_t *keys, size_t count) {
+    while (count > SHORT_RUN) {
+        uint64_t varying = 0, descents = 0;
+        for (size_t i = 1; i < count; i++) {
+            varying |= keys[i] ^ keys[0];
+            descents += keys[i] < keys[i - 1];
+        }
+        if (!descents)
+            return;
+        while (varying & (varying - 1))
+            varying &= varying - 1;
+        size_t low = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = keys[i];
+            keys[i] = keys[low];
+            keys[low] = key;
+            low += !(key & varying);
+        }
+        vl_sort_keys(keys, low);
+        keys += low;
+        count -= low;
+    }
+    insertion_sort(keys, count);
+}
