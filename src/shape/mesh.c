@@ -1,0 +1,112 @@
+// Triangle meshes: a tree whose leaves are packets of triangles.
+#include "core/check.h"
+#include "shape/shape.h"
+
+static volley_status read_triangle(const volley_mesh_desc *desc, size_t triangle, volley_vec3 corners[3]) {
+    uint32_t first = (uint32_t)(3 * triangle), indices[3] = {first, first + 1, first + 2};
+    if (desc->triangles.data)
+        read_element(desc->triangles, triangle, indices, sizeof indices);
+    for (int corner = 0; corner < 3; corner++) {
+        if (indices[corner] >= desc->vertex_count)
+            return VOLLEY_ERROR_BAD_INDEX;
+        read_element(desc->vertices, indices[corner], &corners[corner], sizeof corners[corner]);
+    }
+    return VOLLEY_OK;
+}
+
+static volley_status gather_triangles(const volley_mesh_desc *desc, entry *entries, float *areas, uint32_t *kept) {
+    for (size_t triangle = 0; triangle < desc->triangle_count; triangle++) {
+        volley_vec3 corners[3];
+        TRY(read_triangle(desc, triangle, corners));
+        entry box = empty_entry();
+        for (int corner = 0; corner < 3; corner++) {
+            TRY(check_point(corners[corner]));
+            entry point = point_entry(corners[corner]);
+            entry_include(&box, &point);
+        }
+        vec normal = cross(sub(widen(corners[1]), widen(corners[0])), sub(widen(corners[2]), widen(corners[0])));
+        if (is_zero(normal))
+            continue;
+        areas[triangle] = (float)(length(normal) / 2);
+        box.child = (uint32_t)triangle;
+        box.contents = UINT32_MAX;
+        if (desc->contents.data)
+            read_element(desc->contents, triangle, &box.contents, sizeof box.contents);
+        entries[(*kept)++] = box;
+    }
+    return VOLLEY_OK;
+}
+
+static void fill_packet(const volley_mesh_desc *desc, const entry *entries, uint32_t count, packet *filled) {
+    memset(filled, 0, sizeof *filled);
+    for (uint32_t lane = 0; lane < count; lane++) {
+        volley_vec3 corners[3] = {{0, 0, 0}};
+        (void)read_triangle(desc, entries[lane].child, corners);
+        for (int corner = 0; corner < 3; corner++) {
+            filled->corners[0][corner][lane] = corners[corner].x;
+            filled->corners[1][corner][lane] = corners[corner].y;
+            filled->corners[2][corner][lane] = corners[corner].z;
+        }
+        filled->contents[lane] = entries[lane].contents;
+        filled->primitives[lane] = entries[lane].child;
+    }
+}
+
+static volley_shape *pack_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc, const built_tree *built,
+                               const entry *entries, uint32_t kept) {
+    size_t packet_bytes = built->leaf_count * sizeof(packet),
+           material_count = desc->materials.data ? desc->triangle_count : 0;
+    char *data;
+    volley_shape *shape =
+        vl_shape_allocate(allocator, VOLLEY_SHAPE_MESH, built, packet_bytes + material_count * sizeof(uint32_t), &data);
+    if (!shape)
+        return NULL;
+    packet *packets = (packet *)data;
+    const leaf_range *leaves = built->leaves.data;
+    for (uint32_t leaf = 0; leaf < built->leaf_count; leaf++)
+        fill_packet(desc, entries + leaves[leaf].first, leaves[leaf].count, &packets[leaf]);
+    uint32_t *materials = (uint32_t *)(data + packet_bytes);
+    for (size_t triangle = 0; triangle < material_count; triangle++)
+        read_element(desc->materials, triangle, &materials[triangle], sizeof *materials);
+    shape->packets = packets;
+    shape->materials = material_count ? materials : NULL;
+    shape->has_contents = desc->contents.data != NULL;
+    shape->contents = shape->has_contents ? built->bounds.contents : VOLLEY_SOLID;
+    shape->one_sided = desc->flags & VOLLEY_MESH_ONE_SIDED;
+    shape->primitive_count = kept;
+    shape->dropped_count = desc->triangle_count - kept;
+    return shape;
+}
+
+static volley_status make_mesh(const volley_allocator *allocator, const void *given, volley_shape **shape) {
+    volley_mesh_desc desc;
+    TRY(vl_read_sized(&desc, sizeof desc, given));
+    if (desc.vertex_count && !desc.vertices.data)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if ((desc.flags & ~VOLLEY_MESH_ONE_SIDED) || desc.reserved)
+        return VOLLEY_ERROR_BAD_OPTION;
+    if (!desc.triangles.data && !desc.triangle_count)
+        desc.triangle_count = divide_up(desc.vertex_count, 3);
+    if (desc.triangle_count > VOLLEY_MAX_PRIMITIVES)
+        return VOLLEY_ERROR_TOO_LARGE;
+    buffer scratch = {NULL, 0};
+    if (!vl_buffer_reserve(allocator, &scratch, desc.triangle_count, sizeof(entry) + sizeof(float)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    entry *entries = scratch.data;
+    float *areas = (float *)(entries + desc.triangle_count);
+    uint32_t kept = 0;
+    built_tree built = {0};
+    volley_status status = gather_triangles(&desc, entries, areas, &kept);
+    if (!status && vl_build_tree(allocator, entries, kept, WIDTH, areas, &built))
+        *shape = pack_mesh(allocator, &desc, &built, entries, kept);
+    if (!status && !*shape)
+        status = VOLLEY_ERROR_OUT_OF_MEMORY;
+    vl_release_built_tree(allocator, &built);
+    vl_buffer_release(allocator, &scratch);
+    return status;
+}
+
+volley_status volley_shape_create_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc,
+                                       volley_shape **shape) {
+    return vl_shape_create(make_mesh, allocator, desc, shape);
+}

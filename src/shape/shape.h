@@ -1,0 +1,67 @@
+// A shape is one allocation: this header, its tree's nodes, and then its own data.
+#ifndef VOLLEY_SHAPE_SHAPE_H
+#define VOLLEY_SHAPE_SHAPE_H
+
+#include "shape/polytope.h"
+#include "shape/tree_builder.h"
+#include <stdatomic.h>
+#include <volley/shape.h>
+
+typedef struct heightfield {
+    const float *heights;
+    const uint8_t *materials;
+    uint32_t columns, rows;
+    uint32_t tile_width, tile_height, tiles_across; // A tile of cells is a leaf
+    float spacing_x, spacing_y;
+} heightfield;
+
+struct volley_shape {
+    // The shape lies within this box grown by the radius. For a sphere, capsule or box, that is the shape.
+    // The commit kernel loads these as two rows of four floats.
+    volley_vec3 centre;
+    float radius;
+    volley_vec3 half_extents;
+    float reach; // The largest coordinate
+
+    volley_shape_kind kind;
+    bool has_contents, one_sided;
+    tree tree;
+    const packet *packets;     // Of a mesh
+    const polytope *polytopes; // Of a hull or brush set
+    const uint32_t *materials; // Of a mesh, by primitive; may be null
+    heightfield grid;
+    uint32_t leaf_count;
+    uint32_t contents;
+    char *nodes;
+    volley_bounds bounds;
+    size_t primitive_count, dropped_count, bytes;
+    volley_allocator allocator;
+    atomic_size_t references;
+};
+
+static inline bool shape_is_convex(const volley_shape *shape) {
+    return shape->kind <= VOLLEY_SHAPE_HULL;
+}
+static inline bool shape_is_round(const volley_shape *shape) {
+    return shape->kind <= VOLLEY_SHAPE_CAPSULE;
+}
+
+// Makes a shape with a copy of the tree, which may be null, and `data_bytes` of aligned room at `*data`.
+volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_tree *built,
+                                size_t data_bytes, char **data);
+void vl_shape_set_bounds(volley_shape *shape, const entry *bounds);
+
+// Every constructor goes through this: it checks the common arguments and sets the float mode.
+typedef volley_status shape_maker(const volley_allocator *allocator, const void *desc, volley_shape **shape);
+volley_status vl_shape_create(shape_maker *make, const volley_allocator *allocator, const void *desc,
+                              volley_shape **shape);
+
+// A tile of a heightfield is this many packets at most.
+enum { TILE_CELLS = 64, PACKET_CELLS = WIDTH / 2, TILE_PACKETS = TILE_CELLS / PACKET_CELLS };
+
+// The box around each packet of a tile, as the lanes of a node; and one such packet.
+void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *packets);
+void vl_heightfield_packet(const heightfield *grid, uint32_t tile, uint32_t part, packet *triangles);
+void vl_heightfield_triangle(const heightfield *grid, uint32_t primitive, vec corners[3]);
+
+#endif

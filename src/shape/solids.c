@@ -1,0 +1,181 @@
+// Shapes made of polytopes: hulls and brush sets.
+#include "core/check.h"
+#include "shape/shape.h"
+
+static volley_status widen_planes(const volley_allocator *allocator, const volley_plane *planes, size_t count,
+                                  buffer *faces) {
+    if (count > VOLLEY_MAX_HULL_PLANES)
+        return VOLLEY_ERROR_TOO_LARGE;
+    if (!vl_buffer_reserve(allocator, faces, count, sizeof(face)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        face plane = {.normal = widen(planes[i].normal), .distance = planes[i].distance};
+        if (!isfinite(dot(plane.normal, plane.normal) + plane.distance))
+            return VOLLEY_ERROR_NOT_FINITE;
+        ((face *)faces->data)[i] = plane;
+    }
+    return VOLLEY_OK;
+}
+
+static volley_status add_hull(polytope_builder *builder, const volley_hull_desc *desc, buffer *faces) {
+    uint32_t count = (uint32_t)desc->plane_count;
+    if (desc->point_count && desc->plane_count)
+        return VOLLEY_ERROR_BAD_OPTION;
+    if ((desc->point_count && !desc->points.data) || (desc->plane_count && !desc->planes))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (desc->point_count > VOLLEY_MAX_PRIMITIVES)
+        return VOLLEY_ERROR_TOO_LARGE;
+    for (size_t i = 0; i < desc->point_count; i++) {
+        volley_vec3 point;
+        read_element(desc->points, i, &point, sizeof point);
+        TRY(check_point(point));
+    }
+    if (desc->plane_count)
+        TRY(widen_planes(builder->allocator, desc->planes, desc->plane_count, faces));
+    else if (desc->point_count < 4)
+        return VOLLEY_ERROR_FLAT_HULL;
+    else
+        TRY(vl_hull_planes(builder->allocator, desc->points, desc->point_count, faces, &count));
+    polytope *added;
+    return vl_polytope_add(builder, faces->data, count, &added);
+}
+
+static volley_status make_hull(const volley_allocator *allocator, const void *given, volley_shape **shape) {
+    volley_hull_desc desc;
+    TRY(vl_read_sized(&desc, sizeof desc, given));
+    polytope_builder builder = {.allocator = allocator};
+    buffer faces = {NULL, 0};
+    char *data;
+    volley_status status = add_hull(&builder, &desc, &faces);
+    if (!status) {
+        *shape = vl_shape_allocate(allocator, VOLLEY_SHAPE_HULL, NULL, vl_polytopes_bytes(&builder), &data);
+        status = *shape ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY;
+    }
+    if (!status) {
+        (*shape)->polytopes = vl_polytopes_pack(&builder, data);
+        vl_shape_set_bounds(*shape, &(*shape)->polytopes->bounds);
+    }
+    vl_buffer_release(allocator, &faces);
+    vl_polytope_builder_release(&builder);
+    return status;
+}
+
+volley_status volley_shape_create_hull(const volley_allocator *allocator, const volley_hull_desc *desc,
+                                       volley_shape **shape) {
+    return vl_shape_create(make_hull, allocator, desc, shape);
+}
+
+static volley_status add_brushes(polytope_builder *builder, const volley_brushes_desc *desc, buffer *faces,
+                                 entry *entries) {
+    for (size_t i = 0; i < desc->brush_count; i++) {
+        volley_brush brush;
+        read_element(desc->brushes, i, &brush, sizeof brush);
+        if ((uint64_t)brush.first_plane + brush.plane_count > desc->plane_count)
+            return VOLLEY_ERROR_BAD_INDEX;
+        if (!brush.plane_count)
+            continue;
+        TRY(widen_planes(builder->allocator, desc->planes + brush.first_plane, brush.plane_count, faces));
+        polytope *added;
+        volley_status status = vl_polytope_add(builder, faces->data, brush.plane_count, &added);
+        if (status == VOLLEY_ERROR_FLAT_HULL || status == VOLLEY_ERROR_OPEN_HULL)
+            continue;
+        TRY(status);
+        added->primitive = (uint32_t)i;
+        added->contents = added->bounds.contents = brush.contents;
+        added->material = brush.material;
+        added->bounds.child = (uint32_t)builder->polytope_count - 1;
+        entries[added->bounds.child] = added->bounds;
+    }
+    return VOLLEY_OK;
+}
+
+// The polytopes stay in the order of their indices, and the tree's leaves name them directly.
+static volley_shape *pack_brushes(const polytope_builder *builder, const built_tree *built, const entry *entries) {
+    char *data;
+    volley_shape *shape =
+        vl_shape_allocate(builder->allocator, VOLLEY_SHAPE_BRUSHES, built, vl_polytopes_bytes(builder), &data);
+    if (!shape)
+        return NULL;
+    shape->polytopes = vl_polytopes_pack(builder, data);
+    shape->has_contents = true;
+    shape->contents = built->bounds.contents;
+    shape->primitive_count = builder->polytope_count;
+    for (size_t i = 0; i < (size_t)built->node_count * WIDTH; i++) {
+        uint32_t *child = &((node *)shape->nodes)[i / WIDTH].children[i % WIDTH];
+        if (*child != NO_CHILD && (*child & LEAF))
+            *child = LEAF | entries[((const leaf_range *)built->leaves.data)[*child & ~LEAF].first].child;
+    }
+    return shape;
+}
+
+static volley_status make_brushes(const volley_allocator *allocator, const void *given, volley_shape **shape) {
+    volley_brushes_desc desc;
+    TRY(vl_read_sized(&desc, sizeof desc, given));
+    if ((desc.plane_count && !desc.planes) || (desc.brush_count && !desc.brushes.data))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (desc.brush_count > VOLLEY_MAX_PRIMITIVES)
+        return VOLLEY_ERROR_TOO_LARGE;
+    polytope_builder builder = {.allocator = allocator};
+    buffer faces = {NULL, 0}, entries = {NULL, 0};
+    built_tree built = {0};
+    volley_status status = vl_buffer_reserve(allocator, &entries, desc.brush_count, sizeof(entry))
+                               ? add_brushes(&builder, &desc, &faces, entries.data)
+                               : VOLLEY_ERROR_OUT_OF_MEMORY;
+    if (!status && vl_build_tree(allocator, entries.data, (uint32_t)builder.polytope_count, 1, NULL, &built))
+        *shape = pack_brushes(&builder, &built, entries.data);
+    if (*shape)
+        (*shape)->dropped_count = desc.brush_count - builder.polytope_count;
+    else if (!status)
+        status = VOLLEY_ERROR_OUT_OF_MEMORY;
+    vl_release_built_tree(allocator, &built);
+    vl_buffer_release(allocator, &entries);
+    vl_buffer_release(allocator, &faces);
+    vl_polytope_builder_release(&builder);
+    return status;
+}
+
+volley_status volley_shape_create_brushes(const volley_allocator *allocator, const volley_brushes_desc *desc,
+                                          volley_shape **shape) {
+    return vl_shape_create(make_brushes, allocator, desc, shape);
+}
+
+static const polytope *find_polytope(const volley_shape *shape, uint32_t primitive) {
+    size_t low = 0, high = shape->polytopes ? shape->primitive_count : 0;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (shape->polytopes[middle].primitive == primitive)
+            return &shape->polytopes[middle];
+        if (shape->polytopes[middle].primitive < primitive)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static bool feature_has_vertex(const polytope *solid, volley_feature feature, uint32_t vertex) {
+    if (feature.kind == VOLLEY_FEATURE_VERTEX)
+        return feature.index == vertex;
+    for (uint32_t i = 0; i < solid->edge_count; i++) {
+        const edge *side = &solid->edges[i];
+        bool on_face = solid->faces[side->faces[0]].source == feature.index ||
+                       solid->faces[side->faces[1]].source == feature.index;
+        bool on_feature =
+            feature.kind == VOLLEY_FEATURE_EDGE ? feature.index == i : feature.kind == VOLLEY_FEATURE_FACE && on_face;
+        if (on_feature && (side->vertices[0] == vertex || side->vertices[1] == vertex))
+            return true;
+    }
+    return false;
+}
+
+volley_status volley_shape_get_feature(const volley_shape *shape, uint32_t primitive, volley_feature feature,
+                                       volley_vec3 *corners, size_t capacity, size_t *count) {
+    if (!shape || !count || (capacity && !corners))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    const polytope *solid = find_polytope(shape, primitive);
+    *count = 0;
+    for (uint32_t vertex = 0; solid && vertex < solid->vertex_count; vertex++)
+        if (feature_has_vertex(solid, feature, vertex) && (*count)++ < capacity)
+            corners[*count - 1] = narrow(solid->vertices[vertex]);
+    return *count ? VOLLEY_OK : VOLLEY_ERROR_BAD_INDEX;
+}
