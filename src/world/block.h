@@ -1,0 +1,89 @@
+// Everything that a view sees lives in blocks of one size: tree nodes and the pages of its tables. A commit copies a
+// block before it changes it if a held view can see it, and otherwise changes it in place.
+#ifndef VOLLEY_WORLD_BLOCK_H
+#define VOLLEY_WORLD_BLOCK_H
+
+#include "core/memory.h"
+#include "shape/shape.h"
+#include <volley/world.h>
+
+#define NO_INDEX 0xffffffffu
+
+// A flag of records, beside the public VOLLEY_OBJECT_ bits.
+#define OBJECT_HAS_OWNER 0x100u
+
+// What a trace needs of an object: one cache line, which kernels load as rows of four floats.
+typedef struct record {
+    _Alignas(CACHE_LINE) volley_quat rotation;
+    volley_vec3 position;
+    uint32_t contents;
+    volley_vec3 scale;
+    uint32_t entity;
+    volley_shape *shape; // Null in an unused record
+    uint32_t generation, flags;
+} record;
+
+// The rest of an object.
+typedef struct annex {
+    uint64_t user;
+    uint32_t owner, key;
+    volley_vec3 velocity;
+    uint32_t next_in_bucket; // Of the table of entities: an index plus one, or 0
+} annex;
+
+enum { RECORD_SHIFT = 3, ANNEX_SHIFT = 4, BUCKET_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
+
+typedef struct block {
+    union {
+        node node;
+        record records[1 << RECORD_SHIFT];
+        annex annexes[1 << ANNEX_SHIFT];
+        uint32_t buckets[1 << BUCKET_SHIFT];
+        struct block *pages[1 << PAGE_SHIFT];
+    };
+    float speed;     // Of a node: no object below it is faster along any axis
+    uint32_t branch; // Of a node: its lasting number in the committer's records
+    // Only the committer reads these.
+    uint64_t birth; // The commit that made it
+    uint32_t self, next;
+} block;
+
+// Hands out blocks by 32-bit reference, from chunks that never move.
+typedef struct pool {
+    const volley_allocator *allocator;
+    char **chunks;
+    uint32_t chunk_count, chunk_capacity;
+    uint32_t free_head;
+    size_t free_count;
+    char **outgrown[32]; // Earlier `chunks` arrays, which held views may still read
+    uint32_t outgrown_count;
+    uint64_t commit;     // The one being made
+    uint64_t frozen;     // The newest commit whose view is held; blocks born by then must not change
+    uint32_t *graveyard; // That view's list of blocks that later commits no longer use
+} pool;
+
+static inline block *pool_block(const pool *pool, uint32_t reference) {
+    return (block *)pool->chunks[reference >> CHUNK_SHIFT] + (reference & ((1u << CHUNK_SHIFT) - 1));
+}
+
+static inline bool pool_is_frozen(const pool *pool, const block *block) {
+    return block->birth <= pool->frozen;
+}
+
+// After this, `count` blocks can be taken or copied without fail.
+bool vl_pool_reserve(pool *pool, size_t count);
+block *vl_pool_take(pool *pool);
+
+// Gives a writable copy of a frozen block, and retires the original.
+block *vl_pool_copy(pool *pool, block *frozen);
+
+// Frees a block, or leaves it to the newest view that can see it.
+void vl_pool_retire(pool *pool, block *unused);
+
+// Passes a dropped view's blocks to the next older view, and frees those born after it. `heir` may be null.
+void vl_pool_bequeath(pool *pool, uint32_t graveyard, uint32_t *heir, uint64_t heir_commit);
+
+size_t vl_pool_bytes(const pool *pool);
+void vl_pool_release(pool *pool);
+
+#endif

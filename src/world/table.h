@@ -1,0 +1,35 @@
+// An array of pages under a radix tree, so that views share every page that did not change between them.
+#ifndef VOLLEY_WORLD_TABLE_H
+#define VOLLEY_WORLD_TABLE_H
+
+#include "world/block.h"
+
+typedef struct table {
+    block *root;
+    uint32_t shift; // PAGE_SHIFT for each level above the pages
+    uint32_t page_count;
+} table;
+
+static inline block *table_page(const table *table, uint32_t page) {
+    block *at = table->root;
+    for (uint32_t shift = table->shift; shift > 0;) {
+        shift -= PAGE_SHIFT;
+        at = at->pages[(page >> shift) & ((1u << PAGE_SHIFT) - 1)];
+    }
+    return at;
+}
+
+block *vl_table_copy_page(table *table, pool *pool, uint32_t page);
+
+static inline block *table_writable_page(table *table, pool *pool, uint32_t page) {
+    block *found = table_page(table, page);
+    return pool_is_frozen(pool, found) ? vl_table_copy_page(table, pool, page) : found;
+}
+
+// Appends pages of zeros until it has that many.
+void vl_table_grow(table *table, pool *pool, uint32_t page_count);
+
+// The most blocks that it takes to grow to `page_count` and write to `writes` places.
+size_t vl_table_blocks_needed(const table *table, const pool *pool, uint32_t page_count, size_t writes);
+
+#endif

@@ -1,0 +1,84 @@
+// A view: the roots of one commit's trees and tables. Queries read nothing else.
+#ifndef VOLLEY_WORLD_VIEW_H
+#define VOLLEY_WORLD_VIEW_H
+
+#include "world/table.h"
+
+enum { LEVEL_TREE, OTHER_TREE, TREE_COUNT };
+
+typedef struct snapshot {
+    const struct kernels *kernels;
+    tree trees[TREE_COUNT];
+    uint32_t heights[TREE_COUNT]; // 1 if the root's children are objects
+    uint32_t object_counts[TREE_COUNT];
+    table records, annexes, buckets;
+    uint32_t index_count;     // Records exist below this
+    uint32_t bucket_count;    // Of the table that leads from an entity to its objects
+    uint32_t composite_count; // Objects outside the level whose shapes have many primitives
+    size_t level_bytes;       // Of the level's shapes
+    uint64_t commit;
+    size_t bytes;
+    uint64_t nodes_touched;
+} snapshot;
+
+struct volley_view {
+    snapshot state;
+    volley_world *world;
+    _Alignas(CACHE_LINE) atomic_size_t holds;
+    // The committer's: what later commits stopped using, and this is the newest view to see.
+    uint32_t retired_blocks, retired_shapes;
+    volley_view *next;
+};
+
+static inline const record *record_at(const snapshot *state, uint32_t index) {
+    return &table_page(&state->records, index >> RECORD_SHIFT)->records[index % (1u << RECORD_SHIFT)];
+}
+
+static inline const annex *annex_at(const snapshot *state, uint32_t index) {
+    return &table_page(&state->annexes, index >> ANNEX_SHIFT)->annexes[index % (1u << ANNEX_SHIFT)];
+}
+
+// Null for a stale handle.
+static inline const record *find_record(const snapshot *state, volley_object object) {
+    const record *found = object.index < state->index_count ? record_at(state, object.index) : NULL;
+    return found && found->shape && found->generation == object.generation ? found : NULL;
+}
+
+// What a query's mask is tested against.
+static inline uint32_t active_contents(const record *object) {
+    return object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents;
+}
+static inline uint32_t tree_of(const record *object) {
+    return object->flags & VOLLEY_OBJECT_LEVEL ? LEVEL_TREE : OTHER_TREE;
+}
+
+// The smallest mask of low bits that covers every bucket.
+static inline uint32_t bucket_mask(uint32_t bucket_count) {
+    uint32_t mask = bucket_count - 1;
+    for (uint32_t shift = 1; shift < 32; shift *= 2)
+        mask |= mask >> shift;
+    return mask;
+}
+
+// Linear hashing: the table grows one bucket at a time, so no commit rehashes all of it.
+static inline uint32_t bucket_of(uint32_t entity, uint32_t bucket_count) {
+    uint32_t mask = bucket_mask(bucket_count), bucket = (uint32_t)(entity * 0x9e3779b97f4a7c15u >> 32) & mask;
+    return bucket < bucket_count ? bucket : bucket & (mask >> 1);
+}
+
+static inline uint32_t bucket_head(const snapshot *state, uint32_t bucket) {
+    return table_page(&state->buckets, bucket >> BUCKET_SHIFT)->buckets[bucket % (1u << BUCKET_SHIFT)];
+}
+
+// The objects of an entity: start with `after` at NO_INDEX, and stop at NO_INDEX.
+static inline uint32_t next_of_entity(const snapshot *state, uint32_t entity, uint32_t after) {
+    if (!state->bucket_count)
+        return NO_INDEX;
+    uint32_t link = after == NO_INDEX ? bucket_head(state, bucket_of(entity, state->bucket_count))
+                                      : annex_at(state, after)->next_in_bucket;
+    while (link && record_at(state, link - 1)->entity != entity)
+        link = annex_at(state, link - 1)->next_in_bucket;
+    return link - 1;
+}
+
+#endif

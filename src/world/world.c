@@ -1,0 +1,201 @@
+// The life of a world and its views.
+#include "world/world.h"
+#include "core/check.h"
+
+static bool add_spare_view(volley_world *world) {
+    volley_view *view = vl_allocate_zeroed(&world->allocator, sizeof *view);
+    if (!view)
+        return false;
+    view->world = world;
+    view->next = world->spare_views;
+    world->spare_views = view;
+    world->view_count++;
+    return true;
+}
+
+volley_status vl_world_create(const volley_world_desc *desc, const struct kernels *kernels, volley_world **created) {
+    volley_allocator allocator;
+    TRY(vl_choose_allocator(desc->allocator, &allocator));
+    if (desc->flags & ~VOLLEY_WORLD_KEEP_LATEST_VIEW)
+        return VOLLEY_ERROR_BAD_OPTION;
+    volley_world *world = vl_allocate_zeroed(&allocator, sizeof *world);
+    if (!world)
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    world->allocator = allocator;
+    world->slots.allocator = world->pool.allocator = &world->allocator;
+    world->own_edits = (volley_edits){.world = world, .failed_at = SIZE_MAX};
+    world->keeps_latest = desc->flags & VOLLEY_WORLD_KEEP_LATEST_VIEW;
+    world->draft.kernels = kernels;
+    for (int which = 0; which < TREE_COUNT; which++) {
+        world->draft.trees[which] = (tree){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
+        world->roots[which] = NO_INDEX;
+    }
+    atomic_init(&world->references, 1);
+    volley_status status = vl_workers_init(&world->workers, desc->workers, &allocator);
+    if (!status && !add_spare_view(world))
+        status = VOLLEY_ERROR_OUT_OF_MEMORY;
+    if (status) {
+        vl_world_release(world);
+        return status;
+    }
+    vl_world_publish(world);
+    *created = world;
+    return VOLLEY_OK;
+}
+
+static retired_shape *retired_at(const volley_world *world, uint32_t place) {
+    return (retired_shape *)world->retired_shapes.data + place;
+}
+
+static bool shows(const volley_view *view, uint32_t index, const volley_shape *shape) {
+    return view && index < view->state.index_count && record_at(&view->state, index)->shape == shape;
+}
+
+void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *shape) {
+    volley_view *holder = world->newest_held;
+    if (!shows(holder, index, shape)) {
+        volley_shape_release(shape);
+        return;
+    }
+    uint32_t place = world->free_retired_count ? world->free_retired_shape : world->retired_shape_count++;
+    if (world->free_retired_count) {
+        world->free_retired_shape = retired_at(world, place)->next;
+        world->free_retired_count--;
+    }
+    *retired_at(world, place) = (retired_shape){shape, index, holder->retired_shapes};
+    holder->retired_shapes = place;
+}
+
+// `heir` is the next older view that is still held, or null.
+static void reclaim(volley_world *world, volley_view *dropped, volley_view *heir) {
+    vl_pool_bequeath(&world->pool, dropped->retired_blocks, heir ? &heir->retired_blocks : NULL,
+                     heir ? heir->state.commit : 0);
+    for (uint32_t place = dropped->retired_shapes, next; place != NO_INDEX; place = next) {
+        retired_shape *retired = retired_at(world, place);
+        bool inherited = heir && shows(heir, retired->index, retired->shape);
+        uint32_t *list = inherited ? &heir->retired_shapes : &world->free_retired_shape;
+        next = retired->next;
+        retired->next = *list;
+        *list = place;
+        if (!inherited) {
+            volley_shape_release(retired->shape);
+            world->free_retired_count++;
+        }
+    }
+    dropped->next = world->spare_views;
+    world->spare_views = dropped;
+}
+
+static bool is_held(const volley_view *view) {
+    return atomic_load_explicit(&view->holds, memory_order_acquire) != 0;
+}
+
+// Returns the newest view before the latest that is still held.
+static volley_view *reclaim_dropped_views(volley_world *world) {
+    volley_view *held = NULL;
+    for (volley_view **link = &world->oldest; *link != world->latest;) {
+        volley_view *view = *link;
+        if (is_held(view)) {
+            held = view;
+            link = &view->next;
+        } else {
+            *link = view->next;
+            reclaim(world, view, held);
+        }
+    }
+    return held;
+}
+
+bool vl_world_open_draft(volley_world *world, size_t retiring) {
+    volley_view *held = reclaim_dropped_views(world);
+    if (!world->spare_views && !add_spare_view(world))
+        return false;
+    spin_acquire(&world->view_lock);
+    bool shared = world->keeps_latest || is_held(world->latest);
+    world->latest_in_flux = !shared;
+    spin_release(&world->view_lock);
+    world->newest_held = held = shared ? world->latest : held;
+    world->pool.commit = world->draft.commit + 1;
+    world->pool.frozen = held ? held->state.commit : 0;
+    world->pool.graveyard = held ? &held->retired_blocks : NULL;
+    return !held || retiring <= world->free_retired_count ||
+           vl_buffer_reserve(&world->allocator, &world->retired_shapes, world->retired_shape_count + retiring,
+                             sizeof(retired_shape));
+}
+
+void vl_world_close_draft(volley_world *world) {
+    spin_acquire(&world->view_lock);
+    world->latest_in_flux = false;
+    spin_release(&world->view_lock);
+}
+
+void vl_world_publish(volley_world *world) {
+    volley_view *view = world->spare_views;
+    world->spare_views = view->next;
+    for (int which = 0; which < TREE_COUNT; which++)
+        world->draft.trees[which].chunks = world->pool.chunks;
+    view->state = world->draft;
+    view->state.bytes += sizeof *world + vl_pool_bytes(&world->pool) + vl_slots_bytes(&world->slots) +
+                         world->branches.bytes + world->retired_shapes.bytes + world->view_count * sizeof *view;
+    view->retired_blocks = view->retired_shapes = NO_INDEX;
+    view->next = NULL;
+    *(world->latest ? &world->latest->next : &world->oldest) = view;
+    spin_acquire(&world->view_lock);
+    world->latest = view;
+    world->latest_in_flux = false;
+    spin_release(&world->view_lock);
+}
+
+void vl_world_release(volley_world *world) {
+    if (atomic_fetch_sub_explicit(&world->references, 1, memory_order_acq_rel) != 1)
+        return;
+    volley_allocator allocator = world->allocator;
+    (void)reclaim_dropped_views(world);
+    vl_release(&allocator, world->latest, sizeof(volley_view));
+    for (volley_view *view = world->spare_views, *next; view; view = next) {
+        next = view->next;
+        vl_release(&allocator, view, sizeof *view);
+    }
+    for (uint32_t index = 0; index < world->draft.index_count; index++)
+        volley_shape_release(record_at(&world->draft, index)->shape);
+    volley_edits_clear(&world->own_edits);
+    if (world->commit)
+        world->release_commit(world);
+    vl_buffer_release(&allocator, &world->own_edits.runs);
+    vl_buffer_release(&allocator, &world->retired_shapes);
+    vl_buffer_release(&allocator, &world->branches);
+    vl_slots_release(&world->slots);
+    vl_pool_release(&world->pool);
+    vl_workers_release(&world->workers, &allocator);
+    vl_release(&allocator, world, sizeof *world);
+}
+
+void volley_world_destroy(volley_world *world) {
+    if (world)
+        vl_world_release(world);
+}
+
+volley_status volley_world_acquire_view(volley_world *world, const volley_view **view) {
+    if (!world || !view)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    spin_acquire(&world->view_lock);
+    *view = world->latest_in_flux ? NULL : world->latest;
+    volley_view_retain(*view);
+    spin_release(&world->view_lock);
+    return *view ? VOLLEY_OK : VOLLEY_ERROR_BUSY;
+}
+
+void volley_view_retain(const volley_view *view) {
+    if (!view)
+        return;
+    world_retain(view->world);
+    atomic_fetch_add_explicit(&((volley_view *)view)->holds, 1, memory_order_relaxed);
+}
+
+void volley_view_release(const volley_view *view) {
+    if (!view)
+        return;
+    volley_world *world = view->world;
+    atomic_fetch_sub_explicit(&((volley_view *)view)->holds, 1, memory_order_release);
+    vl_world_release(world);
+}

@@ -1,0 +1,94 @@
+// The world: the snapshot that the next commit changes, the views of earlier ones, and the committer's own records.
+#ifndef VOLLEY_WORLD_WORLD_H
+#define VOLLEY_WORLD_WORLD_H
+
+#include "threads/workers.h"
+#include "world/edits.h"
+#include "world/slots.h"
+#include "world/view.h"
+
+// What the committer knows of a tree node. Its number stays the same when its block is copied.
+typedef struct branch {
+    block *block;    // Null if the branch is free
+    uint32_t parent; // The parent's number times WIDTH, plus the lane; NO_INDEX at the root; or the next free one
+    uint32_t next;   // In the list of its level's branches to refit
+    float home[6];   // Of a leaf: an object whose doubled centre leaves this box is put elsewhere
+    uint16_t strays; // Of a leaf: the lanes that have done so
+    uint16_t churn;  // Changes below it since its children were last regrouped
+    uint8_t count;
+    uint8_t level; // 0 for a leaf, whose children are objects
+    uint8_t tree;
+    bool dirty;
+} branch;
+
+// A shape that an object no longer has, and a held view still shows it with.
+typedef struct retired_shape {
+    volley_shape *shape;
+    uint32_t index, next;
+} retired_shape;
+
+struct volley_world {
+    volley_job job;
+    volley_allocator allocator;
+    workers workers;
+    atomic_size_t references; // The caller's, and one for each hold on a view and each list of edits
+    slots slots;
+    volley_edits own_edits;
+
+    spin_lock view_lock; // Guards the next two
+    volley_view *latest;
+    bool latest_in_flux;
+    bool keeps_latest;
+    volley_view *oldest, *newest_held, *spare_views;
+    size_t view_count;
+
+    snapshot draft;
+    pool pool;
+    buffer retired_shapes;
+    uint32_t retired_shape_count, free_retired_shape, free_retired_count;
+    uint32_t entity_object_count;
+    bool has_velocities;
+
+    buffer branches;
+    uint32_t branch_count, free_branch, free_branch_count;
+    uint32_t crowded_count; // Branches that a few more children would split
+    uint32_t roots[TREE_COUNT];
+
+    struct commit *commit; // The state of the commit in progress
+    void (*release_commit)(volley_world *world);
+};
+
+static inline void world_retain(volley_world *world) {
+    atomic_fetch_add_explicit(&world->references, 1, memory_order_relaxed);
+}
+
+volley_status vl_world_create(const volley_world_desc *desc, const struct kernels *kernels, volley_world **created);
+void vl_world_release(volley_world *world);
+
+static inline record *writable_record(volley_world *world, uint32_t index) {
+    return &table_writable_page(&world->draft.records, &world->pool, index >> RECORD_SHIFT)
+                ->records[index % (1u << RECORD_SHIFT)];
+}
+
+static inline annex *writable_annex(volley_world *world, uint32_t index) {
+    return &table_writable_page(&world->draft.annexes, &world->pool, index >> ANNEX_SHIFT)
+                ->annexes[index % (1u << ANNEX_SHIFT)];
+}
+
+// A commit opens the draft, and then either publishes it or closes it unchanged. Opening reclaims what dropped views
+// held, and makes room for `retiring` shapes.
+bool vl_world_open_draft(volley_world *world, size_t retiring);
+void vl_world_close_draft(volley_world *world);
+void vl_world_publish(volley_world *world);
+
+// Drops an object's reference to its shape, as soon as no held view shows it.
+void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *shape);
+
+// The table from entities to their objects.
+void vl_entities_link(volley_world *world, uint32_t index);
+void vl_entities_unlink(volley_world *world, uint32_t index);
+
+// The most annexes and buckets that linking `count` more objects writes, and the pages of buckets that it may need.
+size_t vl_entities_writes(const volley_world *world, size_t count, uint32_t *bucket_pages);
+
+#endif
