@@ -1,0 +1,117 @@
+// The functions that every instruction set provides.
+//
+// Kernels work in float across lanes, each with a bound on its own rounding. They may say "certainly not" or
+// "certainly", and leave every doubt and every reported number to the double-precision narrow phase that all of them
+// share. That is why they may fuse and reorder as they like, and every instruction set still gives the same bits.
+#ifndef VOLLEY_KERNEL_KERNELS_H
+#define VOLLEY_KERNEL_KERNELS_H
+
+#include "kernel/probe.h"
+#include "world/block.h"
+
+// Walks that a wave keeps in flight, and the children that each can have pending.
+enum { WAVE = 64, WAVE_ROOM = 32 };
+
+typedef struct wave_step {
+    uint32_t walk, child;
+} wave_step;
+
+// Many walks of one tree, advanced a step each in turn. No step depends on the one before it and none branches on its
+// data, so the processor overlaps them, where a lone walk would stall on a wrong guess at nearly every node.
+typedef struct wave {
+    _Alignas(CACHE_LINE) uint32_t pending[WAVE][WAVE_ROOM + WIDTH];
+    float entry_times[WAVE][WAVE_ROOM + WIDTH];
+    probe probes[WAVE];
+    uint32_t heights[WAVE];
+    // The latest round's steps. Their walks are the ones still going.
+    wave_step nodes[WAVE + 1], leaves[WAVE + 1];
+    uint32_t node_count, leaf_count;
+    uint64_t overflowed;      // Walks that ran out of room, and must be done singly
+    uint32_t dropped;         // Pending children that a hit made needless
+    const packet *far_leaves; // If set, the tree's nodes and these packets are fetched ahead
+} wave;
+
+typedef struct packet_verdict {
+    uint32_t possible; // Lanes that the ray may hit
+    uint32_t certain;  // Those that it does hit, before its limit
+} packet_verdict;
+
+typedef struct wave_doubt {
+    uint32_t walk, leaf, lanes;
+} wave_doubt;
+
+// What the rays of a wave found in a round of packets.
+typedef struct wave_findings {
+    uint64_t trusting; // Given: the walks that a certain hit ends
+    wave_step blocks[WAVE + 1];
+    wave_doubt doubts[WAVE + 1];
+    uint32_t block_count, doubt_count;
+} wave_findings;
+
+typedef struct ray_verdict {
+    uint64_t valid;
+    uint64_t plain; // The filter has at most a mask and a pass entity
+} ray_verdict;
+
+// What an observer can see, before anything blocks it.
+typedef struct cone {
+    float eye[3], facing[3];
+    float range, sine, cosine; // Of half the field of view
+    uint32_t mask;
+} cone;
+
+// Of objects near a point.
+typedef struct ball_verdict {
+    uint32_t possible, certain;
+} ball_verdict;
+
+typedef struct kernels {
+    volley_isa isa;
+
+    // The lanes whose boxes the probe enters by its limit, and for all lanes a time that is no later than the entry.
+    uint32_t (*cross_node)(const probe *probe, const node *node, float *entry_times);
+    packet_verdict (*ray_packet)(const probe *probe, const packet *packet);
+    // The lanes whose triangles the outline may touch by `limit`, and times no later than that touch.
+    uint32_t (*sweep_packet)(const outline *outline, const packet *packet, uint32_t mask, float limit,
+                             float *entry_times);
+    bool (*sweep_planes)(const outline *outline, const polytope *solid, float limit);
+
+    // The lanes whose boxes reach into a ball or a cone. For a ball, `certain` ones lie wholly in it.
+    ball_verdict (*ball_node)(const volley_vec3 *centre, float radius, uint32_t mask, const node *node);
+    uint32_t (*cone_node)(const cone *cone, const node *node);
+    // Whether the box, grown by the radius, that each of WIDTH objects' shapes lies within reaches into the ball.
+    ball_verdict (*ball_objects)(const volley_vec3 *centre, float radius, const record *const *objects);
+
+    // Copies the chosen ones of WIDTH children, without their LEAF bit, and returns how many. It may write WIDTH.
+    uint32_t (*pack)(uint32_t *to, const uint32_t *children, uint32_t lanes);
+
+    // For commits. `objects` has WIDTH valid pointers, of which the first `count` are placed in the node's lanes.
+    void (*place)(const record *const *objects, uint32_t count, node *node);
+    void (*enclose)(const node *node, entry *box);
+    uint32_t (*find_strays)(const node *node, const float home[6]);
+    uint32_t (*choose_child)(const node *node, const entry *object);
+
+    // The rest is null in the scalar reference, which walks singly.
+    // Aims a probe for each of `count` rays, in the world's frame. `rays` is valid up to the next multiple of WIDTH.
+    ray_verdict (*aim_rays)(const struct volley_ray *const *rays, uint32_t count, float slack, probe *probes);
+    // Takes a pending child for every walk, nearest first if `ordered`. It opens the nodes and lists the leaves.
+    void (*wave_round)(wave *wave, const tree *tree, bool ordered);
+    void (*wave_ray_packets)(wave *wave, const packet *packets, wave_findings *findings);
+    // The walks whose rays certainly hit the packet given for each.
+    uint64_t (*block_rays)(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count);
+    // Writes to `ranks` the place of each of `count` distinct numbers below `bound`, which is at most MAX_RANKED.
+    void (*rank)(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks);
+} kernels;
+
+enum { MAX_RANKED = 65536 };
+
+extern const kernels vl_scalar_kernels, vl_sse2_kernels, vl_avx2_kernels, vl_avx512_kernels, vl_neon_kernels;
+
+// An object's box is grown by this share of its coordinates, which covers the rounding of working it out in float.
+#define PLACE_PAD 0x1p-19f
+
+// A new object goes under the child whose area grows least. Counting a little of its present area too picks the smaller
+// of two children that need not grow.
+#define KEPT_AREA_SHARE 0.95f
+
+#endif

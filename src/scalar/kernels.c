@@ -1,0 +1,179 @@
+// The reference kernels: one lane at a time, and as plain as they can be. They cull by boxes alone and are never
+// certain, so every answer comes from the narrow phase. The SIMD kernels are right when they give the same bits as
+// these.
+#include "kernel/kernels.h"
+
+static uint32_t cross_node(const probe *probe, const node *node, float *entry_times) {
+    uint32_t crossed = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        float enter = 0, leave = probe->limit;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            uint32_t near = probe->near_row[axis] / NODE_ROW;
+            enter = max_f(enter, node->bounds[near][lane] * probe->inverse[axis] + probe->near_offset[axis]);
+            leave = min_f(leave, node->bounds[near ^ 1][lane] * probe->inverse[axis] + probe->far_offset[axis]);
+        }
+        entry_times[lane] = enter;
+        crossed |= (uint32_t)(enter <= leave && (node->contents[lane] & probe->mask)) << lane;
+    }
+    return crossed;
+}
+
+static void triangle_boxes(const packet *packet, node *boxes) {
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        for (size_t axis = 0; axis < 3; axis++) {
+            float a = packet->corners[axis][0][lane], b = packet->corners[axis][1][lane],
+                  c = packet->corners[axis][2][lane];
+            boxes->bounds[2 * axis][lane] = min_f(min_f(a, b), c);
+            boxes->bounds[2 * axis + 1][lane] = max_f(max_f(a, b), c);
+        }
+        boxes->contents[lane] = packet->contents[lane];
+    }
+}
+
+static packet_verdict ray_packet(const probe *probe, const packet *packet) {
+    node boxes;
+    float entry_times[WIDTH];
+    triangle_boxes(packet, &boxes);
+    return (packet_verdict){cross_node(probe, &boxes, entry_times), 0};
+}
+
+static vec from_array(const float v[3]) {
+    return (vec){v[0], v[1], v[2]};
+}
+
+static uint32_t sweep_packet(const outline *outline, const packet *packet, uint32_t mask, float limit,
+                             float *entry_times) {
+    node boxes;
+    probe moving_bounds = {.mask = mask, .limit = limit};
+    if (isinf(outline->magnitude))
+        aim_probe(&moving_bounds, (vec){0, 0, 0}, (vec){0, 0, 0}, all_axes(VOLLEY_MAX_COORDINATE), 0);
+    else
+        aim_probe(&moving_bounds, from_array(outline->origin), from_array(outline->move), from_array(outline->extent),
+                  outline->magnitude);
+    triangle_boxes(packet, &boxes);
+    return cross_node(&moving_bounds, &boxes, entry_times);
+}
+
+static bool sweep_planes(const outline *outline, const polytope *solid, float limit) {
+    (void)outline, (void)solid, (void)limit;
+    return true;
+}
+
+static double distance_to_box(vec point, const node *node, uint32_t lane) {
+    entry box = node_entry(node, lane);
+    return length(upper(upper(sub(from_array(box.min), point), sub(point, from_array(box.max))), all_axes(0)));
+}
+
+static ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+    uint32_t possible = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        possible |= (uint32_t)((node->contents[lane] & mask) &&
+                               distance_to_box(widen(*centre), node, lane) <= radius * (1 + 0x1p-20))
+                    << lane;
+    return (ball_verdict){possible, 0};
+}
+
+static uint32_t cone_node(const cone *cone, const node *node) {
+    return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).possible;
+}
+
+static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const record *const *objects) {
+    (void)centre, (void)radius, (void)objects;
+    return (ball_verdict){(1u << WIDTH) - 1, 0};
+}
+
+static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t lanes) {
+    uint32_t count = 0;
+    FOR_EACH_BIT (lane, lanes) {
+        to[count++] = children[lane] & ~LEAF;
+    }
+    return count;
+}
+
+// Bounds are public, so this and its SIMD twin keep to one order of operations.
+static entry object_box(const record *object) {
+    const volley_shape *shape = object->shape;
+    float x = object->rotation.x, y = object->rotation.y, z = object->rotation.z, w = object->rotation.w;
+    float s = 2 / ((x * x + y * y) + (z * z + w * w)), sx = s * x, sy = s * y, sz = s * z;
+    const float rotation[3][3] = {{1 - (sy * y + sz * z), sx * y - sz * w, sx * z + sy * w},
+                                  {sx * y + sz * w, 1 - (sx * x + sz * z), sy * z - sx * w},
+                                  {sx * z - sy * w, sy * z + sx * w, 1 - (sx * x + sy * y)}};
+    const float position[3] = {object->position.x, object->position.y, object->position.z};
+    const float centre[3] = {shape->centre.x * object->scale.x, shape->centre.y * object->scale.y,
+                             shape->centre.z * object->scale.z};
+    const float half[3] = {shape->half_extents.x * fabsf(object->scale.x),
+                           shape->half_extents.y * fabsf(object->scale.y),
+                           shape->half_extents.z * fabsf(object->scale.z)};
+    float radius = shape->radius * fabsf(object->scale.x), size = radius;
+    for (int axis = 0; axis < 3; axis++)
+        size = size + (fabsf(centre[axis]) + half[axis]);
+    float grown =
+        radius + PLACE_PAD * (size + max_f(max_f(fabsf(position[0]), fabsf(position[1])), fabsf(position[2])));
+    entry box = {.contents = object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents};
+    for (int axis = 0; axis < 3; axis++) {
+        float middle = position[axis], extent = grown;
+        for (int own = 0; own < 3; own++) {
+            middle = middle + rotation[axis][own] * centre[own];
+            extent = extent + fabsf(rotation[axis][own]) * half[own];
+        }
+        box.min[axis] = middle - extent;
+        box.max[axis] = middle + extent;
+    }
+    return box;
+}
+
+static void place(const record *const *objects, uint32_t count, node *node) {
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        entry box = lane < count ? object_box(objects[lane]) : empty_entry();
+        box.child = lane < count ? node->children[lane] : NO_CHILD;
+        node_set(node, lane, &box);
+    }
+}
+
+static void enclose(const node *node, entry *box) {
+    *box = empty_entry();
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        entry child = node_entry(node, lane);
+        entry_include(box, &child);
+    }
+}
+
+static uint32_t find_strays(const node *node, const float home[6]) {
+    uint32_t strays = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        for (size_t axis = 0; axis < 3; axis++) {
+            float centre = node->bounds[2 * axis][lane] + node->bounds[2 * axis + 1][lane];
+            strays |= (uint32_t)(centre < home[2 * axis] || centre > home[2 * axis + 1]) << lane;
+        }
+    return strays;
+}
+
+static uint32_t choose_child(const node *node, const entry *object) {
+    uint32_t best = 0;
+    float least = INFINITY;
+    for (uint32_t lane = 0; lane < WIDTH && node->children[lane] != NO_CHILD; lane++) {
+        entry child = node_entry(node, lane);
+        float before = entry_area(&child);
+        entry_include(&child, object);
+        float cost = entry_area(&child) - KEPT_AREA_SHARE * before;
+        best = cost < least ? lane : best;
+        least = min_f(cost, least);
+    }
+    return best;
+}
+
+const kernels vl_scalar_kernels = {
+    .isa = VOLLEY_ISA_SCALAR,
+    .cross_node = cross_node,
+    .ray_packet = ray_packet,
+    .sweep_packet = sweep_packet,
+    .sweep_planes = sweep_planes,
+    .ball_node = ball_node,
+    .cone_node = cone_node,
+    .ball_objects = ball_objects,
+    .pack = pack,
+    .place = place,
+    .enclose = enclose,
+    .find_strays = find_strays,
+    .choose_child = choose_child,
+};

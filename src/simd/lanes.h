@@ -1,0 +1,104 @@
+// The lanes of the instruction set being compiled for, and what is built on them. Each set's header provides:
+//
+//   splat, splat_bits, lane_load, lane_store, lane_first   moving floats in and out; no alignment is needed
+//   lane_add, _sub, _mul, _div, _sqrt, _abs                exact, so the same on every set
+//   lane_add_product, lane_sub_product                     fused on some sets
+//   lane_min, lane_max, lane_max_abs, lane_least           NaN may go either way; the last gives every lane the least
+//   lane_and, lane_or, lane_xor, lane_disjoint             on the bits
+//   lane_less, lane_at_most                                false for NaN
+//   mask_and, mask_or, mask_without, mask_bits, lane_select, count_lanes
+//   lane_store_chosen                                      packs the chosen lanes; it may write all LANES
+//   transpose_quads, load_quads, store_quads               for the two functions below
+#ifndef VOLLEY_SIMD_LANES_H
+#define VOLLEY_SIMD_LANES_H
+
+#include "kernel/kernels.h"
+#include <string.h>
+
+#if defined(VOLLEY_LANES_AVX512)
+#include "simd/lanes_avx512.h"
+#elif defined(VOLLEY_LANES_AVX2)
+#include "simd/lanes_avx2.h"
+#elif defined(VOLLEY_LANES_NEON)
+#include "simd/lanes_neon.h"
+#else
+#include "simd/lanes_sse2.h"
+#endif
+
+// Runs its body for each register's worth of a node or packet, with `first` at its first lane.
+#define FOR_EACH_LANE_GROUP(first)                                                                                     \
+    UNROLLED                                                                                                           \
+    for (uint32_t first = 0; (first) < WIDTH; (first) += LANES)
+
+// Four floats from each of LANES structs, as four registers of one field each.
+ALWAYS_INLINE void gather_fields(const char *const *structs, size_t offset, lanes fields[4]) {
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        fields[i] = load_quads(structs + i, offset);
+    transpose_quads(fields);
+}
+
+// The reverse, to an array of structs.
+ALWAYS_INLINE void scatter_fields(void *first, size_t stride, lanes a, lanes b, lanes c, lanes d) {
+    lanes fields[4] = {a, b, c, d};
+    transpose_quads(fields);
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        store_quads((char *)first + i * stride, 4 * stride, fields[i]);
+}
+
+// Whether each lane of the group from `first` is among the first `count`.
+ALWAYS_INLINE lane_mask lanes_below(uint32_t first, uint32_t count) {
+    static const uint32_t steps[2 * WIDTH] = {[WIDTH] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    lanes beyond = lane_load(&steps[WIDTH - count + first]);
+    return lane_disjoint(beyond, beyond);
+}
+
+ALWAYS_INLINE lanes lane_sign(lanes a) {
+    return lane_and(a, splat(-0.0f));
+}
+ALWAYS_INLINE lanes lane_negate(lanes a) {
+    return lane_xor(a, splat(-0.0f));
+}
+
+// A vector in each lane.
+typedef struct lanes3 {
+    lanes x, y, z;
+} lanes3;
+
+ALWAYS_INLINE lanes3 splat3(const float v[3]) {
+    return (lanes3){splat(v[0]), splat(v[1]), splat(v[2])};
+}
+ALWAYS_INLINE lanes3 sub3(lanes3 a, lanes3 b) {
+    return (lanes3){lane_sub(a.x, b.x), lane_sub(a.y, b.y), lane_sub(a.z, b.z)};
+}
+ALWAYS_INLINE lanes3 abs3(lanes3 a) {
+    return (lanes3){lane_abs(a.x), lane_abs(a.y), lane_abs(a.z)};
+}
+ALWAYS_INLINE lanes sum3(lanes3 a) {
+    return lane_add(lane_add(a.x, a.y), a.z);
+}
+ALWAYS_INLINE lanes least_of(lanes a, lanes b, lanes c) {
+    return lane_min(lane_min(a, b), c);
+}
+ALWAYS_INLINE lanes most_of(lanes a, lanes b, lanes c) {
+    return lane_max(lane_max(a, b), c);
+}
+ALWAYS_INLINE lanes magnitude3(lanes3 a) {
+    return lane_max_abs(lane_max_abs(a.x, a.y), a.z);
+}
+ALWAYS_INLINE lanes dot3(lanes3 a, lanes3 b) {
+    return lane_add_product(lane_add_product(lane_mul(a.x, b.x), a.y, b.y), a.z, b.z);
+}
+
+// a * b - c * d
+ALWAYS_INLINE lanes lane_determinant(lanes a, lanes b, lanes c, lanes d) {
+    return lane_sub_product(lane_mul(a, b), c, d);
+}
+
+ALWAYS_INLINE lanes3 cross3(lanes3 a, lanes3 b) {
+    return (lanes3){lane_determinant(a.y, b.z, a.z, b.y), lane_determinant(a.z, b.x, a.x, b.z),
+                    lane_determinant(a.x, b.y, a.y, b.x)};
+}
+
+#endif

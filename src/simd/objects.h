@@ -1,0 +1,232 @@
+// Kernels over objects and their boxes: for commits, neighbours and sight.
+#ifndef VOLLEY_SIMD_OBJECTS_H
+#define VOLLEY_SIMD_OBJECTS_H
+
+#include "simd/lanes.h"
+
+// LANES objects, a register for each number, with their scale applied.
+typedef struct lane_objects {
+    lanes rotation[3][3];
+    lanes position[3], centre[3], half[3];
+    lanes radius, size; // The size bounds its coordinates
+    lanes contents;
+} lane_objects;
+
+// In the same order of operations as the scalar reference.
+ALWAYS_INLINE lane_objects gather_objects(const record *const *objects) {
+    const char *shapes[LANES];
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        shapes[lane] = (const char *)objects[lane]->shape;
+    lanes q[4], position[4], scale[4], centre[4], half[4];
+    gather_fields((const char *const *)objects, offsetof(record, rotation), q);
+    gather_fields((const char *const *)objects, offsetof(record, position), position);
+    gather_fields((const char *const *)objects, offsetof(record, scale), scale);
+    gather_fields(shapes, offsetof(volley_shape, centre), centre);
+    gather_fields(shapes, offsetof(volley_shape, half_extents), half);
+
+    lanes x = q[0], y = q[1], z = q[2], w = q[3], one = splat(1);
+    lanes s = lane_div(splat(2),
+                       lane_add(lane_add(lane_mul(x, x), lane_mul(y, y)), lane_add(lane_mul(z, z), lane_mul(w, w))));
+    lanes sx = lane_mul(s, x), sy = lane_mul(s, y), sz = lane_mul(s, z);
+    lanes xx = lane_mul(sx, x), xy = lane_mul(sx, y), xz = lane_mul(sx, z), xw = lane_mul(sx, w), yy = lane_mul(sy, y);
+    lanes yz = lane_mul(sy, z), yw = lane_mul(sy, w), zz = lane_mul(sz, z), zw = lane_mul(sz, w);
+    lane_objects group = {.rotation = {{lane_sub(one, lane_add(yy, zz)), lane_sub(xy, zw), lane_add(xz, yw)},
+                                       {lane_add(xy, zw), lane_sub(one, lane_add(xx, zz)), lane_sub(yz, xw)},
+                                       {lane_sub(xz, yw), lane_add(yz, xw), lane_sub(one, lane_add(xx, yy))}},
+                          .radius = lane_mul(centre[3], lane_abs(scale[0])),
+                          .contents = position[3]};
+    group.size = group.radius;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        group.position[axis] = position[axis];
+        group.centre[axis] = lane_mul(centre[axis], scale[axis]);
+        group.half[axis] = lane_mul(half[axis], lane_abs(scale[axis]));
+        group.size = lane_add(group.size, lane_add(lane_abs(group.centre[axis]), group.half[axis]));
+    }
+    group.size = lane_add(group.size, magnitude3((lanes3){position[0], position[1], position[2]}));
+    return group;
+}
+
+static void place(const record *const *objects, uint32_t count, node *node) {
+    FOR_EACH_LANE_GROUP (first) {
+        lane_objects group = gather_objects(objects + first);
+        lanes grown = lane_add(group.radius, lane_mul(splat(PLACE_PAD), group.size)), last_row[4];
+        lane_mask used = lanes_below(first, count);
+        UNROLLED
+        for (size_t axis = 0; axis < 3; axis++) {
+            lanes middle = group.position[axis], extent = grown;
+            UNROLLED
+            for (int own = 0; own < 3; own++) {
+                middle = lane_add(middle, lane_mul(group.rotation[axis][own], group.centre[own]));
+                extent = lane_add(extent, lane_mul(lane_abs(group.rotation[axis][own]), group.half[own]));
+            }
+            lane_store(&node->bounds[2 * axis][first], lane_select(used, lane_sub(middle, extent), splat(INFINITY)));
+            lane_store(&node->bounds[2 * axis + 1][first],
+                       lane_select(used, lane_add(middle, extent), splat(-INFINITY)));
+        }
+        gather_fields((const char *const *)objects + first, offsetof(record, flags) - 3 * sizeof(float), last_row);
+        lane_mask enabled = mask_and(used, lane_disjoint(last_row[3], splat_bits(VOLLEY_OBJECT_DISABLED)));
+        lane_store(&node->contents[first], lane_select(enabled, group.contents, splat(0)));
+    }
+}
+
+static void enclose(const node *node, entry *box) {
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        lanes low = splat(INFINITY), high = splat(-INFINITY);
+        FOR_EACH_LANE_GROUP (first) {
+            low = lane_min(low, lane_load(&node->bounds[2 * axis][first]));
+            high = lane_max(high, lane_load(&node->bounds[2 * axis + 1][first]));
+        }
+        box->min[axis] = lane_first(lane_least(low));
+        box->max[axis] = -lane_first(lane_least(lane_negate(high)));
+    }
+    uint32_t contents = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        contents |= node->contents[lane];
+    box->contents = contents;
+}
+
+ALWAYS_INLINE lanes3 load_corner(const node *node, uint32_t first, uint32_t high) {
+    return (lanes3){lane_load(&node->bounds[high][first]), lane_load(&node->bounds[2 + high][first]),
+                    lane_load(&node->bounds[4 + high][first])};
+}
+
+static uint32_t find_strays(const node *node, const float home[6]) {
+    uint32_t strays = 0;
+    FOR_EACH_LANE_GROUP (first) {
+        UNROLLED
+        for (size_t axis = 0; axis < 3; axis++) {
+            lanes centre =
+                lane_add(lane_load(&node->bounds[2 * axis][first]), lane_load(&node->bounds[2 * axis + 1][first]));
+            strays |= mask_bits(mask_or(lane_less(centre, splat(home[2 * axis])),
+                                        lane_less(splat(home[2 * axis + 1]), centre)))
+                      << first;
+        }
+    }
+    return strays;
+}
+
+ALWAYS_INLINE lanes box_area(lanes3 sides) {
+    return dot3(sides, (lanes3){sides.y, sides.z, sides.x});
+}
+ALWAYS_INLINE lanes3 min3(lanes3 a, lanes3 b) {
+    return (lanes3){lane_min(a.x, b.x), lane_min(a.y, b.y), lane_min(a.z, b.z)};
+}
+ALWAYS_INLINE lanes3 max3(lanes3 a, lanes3 b) {
+    return (lanes3){lane_max(a.x, b.x), lane_max(a.y, b.y), lane_max(a.z, b.z)};
+}
+
+static uint32_t choose_child(const node *node, const entry *object) {
+    lanes costs[WIDTH / LANES], least = splat(INFINITY);
+    FOR_EACH_LANE_GROUP (first) {
+        lanes3 low = load_corner(node, first, 0), high = load_corner(node, first, 1);
+        lanes grown = box_area(sub3(max3(high, splat3(object->max)), min3(low, splat3(object->min))));
+        costs[first / LANES] =
+            lane_select(lane_at_most(low.x, high.x),
+                        lane_sub_product(grown, splat(KEPT_AREA_SHARE), box_area(sub3(high, low))), splat(INFINITY));
+        least = lane_min(least, costs[first / LANES]);
+    }
+    least = lane_least(least);
+    uint32_t cheapest = 0;
+    FOR_EACH_LANE_GROUP (first) {
+        cheapest |= mask_bits(lane_at_most(costs[first / LANES], least)) << first;
+    }
+    return lowest_bit(cheapest);
+}
+
+// Squared distances are off by a few roundings of themselves, or by underflow.
+ALWAYS_INLINE lanes squared_above(float radius) {
+    return splat(radius * radius * (1 + 0x1p-19f) + 0x1p-120f);
+}
+
+static ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+    ball_verdict verdict = {0, 0};
+    lanes3 point = {splat(centre->x), splat(centre->y), splat(centre->z)}, zero = {splat(0), splat(0), splat(0)};
+    FOR_EACH_LANE_GROUP (first) {
+        lanes3 below = sub3(load_corner(node, first, 0), point), above = sub3(point, load_corner(node, first, 1));
+        lanes3 nearest = max3(max3(below, above), zero), farthest = min3(below, above);
+        lane_mask possible = mask_without(lane_at_most(dot3(nearest, nearest), squared_above(radius)),
+                                          lane_disjoint(lane_load(&node->contents[first]), splat_bits(mask)));
+        verdict.possible |= mask_bits(possible) << first;
+        verdict.certain |= mask_bits(mask_and(possible, lane_less(dot3(farthest, farthest),
+                                                                  splat(radius * radius * (1 - 0x1p-19f) - 0x1p-120f))))
+                           << first;
+    }
+    return verdict;
+}
+
+static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const record *const *objects) {
+    ball_verdict verdict = {0, 0};
+    FOR_EACH_LANE_GROUP (first) {
+        lane_objects group = gather_objects(objects + first);
+        lanes3 offset = {lane_sub(splat(centre->x), group.position[0]), lane_sub(splat(centre->y), group.position[1]),
+                         lane_sub(splat(centre->z), group.position[2])};
+        lanes squared = splat(0);
+        UNROLLED
+        for (int own = 0; own < 3; own++) {
+            lanes along =
+                dot3(offset, (lanes3){group.rotation[0][own], group.rotation[1][own], group.rotation[2][own]});
+            lanes beyond = lane_max(lane_sub(lane_abs(lane_sub(along, group.centre[own])), group.half[own]), splat(0));
+            squared = lane_add_product(squared, beyond, beyond);
+        }
+        lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
+        lanes doubt = lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
+        verdict.possible |= mask_bits(lane_at_most(excess, doubt)) << first;
+        verdict.certain |= mask_bits(lane_less(excess, lane_negate(doubt))) << first;
+    }
+    return verdict;
+}
+
+// The range is tested on each box, and the cone on the ball around it: the centre's distance from the cone's side is
+// (distance off the axis) * cosine - (distance along it) * sine.
+static uint32_t cone_node(const cone *cone, const node *node) {
+    uint32_t possible = 0;
+    lanes3 eye = splat3(cone->eye), facing = splat3(cone->facing), zero = {splat(0), splat(0), splat(0)};
+    FOR_EACH_LANE_GROUP (first) {
+        lanes3 below = sub3(load_corner(node, first, 0), eye), above = sub3(eye, load_corner(node, first, 1));
+        lanes3 nearest = max3(max3(below, above), zero), doubled = sub3(below, above),
+               off_axis = cross3(doubled, facing);
+        lanes3 sides = {lane_add(below.x, above.x), lane_add(below.y, above.y), lane_add(below.z, above.z)};
+        lanes outside = lane_determinant(lane_sqrt(dot3(off_axis, off_axis)), splat(cone->cosine),
+                                         dot3(doubled, facing), splat(cone->sine));
+        lanes reach =
+            lane_add_product(lane_add_product(splat(0x1p-60f), lane_sqrt(dot3(sides, sides)), splat(1 + 0x1p-18f)),
+                             sum3(abs3(doubled)), splat(0x1p-18f));
+        lane_mask seen =
+            mask_and(lane_at_most(dot3(nearest, nearest), squared_above(cone->range)), lane_at_most(outside, reach));
+        possible |=
+            mask_bits(mask_without(seen, lane_disjoint(lane_load(&node->contents[first]), splat_bits(cone->mask))))
+            << first;
+    }
+    return possible;
+}
+
+static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
+    uint32_t count = 0;
+    FOR_EACH_LANE_GROUP (first) {
+        uint32_t bits = chosen >> first & ((1u << LANES) - 1);
+        lane_store_chosen(to + count, lane_and(lane_load(children + first), splat_bits(~LEAF)), bits);
+        count += count_lanes(bits);
+    }
+    return count;
+}
+
+// Sets a bit for each number; a number's place is then the count of bits below its own.
+static void rank(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks) {
+    uint64_t words[MAX_RANKED / 64];
+    uint16_t before[MAX_RANKED / 64];
+    uint32_t word_count = (bound + 63) / 64, total = 0;
+    memset(words, 0, word_count * sizeof *words);
+    for (uint32_t i = 0; i < count; i++)
+        words[numbers[i] / 64] |= 1ull << numbers[i] % 64;
+    for (uint32_t word = 0; word < word_count; word++) {
+        before[word] = (uint16_t)total;
+        total += count_bits(words[word]);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        ranks[i] =
+            (uint16_t)(before[numbers[i] / 64] + count_bits(words[numbers[i] / 64] & ((1ull << numbers[i] % 64) - 1)));
+}
+
+#endif

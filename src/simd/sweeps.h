@@ -1,0 +1,156 @@
+// Moving shapes against packets of triangles and of planes, by separating axes across lanes.
+//
+// Along any axis, the outline and a triangle overlap only for a span of time, and they can touch only when all the
+// spans do. For a box, thirteen axes make that exact. For a sphere or capsule the same number come close, and the
+// narrow phase's quadratics settle the rest.
+#ifndef VOLLEY_SIMD_SWEEPS_H
+#define VOLLEY_SIMD_SWEEPS_H
+
+#include "simd/rays.h"
+
+// Each axis is widened by this share of the coordinates: 32 roundings, where it makes at most 20.
+#define AXIS_PAD 0x1p-19f
+
+typedef struct lane_sweep {
+    lanes3 corners[3], move; // From the outline's start
+    lanes pad, enter, leave;
+} lane_sweep;
+
+// The triangle spans `low` to `high` along an axis whose coordinates add up to `size`. No speed is zero, so no NaN
+// arises.
+ALWAYS_INLINE void cut_by_span(lane_sweep *self, lanes low, lanes high, lanes reach, lanes speed, lanes size) {
+    lanes pad = lane_add_product(splat(0x1p-100f), self->pad, size), grown = lane_add(reach, pad);
+    lanes inverse =
+        lane_div(splat(1), lane_or(lane_add_product(lane_abs(speed), pad, splat(0x1p-12f)), lane_sign(speed)));
+    lanes first = lane_mul(lane_sub(low, grown), inverse), second = lane_mul(lane_add(high, grown), inverse);
+    self->enter = lane_max(self->enter, lane_min(first, second));
+    self->leave = lane_min(self->leave, lane_max(first, second));
+}
+
+// How far the outline reaches along an axis, from its centre.
+ALWAYS_INLINE lanes outline_reach(const outline *outline, outline_kind kind, lanes3 axis) {
+    if (kind == OUTLINE_ALIGNED_BOX)
+        return dot3(abs3(axis), splat3(outline->extent));
+    lanes reach = lane_abs(dot3(axis, splat3(outline->half_axes[0])));
+    if (kind == OUTLINE_BOX)
+        reach = lane_add(reach, lane_add(lane_abs(dot3(axis, splat3(outline->half_axes[1]))),
+                                         lane_abs(dot3(axis, splat3(outline->half_axes[2])))));
+    // The small term keeps the length from being lost to underflow, and the cap from overflow.
+    lanes length = lane_min(lane_sqrt(lane_add(dot3(axis, axis), splat(0x1p-120f))), sum3(abs3(axis)));
+    return lane_add_product(reach, length, splat(outline->radius));
+}
+
+ALWAYS_INLINE void cut_by_axis(lane_sweep *self, const outline *outline, outline_kind kind, lanes3 axis) {
+    lanes a = dot3(axis, self->corners[0]), b = dot3(axis, self->corners[1]), c = dot3(axis, self->corners[2]);
+    cut_by_span(self, least_of(a, b, c), most_of(a, b, c), outline_reach(outline, kind, axis), dot3(axis, self->move),
+                sum3(abs3(axis)));
+}
+
+// For an aligned box, the axis square to an edge and to a coordinate axis has only the other two coordinates, p and q.
+ALWAYS_INLINE void cut_by_flat_axis(lane_sweep *self, lanes side_p, lanes side_q, const lanes p[3], const lanes q[3],
+                                    float half_p, float half_q) {
+    lanes on_edge = lane_determinant(side_p, q[0], side_q, p[0]),
+          opposite = lane_determinant(side_p, q[1], side_q, p[1]);
+    lanes size_p = lane_abs(side_p), size_q = lane_abs(side_q);
+    lanes reach = lane_add_product(lane_mul(size_p, splat(half_q)), size_q, splat(half_p));
+    cut_by_span(self, lane_min(on_edge, opposite), lane_max(on_edge, opposite), reach,
+                lane_determinant(side_p, q[2], side_q, p[2]), lane_add(size_p, size_q));
+}
+
+ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outline_kind kind, lanes3 normal) {
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        lanes3 from = self->corners[i], opposite = self->corners[(i + 2) % 3],
+               side = sub3(self->corners[(i + 1) % 3], from);
+        if (kind == OUTLINE_ALIGNED_BOX) {
+            const lanes x[3] = {from.x, opposite.x, self->move.x}, y[3] = {from.y, opposite.y, self->move.y},
+                        z[3] = {from.z, opposite.z, self->move.z};
+            cut_by_flat_axis(self, side.x, side.y, x, y, outline->extent[0], outline->extent[1]);
+            cut_by_flat_axis(self, side.y, side.z, y, z, outline->extent[1], outline->extent[2]);
+            cut_by_flat_axis(self, side.z, side.x, z, x, outline->extent[2], outline->extent[0]);
+        } else if (kind == OUTLINE_ROUND) {
+            cut_by_axis(self, outline, kind, cross3(side, self->move));
+            cut_by_axis(self, outline, kind, cross3(side, normal));
+        } else {
+            for (int own = 0; own < 3; own++)
+                cut_by_axis(self, outline, kind, cross3(side, splat3(outline->half_axes[own])));
+        }
+    }
+}
+
+ALWAYS_INLINE uint32_t sweep_lanes(const outline *outline, outline_kind kind, const packet *packet, uint32_t first,
+                                   uint32_t mask, float limit, float *entry_times) {
+    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(limit)};
+    lanes low[3], high[3];
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        lanes3 corner = {lane_load(&packet->corners[0][i][first]), lane_load(&packet->corners[1][i][first]),
+                         lane_load(&packet->corners[2][i][first])};
+        self.corners[i] = sub3(corner, splat3(outline->origin));
+        low[0] = i ? lane_min(low[0], self.corners[i].x) : self.corners[i].x;
+        low[1] = i ? lane_min(low[1], self.corners[i].y) : self.corners[i].y;
+        low[2] = i ? lane_min(low[2], self.corners[i].z) : self.corners[i].z;
+        high[0] = i ? lane_max(high[0], self.corners[i].x) : self.corners[i].x;
+        high[1] = i ? lane_max(high[1], self.corners[i].y) : self.corners[i].y;
+        high[2] = i ? lane_max(high[2], self.corners[i].z) : self.corners[i].z;
+    }
+    lanes farthest =
+        most_of(lane_max_abs(low[0], high[0]), lane_max_abs(low[1], high[1]), lane_max_abs(low[2], high[2]));
+    self.pad = lane_mul(lane_add(farthest, splat(outline->magnitude)), splat(AXIS_PAD));
+    lane_mask filtered = lane_disjoint(lane_load(&packet->contents[first]), splat_bits(mask));
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        cut_by_span(&self, low[axis], high[axis], splat(outline->extent[axis]), splat(outline->move[axis]), splat(1));
+    // Scaled down, so that the axes made from it stay within the range of float.
+    lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
+    lanes shrink = lane_div(splat(1), lane_add(magnitude3(normal), splat(0x1p-100f)));
+    normal = (lanes3){lane_mul(normal.x, shrink), lane_mul(normal.y, shrink), lane_mul(normal.z, shrink)};
+    cut_by_axis(&self, outline, kind, normal);
+    if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
+        return 0;
+    cut_by_edges(&self, outline, kind, normal);
+    lane_store(entry_times + first, self.enter);
+    return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
+}
+
+static uint32_t sweep_packet(const outline *outline, const packet *packet, uint32_t mask, float limit,
+                             float *entry_times) {
+    if (isinf(outline->magnitude))
+        return vl_scalar_kernels.sweep_packet(outline, packet, mask, limit, entry_times);
+    uint32_t possible = 0;
+    for (uint32_t first = 0; first < WIDTH; first += LANES)
+        if (outline->kind == OUTLINE_ALIGNED_BOX)
+            possible |= sweep_lanes(outline, OUTLINE_ALIGNED_BOX, packet, first, mask, limit, entry_times);
+        else if (outline->kind == OUTLINE_ROUND)
+            possible |= sweep_lanes(outline, OUTLINE_ROUND, packet, first, mask, limit, entry_times);
+        else
+            possible |= sweep_lanes(outline, OUTLINE_BOX, packet, first, mask, limit, entry_times);
+    return possible;
+}
+
+// Each lane is a face, pushed out by the outline's reach. The move can touch the solid only while it is behind all of
+// them.
+static bool sweep_planes(const outline *outline, const polytope *solid, float limit) {
+    if (isinf(outline->magnitude))
+        return true;
+    lanes enter = splat(0), leave = splat(limit),
+          pad = splat(2 * AXIS_PAD * (outline->magnitude + solid->reach) + 0x1p-100f);
+    for (uint32_t face = 0; face < solid->face_count; face += LANES) {
+        const plane_packet *planes = &solid->planes[face / WIDTH];
+        uint32_t first = face % WIDTH;
+        lanes3 normal = {lane_load(&planes->normal[0][first]), lane_load(&planes->normal[1][first]),
+                         lane_load(&planes->normal[2][first])};
+        lanes reach = outline->kind == OUTLINE_ALIGNED_BOX ? outline_reach(outline, OUTLINE_ALIGNED_BOX, normal)
+                                                           : outline_reach(outline, OUTLINE_BOX, normal);
+        lanes room = lane_sub(lane_add(lane_add(lane_load(&planes->distance[first]), reach), pad),
+                              dot3(normal, splat3(outline->origin)));
+        lanes speed = dot3(normal, splat3(outline->move)), sign = lane_sign(speed);
+        lanes time = lane_div(room, lane_or(lane_add_product(lane_abs(speed), pad, splat(0x1p-12f)), sign));
+        lane_mask leaving = lane_disjoint(sign, sign);
+        enter = lane_select(leaving, enter, lane_max(enter, time));
+        leave = lane_select(leaving, lane_min(leave, time), leave);
+    }
+    return -lane_first(lane_least(lane_negate(enter))) <= lane_first(lane_least(leave));
+}
+
+#endif
