@@ -1,0 +1,187 @@
+// Checks the edits against the world as the earlier ones would leave it, and then writes them to the objects' records.
+#include "commit/commit.h"
+
+enum { EDITS_PER_SLICE = 4096 };
+
+static volley_edits *list_at(const commit *self, size_t list) {
+    return ((volley_edits **)self->lists.data)[list];
+}
+
+// Moves the cursor to a run with edits left, and returns how many of them fit the budget. 0 at the end.
+static uint32_t next_stretch(commit *self, uint32_t budget) {
+    edit_cursor *at = &self->cursor;
+    while (at->list < self->list_count && (!at->run || at->done == at->run->count)) {
+        at->list_done += at->done;
+        at->done = 0;
+        at->run = next_run(list_at(self, at->list), at->run);
+        if (!at->run)
+            *at = (edit_cursor){.list = at->list + 1};
+    }
+    return at->run ? (uint32_t)min_size(at->run->count - at->done, budget) : 0;
+}
+
+static uint32_t state_for(uint32_t generation, const volley_shape *shape, volley_vec3 scale) {
+    return generation << SLOT_BITS | SLOT_USED | (shape_is_round(shape) ? SLOT_ROUND : 0) |
+           (is_uneven(scale) ? SLOT_UNEVEN : 0);
+}
+
+static volley_status stage(edit_tally *tally, uint32_t kind, const edit *change, uint32_t *staged) {
+    if (kind == EDIT_ADD) {
+        *staged = state_for(change->object.generation, change->added.shape, change->added.scale);
+        tally->adds[change->added.flags & VOLLEY_OBJECT_LEVEL ? LEVEL_TREE : OTHER_TREE]++;
+        tally->entity_adds += change->added.entity != 0;
+        tally->index_count = (uint32_t)max_size(tally->index_count, change->object.index + 1);
+        return VOLLEY_OK;
+    }
+    if (!state_is_of(*staged, change->object))
+        return VOLLEY_ERROR_STALE_HANDLE;
+    if (kind == EDIT_REMOVE)
+        *staged = 0;
+    else if (kind == EDIT_SCALE)
+        *staged = (*staged & ~(uint32_t)SLOT_UNEVEN) | (is_uneven(change->vector) ? SLOT_UNEVEN : 0);
+    else if (kind == EDIT_SHAPE)
+        *staged = (*staged & ~(uint32_t)SLOT_ROUND) | (shape_is_round(change->shape) ? SLOT_ROUND : 0);
+    return (*staged & SLOT_ROUND) && (*staged & SLOT_UNEVEN) ? VOLLEY_ERROR_UNEVEN_SCALE : VOLLEY_OK;
+}
+
+bool vl_check_edits(commit *self) {
+    edit_cursor *at = &self->cursor;
+    edit_tally *tally = &self->tally;
+    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
+        uint32_t kind = at->run->kind;
+        for (uint32_t i = at->done; i < at->done + count; i++) {
+            const edit *change = edit_at(at->run, i);
+            volley_status status =
+                stage(tally, kind, change, &slot_at(&self->world->slots, change->object.index)->staged);
+            if (status) {
+                self->status = status;
+                list_at(self, at->list)->failed_at = at->list_done + i;
+                return false;
+            }
+        }
+        at->done += count;
+        tally->edits += count;
+        tally->tree_edits += kind == EDIT_OWNER ? 0 : count;
+        tally->annex_edits +=
+            kind == EDIT_ADD || kind == EDIT_REMOVE || kind == EDIT_VELOCITY || kind == EDIT_OWNER ? count : 0;
+        tally->retiring += kind == EDIT_REMOVE || kind == EDIT_SHAPE ? count : 0;
+    }
+    return at->run != NULL;
+}
+
+void vl_undo_checks(commit *self) {
+    volley_world *world = self->world;
+    for (size_t list = 0; list < self->list_count; list++)
+        for (edit_run *run = next_run(list_at(self, list), NULL); run; run = next_run(list_at(self, list), run))
+            for (uint32_t i = 0; i < run->count; i++) {
+                uint32_t index = edit_at(run, i)->object.index;
+                const record *object = index < world->draft.index_count ? record_at(&world->draft, index) : NULL;
+                slot_at(&world->slots, index)->staged =
+                    object && object->shape ? state_for(object->generation, object->shape, object->scale) : 0;
+            }
+}
+
+// `sign` is 1 when an object gets its shape, and -1 when it loses it.
+static void count_shape(snapshot *draft, const record *object, int sign) {
+    if (object->flags & VOLLEY_OBJECT_LEVEL)
+        draft->level_bytes += (size_t)sign * object->shape->bytes;
+    else if (!shape_is_convex(object->shape))
+        draft->composite_count += (uint32_t)sign;
+}
+
+static void add_object(commit *self, const edit *change, record *object) {
+    volley_world *world = self->world;
+    uint32_t index = change->object.index;
+    vl_fill_record(&change->added, change->object.generation, object, writable_annex(world, index));
+    world->has_velocities |= !is_zero(widen(change->added.velocity));
+    world->draft.object_counts[tree_of(object)]++;
+    count_shape(&world->draft, object, 1);
+    if (object->entity)
+        vl_entities_link(world, index);
+    slot_at(&world->slots, index)->place = NO_INDEX;
+    ((volley_object *)self->arrivals.data)[self->arrival_count++] = change->object;
+}
+
+static void remove_object(commit *self, uint32_t index, record *object) {
+    volley_world *world = self->world;
+    if (slot_at(&world->slots, index)->place != NO_INDEX)
+        vl_tree_remove(self, index);
+    if (object->entity)
+        vl_entities_unlink(world, index);
+    world->draft.object_counts[tree_of(object)]--;
+    count_shape(&world->draft, object, -1);
+    vl_world_retire_shape(world, index, object->shape);
+    object->shape = NULL;
+    vl_slots_free(&world->slots, index);
+}
+
+static void change_shape(volley_world *world, const edit *change, record *object) {
+    count_shape(&world->draft, object, -1);
+    vl_world_retire_shape(world, change->object.index, object->shape);
+    object->shape = change->shape;
+    count_shape(&world->draft, object, 1);
+    atomic_store_explicit(&slot_at(&world->slots, change->object.index)->state,
+                          state_for(object->generation, object->shape, object->scale), memory_order_relaxed);
+}
+
+ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
+    volley_world *world = self->world;
+    uint32_t index = change->object.index;
+    record *object = writable_record(world, index);
+    switch (kind) {
+    case EDIT_ADD:
+        add_object(self, change, object);
+        return;
+    case EDIT_REMOVE:
+        remove_object(self, index, object);
+        return;
+    case EDIT_OWNER:
+        writable_annex(world, index)->owner = change->number;
+        object->flags = (object->flags & ~OBJECT_HAS_OWNER) | (change->number ? OBJECT_HAS_OWNER : 0);
+        return;
+    case EDIT_POSE:
+        object->position = change->vector;
+        object->rotation = change->rotation;
+        break;
+    case EDIT_POSITION:
+        object->position = change->vector;
+        break;
+    case EDIT_ROTATION:
+        object->rotation = change->rotation;
+        break;
+    case EDIT_SCALE:
+        object->scale = change->vector;
+        break;
+    case EDIT_SHAPE:
+        change_shape(world, change, object);
+        break;
+    case EDIT_CONTENTS:
+        object->contents = change->number;
+        break;
+    case EDIT_ENABLED:
+        object->flags = (object->flags & ~VOLLEY_OBJECT_DISABLED) | (change->enabled ? 0 : VOLLEY_OBJECT_DISABLED);
+        break;
+    default:
+        writable_annex(world, index)->velocity = change->vector;
+        world->has_velocities = true;
+    }
+    uint32_t place = slot_at(&world->slots, index)->place;
+    if (place != NO_INDEX && !branch_at(world, place / WIDTH)->dirty)
+        vl_mark_dirty(self, place / WIDTH);
+}
+
+bool vl_apply_edits(commit *self) {
+    edit_cursor *at = &self->cursor;
+    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
+        const char *next = (const char *)edit_at(at->run, at->done);
+        // Poses are most of all edits, so they get a loop of their own.
+        if (at->run->kind == EDIT_POSE)
+            for (uint32_t i = 0; i < count; i++)
+                apply(self, EDIT_POSE, (const edit *)(next + i * edit_bytes(EDIT_POSE)));
+        else
+            for (uint32_t i = 0; i < count; i++)
+                apply(self, at->run->kind, edit_at(at->run, at->done + i));
+        at->done += count;
+    }
+    return at->run != NULL;
+}

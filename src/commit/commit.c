@@ -1,0 +1,285 @@
+// A commit as a job. Each step does a bounded piece of work, and names the step after it.
+#include "commit/commit.h"
+#include "core/check.h"
+
+enum {
+    LEAVES_PER_SLICE = 128,
+    LEAVES_WORTH_SHARING = 4096,
+    OBJECTS_WORTH_SHARING = 8192,
+    CHANGES_PER_SLICE = 512,
+    EDITS_PER_REGROUP = 256
+};
+
+static phase then(commit *self, commit_step *step) {
+    self->step = step;
+    return planning_phase();
+}
+
+static phase publish(commit *self) {
+    volley_world *world = self->world;
+    for (size_t list = 0; list < self->list_count; list++) {
+        volley_edits *edits = ((volley_edits **)self->lists.data)[list];
+        vl_edits_forget(edits);
+        if (self->doubled)
+            vl_buffer_release(&world->allocator, &edits->runs);
+    }
+    if (self->doubled) {
+        vl_buffer_release(&world->allocator, &self->entries);
+        vl_buffer_release(&world->allocator, &self->arrivals);
+    }
+    world->draft.commit++;
+    world->draft.bytes =
+        sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes + self->entries.bytes;
+    vl_world_publish(world);
+    return (phase){0};
+}
+
+static phase regroup(commit *self) {
+    for (int i = 0; i < 8; i++)
+        if (!vl_regroup_next(self))
+            return publish(self);
+    return then(self, regroup);
+}
+
+static phase link_rebuilt(commit *self) {
+    vl_rebuild_link(self);
+    self->rebuilds[self->rebuilt_tree] = false;
+    return then(self, self->resume);
+}
+
+static void sort_slice(void *owner, uint32_t slice) {
+    vl_rebuild_sort(owner, slice);
+}
+
+static phase rebuild(commit *self, uint32_t tree, commit_step *resume) {
+    self->rebuilt_tree = tree;
+    self->stray_counts[tree] = 0;
+    self->resume = resume;
+    self->step = link_rebuilt;
+    uint32_t slices = vl_rebuild_gather(self);
+    return (phase){sort_slice, slices, self->entry_count >= OBJECTS_WORTH_SHARING};
+}
+
+// The nodes that rebuilding a tree takes beyond those that it frees.
+static size_t nodes_to_rebuild(const volley_world *world, uint32_t tree, size_t objects) {
+    size_t needed = vl_rebuilt_node_count(objects),
+           freed = world->pool.frozen ? 0 : world->draft.object_counts[tree] / WIDTH;
+    return needed > freed ? needed - freed : 0;
+}
+
+static phase rehome_strays(commit *self) {
+    volley_world *world = self->world;
+    for (uint32_t tree = 0; tree < TREE_COUNT; tree++) {
+        size_t objects = world->draft.object_counts[tree];
+        if (self->stray_counts[tree] > objects / 3 + WIDTH &&
+            vl_buffer_reserve(&world->allocator, &self->entries, objects + WIDTH, sizeof(entry)) &&
+            vl_reserve_nodes(world, nodes_to_rebuild(world, tree, objects), 0))
+            return rebuild(self, tree, rehome_strays);
+    }
+    for (uint32_t moved = 0; self->progress < self->dirty_leaf_count; self->progress++) {
+        uint32_t leaf = ((const uint32_t *)self->dirty_leaves.data)[self->progress];
+        if (moved >= CHANGES_PER_SLICE)
+            return then(self, rehome_strays);
+        moved += count_bits(branch_at(world, leaf)->strays);
+        vl_rehome_strays(self, leaf);
+    }
+    return then(self, regroup);
+}
+
+// `progress` runs over the arrivals once for each tree.
+static phase insert_arrivals(commit *self) {
+    for (; self->filled_tree < TREE_COUNT; self->filled_tree++, self->progress = 0) {
+        uint32_t tree = self->filled_tree;
+        if (self->rebuilds[tree]) {
+            self->progress = self->arrival_count;
+            return rebuild(self, tree, insert_arrivals);
+        }
+        for (uint32_t inserted = 0; self->progress < self->arrival_count;) {
+            if (inserted >= CHANGES_PER_SLICE)
+                return then(self, insert_arrivals);
+            entry entries[WIDTH];
+            uint32_t count = vl_arrival_entries(self, tree, &self->progress, entries);
+            for (uint32_t i = 0; i < count; i++)
+                vl_tree_insert(self, tree, &entries[i]);
+            inserted += count;
+        }
+    }
+    self->arrival_count = 0;
+    return then(self, rehome_strays);
+}
+
+static phase refit_upper_levels(commit *self) {
+    vl_refit_upper_levels(self);
+    for (uint32_t i = 0; i < self->dirty_leaf_count; i++) {
+        const branch *leaf = branch_at(self->world, ((const uint32_t *)self->dirty_leaves.data)[i]);
+        self->stray_counts[leaf->tree] += count_bits(leaf->strays);
+    }
+    return then(self, insert_arrivals);
+}
+
+static void refit_slice(void *owner, uint32_t slice) {
+    commit *self = owner;
+    size_t first = (size_t)slice * LEAVES_PER_SLICE, end = min_size(first + LEAVES_PER_SLICE, self->dirty_leaf_count);
+    for (size_t i = first; i < end; i++)
+        vl_refit_leaf(self, ((const uint32_t *)self->dirty_leaves.data)[i]);
+}
+
+static phase apply_edits(commit *self) {
+    if (vl_apply_edits(self))
+        return then(self, apply_edits);
+    self->step = refit_upper_levels;
+    return (phase){refit_slice, (uint32_t)(self->dirty_leaf_count / LEAVES_PER_SLICE + 1),
+                   self->dirty_leaf_count >= LEAVES_WORTH_SHARING};
+}
+
+static size_t nodes_needed(commit *self) {
+    const volley_world *world = self->world;
+    size_t needed = 0;
+    for (uint32_t tree = 0; tree < TREE_COUNT; tree++) {
+        size_t adds = self->tally.adds[tree], objects = world->draft.object_counts[tree];
+        self->rebuilds[tree] = adds > objects / 2 + WIDTH;
+        if (self->rebuilds[tree]) {
+            needed += nodes_to_rebuild(world, tree, objects + adds);
+        } else if (adds) {
+            // A node that is not crowded takes four insertions to split, and each split is one insertion into its
+            // parent.
+            size_t levels = world->draft.heights[tree] + 2u;
+            needed += min_size(adds * levels, (4 * (size_t)world->crowded_count + adds) / 3 + 2 * levels);
+        }
+    }
+    return needed;
+}
+
+static bool reserve_memory(commit *self) {
+    volley_world *world = self->world;
+    const edit_tally *tally = &self->tally;
+    snapshot *draft = &world->draft;
+    const pool *pool = &world->pool;
+    if (!vl_world_open_draft(world, tally->retiring))
+        return false;
+    size_t nodes = nodes_needed(self), live_nodes = world->branch_count - world->free_branch_count;
+    size_t adds = tally->adds[LEVEL_TREE] + tally->adds[OTHER_TREE], entries = 0;
+    for (uint32_t tree = 0; tree < TREE_COUNT; tree++)
+        entries = max_size(entries, self->rebuilds[tree] ? draft->object_counts[tree] + tally->adds[tree] + WIDTH : 0);
+    self->doubled = adds > (size_t)draft->object_counts[LEVEL_TREE] + draft->object_counts[OTHER_TREE] + 1024;
+
+    uint32_t record_pages = (uint32_t)divide_up(tally->index_count, 1u << RECORD_SHIFT);
+    uint32_t annex_pages = (uint32_t)divide_up(tally->index_count, 1u << ANNEX_SHIFT), bucket_pages;
+    size_t entity_writes = vl_entities_writes(world, tally->entity_adds, &bucket_pages) + tally->retiring;
+    size_t blocks = vl_table_blocks_needed(&draft->records, pool, record_pages, tally->edits) +
+                    vl_table_blocks_needed(&draft->annexes, pool, annex_pages, tally->annex_edits + entity_writes) +
+                    vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes);
+    if (pool->frozen)
+        blocks +=
+            min_size(live_nodes, tally->tree_edits * max_size(draft->heights[LEVEL_TREE], draft->heights[OTHER_TREE]));
+    if (!vl_reserve_nodes(world, nodes, blocks) ||
+        !vl_buffer_reserve(&world->allocator, &self->dirty_leaves, min_size(live_nodes, tally->tree_edits),
+                           sizeof(uint32_t)) ||
+        (adds && !vl_buffer_reserve(&world->allocator, &self->arrivals, adds, sizeof(volley_object))) ||
+        (entries && !vl_buffer_reserve(&world->allocator, &self->entries, entries, sizeof(entry))))
+        return false;
+    vl_table_grow(&draft->records, &world->pool, record_pages);
+    vl_table_grow(&draft->annexes, &world->pool, annex_pages);
+    draft->index_count = tally->index_count;
+    draft->nodes_touched = 0;
+    return true;
+}
+
+static phase check_edits(commit *self) {
+    if (vl_check_edits(self))
+        return then(self, check_edits);
+    if (!self->status && !reserve_memory(self)) {
+        self->status = VOLLEY_ERROR_OUT_OF_MEMORY;
+        vl_world_close_draft(self->world);
+    }
+    if (self->status) {
+        vl_undo_checks(self);
+        return (phase){0};
+    }
+    self->cursor = (edit_cursor){0};
+    self->regroup_budget = 1 + self->tally.edits / EDITS_PER_REGROUP + (self->tally.annex_edits) / WIDTH;
+    return then(self, apply_edits);
+}
+
+static phase plan(void *owner, volley_status *status) {
+    commit *self = owner;
+    phase next = self->step(self);
+    *status = self->status;
+    return next;
+}
+
+static void release_commit(volley_world *world) {
+    commit *self = world->commit;
+    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->entries};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        vl_buffer_release(&world->allocator, buffers[i]);
+    vl_release(&world->allocator, self, sizeof *self);
+}
+
+static volley_status take_lists(commit *self, volley_edits *const *lists, size_t count) {
+    volley_world *world = self->world;
+    if (!vl_buffer_reserve(&world->allocator, &self->lists, count + 1, sizeof(volley_edits *)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    volley_edits **taken = self->lists.data;
+    for (size_t i = 0; i <= count; i++) {
+        taken[i] = i ? lists[i - 1] : &world->own_edits;
+        if (!taken[i])
+            return VOLLEY_ERROR_NULL_ARGUMENT;
+        if (taken[i]->world != world)
+            return VOLLEY_ERROR_WRONG_WORLD;
+        taken[i]->failed_at = 0;
+    }
+    // Every list was just marked, so one that is found unmarked has come up before.
+    volley_status status = VOLLEY_OK;
+    for (size_t i = 0; i <= count; i++) {
+        status = taken[i]->failed_at ? VOLLEY_ERROR_DUPLICATE : status;
+        taken[i]->failed_at = SIZE_MAX;
+    }
+    self->list_count = count + 1;
+    return status;
+}
+
+static volley_status prepare(volley_world *world, volley_edits *const *lists, size_t count) {
+    if (!world->commit) {
+        world->commit = vl_allocate_zeroed(&world->allocator, sizeof(commit));
+        world->release_commit = release_commit;
+        if (!world->commit)
+            return VOLLEY_ERROR_OUT_OF_MEMORY;
+    }
+    commit *self = world->commit;
+    self->world = world;
+    self->kernels = world->draft.kernels;
+    self->step = check_edits;
+    self->status = VOLLEY_OK;
+    self->cursor = (edit_cursor){0};
+    self->tally = (edit_tally){.index_count = world->draft.index_count};
+    self->dirty_leaf_count = self->arrival_count = self->progress = self->filled_tree = 0;
+    memset(self->stray_counts, 0, sizeof self->stray_counts);
+    memset(self->dirty_branches, 0xff, sizeof self->dirty_branches);
+    return take_lists(self, lists, count);
+}
+
+volley_status volley_world_begin_commit(volley_world *world, volley_edits *const *lists, size_t count,
+                                        const volley_job_desc *desc, volley_job **job) {
+    if (!world || !job || (count && !lists))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    TRY(vl_job_reserve(&world->job, desc));
+    volley_status status = prepare(world, lists, count);
+    if (status) {
+        vl_job_abandon(&world->job);
+        return status;
+    }
+    *job = &world->job;
+    vl_job_start(&world->job, plan, world->commit);
+    return VOLLEY_OK;
+}
+
+volley_status volley_world_commit_lists(volley_world *world, volley_edits *const *lists, size_t count) {
+    volley_job *job;
+    TRY(volley_world_begin_commit(world, lists, count, NULL, &job));
+    return vl_workers_run(&world->workers, job);
+}
+
+volley_status volley_world_commit(volley_world *world) {
+    return volley_world_commit_lists(world, NULL, 0);
+}

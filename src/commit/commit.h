@@ -1,0 +1,97 @@
+// The state of a commit in progress, and its steps. Everything that can fail comes first: the edits are checked and the
+// worst case of memory is reserved. Upkeep that needs more memory is skipped if it cannot have it.
+#ifndef VOLLEY_COMMIT_COMMIT_H
+#define VOLLEY_COMMIT_COMMIT_H
+
+#include "kernel/kernels.h"
+#include "world/world.h"
+
+// Children that a rebuilt node is given, which leaves room to insert. A world's tree has far fewer levels than this.
+enum { FILL = 12, MAX_LEVELS = 16, MAX_WAITING = 256 };
+
+typedef struct edit_cursor {
+    size_t list;
+    edit_run *run;
+    uint32_t done;    // Edits of the run
+    size_t list_done; // Edits of the list's earlier runs
+} edit_cursor;
+
+typedef struct edit_tally {
+    size_t edits, tree_edits, annex_edits, retiring, entity_adds;
+    size_t adds[TREE_COUNT];
+    uint32_t index_count;
+} edit_tally;
+
+typedef struct commit commit;
+typedef phase commit_step(commit *self);
+
+struct commit {
+    volley_world *world;
+    const kernels *kernels;
+    commit_step *step, *resume;
+    volley_status status;
+    buffer lists; // volley_edits *
+    size_t list_count;
+    edit_cursor cursor;
+    edit_tally tally;
+
+    buffer dirty_leaves, arrivals; // uint32_t branches; volley_object
+    uint32_t dirty_leaf_count, arrival_count;
+    uint32_t dirty_branches[MAX_LEVELS];
+    uint32_t stray_counts[TREE_COUNT];
+    uint32_t progress, filled_tree;
+
+    uint32_t waiting[MAX_WAITING]; // Branches that are due to be regrouped
+    uint32_t waiting_count;
+    size_t regroup_budget;
+
+    bool rebuilds[TREE_COUNT];
+    uint32_t rebuilt_tree;
+    buffer entries;
+    size_t entry_count;
+    bool doubled; // It at least doubles the world, so its large buffers are unlikely to be needed again
+};
+
+static inline branch *branch_at(const volley_world *world, uint32_t number) {
+    return (branch *)world->branches.data + number;
+}
+
+// apply.c. The first two take the next slice of edits, and return whether more are left.
+bool vl_check_edits(commit *self);
+bool vl_apply_edits(commit *self);
+void vl_undo_checks(commit *self);
+
+// branch.c: single nodes
+bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks);
+uint32_t vl_branch_create(volley_world *world, uint32_t tree, uint32_t level);
+void vl_branch_free(volley_world *world, uint32_t number);
+node *vl_branch_writable(volley_world *world, uint32_t number);
+void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count);
+void vl_branch_append(volley_world *world, uint32_t number, const entry *child);
+void vl_branch_take_out(volley_world *world, uint32_t number, uint32_t lane);
+void vl_branch_make_root(volley_world *world, uint32_t tree, uint32_t number);
+
+// The branch as a child of its parent. It also brings the node's speed up to date.
+entry vl_branch_entry(volley_world *world, uint32_t number);
+
+// refit.c: after objects have changed
+void vl_mark_dirty(commit *self, uint32_t number);
+void vl_refit_leaf(commit *self, uint32_t number);
+void vl_refit_upper_levels(commit *self);
+
+// The entries of the next arrivals for a tree, up to WIDTH of them, from `*next` on. Returns their number.
+uint32_t vl_arrival_entries(commit *self, uint32_t tree, uint32_t *next, entry *entries);
+
+// upkeep.c: changes of structure
+void vl_tree_insert(commit *self, uint32_t tree, const entry *object);
+void vl_tree_remove(commit *self, uint32_t index);
+void vl_rehome_strays(commit *self, uint32_t leaf);
+bool vl_regroup_next(commit *self);
+
+// rebuild.c: a whole tree anew, in three steps, of which the second has a slice for each child of the root
+size_t vl_rebuilt_node_count(size_t object_count);
+uint32_t vl_rebuild_gather(commit *self);
+void vl_rebuild_sort(commit *self, uint32_t slice);
+void vl_rebuild_link(commit *self);
+
+#endif

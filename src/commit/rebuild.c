@@ -1,0 +1,96 @@
+// Builds a world's tree anew, for a commit that adds or scatters a large share of its objects.
+#include "commit/commit.h"
+#include "shape/partition.h"
+
+// The objects that a child of a node of this level should hold.
+static size_t child_share(uint32_t level) {
+    size_t share = 1;
+    while (level-- > 0)
+        share *= FILL;
+    return share;
+}
+
+static uint32_t root_level(size_t count) {
+    uint32_t level = 0;
+    while (count > child_share(level) * (level ? FILL + 2 : WIDTH))
+        level++;
+    return level;
+}
+
+static size_t child_count(size_t count, uint32_t level) {
+    return divide_up(count, child_share(level));
+}
+
+typedef struct span {
+    size_t first, count;
+} span;
+
+static span child_span(span all, uint32_t level, size_t child) {
+    size_t children = child_count(all.count, level), first = group_start(all.count, children, child);
+    return (span){all.first + first, group_start(all.count, children, child + 1) - first};
+}
+
+// Each level has one node for every FILL below it, and rounding up adds at most a share of that.
+size_t vl_rebuilt_node_count(size_t object_count) {
+    return object_count / (FILL - 3) + 2 * (size_t)WIDTH;
+}
+
+static void dismantle(commit *self, uint32_t number) {
+    volley_world *world = self->world;
+    const branch *old = branch_at(world, number);
+    for (uint32_t lane = 0; lane < old->count; lane++)
+        if (old->level == 0)
+            ((entry *)self->entries.data)[self->entry_count++] = node_entry(&old->block->node, lane);
+        else
+            dismantle(self, pool_block(&world->pool, old->block->node.children[lane])->branch);
+    vl_branch_free(world, number);
+}
+
+uint32_t vl_rebuild_gather(commit *self) {
+    uint32_t tree = self->rebuilt_tree, next = 0;
+    entry *entries = self->entries.data;
+    self->entry_count = 0;
+    if (self->world->roots[tree] != NO_INDEX)
+        dismantle(self, self->world->roots[tree]);
+    while (next < self->arrival_count)
+        self->entry_count += vl_arrival_entries(self, tree, &next, entries + self->entry_count);
+    uint32_t level = root_level(self->entry_count);
+    if (level == 0)
+        return 1;
+    vl_partition(entries, self->entry_count, child_count(self->entry_count, level));
+    return (uint32_t)child_count(self->entry_count, level);
+}
+
+static void sort_subtree(entry *entries, span objects, uint32_t level) {
+    if (level == 0)
+        return;
+    size_t children = child_count(objects.count, level);
+    vl_partition(entries + objects.first, objects.count, children);
+    for (size_t child = 0; child < children; child++)
+        sort_subtree(entries, child_span(objects, level, child), level - 1);
+}
+
+void vl_rebuild_sort(commit *self, uint32_t slice) {
+    uint32_t level = root_level(self->entry_count);
+    if (level > 0)
+        sort_subtree(self->entries.data, child_span((span){0, self->entry_count}, level, slice), level - 1);
+}
+
+static uint32_t link_subtree(commit *self, span objects, uint32_t level) {
+    uint32_t number = vl_branch_create(self->world, self->rebuilt_tree, level);
+    if (level == 0)
+        vl_branch_fill(self->world, number, (const entry *)self->entries.data + objects.first, (uint32_t)objects.count);
+    for (size_t child = 0; level > 0 && child < child_count(objects.count, level); child++) {
+        entry made = vl_branch_entry(self->world, link_subtree(self, child_span(objects, level, child), level - 1));
+        vl_branch_append(self->world, number, &made);
+    }
+    return number;
+}
+
+void vl_rebuild_link(commit *self) {
+    uint32_t root =
+        self->entry_count ? link_subtree(self, (span){0, self->entry_count}, root_level(self->entry_count)) : NO_INDEX;
+    vl_branch_make_root(self->world, self->rebuilt_tree, root);
+    if (root != NO_INDEX)
+        (void)vl_branch_entry(self->world, root);
+}
