@@ -1,0 +1,100 @@
+// The first collision of an object in flight. When the others move too, each is met along the difference of the two
+// moves.
+#include "query/run.h"
+
+typedef struct flight_search {
+    trace trace;
+    vec own_move;
+    double duration;
+} flight_search;
+
+static vec move_of(const flight_search *self, uint32_t index) {
+    return scaled(widen(annex_at(self->trace.search.state, index)->velocity), self->duration);
+}
+
+static void meet_moving(flight_search *self, uint32_t index) {
+    self->trace.search.move = sub(self->own_move, move_of(self, index));
+    vl_search_object(&self->trace.search, index);
+    self->trace.search.move = self->own_move;
+}
+
+// A node's boxes are grown by as far as anything below it can go.
+static void walk_moving(flight_search *self, const tree *tree, uint32_t reference) {
+    search *search = &self->trace.search;
+    const block *at = (const block *)tree_node(tree, reference);
+    probe probe;
+    float times[WIDTH];
+    vl_aim_at_world(search, at->speed * self->duration * min_d(search->limit * (1 + 0x1p-22), 1), &probe);
+    search->tally->nodes++;
+    for (uint32_t lanes = search->state->kernels->cross_node(&probe, &at->node, times); lanes;) {
+        uint32_t lane = take_earliest(&lanes, times), child = at->node.children[lane];
+        if (times[lane] > search->limit)
+            return;
+        if (child & LEAF)
+            meet_moving(self, child & ~LEAF);
+        else
+            walk_moving(self, tree, child);
+    }
+}
+
+static void search_moving(flight_search *self) {
+    const search *search = &self->trace.search;
+    bool only_listed = search->filter->flags & VOLLEY_ONLY_LISTED;
+    for (uint32_t i = 0; only_listed && i < search->filter->object_count; i++)
+        meet_moving(self, search->filter->objects[i].index);
+    for (uint32_t which = 0; !only_listed && which < TREE_COUNT; which++)
+        if (search->state->trees[which].root != NO_CHILD)
+            walk_moving(self, &search->state->trees[which], search->state->trees[which].root);
+}
+
+// The hit is worked out with the other object at rest, and then carried to where that object has got to.
+static void write_moving_hit(flight_search *self, volley_hit *hit, volley_hit_detail *detail) {
+    search *search = &self->trace.search;
+    const finding *best = &self->trace.best;
+    vec other_move = move_of(self, best->part.index);
+    search->move = sub(self->own_move, other_move);
+    self->trace.fragile = false;
+    vl_write_finding(&self->trace, best, narrow(add(search->start, search->move)), hit, detail);
+    double gap = 0x1p-22 * (magnitude(search->start) + magnitude(self->own_move)),
+           speed = max_d(-dot(widen(hit->normal), search->move), 1e-300);
+    hit->end = narrow(add_scaled(search->start, self->own_move, max_d(best->impact.time - gap / speed, 0)));
+    hit->point = narrow(add_scaled(widen(hit->point), other_move, best->impact.time));
+}
+
+void vl_trace_flight(run *run, const void *request, void *result, void *items, size_t capacity) {
+    const volley_flight *flight = request;
+    volley_hit_detail *detail = capacity ? items : NULL;
+    const record *object = find_record(run->state, flight->object);
+    if (!object || !shape_is_convex(object->shape) || !point_in_range(flight->velocity) ||
+        !size_in_range(flight->duration) || !size_in_range(flight->skin) || flight->reserved) {
+        write_invalid(result, detail);
+        return;
+    }
+    volley_vec3 start = flight->has_start ? flight->start : object->position;
+    volley_vec3 end = narrow(add_scaled(widen(start), widen(flight->velocity), flight->duration));
+    if (!move_is_valid(run->state, start, end, &flight->filter)) {
+        write_invalid(result, detail);
+        return;
+    }
+    flight_search self = {.duration = flight->duration};
+    search *search = &self.trace.search;
+    frame frame;
+    convex mover;
+    frame_of(object, &frame);
+    frame.position = widen(start);
+    vl_convex_of_solid(&frame, object->shape, object->shape->polytopes, &mover);
+    begin_trace(&self.trace, run->state, &flight->filter, &run->tally, start, end, false);
+    self.own_move = search->move;
+    search->mover = is_bare_point(&mover) && flight->skin == 0 ? NULL : &mover;
+    search->growth = flight->skin;
+    search->skipped = flight->object.index;
+    bool others_move = flight->filter.flags & VOLLEY_OTHERS_MOVE;
+    if (others_move)
+        search_moving(&self);
+    else
+        vl_search_world(search);
+    if (others_move && self.trace.best.outcome == VOLLEY_HIT)
+        write_moving_hit(&self, result, detail);
+    else
+        vl_write_finding(&self.trace, &self.trace.best, end, result, detail);
+}

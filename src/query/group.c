@@ -1,0 +1,213 @@
+// The pipeline for a group of traces: load and check the requests, try remembered occluders, search, write the results.
+#include "query/group.h"
+
+// With fewer traces than this a wave has nothing to overlap. Sweeps go in smaller groups, to save stack.
+enum { LEAST_WAVE = 4, SWEEP_GROUP = WAVE / 2 };
+
+// Keys made from sectors have this bit. A caller's key that has it too can only cost time.
+#define SECTOR_KEY (1ull << 63)
+
+static bool is_any_hit(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
+}
+static bool is_of_rays(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_CLOSEST_RAYS;
+}
+static uint64_t first_bits(uint32_t count) {
+    return count < 64 ? (1ull << count) - 1 : UINT64_MAX;
+}
+
+static inline uint64_t key_of(const run *run, uint64_t key, volley_vec3 start, volley_vec3 end) {
+    return key || !run->sectors ? key
+                                : SECTOR_KEY | (uint64_t)sector_of(run->sectors, start) << MAX_SECTOR_BITS |
+                                      sector_of(run->sectors, end);
+}
+
+// A null trace is an invalid request.
+static inline void write_closest(const volley_query *query, uint32_t index, const trace *trace, volley_vec3 end) {
+    volley_hit *hit = (volley_hit *)query->results + index;
+    volley_hit_detail *detail = query->items ? (volley_hit_detail *)query->items + index * query->capacity : NULL;
+    if (trace)
+        vl_write_finding(trace, &trace->best, end, hit, detail);
+    else
+        write_invalid(hit, detail);
+}
+
+static bool begin_ray(run *run, const volley_ray *ray, bool any, trace *trace) {
+    begin_trace(trace, run->state, &ray->filter, &run->tally, ray->start, ray->end, any);
+    return move_is_valid(run->state, ray->start, ray->end, &ray->filter);
+}
+
+static bool begin_sweep(run *run, const volley_sweep *sweep, bool any, trace *trace, convex *mover) {
+    begin_trace(trace, run->state, &sweep->filter, &run->tally, sweep->start, sweep->end, any);
+    return move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) && !sweep->reserved &&
+           vl_set_mover(&trace->search, &sweep->volume, sweep->skin, mover);
+}
+
+static NEVER_INLINE void trace_singly(run *run, const volley_query *query, uint32_t index) {
+    const volley_ray *ray = is_of_rays(query) ? (const volley_ray *)query->requests + index : NULL;
+    const volley_sweep *sweep = ray ? NULL : (const volley_sweep *)query->requests + index;
+    trace trace;
+    convex mover;
+    bool any = is_any_hit(query),
+         valid = ray ? begin_ray(run, ray, any, &trace) : begin_sweep(run, sweep, any, &trace, &mover);
+    if (valid && trace.search.filter->target_entity)
+        vl_bound_by_target(&trace);
+    if (valid)
+        vl_search_world(&trace.search);
+    if (any)
+        ((uint8_t *)query->results)[index] = !valid                               ? VOLLEY_INVALID
+                                             : trace.best.outcome == VOLLEY_CLEAR ? VOLLEY_CLEAR
+                                                                                  : VOLLEY_HIT;
+    else
+        write_closest(query, index, valid ? &trace : NULL, ray ? ray->end : sweep->end);
+}
+
+static void begin_group(group *self, run *run, const volley_query *query, uint32_t count, trace *traces,
+                        outline *outlines) {
+    self->run = run;
+    self->count = count;
+    self->any = is_any_hit(query);
+    self->aimed_at_world = false;
+    self->traces = traces;
+    self->outlines = outlines;
+    self->open = self->begun = self->plain = self->blocked = 0;
+}
+
+// Applies the parts of a filter that come before the search.
+static void apply_filter(group *self, uint32_t walk) {
+    trace *trace = group_trace(self, walk);
+    const volley_filter *filter = trace->search.filter;
+    if (filter->target_entity)
+        vl_bound_by_target(trace);
+
+    if (filter->flags & VOLLEY_ONLY_LISTED)
+        vl_search_world(&trace->search);
+    if (trace->search.limit < 0 || (filter->flags & VOLLEY_ONLY_LISTED))
+        self->open &= ~(1ull << walk);
+    group_sync(self, walk);
+}
+
+// `keys` is null if none of the traces has one.
+static void search_group(group *self, const uint64_t *keys, uint64_t sector_keyed) {
+    tally *tally = &self->run->tally;
+    if (keys) {
+        uint64_t looked_up = self->open, tried = vl_group_recall(self, keys), blocked = self->blocked & tried;
+        tally->occluder_tries += count_bits(tried);
+        tally->occluder_hits += count_bits(blocked);
+        tally->sector_tries += count_bits(looked_up & sector_keyed);
+        tally->sector_hits += count_bits(blocked & sector_keyed);
+    }
+    uint64_t searched = self->open;
+    if (self->run->state->kernels->wave_round) {
+        vl_group_search(self);
+    } else {
+        FOR_EACH_BIT (walk, searched) {
+            vl_search_world(&group_trace(self, (uint32_t)walk)->search);
+            group_sync(self, (uint32_t)walk);
+        }
+    }
+    if (keys)
+        vl_group_remember(self, keys, searched & self->blocked);
+}
+
+static void write_outcomes(const group *self, const volley_query *query, const uint32_t *indices, uint64_t valid) {
+    uint8_t *outcomes = query->results;
+    uint64_t blocked = self->blocked;
+    for (uint32_t walk = 0; walk < self->count; walk++)
+        outcomes[indices[walk]] = (uint8_t)(VOLLEY_CLEAR + (blocked >> walk & 1));
+    FOR_EACH_BIT (walk, first_bits(self->count) & ~valid) {
+        outcomes[indices[walk]] = VOLLEY_INVALID;
+    }
+}
+
+// Probes in the world's frame serve the level's shapes too, so they take the slack of the largest.
+static float world_slack(const snapshot *state) {
+    float reach = 0;
+    for (uint32_t which = 0; which < TREE_COUNT; which++) {
+        entry box = vl_tree_bounds(state, which);
+        for (int axis = 0; axis < 3 && state->object_counts[which]; axis++)
+            reach = max_f(reach, max_f(-box.min[axis], box.max[axis]));
+    }
+    return 0x1p-24f * reach;
+}
+
+static uint64_t load_rays(group *self) {
+    const snapshot *state = self->run->state;
+    uint64_t valid = 0, all = first_bits(self->count);
+    if (state->kernels->aim_rays) {
+        ray_verdict verdict = state->kernels->aim_rays(self->rays, self->count, world_slack(state), self->wave.probes);
+        valid = verdict.valid & all;
+        self->plain = verdict.plain & all;
+        self->aimed_at_world = true;
+    }
+    FOR_EACH_BIT (walk, all & ~self->plain) {
+        const volley_ray *ray = self->rays[walk];
+        valid = (valid & ~(1ull << walk)) | (uint64_t)move_is_valid(state, ray->start, ray->end, &ray->filter) << walk;
+    }
+    self->open = valid;
+    FOR_EACH_BIT (walk, valid & ~self->plain) {
+        apply_filter(self, (uint32_t)walk);
+    }
+    return valid;
+}
+
+static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
+    group self;
+    trace traces[WAVE];
+    uint64_t keys[WAVE], any_key = 0, sector_keyed = 0;
+    begin_group(&self, run, query, count, traces, NULL);
+    for (uint32_t walk = 0; walk < WAVE; walk++)
+        self.rays[walk] = (const volley_ray *)query->requests + indices[walk < count ? walk : 0];
+    uint64_t valid = load_rays(&self);
+    for (uint32_t walk = 0; walk < count && self.any && run->occluders; walk++) {
+        const volley_ray *ray = self.rays[walk];
+        any_key |= keys[walk] = key_of(run, ray->key, ray->start, ray->end);
+        sector_keyed |= (uint64_t)(keys[walk] != ray->key) << walk;
+    }
+    search_group(&self, any_key ? keys : NULL, sector_keyed);
+    if (self.any)
+        write_outcomes(&self, query, indices, valid);
+    for (uint32_t walk = 0; walk < count && !self.any; walk++)
+        write_closest(query, indices[walk], valid >> walk & 1 ? group_trace(&self, walk) : NULL, self.rays[walk]->end);
+}
+
+static NEVER_INLINE void trace_sweeps(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
+    const volley_sweep *sweeps = query->requests;
+    group self;
+    trace traces[SWEEP_GROUP];
+    convex movers[SWEEP_GROUP];
+    outline outlines[SWEEP_GROUP];
+    uint64_t keys[SWEEP_GROUP], any_key = 0, sector_keyed = 0;
+    begin_group(&self, run, query, count, traces, outlines);
+    self.begun = UINT64_MAX;
+    uint64_t valid = 0;
+    for (uint32_t walk = 0; walk < count; walk++) {
+        const volley_sweep *sweep = &sweeps[indices[walk]];
+        keys[walk] = self.any && run->occluders ? key_of(run, sweep->key, sweep->start, sweep->end) : 0;
+        any_key |= keys[walk];
+        sector_keyed |= (uint64_t)(keys[walk] != sweep->key) << walk;
+        if (!begin_sweep(run, sweep, self.any, &traces[walk], &movers[walk]))
+            continue;
+        valid |= 1ull << walk;
+        self.open |= 1ull << walk;
+        if (sweep->filter.flags | sweep->filter.target_entity)
+            apply_filter(&self, walk);
+    }
+    search_group(&self, any_key ? keys : NULL, sector_keyed);
+    if (self.any)
+        write_outcomes(&self, query, indices, valid);
+    for (uint32_t walk = 0; walk < count && !self.any; walk++)
+        write_closest(query, indices[walk], valid >> walk & 1 ? &traces[walk] : NULL, sweeps[indices[walk]].end);
+}
+
+void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
+    if (count < LEAST_WAVE)
+        for (uint32_t i = 0; i < count; i++)
+            trace_singly(run, query, indices[i]);
+    else if (is_of_rays(query))
+        trace_rays(run, query, indices, count);
+    else
+        for (uint32_t first = 0; first < count; first += SWEEP_GROUP)
+            trace_sweeps(run, query, indices + first, (uint32_t)min_size(count - first, SWEEP_GROUP));
+}

@@ -1,0 +1,75 @@
+// Closest or any-hit traces that go through the pipeline together. Sets of them are the bits of a word.
+#ifndef VOLLEY_QUERY_GROUP_H
+#define VOLLEY_QUERY_GROUP_H
+
+#include "query/run.h"
+
+typedef struct group {
+    wave wave;
+    run *run;
+    uint32_t count;
+    bool any;
+    bool aimed_at_world;          // The wave's probes are in the world's frame, and sheared for packets
+    const volley_ray *rays[WAVE]; // Unused for sweeps
+    trace *traces;
+    outline *outlines; // Null for rays, which need one only briefly
+    uint64_t open;     // Valid, and not yet decided
+    uint64_t begun;    // Has its trace set up. Most any-hit rays never need one
+    uint64_t plain;    // Has a filter with at most a mask and a pass entity
+    uint64_t blocked;  // Any-hit: found blocked, by this:
+    uint32_t blocker_objects[WAVE], blocker_leaves[WAVE];
+} group;
+
+static inline trace *group_trace(group *self, uint32_t walk) {
+    if (!(self->begun >> walk & 1)) {
+        const volley_ray *ray = self->rays[walk];
+        begin_trace(&self->traces[walk], self->run->state, &ray->filter, &self->run->tally, ray->start, ray->end,
+                    self->any);
+        self->begun |= 1ull << walk;
+    }
+    return &self->traces[walk];
+}
+
+static inline void group_block(group *self, uint32_t walk, uint32_t object, uint32_t leaf) {
+    self->open &= ~(1ull << walk);
+    self->blocked |= 1ull << walk;
+    self->blocker_objects[walk] = object;
+    self->blocker_leaves[walk] = leaf;
+    self->wave.heights[walk] = 0;
+}
+
+// Tells the wave what a trace has found.
+static inline void group_sync(group *self, uint32_t walk) {
+    const trace *trace = &self->traces[walk];
+    self->wave.probes[walk].limit = trace->search.limit;
+    if (self->any && trace->best.outcome != VOLLEY_CLEAR)
+        group_block(self, walk, trace->best.part.index, trace->best.part.leaf);
+}
+
+static inline bool group_admits(group *self, uint32_t walk, const record *object, uint32_t index) {
+    if ((self->plain >> walk & 1) && is_anonymous(object))
+        return self->wave.probes[walk].mask & active_contents(object);
+    return search_admits(&group_trace(self, walk)->search, object, index);
+}
+
+// Whether probes in the world's frame serve for the object's shape as they are.
+static inline bool is_at_rest(const record *object) {
+    return is_unrotated(object->rotation) && is_zero(widen(object->position)) && object->scale.x == 1 &&
+           object->scale.y == 1 && object->scale.z == 1;
+}
+
+// Whether a packet's certain hit is a hit for this trace.
+static inline bool group_trusts(const group *self, uint32_t walk, const volley_shape *shape) {
+    return !shape->one_sided &&
+           ((self->plain >> walk & 1) || !(self->rays[walk]->filter.flags & VOLLEY_CULL_BACK_FACES));
+}
+
+// waves.c: takes the open traces through the level, and then through the other objects.
+void vl_group_search(group *self);
+
+// recall.c: tries each any-hit trace's remembered occluder, and afterwards remembers what blocked the others. A key of
+// 0 has none.
+uint64_t vl_group_recall(group *self, const uint64_t *keys);
+void vl_group_remember(const group *self, const uint64_t *keys, uint64_t walks);
+
+#endif

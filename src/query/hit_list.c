@@ -1,0 +1,101 @@
+// The nearest K hits of a ray or sweep.
+#include "query/lists.h"
+#include "query/run.h"
+
+typedef struct hit_search {
+    trace trace;
+    sorted_list list;
+    volley_vec3 end;
+} hit_search;
+
+// At one fraction a ray leaves the solid behind before it enters the next.
+static bool hit_comes_before(const snapshot *state, const void *item, const void *other) {
+    const volley_hit *a = item, *b = other;
+    if (a->outcome != b->outcome)
+        return a->outcome == VOLLEY_INSIDE;
+    if (a->fraction != b->fraction)
+        return a->fraction < b->fraction;
+    if ((a->flags ^ b->flags) & VOLLEY_HIT_EXIT)
+        return a->flags & VOLLEY_HIT_EXIT;
+    return wins_tie(state, a->object.index, a->primitive, b->object.index, b->primitive);
+}
+
+static bool is_same_place(const volley_hit *a, const volley_hit *b) {
+    return a->outcome == VOLLEY_HIT && b->outcome == VOLLEY_HIT && a->fraction == b->fraction &&
+           a->object.index == b->object.index;
+}
+
+static void offer(hit_search *self, const finding *found) {
+    const volley_hit *hits = (const volley_hit *)self->list.items;
+    volley_hit hit = {.outcome = found->outcome,
+                      .fraction = found->fraction,
+                      .object = part_handle(&found->part),
+                      .primitive = found->part.primitive,
+                      .flags = found->flags};
+    size_t place = vl_sorted_place(&self->list, &hit);
+    if (place >= self->list.capacity)
+        return;
+    // Of the hits that are one crossing, the lowest primitive stands for all.
+    for (size_t i = place; i-- > 0 && is_same_place(&hits[i], &hit);)
+        if (hits[i].flags == hit.flags)
+            return;
+    for (size_t i = place; i < self->list.length && is_same_place(&hits[i], &hit); i++)
+        if (hits[i].flags == hit.flags)
+            vl_sorted_erase(&self->list, i);
+    // Only the first hit's end can be a valid start, and the others' are not checked.
+    self->trace.fragile = false;
+    vl_write_finding(&self->trace, found, self->end, &hit, NULL);
+    vl_sorted_insert(&self->list, place, &hit);
+    if (self->list.length == self->list.capacity)
+        self->trace.search.limit = hits[self->list.length - 1].fraction;
+}
+
+static void visit_for_hits(search *search, const frame *frame, const part *part) {
+    hit_search *self = (hit_search *)search;
+    finding found;
+    passage passage;
+    if (!vl_test_part(&self->trace, frame, part, &found, &passage))
+        return;
+    bool exits = !search->mover && (search->filter->flags & VOLLEY_REPORT_EXITS),
+         inside = found.outcome == VOLLEY_INSIDE;
+    if (exits && (found.flags & VOLLEY_HIT_BACK))
+        found.flags |= VOLLEY_HIT_EXIT;
+    if (inside && (search->filter->flags & VOLLEY_SKIP_INSIDE))
+        return;
+    offer(self, &found);
+    if (exits && !part_is_triangle(part) && passage.leave <= 1) {
+        // A graze leaves at the fraction that it enters, and must still come after.
+        found.fraction = max_f((float)passage.leave, inside ? 0 : nextafterf(found.fraction, 1));
+        found.outcome = VOLLEY_HIT;
+        found.flags = VOLLEY_HIT_EXIT;
+        found.impact.time = passage.leave;
+        found.impact.normal = negated(passage.leave_normal);
+        offer(self, &found);
+    }
+}
+
+static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, void *items, size_t capacity) {
+    hit_search self = {.list = {run->state, hit_comes_before, items, sizeof(volley_hit), capacity, 0},
+                       .end = sweep->end};
+    convex mover;
+    begin_trace(&self.trace, run->state, &sweep->filter, &run->tally, sweep->start, sweep->end, false);
+    self.trace.search.visit = visit_for_hits;
+    if (!move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) || sweep->reserved || !capacity ||
+        !vl_set_mover(&self.trace.search, &sweep->volume, sweep->skin, &mover)) {
+        *result = (volley_list){VOLLEY_INVALID, 0};
+        return;
+    }
+    vl_search_world(&self.trace.search);
+    *result = (volley_list){self.list.length ? ((const volley_hit *)items)->outcome : VOLLEY_CLEAR,
+                            (uint32_t)self.list.length};
+}
+
+void vl_list_ray_hits(run *run, const void *request, void *result, void *items, size_t capacity) {
+    const volley_ray *ray = request;
+    list_hits(run, &(volley_sweep){.start = ray->start, .end = ray->end, .filter = ray->filter}, result, items,
+              capacity);
+}
+
+void vl_list_sweep_hits(run *run, const void *request, void *result, void *items, size_t capacity) {
+    list_hits(run, request, result, items, capacity);
+}

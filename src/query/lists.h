@@ -1,0 +1,35 @@
+// Ordered lists in the caller's memory, which keep the first items when there are more than fit.
+#ifndef VOLLEY_QUERY_LISTS_H
+#define VOLLEY_QUERY_LISTS_H
+
+#include "query/part.h"
+
+typedef bool item_order(const snapshot *state, const void *item, const void *other);
+
+typedef struct sorted_list {
+    const snapshot *state;
+    item_order *comes_before;
+    char *items;
+    size_t item_size, capacity, length;
+} sorted_list;
+
+// Where an item belongs. At `capacity` or beyond it does not fit.
+size_t vl_sorted_place(const sorted_list *list, const void *item);
+void vl_sorted_insert(sorted_list *list, size_t place, const void *item);
+void vl_sorted_erase(sorted_list *list, size_t place);
+
+// Objects by index. These lists can be long, so they are a heap until they are finished.
+typedef struct object_list {
+    volley_object *objects;
+    size_t capacity;
+    uint32_t count;
+} object_list;
+
+void vl_object_list_add(object_list *list, volley_object object);
+volley_list vl_object_list_finish(object_list *list);
+
+static inline volley_list list_result(size_t count) {
+    return (volley_list){count ? VOLLEY_HIT : VOLLEY_CLEAR, (uint32_t)count};
+}
+
+#endif

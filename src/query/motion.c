@@ -1,0 +1,147 @@
+// A translation and then a turn.
+#include "kernel/contact.h"
+#include "query/run.h"
+
+#define FULL_TURN 6.2831854f
+
+typedef struct turn_search {
+    search search; // Its mover is a ball around the whole turn
+    const convex *mover;
+    turn turn;
+    double skin;
+    finding best; // Its fraction is of the angle
+} turn_search;
+
+static void visit_for_turn(search *search, const frame *frame, const part *part) {
+    turn_search *self = (turn_search *)search;
+    convex target;
+    part_convex(frame, part, &target);
+    bool is_triangle = target.kind == CORE_TRIANGLE;
+    if (is_triangle && culls_back_faces(search, part) &&
+        dot(triangle_front(&target), sub(self->mover->origin, target.origin)) < 0)
+        return;
+    if (vl_gap(self->mover, (vec){0, 0, 0}, &target).distance < tolerance_of(self->mover, &target).inside)
+        return;
+    finding found = {.part = *part, .outcome = VOLLEY_HIT};
+    if (!vl_turn_meets(self->mover, &self->turn, self->skin, &target,
+                       self->turn.angle * min_d(self->best.fraction * (1 + 0x1p-22) + 0x1p-149, 1), &found.impact))
+        return;
+    found.fraction = (float)(found.impact.time / self->turn.angle);
+    if (self->best.outcome == VOLLEY_CLEAR || found.fraction < self->best.fraction ||
+        (found.fraction == self->best.fraction &&
+         wins_tie(search->state, part->index, part->primitive, self->best.part.index, self->best.part.primitive)))
+        self->best = found;
+}
+
+// The smaller of a ball around the axis and one around the mover.
+static void ball_around_turn(const convex *mover, const turn *turn, convex *ball) {
+    vec centre, half;
+    vl_core_box(mover, &centre, &half);
+    vec on_axis = add_scaled(turn->pivot, turn->axis, dot(sub(centre, turn->pivot), turn->axis));
+    double arm = length(sub(centre, on_axis));
+    *ball = (convex){.kind = CORE_BOX, .axes = identity_matrix(), .origin = turn->angle < 1 ? centre : on_axis};
+    ball->radius = length(half) + mover->radius + arm * min_d(turn->angle, 1);
+}
+
+static volley_quat turned_rotation(volley_quat start, vec axis, double angle) {
+    double sine, cosine, w = is_unrotated(start) ? 1 : start.w;
+    sine_cosine(angle / 2, &sine, &cosine);
+    vec own = {start.x, start.y, start.z}, by = scaled(axis, sine);
+    vec v = add(add(scaled(own, cosine), scaled(by, w)), cross(by, own));
+    w = cosine * w - dot(by, own);
+    double inverse = 1 / sqrt(dot(v, v) + w * w);
+    volley_vec3 part = narrow(scaled(v, inverse));
+    return (volley_quat){part.x, part.y, part.z, (float)(w * inverse) + 0.0f};
+}
+
+// Writes the contact, and returns an angle a little short of it.
+static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hit_detail *detail) {
+    const finding *best = &self->best;
+    frame frame;
+    convex target, there;
+    frame_of(best->part.object, &frame);
+    part_convex(&frame, &best->part, &target);
+    vl_turn_convex(self->mover, &self->turn, best->impact.time, &there);
+    vec normal = best->impact.normal, point = vl_contact_point(&there, (vec){0, 0, 0}, &target, normal);
+    bool back = target.kind == CORE_TRIANGLE && dot(normalized(triangle_front(&target)), normal) < -0x1p-20;
+    *hit = (volley_hit){VOLLEY_HIT,
+                        1,
+                        hit->end,
+                        narrow(point),
+                        narrow(normal),
+                        part_handle(&best->part),
+                        0,
+                        best->part.primitive,
+                        part_contents(&best->part),
+                        part_material(&best->part),
+                        back ? VOLLEY_HIT_BACK : 0};
+    if (detail) {
+        vl_describe_contact(&there, &target, point, normal, detail);
+        detail->entity = best->part.object->entity;
+        detail->user = annex_at(self->search.state, best->part.index)->user;
+    }
+    double speed = fabs(dot(normal, cross(self->turn.axis, sub(point, self->turn.pivot))));
+    return best->impact.time -
+           min_d(2 * tolerance_of(self->mover, &target).graze / max_d(speed, 1e-300), min_d(best->impact.time, 0x1p-8));
+}
+
+static void trace_turn(const search *translation, const volley_motion *motion, convex *mover,
+                       volley_motion_result *result, volley_hit_detail *detail) {
+    mover->origin = widen(motion->end);
+    vec axis = scaled(normalized(widen(motion->axis)), copysign(1, motion->angle));
+    turn_search self = {search_like(translation, visit_for_turn, (vec){0, 0, 0}),
+                        mover,
+                        {widen(motion->pivot), axis, fabsf(motion->angle)},
+                        motion->skin,
+                        {.fraction = 1, .outcome = VOLLEY_CLEAR}};
+    convex ball, there;
+    ball_around_turn(mover, &self.turn, &ball);
+    self.search.start = ball.origin;
+    self.search.mover = &ball;
+    vl_search_world(&self.search);
+    double angle = self.best.outcome == VOLLEY_HIT ? write_turn_hit(&self, &result->hit, detail) : self.turn.angle;
+    result->outcome = result->hit.outcome;
+    result->turn_fraction = self.best.fraction;
+    if (angle == 0)
+        return;
+    vl_turn_convex(mover, &self.turn, angle, &there);
+    volley_volume ended = motion->volume;
+    ended.rotation = result->rotation = turned_rotation(motion->volume.rotation, axis, angle);
+
+    // Rounding the pose to float can sink it a hair into something that it only grazed.
+    vec position = widen(narrow(there.origin));
+    search settling = *translation;
+    volley_object deepest;
+    settling.growth = 0;
+    if (!(motion->filter.flags & VOLLEY_SKIP_INSIDE) && vl_convex_of_volume(&ended, position, &there) &&
+        !is_bare_point(&there)) {
+        settling.mover = &there;
+        if (vl_starts_inside(&settling, position))
+            (void)vl_escape(&settling, &there, &position, &deepest);
+    }
+    result->hit.end = narrow(position);
+}
+
+void vl_trace_motion(run *run, const void *request, void *result, void *items, size_t capacity) {
+    const volley_motion *motion = request;
+    volley_motion_result *written = result;
+    volley_hit_detail *detail = capacity ? items : NULL;
+    trace translation;
+    convex mover;
+    begin_trace(&translation, run->state, &motion->filter, &run->tally, motion->start, motion->end, false);
+    *written = (volley_motion_result){.outcome = VOLLEY_INVALID};
+    if (!move_is_valid(run->state, motion->start, motion->end, &motion->filter) || !point_in_range(motion->pivot) ||
+        !point_in_range(motion->axis) || !(fabsf(motion->angle) <= FULL_TURN) ||
+        (motion->angle != 0 && is_zero(widen(motion->axis))) ||
+        !vl_set_mover(&translation.search, &motion->volume, motion->skin, &mover)) {
+        write_invalid(&written->hit, detail);
+        return;
+    }
+    vl_search_world(&translation.search);
+    vl_write_finding(&translation, &translation.best, motion->end, &written->hit, detail);
+    written->outcome = written->hit.outcome;
+    written->turn_fraction = written->outcome == VOLLEY_CLEAR ? 1 : 0;
+    written->rotation = motion->volume.rotation;
+    if (written->outcome == VOLLEY_CLEAR && motion->angle != 0)
+        trace_turn(&translation.search, motion, &mover, written, detail);
+}

@@ -1,0 +1,297 @@
+// Neighbours: the objects within a radius or a box, and the nearest K.
+#include "core/sort.h"
+#include "query/inspect.h"
+#include "query/lists.h"
+#include "query/run.h"
+
+// Objects found are gathered on the stack up to this many, and sorted at once.
+enum { GATHERED = 1024, DOUBTED = 256 };
+
+// The distance to one object. Its search's growth is the farthest that still matters.
+typedef struct measure {
+    search search;
+    convex mover;
+    bool wants_closest; // Otherwise any primitive within reach will do
+    bool found;
+    double distance;
+    vec point;
+    uint32_t primitive;
+} measure;
+
+static void visit_for_distance(search *search, const frame *frame, const part *part) {
+    measure *self = (measure *)search;
+    convex target;
+    vec normal = {0, 0, 0}, point;
+    part_convex(frame, part, &target);
+    double distance = vl_core_distance(&self->mover, (vec){0, 0, 0}, &target, &normal, &point) - target.radius;
+    point = distance > 0 ? add_scaled(point, normal, target.radius) : search->start;
+    distance = max_d(distance, 0);
+    if (distance > search->growth ||
+        (self->found && (distance != self->distance ? distance > self->distance : part->primitive > self->primitive)))
+        return;
+    self->found = true;
+    self->distance = distance;
+    self->point = point;
+    self->primitive = part->primitive;
+    if (!self->wants_closest)
+        search->limit = SEARCH_OVER;
+}
+
+static bool measure_bounds(measure *self, const record *object) {
+    entry box = vl_object_box(self->search.state, object);
+    volley_bounds bounds = entry_bounds(&box);
+    vec centre = self->search.start;
+    self->point = lower(upper(centre, widen(bounds.min)), widen(bounds.max));
+    self->distance = length(upper(sub(absolute(sub(centre, self->point)), self->mover.size), all_axes(0)));
+    self->primitive = 0;
+    return self->distance <= self->search.growth;
+}
+
+// The object must have passed the filter.
+static bool measure_object(measure *self, const record *object, uint32_t index) {
+    if (self->search.filter->flags & VOLLEY_BY_BOUNDS)
+        return measure_bounds(self, object);
+    // The closest of a large shape's primitives is looked for in growing balls, so that few are measured.
+    double reach = self->search.growth;
+    bool widens = self->wants_closest && !shape_is_convex(object->shape);
+    self->found = false;
+    self->search.growth =
+        widens ? min_d(reach,
+                       0x1p-10 * magnitude(product(widen(object->shape->half_extents), widen(object->scale))) + 0x1p-60)
+               : reach;
+    for (;;) {
+        self->search.limit = 1;
+        vl_search_shape(&self->search, object, index);
+        if (self->found || self->search.growth == reach)
+            break;
+        self->search.growth = min_d(reach, 2 * self->search.growth);
+    }
+    self->search.growth = reach;
+    return self->found;
+}
+
+static void begin_measure(measure *self, run *run, const volley_filter *filter, vec centre, vec half_extents,
+                          double radius) {
+    begin_search(&self->search, run->state, filter, &run->tally, visit_for_distance, centre, (vec){0, 0, 0});
+    self->mover = (convex){.kind = CORE_BOX,
+                           .reach = magnitude(half_extents),
+                           .origin = centre,
+                           .axes = identity_matrix(),
+                           .size = half_extents};
+    self->search.mover = &self->mover;
+    self->search.growth = radius;
+    self->wants_closest = false;
+}
+
+static bool ball_is_valid(const run *run, const volley_ball *ball) {
+    return size_in_range(ball->radius) && move_is_valid(run->state, ball->centre, ball->centre, &ball->filter);
+}
+
+typedef struct gathering {
+    measure measure;
+    const volley_ball *ball; // Null for a box
+    probe probe;             // For a box
+    object_list spilled;
+    uint32_t found[GATHERED + WIDTH], doubted[DOUBTED + WIDTH];
+    uint32_t found_count, doubted_count;
+} gathering;
+
+static void spill(gathering *self) {
+    for (uint32_t i = 0; i < self->found_count; i++)
+        vl_object_list_add(
+            &self->spilled,
+            (volley_object){self->found[i], record_at(self->measure.search.state, self->found[i])->generation});
+    self->found_count = 0;
+}
+
+// The kernel settles nearly all spheres, capsules and boxes, and rules out other shapes by their own boxes.
+static void settle_doubts(gathering *self) {
+    search *search = &self->measure.search;
+    bool by_kernel = self->ball && !(search->filter->flags & VOLLEY_BY_BOUNDS),
+         filters = search->filter->flags | search->filter->object_count | search->filter->pass_entity;
+    for (uint32_t first = 0; first < self->doubted_count; first += WIDTH) {
+        const uint32_t *indices = self->doubted + first;
+        const record *objects[WIDTH];
+        uint32_t count = (uint32_t)min_size(self->doubted_count - first, WIDTH), admitted = (1u << count) - 1,
+                 simple = 0;
+        for (uint32_t lane = 0; lane < WIDTH; lane++) {
+            objects[lane] = record_at(search->state, indices[lane < count ? lane : 0]);
+            simple |= (uint32_t)(objects[lane]->shape->kind < VOLLEY_SHAPE_HULL) << lane;
+        }
+        for (uint32_t lane = 0; filters && lane < count; lane++)
+            admitted ^= (uint32_t)!search_admits(search, objects[lane], indices[lane]) << lane;
+        ball_verdict verdict =
+            by_kernel ? search->state->kernels->ball_objects(&self->ball->centre, self->ball->radius, objects)
+                      : (ball_verdict){admitted, 0};
+        uint32_t within = verdict.certain & simple & admitted;
+        FOR_EACH_BIT (lane, verdict.possible & admitted & ~within) {
+            within |= (uint32_t)measure_object(&self->measure, objects[lane], indices[lane]) << lane;
+        }
+        search->tally->candidates += count;
+        if (self->found_count > GATHERED)
+            spill(self);
+        self->found_count += search->state->kernels->pack(self->found + self->found_count, indices, within);
+    }
+    self->doubted_count = 0;
+}
+
+static void gather_from(gathering *self, const tree *tree, uint32_t reference, uint32_t height, bool trusts_boxes) {
+    search *search = &self->measure.search;
+    const kernels *kernels = search->state->kernels;
+    const node *at = tree_node(tree, reference);
+    float times[WIDTH];
+    ball_verdict verdict = self->ball ? kernels->ball_node(&self->ball->centre, self->ball->radius, search->mask, at)
+                                      : (ball_verdict){kernels->cross_node(&self->probe, at, times), 0};
+    search->tally->nodes++;
+    if (height > 1) {
+        FOR_EACH_BIT (lane, verdict.possible) {
+            gather_from(self, tree, at->children[lane], height - 1, trusts_boxes);
+        }
+        return;
+    }
+    uint32_t certain = trusts_boxes ? verdict.certain : 0;
+    if (self->found_count > GATHERED)
+        spill(self);
+    self->found_count += kernels->pack(self->found + self->found_count, at->children, certain);
+    self->doubted_count +=
+        kernels->pack(self->doubted + self->doubted_count, at->children, verdict.possible & ~certain);
+    if (self->doubted_count > DOUBTED)
+        settle_doubts(self);
+}
+
+static NEVER_INLINE volley_list write_gathered(gathering *self) {
+    const snapshot *state = self->measure.search.state;
+    uint32_t count = self->found_count;
+    if (self->spilled.count || count > self->spilled.capacity) {
+        spill(self);
+        return vl_object_list_finish(&self->spilled);
+    }
+    volley_object *objects = self->spilled.objects;
+    if (state->kernels->rank && state->index_count <= min_size(MAX_RANKED, (size_t)count * 1024)) {
+        uint16_t ranks[GATHERED + WIDTH];
+        state->kernels->rank(self->found, count, state->index_count, ranks);
+        for (uint32_t i = 0; i < count; i++)
+            objects[ranks[i]] = (volley_object){self->found[i], record_at(state, self->found[i])->generation};
+    } else {
+        uint64_t keys[GATHERED + WIDTH];
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = self->found[i];
+        vl_sort_keys(keys, count);
+        for (uint32_t i = 0; i < count; i++)
+            objects[i] = (volley_object){(uint32_t)keys[i], record_at(state, (uint32_t)keys[i])->generation};
+    }
+    return list_result(count);
+}
+
+static volley_list gather(gathering *self, void *items, size_t capacity) {
+    const search *search = &self->measure.search;
+    const volley_filter *filter = search->filter;
+    self->spilled = (object_list){items, capacity, 0};
+    self->found_count = self->doubted_count = 0;
+    bool only_listed = filter->flags & VOLLEY_ONLY_LISTED;
+    // A box within the ball holds something within it, unless a filter or the shape's own contents say otherwise.
+    bool trusts_boxes =
+        !(filter->flags | filter->object_count | filter->pass_entity) && !search->state->composite_count;
+    for (uint32_t i = 0; only_listed && i < filter->object_count; i++)
+        if (!listed_before(filter, i))
+            self->doubted[self->doubted_count++] = filter->objects[i].index;
+    for (uint32_t which = 0; !only_listed && which < TREE_COUNT; which++)
+        if (search->state->heights[which])
+            gather_from(self, &search->state->trees[which], search->state->trees[which].root,
+                        search->state->heights[which], trusts_boxes && which == OTHER_TREE);
+    settle_doubts(self);
+    return write_gathered(self);
+}
+
+void vl_find_within_radius(run *run, const void *request, void *result, void *items, size_t capacity) {
+    gathering self;
+    self.ball = request;
+    begin_measure(&self.measure, run, &self.ball->filter, widen(self.ball->centre), (vec){0, 0, 0}, self.ball->radius);
+    *(volley_list *)result =
+        ball_is_valid(run, self.ball) ? gather(&self, items, capacity) : (volley_list){VOLLEY_INVALID, 0};
+}
+
+void vl_find_within_box(run *run, const void *request, void *result, void *items, size_t capacity) {
+    const volley_region *region = request;
+    vec low = widen(region->bounds.min), high = widen(region->bounds.max);
+    if (!move_is_valid(run->state, region->bounds.min, region->bounds.max, &region->filter) || low.x > high.x ||
+        low.y > high.y || low.z > high.z) {
+        *(volley_list *)result = (volley_list){VOLLEY_INVALID, 0};
+        return;
+    }
+    gathering self;
+    self.ball = NULL;
+    begin_measure(&self.measure, run, &region->filter, scaled(add(low, high), 0.5), scaled(sub(high, low), 0.5), 0);
+    vl_aim_at_world(&self.measure.search, 0, &self.probe);
+    *(volley_list *)result = gather(&self, items, capacity);
+}
+
+typedef struct nearest_search {
+    measure measure;
+    sorted_list list;
+    volley_vec3 centre;
+} nearest_search;
+
+static bool neighbour_comes_before(const snapshot *state, const void *item, const void *other) {
+    const volley_neighbour *a = item, *b = other;
+    return a->distance != b->distance ? a->distance < b->distance
+                                      : wins_tie(state, a->object.index, 0, b->object.index, 0);
+}
+
+static void offer_neighbour(nearest_search *self, uint32_t index) {
+    measure *measure = &self->measure;
+    const record *object = record_at(measure->search.state, index);
+    if (!search_admits(&measure->search, object, index) || !measure_object(measure, object, index))
+        return;
+    volley_neighbour found = {
+        {index, object->generation}, (float)measure->distance, narrow(measure->point), 0, measure->primitive};
+    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found);
+    // A hair past the last, so that a distance that rounds to the same float still gets its turn in the tie.
+    if (self->list.length == self->list.capacity)
+        measure->search.growth =
+            min_d(measure->search.growth,
+                  ((volley_neighbour *)self->list.items)[self->list.length - 1].distance * (1 + 0x1p-22) + 0x1p-149);
+}
+
+static void nearest_from(nearest_search *self, const tree *tree, uint32_t reference) {
+    search *search = &self->measure.search;
+    const node *at = tree_node(tree, reference);
+    float distances[WIDTH];
+    uint32_t lanes = search->state->kernels->ball_node(&self->centre, (float)search->growth, search->mask, at).possible;
+    search->tally->nodes++;
+    FOR_EACH_BIT (lane, lanes) {
+        entry box = node_entry(at, (uint32_t)lane);
+        volley_bounds bounds = entry_bounds(&box);
+        distances[lane] =
+            (float)length(sub(search->start, lower(upper(search->start, widen(bounds.min)), widen(bounds.max))));
+    }
+    while (lanes) {
+        uint32_t lane = take_earliest(&lanes, distances), child = at->children[lane];
+        if (distances[lane] > search->growth * (1 + 0x1p-22))
+            return;
+        if (child & LEAF)
+            offer_neighbour(self, child & ~LEAF);
+        else
+            nearest_from(self, tree, child);
+    }
+}
+
+void vl_find_nearest(run *run, const void *request, void *result, void *items, size_t capacity) {
+    const volley_ball *ball = request;
+    if (!ball_is_valid(run, ball) || !capacity) {
+        *(volley_list *)result = (volley_list){VOLLEY_INVALID, 0};
+        return;
+    }
+    nearest_search self = {.list = {run->state, neighbour_comes_before, items, sizeof(volley_neighbour), capacity, 0},
+                           .centre = ball->centre};
+    begin_measure(&self.measure, run, &ball->filter, widen(ball->centre), (vec){0, 0, 0}, ball->radius);
+    self.measure.wants_closest = true;
+    bool only_listed = ball->filter.flags & VOLLEY_ONLY_LISTED;
+    for (uint32_t i = 0; only_listed && i < ball->filter.object_count; i++)
+        if (!listed_before(&ball->filter, i))
+            offer_neighbour(&self, ball->filter.objects[i].index);
+    for (uint32_t which = TREE_COUNT; !only_listed && which-- > 0;)
+        if (run->state->heights[which])
+            nearest_from(&self, &run->state->trees[which], run->state->trees[which].root);
+    *(volley_list *)result = list_result(self.list.length);
+}

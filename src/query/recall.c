@@ -1,0 +1,96 @@
+// Remembered occluders. Each is only a candidate that is tried first: at its present pose, through the same filters and
+// the same tests as any other.
+#include "query/group.h"
+
+static NEVER_INLINE void try_singly(group *self, uint32_t walk, const record *object, uint32_t index, uint32_t leaf) {
+    search *search = &group_trace(self, walk)->search;
+    if (shape_is_convex(object->shape)) {
+        vl_search_shape(search, object, index);
+    } else if (leaf < object->shape->leaf_count) {
+        frame frame;
+        probe probe;
+        outline outline;
+        frame_of(object, &frame);
+        shape_search within = {object, index, &frame, &probe, &outline};
+        vl_aim_at_shape(search, &within);
+        vl_search_leaf(search, &within, leaf);
+    }
+    group_sync(self, walk);
+}
+
+// Rays against packets of a mesh at rest, which is nearly all of them, go to the kernels together.
+typedef struct packet_tries {
+    const packet *packets[WAVE];
+    uint8_t walks[WAVE];
+    uint32_t count;
+} packet_tries;
+
+static bool takes_world_rays(const record *object) {
+    return object->shape && object->shape->packets && !object->shape->one_sided && is_at_rest(object);
+}
+
+uint64_t vl_group_recall(group *self, const uint64_t *keys) {
+    const snapshot *state = self->run->state;
+    uint64_t cells[WAVE], guessed = 0;
+    for (uint32_t walk = 0; walk < self->count; walk++) {
+        cells[walk] = recall_occluder(self->run->occluders, occluder_hash(keys[walk]));
+        guessed |= (uint64_t)((cells[walk] != 0) & (keys[walk] != 0)) << walk;
+    }
+    guessed &= self->open;
+
+    packet_tries tries;
+    uint64_t others = guessed;
+    tries.count = 0;
+    // The level's first object gets a loop with no branch on the guess.
+    const tree *level = &state->trees[LEVEL_TREE];
+    uint32_t usual = level->root != NO_CHILD && state->heights[LEVEL_TREE] == 1
+                         ? tree_node(level, level->root)->children[0] & ~LEAF
+                         : NO_INDEX;
+    const record *object = usual != NO_INDEX ? record_at(state, usual) : NULL;
+    if (self->aimed_at_world && object && takes_world_rays(object)) {
+        const volley_shape *shape = object->shape;
+        uint32_t contents = active_contents(object);
+        bool anonymous = is_anonymous(object);
+        FOR_EACH_BIT (walk, guessed) {
+            uint32_t leaf = occluder_leaf(cells[walk]);
+            bool admitted =
+                anonymous && (self->plain >> walk & 1)
+                    ? (self->wave.probes[walk].mask & contents) != 0
+                    : group_admits(self, (uint32_t)walk, object, usual) && group_trusts(self, (uint32_t)walk, shape);
+            uint32_t taken =
+                (uint32_t)((occluder_object(cells[walk]) == usual) & (leaf < shape->leaf_count) & admitted);
+            tries.packets[tries.count] = shape->packets + (leaf & (0 - taken));
+            tries.walks[tries.count] = (uint8_t)walk;
+            tries.count += taken;
+            others ^= (uint64_t)taken << walk;
+        }
+    }
+    FOR_EACH_BIT (walk, others) {
+        uint32_t index = occluder_object(cells[walk]), leaf = occluder_leaf(cells[walk]);
+        object = index < state->index_count ? record_at(state, index) : NULL;
+        if (!object || !object->shape || !group_admits(self, (uint32_t)walk, object, index))
+            continue;
+        if (self->aimed_at_world && takes_world_rays(object) && leaf < object->shape->leaf_count &&
+            group_trusts(self, (uint32_t)walk, object->shape)) {
+            tries.packets[tries.count] = &object->shape->packets[leaf];
+            tries.walks[tries.count++] = (uint8_t)walk;
+        } else {
+            try_singly(self, (uint32_t)walk, object, index, leaf);
+        }
+    }
+    if (tries.count) {
+        uint64_t blocked = state->kernels->block_rays(self->wave.probes, tries.walks, tries.packets, tries.count);
+        self->run->tally.candidates += tries.count;
+        self->blocked |= blocked;
+        self->open &= ~blocked;
+    }
+    return guessed;
+}
+
+void vl_group_remember(const group *self, const uint64_t *keys, uint64_t walks) {
+    FOR_EACH_BIT (walk, walks) {
+        if (keys[walk])
+            remember_occluder(self->run->occluders, occluder_hash(keys[walk]), self->blocker_objects[walk],
+                              self->blocker_leaves[walk]);
+    }
+}

@@ -1,0 +1,38 @@
+// Answers requests of any kind on the calling thread. Single calls, batches and sight all end up here.
+#ifndef VOLLEY_QUERY_RUN_H
+#define VOLLEY_QUERY_RUN_H
+
+#include "query/occluders.h"
+#include "query/sectors.h"
+#include "query/trace.h"
+#include <volley/near.h>
+#include <volley/position.h>
+
+typedef struct run {
+    const snapshot *state;
+    const occluders *occluders; // May be null
+    const sector_grid *sectors; // If set, an any-hit request with no key is keyed by the sectors of its ends
+    tally tally;
+} run;
+
+volley_status vl_check_query(const volley_query *given, volley_query *query);
+
+// Answers the requests from `first` on, or those that `order` names from there on. Returns how many needed it.
+size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *order, size_t first, size_t count);
+
+// Says VOLLEY_NOT_REACHED for them instead, unless an earlier run answered them. Returns for how many.
+size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count);
+
+// group.c: up to WAVE closest or any-hit traces together
+void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count);
+
+// The other kinds, a request at a time. `items` has room for `capacity`, and may be null if that is 0.
+typedef void request_handler(run *run, const void *request, void *result, void *items, size_t capacity);
+request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_flight;
+request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;
+request_handler vl_find_within_radius, vl_find_within_box, vl_find_nearest;
+
+// Frees a mover that is inside something. Returns VOLLEY_CLEAR if it was not, and VOLLEY_INSIDE if there is no way out.
+volley_outcome vl_escape(const search *model, const convex *mover, vec *position, volley_object *deepest);
+
+#endif

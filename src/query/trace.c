@@ -1,0 +1,260 @@
+#include "query/trace.h"
+#include "kernel/contact.h"
+
+// A hit's end stays this share of the move's largest coordinate off the surface: twice what rounding it can undo.
+#define STEP_BACK 0x1p-22
+
+bool vl_set_mover(search *search, const volley_volume *volume, float skin, convex *mover) {
+    if (!size_in_range(skin) || !vl_convex_of_volume(volume, search->start, mover))
+        return false;
+    search->growth = skin;
+    search->mover = is_bare_point(mover) && skin == 0 ? NULL : mover;
+    return true;
+}
+
+// A mover that starts within its skin of a floor may slide along it. At a seam the next primitive would then come
+// within the skin, although it lies in the same floor. So a primitive is screened off if it stays behind the plane of
+// such a contact.
+typedef struct screening {
+    search search;
+    const convex *screened;
+    vec move;
+} screening;
+
+static void visit_screen(search *search, const frame *frame, const part *part) {
+    const screening *self = (const screening *)search;
+    convex screen;
+    part_convex(frame, part, &screen);
+    tolerance of_screen = tolerance_of(search->mover, &screen),
+              of_screened = tolerance_of(search->mover, self->screened);
+    gap at = vl_gap(search->mover, (vec){0, 0, 0}, &screen);
+    if (at.distance < of_screen.inside || at.distance >= search->growth - of_screen.noise)
+        return;
+    double mover_low, target_high, unused;
+    vl_core_range(search->mover, at.normal, &mover_low, &unused);
+    vl_core_range(self->screened, at.normal, &unused, &target_high);
+    double least =
+        mover_low - target_high - search->mover->radius - self->screened->radius + min_d(dot(at.normal, self->move), 0);
+    if (least >= max_d(at.distance - max_d(of_screen.graze, of_screened.graze), of_screened.floor))
+        search->limit = SEARCH_OVER;
+}
+
+static NEVER_INLINE bool is_screened(const search *search, const convex *target) {
+    impact bare = {.fragile = false};
+    if (vl_sweep(search->mover, search->move, 0, target, 1, &bare) == MEETS)
+        return false;
+    screening self = {search_like(search, visit_screen, (vec){0, 0, 0}), target, search->move};
+    vl_search_world(&self.search);
+    return self.search.limit < 0;
+}
+
+static meeting test_mover(trace *self, const frame *frame, const part *part, finding *found) {
+    const search *search = &self->search;
+    convex target;
+    part_convex(frame, part, &target);
+    bool is_triangle = target.kind == CORE_TRIANGLE, culls = is_triangle && culls_back_faces(search, part);
+    if (culls && (dot(triangle_front(&target), search->move) > 0 ||
+                  dot(triangle_front(&target), sub(search->start, target.origin)) < 0))
+        return MISSES;
+    found->impact.fragile = false;
+    meeting result = vl_sweep(search->mover, search->move, search->growth, &target, search->limit, &found->impact);
+    self->fragile |= found->impact.fragile;
+    if (result != MEETS)
+        return result;
+    if ((float)found->impact.time > search->limit || (search->growth > 0 && is_screened(search, &target)))
+        return MISSES;
+    if (is_triangle) {
+        vec front = triangle_front(&target);
+        found->flags = dot(front, found->impact.normal) < -0x1p-20 * magnitude(front) ? VOLLEY_HIT_BACK : 0;
+    }
+    return MEETS;
+}
+
+ALWAYS_INLINE bool test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage) {
+    const search *search = &self->search;
+    meeting result;
+    found->flags = 0;
+    if (search->mover) {
+        result = test_mover(self, frame, part, found);
+    } else if (part_is_triangle(part)) {
+        vec corners[3];
+        bool from_behind = false;
+        part_corners(part, corners);
+        result = ray_meets_triangle(point_to_local(frame, search->start), direction_to_local(frame, search->move),
+                                    corners, culls_back_faces(search, part), &found->impact.time, &from_behind)
+                     ? MEETS
+                     : MISSES;
+        found->flags = from_behind ? VOLLEY_HIT_BACK : 0;
+    } else {
+        result =
+            vl_ray_meets_solid(search->start, search->move, frame, part->object->shape, part_polytope(part), passage);
+        if (result == MEETS) {
+            found->impact.time = passage->enter;
+            found->impact.normal = passage->enter_normal;
+        }
+    }
+    if (result == MISSES)
+        return false;
+    found->part = *part;
+    found->outcome = result == MEETS ? VOLLEY_HIT : VOLLEY_INSIDE;
+    found->fraction = result == MEETS ? (float)found->impact.time + 0.0f : 0;
+    return true;
+}
+
+bool vl_test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage) {
+    return test_part(self, frame, part, found, passage);
+}
+
+static inline bool beats(const snapshot *state, const finding *found, const finding *best) {
+    if (found->outcome != best->outcome)
+        return found->outcome > best->outcome;
+    if (found->fraction != best->fraction)
+        return found->fraction < best->fraction;
+    return wins_tie(state, found->part.index, found->part.primitive, best->part.index, best->part.primitive);
+}
+
+void vl_visit_for_trace(search *search, const frame *frame, const part *part) {
+    trace *self = (trace *)search;
+    finding found;
+    passage passage;
+    if (!test_part(self, frame, part, &found, &passage))
+        return;
+    if (found.outcome == VOLLEY_INSIDE ? search->filter->flags & VOLLEY_SKIP_INSIDE : found.fraction >= self->before)
+        return;
+    if (beats(search->state, &found, &self->best)) {
+        self->best = found;
+        search->limit = self->any ? SEARCH_OVER : found.fraction;
+    }
+}
+
+void vl_bound_by_target(trace *self) {
+    const volley_filter *filter = self->search.filter;
+    const snapshot *state = self->search.state;
+    uint32_t index = next_of_entity(state, filter->target_entity, NO_INDEX);
+    if (index == NO_INDEX)
+        return;
+    volley_filter open = {.flags = filter->flags & VOLLEY_CULL_BACK_FACES};
+    trace to_target = {.search = self->search, .best.outcome = VOLLEY_CLEAR, .before = INFINITY};
+    to_target.search.filter = &open;
+    to_target.search.mask = UINT32_MAX;
+    for (; index != NO_INDEX; index = next_of_entity(state, filter->target_entity, index))
+        vl_search_object(&to_target.search, index);
+    if (to_target.best.outcome != VOLLEY_CLEAR) {
+        self->before = to_target.best.fraction;
+        self->search.limit = to_target.best.outcome == VOLLEY_INSIDE ? SEARCH_OVER : self->before;
+    }
+}
+
+bool vl_starts_inside(const search *model, vec position) {
+    convex mover = *model->mover;
+    mover.origin = position;
+    trace still = {.search = search_like(model, vl_visit_for_trace, (vec){0, 0, 0}),
+                   .best.outcome = VOLLEY_CLEAR,
+                   .before = 0,
+                   .any = true};
+    still.search.start = position;
+    still.search.mover = &mover;
+    still.search.growth = 0;
+    vl_search_world(&still.search);
+    return still.best.outcome == VOLLEY_INSIDE;
+}
+
+// From a point of the core's surface into the ray's feature: the vertex or edge that it is within a rounding of, or the
+// face.
+static vec ray_feature_direction(const convex *target, vec point, vec normal) {
+    double near = 0x1p-30 * (target->reach + magnitude(target->origin));
+    vec sum = {0, 0, 0};
+    uint32_t sides = target->kind == CORE_POLYTOPE ? target->solid->face_count : target->kind == CORE_BOX ? 6 : 3;
+    for (uint32_t i = 0; i < sides && target->radius == 0; i++) {
+        vec outward = target->kind == CORE_POLYTOPE ? polytope_normal(target, i)
+                      : target->kind == CORE_BOX    ? scaled(body_axis(target, i / 2), i % 2 ? 1 : -1)
+                                                    : cross(sub(target->corners[(i + 1) % 3], target->corners[i]),
+                                                            scaled(triangle_front(target), target->turned ? -1 : 1));
+        outward = normalized(outward);
+        if (dot(outward, sub(vl_core_support(target, outward), point)) <= near)
+            sum = add(sum, outward);
+    }
+    return length(sum) > 0x1p-10 ? normalized(sum) : normal;
+}
+
+void vl_describe_contact(const convex *mover, const convex *target, vec point, vec normal, volley_hit_detail *detail) {
+    detail->face_normal = narrow(vl_face_normal(target, point, normal));
+    detail->feature = vl_feature_towards(target, mover ? normal : ray_feature_direction(target, point, normal));
+    detail->mover_feature =
+        mover ? vl_feature_towards(mover, negated(normal)) : (volley_feature){VOLLEY_FEATURE_VERTEX, 0};
+    if (target->kind == CORE_TRIANGLE)
+        vl_barycentric(target, point, detail->barycentric);
+}
+
+static inline vec ray_normal(const finding *found) {
+    if (!part_is_triangle(&found->part))
+        return normalized(found->impact.normal);
+    const record *object = found->part.object;
+    vec corners[3];
+    part_corners(&found->part, corners);
+    vec front = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
+    if (!is_unrotated(object->rotation) || object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1) {
+        frame frame;
+        frame_of(object, &frame);
+        front = normal_to_world(&frame, front);
+    }
+    return scaled(front, (found->flags & VOLLEY_HIT_BACK ? -1 : 1) / length(front));
+}
+
+static NEVER_INLINE vec locate_contact(const search *search, const finding *found, vec normal,
+                                       volley_hit_detail *detail) {
+    frame frame;
+    convex target;
+    frame_of(found->part.object, &frame);
+    part_convex(&frame, &found->part, &target);
+    vec shift = scaled(search->move, found->impact.time);
+    vec point = !search->mover            ? add(search->start, shift)
+                : found->impact.has_point ? found->impact.point
+                                          : vl_contact_point(search->mover, shift, &target, normal);
+    if (detail) {
+        vl_describe_contact(search->mover, &target, point,
+                            found->flags & VOLLEY_HIT_EXIT && target.kind != CORE_TRIANGLE ? negated(normal) : normal,
+                            detail);
+    }
+    return point;
+}
+
+void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, volley_hit *hit,
+                      volley_hit_detail *detail) {
+    const search *search = &self->search;
+    if (detail)
+        *detail = (volley_hit_detail){.entity = 0};
+    if (found->outcome == VOLLEY_CLEAR) {
+        *hit = (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
+        return;
+    }
+    const part *part = &found->part;
+    if (detail) {
+        detail->entity = part->object->entity;
+        detail->user = annex_at(search->state, part->index)->user;
+    }
+    vec normal = {0, 0, 0}, point = {0, 0, 0}, stop = search->start;
+    if (found->outcome == VOLLEY_HIT) {
+        double time = found->impact.time;
+        normal = search->mover ? found->impact.normal : ray_normal(found);
+        point = detail || (search->mover && !found->impact.has_point) ? locate_contact(search, found, normal, detail)
+                : search->mover                                       ? found->impact.point
+                                                                      : add_scaled(search->start, search->move, time);
+        double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
+               speed = max_d(-dot(normal, search->move), 1e-300);
+        stop = add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
+        if (self->fragile && vl_starts_inside(search, widen(narrow(stop))))
+            stop = search->start;
+    }
+    *hit = (volley_hit){found->outcome,
+                        found->fraction,
+                        narrow(stop),
+                        narrow(point),
+                        narrow(normal),
+                        part_handle(part),
+                        0,
+                        part->primitive,
+                        part_contents(part),
+                        part_material(part),
+                        found->outcome == VOLLEY_HIT ? found->flags : 0u};
+}
