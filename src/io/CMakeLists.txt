@@ -1,0 +1,11 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(VOLLEY_IO_LIBRARIES REQUIRED NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson)
+
+file(GLOB io_sources CONFIGURE_DEPENDS *.c)
+add_library(volley_io ${io_sources})
+add_library(Volley::io ALIAS volley_io)
+volley_library_options(volley_io)
+set_target_properties(volley_io PROPERTIES EXPORT_NAME io)
+target_include_directories(volley_io SYSTEM PRIVATE ${VOLLEY_IO_LIBRARIES_INCLUDE_DIRS})
+target_link_libraries(volley_io PUBLIC volley PRIVATE ${VOLLEY_IO_LIBRARIES_LINK_LIBRARIES})
+install(TARGETS volley_io EXPORT VolleyTargets)

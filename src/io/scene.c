@@ -1,0 +1,85 @@
+// The public functions of libvolley_io.
+#include "io/loader.h"
+#include <strings.h>
+
+static bool load(loader *self, const char *path, const volley_scene_desc *given) {
+    volley_scene_desc desc = {.size = sizeof desc};
+    if (given && given->size != sizeof desc)
+        return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_STRUCT_SIZE);
+    if (given)
+        desc = *given;
+    if ((desc.flags & ~(VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES)) || desc.reserved)
+        return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_BAD_OPTION);
+    self->scene = calloc(1, sizeof *self->scene);
+    if (!self->scene)
+        return vl_io_check(self, path, "loading", VOLLEY_ERROR_OUT_OF_MEMORY);
+    if (!vl_io_check(self, path, "creating the world", volley_world_create(desc.world, &self->scene->world)))
+        return false;
+    self->flags = desc.flags;
+    self->allocator =
+        desc.world && desc.world->size > offsetof(volley_world_desc, allocator) ? desc.world->allocator : NULL;
+    self->entry = (volley_object_desc){.size = sizeof self->entry, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+    return vl_io_load(self, path) && vl_io_check(self, path, "committing", volley_world_commit(self->scene->world));
+}
+
+volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene, char *message,
+                                size_t message_size) {
+    loader self = {.message = message, .message_size = message ? message_size : 0};
+    if (self.message_size)
+        *message = 0;
+    if (!path || !scene) {
+        (void)vl_io_check(&self, "volley_scene_load", "path or scene", VOLLEY_ERROR_NULL_ARGUMENT);
+        return self.status;
+    }
+    *scene = NULL;
+    if (load(&self, path, desc))
+        *scene = self.scene;
+    else
+        volley_scene_destroy(self.scene);
+    return self.status;
+}
+
+void volley_scene_destroy(volley_scene *scene) {
+    if (!scene)
+        return;
+    volley_world_destroy(scene->world);
+    for (size_t i = 0; i < scene->objects.count; i++)
+        free(((scene_object *)scene->objects.data)[i].name);
+    for (size_t i = 0; i < scene->notes.count; i++)
+        free(((char **)scene->notes.data)[i]);
+    free(scene->objects.data);
+    free(scene->notes.data);
+    free(scene);
+}
+
+volley_world *volley_scene_world(const volley_scene *scene) {
+    return scene ? scene->world : NULL;
+}
+size_t volley_scene_object_count(const volley_scene *scene) {
+    return scene ? scene->objects.count : 0;
+}
+
+volley_object volley_scene_object(const volley_scene *scene, uint32_t index) {
+    return index < volley_scene_object_count(scene) ? ((const scene_object *)scene->objects.data)[index].handle
+                                                    : (volley_object){0, 0};
+}
+
+const char *volley_scene_object_name(const volley_scene *scene, uint32_t index) {
+    return index < volley_scene_object_count(scene) ? ((const scene_object *)scene->objects.data)[index].name : NULL;
+}
+
+const char *volley_scene_note(const volley_scene *scene, size_t index) {
+    return scene && index < scene->notes.count ? ((char **)scene->notes.data)[index] : NULL;
+}
+
+bool volley_scene_spawn(const volley_scene *scene, volley_vec3 *eye, volley_vec3 *facing) {
+    if (!scene || !scene->has_spawn || !eye || !facing)
+        return false;
+    *eye = scene->spawn_eye;
+    *facing = scene->spawn_facing;
+    return true;
+}
+
+uint32_t volley_scene_contents_bits(const volley_scene *scene, const char *name) {
+    return scene && name ? vl_io_contents_bits(scene->game, name, strlen(name)) : 0;
+}
