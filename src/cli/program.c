@@ -57,10 +57,17 @@ void *reallocate(void *memory, size_t count, size_t size) {
     return moved;
 }
 
-double seconds_now(void) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double seconds_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+double thread_seconds(void) {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static bool asks_for_help(const char *argument) {

@@ -24,6 +24,9 @@ __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, si
 
 double seconds_now(void);
 
+// The processor time of the calling thread, which leaves out the time that other programs take.
+double thread_seconds(void);
+
 // A flag sets `flag`; an option with a value sets `value`, or with `count` appends to that array of MAX_REPEATS.
 typedef struct option {
     const char *name; // Such as "--any" or "-o"

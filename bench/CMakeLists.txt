@@ -1,0 +1,47 @@
+enable_language(CXX)
+
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
+list(FILTER bench_sources EXCLUDE REGEX "engine_embree")
+volley_program(volley-bench ${bench_sources} ${PROJECT_SOURCE_DIR}/tests/support/reference.c)
+target_include_directories(volley-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
+target_link_libraries(volley-bench PRIVATE volley_support)
+if(VOLLEY_OPENMP)
+  target_link_libraries(volley-bench PRIVATE OpenMP::OpenMP_C)
+else()
+  target_compile_options(volley-bench PRIVATE -Wno-unknown-pragmas)
+endif()
+
+# The peers are optional.
+find_package(embree 4 CONFIG QUIET)
+if(NOT embree_FOUND)
+  find_package(embree 3 CONFIG QUIET)
+endif()
+if(embree_FOUND)
+  target_sources(volley-bench PRIVATE engine_embree.c)
+  target_compile_definitions(volley-bench PRIVATE HAS_EMBREE=${embree_VERSION_MAJOR})
+  target_link_libraries(volley-bench PRIVATE embree)
+  # A peer may need the newer C++ runtime that comes beside it.
+  target_link_directories(volley-bench PRIVATE $<TARGET_FILE_DIR:embree>)
+endif()
+
+find_package(Jolt CONFIG QUIET)
+if(Jolt_FOUND)
+  # A package built for distribution lacks the profiler and the debug renderer, but names them for every release build.
+  get_target_property(jolt_configurations Jolt::Jolt IMPORTED_CONFIGURATIONS)
+  if(jolt_configurations STREQUAL DISTRIBUTION)
+    get_target_property(jolt_definitions Jolt::Jolt INTERFACE_COMPILE_DEFINITIONS)
+    list(FILTER jolt_definitions EXCLUDE REGEX "CONFIG:|>$")
+    set_target_properties(Jolt::Jolt PROPERTIES INTERFACE_COMPILE_DEFINITIONS "${jolt_definitions};NDEBUG")
+  endif()
+  target_link_directories(volley-bench PRIVATE $<TARGET_FILE_DIR:Jolt::Jolt>)
+  # In a library of its own, so that Jolt's instruction-set flags reach nothing else.
+  add_library(volley_bench_jolt STATIC engine_jolt.cpp)
+  volley_target_options(volley_bench_jolt)
+  target_link_libraries(volley_bench_jolt PRIVATE Jolt::Jolt volley_support)
+  target_compile_definitions(volley-bench PRIVATE HAS_JOLT)
+  target_link_libraries(volley-bench PRIVATE volley_bench_jolt)
+endif()
+message(STATUS "volley-bench peers: Embree ${embree_FOUND}, Jolt ${Jolt_FOUND}")
+
+set_target_properties(volley-bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS volley-bench)

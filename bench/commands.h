@@ -1,0 +1,11 @@
+#ifndef VOLLEY_BENCH_COMMANDS_H
+#define VOLLEY_BENCH_COMMANDS_H
+
+#include "cli/program.h"
+
+extern const command compare_command, scale_command, ablate_command;
+
+// Sorts the values, and returns the one that this share of them is not above.
+double quantile(double *values, size_t count, double share);
+
+#endif

@@ -1,0 +1,224 @@
+// Jolt. Traces go straight to the level's shape, past the broad phase, which is its fastest way. It is tuned for
+// metres.
+#include "engine.h"
+
+#include <Jolt/Jolt.h>
+
+#include <Jolt/Core/Factory.h>
+#include <Jolt/Physics/Body/BodyCreationSettings.h>
+#include <Jolt/Physics/Collision/CastResult.h>
+#include <Jolt/Physics/Collision/CollisionCollectorImpl.h>
+#include <Jolt/Physics/Collision/CollisionDispatch.h>
+#include <Jolt/Physics/Collision/RayCast.h>
+#include <Jolt/Physics/Collision/Shape/BoxShape.h>
+#include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
+#include <Jolt/Physics/Collision/Shape/MeshShape.h>
+#include <Jolt/Physics/Collision/Shape/SphereShape.h>
+#include <Jolt/Physics/Collision/ShapeCast.h>
+#include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/RegisterTypes.h>
+#include <memory>
+#include <vector>
+
+namespace {
+
+enum { PLAIN, SHRUNKEN };
+constexpr float METRES = 1.0f / 32;
+
+// Its tree only ever widens between steps of the simulation, so it is rebuilt this often.
+constexpr uint32_t FRAMES_PER_REBUILD = 8;
+
+JPH::Vec3 in_metres(volley_vec3 v) {
+    return JPH::Vec3(v.x, v.y, v.z) * METRES;
+}
+JPH::Quat rotation_of(const pose &at) {
+    return {at.rotation.x, at.rotation.y, at.rotation.z, at.rotation.w};
+}
+
+struct OneLayer final : JPH::BroadPhaseLayerInterface {
+    JPH::uint GetNumBroadPhaseLayers() const override {
+        return 1;
+    }
+    JPH::BroadPhaseLayer GetBroadPhaseLayer(JPH::ObjectLayer /*layer*/) const override {
+        return JPH::BroadPhaseLayer(0);
+    }
+#if defined(JPH_EXTERNAL_PROFILE) || defined(JPH_PROFILE_ENABLED)
+    const char *GetBroadPhaseLayerName(JPH::BroadPhaseLayer /*layer*/) const override {
+        return "all";
+    }
+#endif
+};
+
+struct State {
+    const workload *work = nullptr;
+    uint32_t threads = 1;
+    JPH::RefConst<JPH::Shape> level, mover;
+    JPH::ShapeCastSettings cast_settings;
+    OneLayer layer;
+    JPH::ObjectVsBroadPhaseLayerFilter layer_filter;
+    JPH::ObjectLayerPairFilter pair_filter;
+    std::unique_ptr<JPH::PhysicsSystem> system;
+    std::vector<JPH::BodyID> bodies;
+    std::vector<placed_box> boxes; // By body index
+    std::vector<uint32_t> neighbours;
+    std::vector<answer> answers;
+    const segment *segments = nullptr;
+};
+
+JPH::RefConst<JPH::Shape> build_level(const level &level) {
+    JPH::TriangleList triangles;
+    for (const volley_vec3 *c = level.corners; c < level.corners + 3 * level.triangle_count; c += 3)
+        triangles.push_back(JPH::Triangle(in_metres(c[0]), in_metres(c[1]), in_metres(c[2])));
+    return JPH::MeshShapeSettings(triangles).Create().Get();
+}
+
+JPH::RefConst<JPH::Shape> build_mover(const workload_spec &spec) {
+    if (spec.radius == 0)
+        return new JPH::BoxShape(in_metres(spec.half_extents), 0);
+    if (spec.half_extents.z == 0)
+        return new JPH::SphereShape(spec.radius * METRES);
+    return new JPH::CapsuleShape(spec.half_extents.z * METRES, spec.radius * METRES);
+}
+
+void add_boxes(State &self) {
+    const workload &work = *self.work;
+    self.system = std::make_unique<JPH::PhysicsSystem>();
+    self.system->Init(work.spec.box_count, 0, 1024, 1024, self.layer, self.layer_filter, self.pair_filter);
+    JPH::BodyInterface &bodies = self.system->GetBodyInterfaceNoLock();
+    for (uint32_t i = 0; i < work.spec.box_count; i++) {
+        JPH::BodyCreationSettings box(new JPH::BoxShape(in_metres(work.box_sizes[i]), 0),
+                                      in_metres(work.poses[i].position), rotation_of(work.poses[i]),
+                                      JPH::EMotionType::Static, 0);
+        self.bodies.push_back(bodies.CreateBody(box)->GetID());
+        self.boxes.push_back(place_box(work.poses[i], work.box_sizes[i]));
+    }
+    std::vector<JPH::BodyID> shuffled = self.bodies;
+    int count = static_cast<int>(shuffled.size());
+    bodies.AddBodiesFinalize(shuffled.data(), count, bodies.AddBodiesPrepare(shuffled.data(), count),
+                             JPH::EActivation::DontActivate);
+    self.system->OptimizeBroadPhase();
+}
+
+void *create(int mode, const workload *work, const settings *settings) {
+    // On a level of millions of triangles it is far behind Embree, and slow to build.
+    if ((mode == SHRUNKEN && (work->spec.job != SWEEPS || work->spec.radius == 0)) ||
+        work->level->triangle_count > 1000000)
+        return nullptr;
+    if (JPH::Factory::sInstance == nullptr) {
+        JPH::RegisterDefaultAllocator();
+        JPH::Factory::sInstance = new JPH::Factory();
+        JPH::RegisterTypes();
+    }
+    auto self = std::make_unique<State>();
+    self->work = work;
+    self->threads = settings->threads;
+    self->level = build_level(*work->level);
+    self->answers.resize(work->spec.request_count);
+    self->cast_settings.SetBackFaceMode(JPH::EBackFaceMode::CollideWithBackFaces);
+    self->cast_settings.mActiveEdgeMode = JPH::EActiveEdgeMode::CollideWithAll;
+    self->cast_settings.mUseShrunkenShapeAndConvexRadius = mode == SHRUNKEN;
+    if (work->spec.job == SWEEPS)
+        self->mover = build_mover(work->spec);
+    if (work->spec.job == NEIGHBOURS)
+        self->neighbours.resize(size_t{work->spec.request_count} * NEIGHBOUR_ROOM);
+    if (work->spec.box_count)
+        add_boxes(*self);
+    return self.release();
+}
+
+void move_boxes(State &self, uint32_t frame) {
+    const pose *poses = frame_poses(self.work, frame);
+    JPH::BodyInterface &bodies = self.system->GetBodyInterfaceNoLock();
+    for (size_t i = 0; i < self.bodies.size(); i++)
+        bodies.SetPositionAndRotation(self.bodies[i], in_metres(poses[i].position), rotation_of(poses[i]),
+                                      JPH::EActivation::DontActivate);
+    if (frame % FRAMES_PER_REBUILD == 0)
+        self.system->OptimizeBroadPhase();
+}
+
+answer sweep(const State &self, JPH::Vec3 start, JPH::Vec3 move) {
+    // Its capsules stand along y.
+    JPH::Mat44 place = self.work->spec.radius > 0
+                           ? JPH::Mat44(JPH::Vec4(1, 0, 0, 0), JPH::Vec4(0, 0, 1, 0), JPH::Vec4(0, -1, 0, 0), start)
+                           : JPH::Mat44::sTranslation(start);
+    JPH::ClosestHitCollisionCollector<JPH::CastShapeCollector> closest;
+    JPH::CollisionDispatch::sCastShapeVsShapeLocalSpace(JPH::ShapeCast(self.mover, JPH::Vec3::sOne(), place, move),
+                                                        self.cast_settings, self.level, JPH::Vec3::sOne(), {},
+                                                        JPH::Mat44::sIdentity(), {}, {}, closest);
+    return {closest.HadHit(), closest.HadHit() ? closest.mHit.mFraction : 1};
+}
+
+answer cast_ray(const State &self, JPH::Vec3 start, JPH::Vec3 move) {
+    if (self.work->spec.job == CLOSEST_RAYS) {
+        JPH::RayCastResult closest;
+        bool blocked = self.level->CastRay({start, move}, {}, closest);
+        return {blocked, closest.mFraction};
+    }
+    JPH::RayCastSettings both_sides;
+    both_sides.SetBackFaceMode(JPH::EBackFaceMode::CollideWithBackFaces);
+    JPH::AnyHitCollisionCollector<JPH::CastRayCollector> any;
+    self.level->CastRay({start, move}, both_sides, {}, any);
+    if (!any.HadHit() && self.system)
+        self.system->GetNarrowPhaseQueryNoLock().CastRay({start, move}, both_sides, any);
+    return {any.HadHit(), 1};
+}
+
+struct Gathering final : JPH::CollideShapeBodyCollector {
+    const placed_box *boxes = nullptr;
+    volley_vec3 centre{};
+    float radius = 0;
+    uint32_t *found = nullptr, count = 0;
+
+    void AddHit(const JPH::BodyID &body) override {
+        found[count % NEIGHBOUR_ROOM] = body.GetIndex();
+        count += box_is_within(&boxes[body.GetIndex()], centre, radius);
+    }
+};
+
+answer search(State &self, uint32_t request) {
+    Gathering gathering;
+    gathering.boxes = self.boxes.data();
+    gathering.centre = self.segments[request].start;
+    gathering.radius = self.work->spec.radius;
+    gathering.found = &self.neighbours[size_t{request} * NEIGHBOUR_ROOM];
+    self.system->GetBroadPhaseQuery().CollideSphere(in_metres(gathering.centre), gathering.radius * METRES, gathering);
+    return {gathering.count, 1};
+}
+
+void run_range(void *state, uint32_t first, uint32_t end) {
+    State &self = *static_cast<State *>(state);
+    job_kind job = self.work->spec.job;
+    for (uint32_t i = first; i < end; i++) {
+        JPH::Vec3 start = in_metres(self.segments[i].start), move = in_metres(self.segments[i].end) - start;
+        self.answers[i] = job == NEIGHBOURS ? search(self, i)
+                          : job == SWEEPS   ? sweep(self, start, move)
+                                            : cast_ray(self, start, move);
+    }
+}
+
+void run_frame(void *state, uint32_t frame) {
+    State &self = *static_cast<State *>(state);
+    if (boxes_move(self.work))
+        move_boxes(self, frame);
+    self.segments = frame_segments(self.work, frame);
+    for_each_range(self.work->spec.request_count, self.threads, run_range, state);
+}
+
+void rewind_frames(void *state) {
+    State &self = *static_cast<State *>(state);
+    if (boxes_move(self.work))
+        move_boxes(self, 0);
+}
+
+answer answer_of(const void *state, uint32_t request) {
+    return static_cast<const State *>(state)->answers[request];
+}
+void destroy(void *state) {
+    delete static_cast<State *>(state);
+}
+
+} // namespace
+
+const engine jolt_engines[] = {{"jolt", PLAIN, create, rewind_frames, run_frame, answer_of, destroy},
+                               {"jolt-shrunken", SHRUNKEN, create, rewind_frames, run_frame, answer_of, destroy},
+                               {}};
