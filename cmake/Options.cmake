@@ -9,6 +9,7 @@ function(volley_target_options target)
   # The same bits everywhere need one order of operations, whatever a parent project asks for.
   target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -fno-math-errno
     -Wall -Wextra -Wpedantic -Wconversion -Wundef -Wformat=2
+    -Wno-missing-field-initializers # Zero means default throughout the API
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes -Wvla>
     $<$<BOOL:${VOLLEY_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700)

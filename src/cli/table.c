@@ -9,7 +9,7 @@ void table_open(table *self, const char *path, table_layout layout) {
     *self = (table){.layout = layout, .line = 1};
     input_open(&self->input, path);
     table_read_header(self);
-    if (csv_init(&self->parser, CSV_STRICT_FINI | CSV_REPALL_NL) != 0)
+    if (csv_init(&self->parser, CSV_REPALL_NL) != 0)
         fail("out of memory");
     csv_set_delim(&self->parser, (unsigned char)self->separator);
     csv_set_blk_size(&self->parser, FEED_BYTES);
@@ -88,6 +88,7 @@ bool table_read(table *self, rows *rows) {
         if (in->taken < in->bytes.length) {
             feed_line(self);
         } else if (!input_more(in)) {
+            (void)csv_set_opts(&self->parser, CSV_STRICT | CSV_STRICT_FINI);
             if (csv_fini(&self->parser, take_field, end_row, self) != 0)
                 fail("%s: the quote in the row at line %llu is never closed", in->name,
                      (unsigned long long)self->row_line);

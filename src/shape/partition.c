@@ -1,6 +1,10 @@
 #include "shape/partition.h"
 
-enum { SIZE_AXIS = 3, SMALL_COUNT = 256 };
+enum { SIZE_AXIS = 3, SMALL_COUNT = 32, OUTLIER_FACTOR = 32, MAX_OUTLIER_ROUNDS = 8 };
+
+static inline float middle_of_three(float a, float b, float c) {
+    return max_f(min_f(a, b), min_f(max_f(a, b), c));
+}
 
 static inline float largest_side(const entry *box) {
     return max_f(max_f(box->max[0] - box->min[0], box->max[1] - box->min[1]), box->max[2] - box->min[2]);
@@ -32,7 +36,7 @@ void vl_select(entry *entries, size_t count, size_t rank, uint32_t axis) {
             scatter = scatter * 6364136223846793005u + 1442695040888963407u;
             samples[i] = sort_key(&entries[(scatter >> 32) * count >> 32], axis);
         }
-        float pivot = max_f(min_f(samples[0], samples[1]), min_f(max_f(samples[0], samples[1]), samples[2]));
+        float pivot = middle_of_three(samples[0], samples[1], samples[2]);
         size_t front = move_to_front(entries, count, axis, pivot, false);
         if (front == 0) {
             front = move_to_front(entries, count, axis, pivot, true);
@@ -68,16 +72,60 @@ static uint32_t widest_axis(const entry *entries, size_t count) {
     return widest;
 }
 
-static void split_groups(entry *entries, size_t count, size_t groups, size_t first, size_t last) {
-    if (last - first < 2)
+static inline float farthest_from(const entry *box, const float point[3]) {
+    float farthest = 0;
+    for (int axis = 0; axis < 3; axis++)
+        farthest = max_f(farthest, max_f(box->max[axis] - point[axis], point[axis] - box->min[axis]));
+    return farthest;
+}
+
+// Moves boxes that are far larger than the rest, or far from them, to the end, and returns how many are left. Dealt out
+// among the others, each of them would blow up a group of its own.
+static size_t set_outliers_aside(entry *entries, size_t count) {
+    const entry *samples[9];
+    float centre[3], reaches[3];
+    for (size_t i = 0; i < 9; i++)
+        samples[i] = &entries[count * (2 * i + 1) / 18];
+    for (uint32_t axis = 0; axis < 3; axis++)
+        centre[axis] =
+            middle_of_three(sort_key(samples[1], axis), sort_key(samples[4], axis), sort_key(samples[7], axis)) / 2;
+    for (size_t i = 0; i < 3; i++)
+        reaches[i] = max_f(max_f(farthest_from(samples[i], centre), farthest_from(samples[i + 3], centre)),
+                           farthest_from(samples[i + 6], centre));
+    float bound = OUTLIER_FACTOR * min_f(min_f(reaches[0], reaches[1]), reaches[2]);
+    for (size_t i = count; i-- > 0;)
+        if (farthest_from(&entries[i], centre) > bound) {
+            entry outlier = entries[i];
+            entries[i] = entries[--count];
+            entries[count] = outlier;
+        }
+    return count;
+}
+
+typedef struct partition {
+    entry *entries;
+    size_t count, groups;
+} partition;
+
+// The group that a place is in.
+static size_t group_at(const partition *self, size_t place) {
+    return (size_t)((((uint64_t)place + 1) * self->groups - 1) / self->count);
+}
+
+// Splits a range at the starts of the groups from `first` + 1 to `last`, which lie in it.
+static void split_range(const partition *self, size_t begin, size_t end, size_t first, size_t last) {
+    if (first == last)
         return;
-    size_t middle = (first + last) / 2, begin = group_start(count, groups, first);
-    size_t span = group_start(count, groups, last) - begin;
-    vl_select(entries + begin, span, group_start(count, groups, middle) - begin, widest_axis(entries + begin, span));
-    split_groups(entries, count, groups, first, middle);
-    split_groups(entries, count, groups, middle, last);
+    size_t middle = (first + last + 1) / 2, cut = group_start(self->count, self->groups, middle);
+    vl_select(self->entries + begin, end - begin, cut - begin, widest_axis(self->entries + begin, end - begin));
+    split_range(self, begin, cut, first, middle - 1);
+    split_range(self, cut, end, middle, last);
 }
 
 void vl_partition(entry *entries, size_t count, size_t groups) {
-    split_groups(entries, count, groups, 0, groups);
+    const partition self = {entries, count, groups};
+    for (size_t begin = 0, end, round = 0; groups > 1 && begin < count; begin = end, round++) {
+        end = round < MAX_OUTLIER_ROUNDS ? begin + set_outliers_aside(entries + begin, count - begin) : count;
+        split_range(&self, begin, end, group_at(&self, begin), group_at(&self, end - 1));
+    }
 }

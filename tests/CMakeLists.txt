@@ -1,0 +1,55 @@
+# What the tests share. It needs no Criterion, so the plain programs can run under an emulator or a thread sanitizer.
+add_library(volley_test_support STATIC support/reference.c support/model.c support/allocator.c support/digest.c)
+volley_target_options(volley_test_support)
+target_include_directories(volley_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(volley_test_support PUBLIC Volley::volley)
+
+function(volley_plain_test name)
+  volley_program(${name} programs/${name}.c)
+  target_link_libraries(${name} PRIVATE volley_test_support ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+volley_plain_test(same_bits)
+if(UNIX AND NOT CMAKE_CROSSCOMPILING)
+  find_package(Threads REQUIRED)
+  volley_plain_test(stress Threads::Threads)
+endif()
+
+option(VOLLEY_CRITERION "Build the tests that need Criterion" ON)
+if(NOT VOLLEY_CRITERION)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+function(volley_suite name)
+  file(GLOB suite_sources CONFIGURE_DEPENDS ${ARGN})
+  volley_program(${name} ${suite_sources})
+  target_link_libraries(${name} PRIVATE volley_test_support PkgConfig::CRITERION Threads::Threads)
+  # Criterion's macros convert freely.
+  target_compile_options(${name} PRIVATE -Wno-conversion -Wno-format-nonliteral -Wno-pedantic)
+  add_test(NAME ${name} COMMAND ${name} --timeout 300)
+endfunction()
+
+volley_suite(library_tests support/checks.c shape/*.c world/*.c area/*.c kernel/*.c commit/*.c query/*.c threads/jobs_test.c)
+if(NOT BUILD_SHARED_LIBS)
+  target_sources(library_tests PRIVATE threads/topology_test.c) # It reaches hidden symbols
+endif()
+target_compile_definitions(library_tests PRIVATE
+  HAS_OPENMP=$<BOOL:${VOLLEY_OPENMP}> HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}> HAS_QHULL=$<BOOL:${VOLLEY_QHULL}>)
+
+if(VOLLEY_TOOLS)
+  volley_suite(tool_tests support/files.c io/*.c cli/*.c)
+  target_link_libraries(tool_tests PRIVATE Volley::io)
+  target_compile_definitions(tool_tests PRIVATE VOLLEY_COMMAND="$<TARGET_FILE:volley_command>")
+  add_dependencies(tool_tests volley_command)
+endif()
+
+if(TARGET volley-bench)
+  # These check the benchmarks' answers, never their times.
+  add_test(NAME bench_compare COMMAND volley-bench compare --quick --requests 512)
+  add_test(NAME bench_scale COMMAND volley-bench scale --quick)
+  add_test(NAME bench_ablate COMMAND volley-bench ablate --quick)
+endif()
