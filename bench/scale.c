@@ -205,7 +205,7 @@ static int run(const command *command, int argc, char **argv) {
            "bytes_at_rest", "bytes_all_move");
     for (size_t count = 1000; count <= (quick ? 10000u : 1000000u); count *= 10)
         measure_size(count);
-    measure_churn(quick ? 5000 : 20000, quick ? 300 : 10000);
+    measure_churn(20000, quick ? 1000 : 10000);
     return 0;
 }
 

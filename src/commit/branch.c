@@ -3,11 +3,6 @@
 
 enum { CROWDED = WIDTH - 2 };
 
-// A leaf's home is the box of its objects' centres, grown by these shares of that box and of the objects. Wider homes
-// move fewer objects between leaves, and let the leaves overlap more.
-#define HOME_SPREAD_SHARE 0.1f
-#define HOME_SIZE_SHARE 0.25f
-
 bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks) {
     size_t lacking = new_nodes > world->free_branch_count ? new_nodes - world->free_branch_count : 0;
     return (!lacking ||
@@ -78,35 +73,8 @@ static void put(volley_world *world, uint32_t number, uint32_t lane, const entry
         branch_at(world, pool_block(&world->pool, child->child)->branch)->parent = number * WIDTH + lane;
 }
 
-static void widen_home(branch *leaf, const entry *object, float margin) {
-    for (size_t axis = 0; axis < 3; axis++) {
-        float centre = object->min[axis] + object->max[axis];
-        leaf->home[2 * axis] = min_f(leaf->home[2 * axis], centre - margin);
-        leaf->home[2 * axis + 1] = max_f(leaf->home[2 * axis + 1], centre + margin);
-    }
-}
-
-static float width_of(const entry *object) {
-    return (object->max[0] - object->min[0] + object->max[1] - object->min[1] + object->max[2] - object->min[2]) / 3;
-}
-
-static void settle_home(branch *leaf, const entry *objects, uint32_t count) {
-    float size = 0, spread = 0;
-    for (size_t side = 0; side < 6; side++)
-        leaf->home[side] = side % 2 ? -INFINITY : INFINITY;
-    for (uint32_t i = 0; i < count; i++) {
-        widen_home(leaf, &objects[i], 0);
-        size += width_of(&objects[i]);
-    }
-    for (size_t axis = 0; axis < 3; axis++)
-        spread = max_f(spread, leaf->home[2 * axis + 1] - leaf->home[2 * axis]);
-    float margin = HOME_SPREAD_SHARE * spread + 2 * HOME_SIZE_SHARE * size / (float)count;
-    for (size_t side = 0; side < 6; side++)
-        leaf->home[side] += side % 2 ? margin : -margin;
-}
-
 // The branch must be writable, here and in the next two.
-void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count) {
+void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count, const branch *parent) {
     branch *self = branch_at(world, number);
     entry none = empty_entry();
     for (uint32_t lane = 0; lane < count; lane++)
@@ -116,7 +84,7 @@ void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, 
     set_count(world, self, count);
     self->strays = 0;
     if (self->level == 0)
-        settle_home(self, entries, count);
+        vl_settle_leaf(self, entries, count, parent);
     world->draft.nodes_touched++;
 }
 
@@ -124,8 +92,6 @@ void vl_branch_append(volley_world *world, uint32_t number, const entry *child) 
     branch *self = branch_at(world, number);
     put(world, number, self->count, child);
     set_count(world, self, self->count + 1u);
-    if (self->level == 0)
-        widen_home(self, child, 2 * HOME_SIZE_SHARE * width_of(child));
 }
 
 void vl_branch_take_out(volley_world *world, uint32_t number, uint32_t lane) {

@@ -161,7 +161,7 @@ static bool reserve_memory(commit *self) {
     size_t adds = tally->adds[LEVEL_TREE] + tally->adds[OTHER_TREE], entries = 0;
     for (uint32_t tree = 0; tree < TREE_COUNT; tree++)
         entries = max_size(entries, self->rebuilds[tree] ? draft->object_counts[tree] + tally->adds[tree] + WIDTH : 0);
-    self->doubled = adds > (size_t)draft->object_counts[LEVEL_TREE] + draft->object_counts[OTHER_TREE] + 1024;
+    self->doubled = adds > (size_t)draft->object_counts[LEVEL_TREE] + draft->object_counts[OTHER_TREE] + 256;
 
     uint32_t record_pages = (uint32_t)divide_up(tally->index_count, 1u << RECORD_SHIFT);
     uint32_t annex_pages = (uint32_t)divide_up(tally->index_count, 1u << ANNEX_SHIFT), bucket_pages;

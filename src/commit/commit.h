@@ -66,13 +66,21 @@ bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks
 uint32_t vl_branch_create(volley_world *world, uint32_t tree, uint32_t level);
 void vl_branch_free(volley_world *world, uint32_t number);
 node *vl_branch_writable(volley_world *world, uint32_t number);
-void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count);
+void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count, const branch *parent);
 void vl_branch_append(volley_world *world, uint32_t number, const entry *child);
 void vl_branch_take_out(volley_world *world, uint32_t number, uint32_t lane);
 void vl_branch_make_root(volley_world *world, uint32_t tree, uint32_t number);
 
 // The branch as a child of its parent. It also brings the node's speed up to date.
 entry vl_branch_entry(volley_world *world, uint32_t number);
+
+// homes.c: which objects belong where. A leaf's home stays within its parent's, if that is given. Settling a branch
+// that is not a parent of leaves does nothing.
+void vl_settle_leaf(branch *leaf, const entry *objects, uint32_t count, const branch *parent);
+void vl_settle_parent(volley_world *world, uint32_t number);
+
+// The leaf that an object should join. Its home then includes the object.
+uint32_t vl_find_home(volley_world *world, uint32_t tree, const entry *object);
 
 // refit.c: after objects have changed
 void vl_mark_dirty(commit *self, uint32_t number);

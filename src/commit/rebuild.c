@@ -32,7 +32,7 @@ static span child_span(span all, uint32_t level, size_t child) {
 
 // Each level has one node for every FILL below it, and rounding up adds at most a share of that.
 size_t vl_rebuilt_node_count(size_t object_count) {
-    return object_count / (FILL - 3) + 2 * (size_t)WIDTH;
+    return object_count / (FILL - 3) + 6;
 }
 
 static void dismantle(commit *self, uint32_t number) {
@@ -79,11 +79,13 @@ void vl_rebuild_sort(commit *self, uint32_t slice) {
 static uint32_t link_subtree(commit *self, span objects, uint32_t level) {
     uint32_t number = vl_branch_create(self->world, self->rebuilt_tree, level);
     if (level == 0)
-        vl_branch_fill(self->world, number, (const entry *)self->entries.data + objects.first, (uint32_t)objects.count);
+        vl_branch_fill(self->world, number, (const entry *)self->entries.data + objects.first, (uint32_t)objects.count,
+                       NULL);
     for (size_t child = 0; level > 0 && child < child_count(objects.count, level); child++) {
         entry made = vl_branch_entry(self->world, link_subtree(self, child_span(objects, level, child), level - 1));
         vl_branch_append(self->world, number, &made);
     }
+    vl_settle_parent(self->world, number);
     return number;
 }
 

@@ -4,8 +4,11 @@
 #include "commit/commit.h"
 #include "shape/partition.h"
 
-// A node is regrouped after this many changes for each child. A child that splits or is regrouped counts as that many.
-enum { CHURN_PER_CHILD = 12 };
+// A node is regrouped after this many changes for each child. A child that splits or goes counts as that many.
+enum { CHURN_PER_CHILD = 8 };
+
+// A parent of leaves is cut in two when it has more objects than the first, and given up with fewer than the second.
+enum { MOST_OBJECTS = 15 * FILL, FEWEST_OBJECTS = 2 * FILL };
 
 static bool is_due(const branch *self) {
     return self->block && self->level > 0 && self->churn >= CHURN_PER_CHILD * self->count;
@@ -15,6 +18,9 @@ static void note_churn(commit *self, const branch *child, uint32_t amount) {
     if (child->parent == NO_INDEX)
         return;
     branch *parent = branch_at(self->world, child->parent / WIDTH);
+    // A parent of leaves that is nearly full is seen to at once, since a split by leaves would make two that overlap.
+    amount = amount == CHURN_PER_CHILD && parent->level == 1 && parent->count >= WIDTH - 2 ? CHURN_PER_CHILD * WIDTH
+                                                                                           : amount;
     parent->churn = (uint16_t)min_size(parent->churn + amount, UINT16_MAX);
     if (is_due(parent) && self->waiting_count < MAX_WAITING) {
         for (uint32_t i = 0; i < self->waiting_count; i++)
@@ -47,11 +53,27 @@ static void refit_upwards(volley_world *world, uint32_t number) {
     }
 }
 
+// Readies the parent of a branch that has given some of its children to a new sibling, and returns its number.
+static uint32_t parent_after_split(commit *self, uint32_t number) {
+    volley_world *world = self->world;
+    const branch *split = branch_at(world, number);
+    entry kept = vl_branch_entry(world, number);
+    if (split->parent == NO_INDEX) {
+        uint32_t root = vl_branch_create(world, split->tree, split->level + 1u);
+        vl_branch_append(world, root, &kept);
+        vl_branch_make_root(world, split->tree, root);
+    }
+    note_churn(self, split, CHURN_PER_CHILD);
+    node_set(&branch_at(world, split->parent / WIDTH)->block->node, split->parent % WIDTH, &kept);
+    return split->parent / WIDTH;
+}
+
 // Adds a child to a writable branch. A full one is split in two, and its parent gets the new half in the same way.
 static void add_child(commit *self, uint32_t number, entry child) {
     volley_world *world = self->world;
     while (branch_at(world, number)->count == WIDTH) {
-        const branch *full = branch_at(world, number);
+        const branch *full = branch_at(world, number),
+                     *parent = full->parent == NO_INDEX ? NULL : branch_at(world, full->parent / WIDTH);
         entry entries[WIDTH + 1];
         for (uint32_t lane = 0; lane < WIDTH; lane++)
             entries[lane] = node_entry(&full->block->node, lane);
@@ -59,20 +81,16 @@ static void add_child(commit *self, uint32_t number, entry child) {
         vl_partition(entries, WIDTH + 1, 2);
         uint32_t half = (uint32_t)group_start(WIDTH + 1, 2, 1),
                  sibling = vl_branch_create(world, full->tree, full->level);
-        vl_branch_fill(world, number, entries, half);
-        vl_branch_fill(world, sibling, entries + half, WIDTH + 1 - half);
-        entry kept = vl_branch_entry(world, number);
+        vl_branch_fill(world, number, entries, half, parent);
+        vl_branch_fill(world, sibling, entries + half, WIDTH + 1 - half, parent);
+        vl_settle_parent(world, number);
+        vl_settle_parent(world, sibling);
         child = vl_branch_entry(world, sibling);
-        if (full->parent == NO_INDEX) {
-            uint32_t root = vl_branch_create(world, full->tree, full->level + 1u);
-            vl_branch_append(world, root, &kept);
-            vl_branch_make_root(world, full->tree, root);
-        }
-        note_churn(self, full, CHURN_PER_CHILD);
-        number = full->parent / WIDTH;
-        node_set(&branch_at(world, number)->block->node, full->parent % WIDTH, &kept);
+        number = parent_after_split(self, number);
     }
     vl_branch_append(world, number, &child);
+    if (branch_at(world, number)->parent == NO_INDEX)
+        vl_settle_parent(world, number);
     refit_upwards(world, number);
 }
 
@@ -81,16 +99,12 @@ void vl_tree_insert(commit *self, uint32_t tree, const entry *object) {
     uint32_t number = world->roots[tree];
     if (number == NO_INDEX) {
         number = vl_branch_create(world, tree, 0);
-        vl_branch_fill(world, number, object, 1);
+        vl_branch_fill(world, number, object, 1, NULL);
         vl_branch_make_root(world, tree, number);
         refit_upwards(world, number);
         return;
     }
-    const block *at = branch_at(world, number)->block;
-    for (uint32_t level = world->draft.heights[tree]; level > 1; level--)
-        at = pool_block(&world->pool, at->node.children[self->kernels->choose_child(&at->node, object)]);
-    world->draft.nodes_touched += world->draft.heights[tree];
-    number = at->branch;
+    number = vl_find_home(world, tree, object);
     (void)vl_branch_writable(world, number);
     note_churn(self, branch_at(world, number), 1);
     add_child(self, number, *object);
@@ -141,29 +155,57 @@ void vl_rehome_strays(commit *self, uint32_t leaf) {
         vl_tree_insert(self, tree, &strays[i]);
 }
 
+// Gives a writable branch new children, made from these grandchildren. With `anew` it also gets a new home around them.
+static void deal_out(volley_world *world, uint32_t number, entry *entries, uint32_t count, bool anew) {
+    branch *parent = branch_at(world, number);
+    entry children[WIDTH];
+    uint32_t groups = (uint32_t)min_size(divide_up(count, FILL), WIDTH);
+    vl_partition(entries, count, groups);
+    for (uint32_t group = 0; group < groups; group++) {
+        size_t first = group_start(count, groups, group);
+        uint32_t child = vl_branch_create(world, parent->tree, parent->level - 1u);
+        vl_branch_fill(world, child, entries + first, (uint32_t)(group_start(count, groups, group + 1) - first),
+                       anew ? NULL : parent);
+        vl_settle_parent(world, child);
+        children[group] = vl_branch_entry(world, child);
+    }
+    vl_branch_fill(world, number, children, groups, NULL);
+    parent->churn = 0;
+    if (anew)
+        vl_settle_parent(world, number);
+}
+
 static void regroup(commit *self, uint32_t number) {
     volley_world *world = self->world;
-    branch *parent = branch_at(world, number);
+    const branch *parent = branch_at(world, number);
     const node *lanes = vl_branch_writable(world, number);
-    entry entries[WIDTH * WIDTH], children[WIDTH];
-    uint32_t count = 0;
+    entry entries[WIDTH * WIDTH];
+    uint32_t count = 0, tree = parent->tree, place = parent->parent;
     for (uint32_t lane = 0; lane < parent->count; lane++) {
         const block *child = pool_block(&world->pool, lanes->children[lane]);
         for (uint32_t i = 0; i < branch_at(world, child->branch)->count; i++)
             entries[count++] = node_entry(&child->node, i);
         vl_branch_free(world, child->branch);
     }
-    uint32_t groups = (uint32_t)min_size(divide_up(count, FILL), WIDTH);
-    vl_partition(entries, count, groups);
-    for (uint32_t group = 0; group < groups; group++) {
-        size_t first = group_start(count, groups, group);
-        uint32_t child = vl_branch_create(world, parent->tree, parent->level - 1u);
-        vl_branch_fill(world, child, entries + first, (uint32_t)(group_start(count, groups, group + 1) - first));
-        children[group] = vl_branch_entry(world, child);
+    if (parent->level == 1 && count > MOST_OBJECTS) {
+        uint32_t sibling = vl_branch_create(world, tree, 1);
+        vl_partition(entries, count, 2);
+        deal_out(world, number, entries, count / 2, true);
+        deal_out(world, sibling, entries + count / 2, count - count / 2, true);
+        add_child(self, parent_after_split(self, number), vl_branch_entry(world, sibling));
+    } else if (parent->level == 1 && count < FEWEST_OBJECTS && place != NO_INDEX &&
+               vl_reserve_nodes(world, (size_t)count * (world->draft.heights[tree] + 2),
+                                world->pool.frozen ? (size_t)count * world->draft.heights[tree] : 0)) {
+        note_churn(self, branch_at(world, number), CHURN_PER_CHILD);
+        vl_branch_free(world, number);
+        uint32_t lowest = take_out(self, place);
+        if (lowest != NO_INDEX)
+            refit_upwards(world, lowest);
+        for (uint32_t i = 0; i < count; i++)
+            vl_tree_insert(self, tree, &entries[i]);
+    } else {
+        deal_out(world, number, entries, count, place == NO_INDEX);
     }
-    vl_branch_fill(world, number, children, groups);
-    parent->churn = 0;
-    note_churn(self, parent, CHURN_PER_CHILD);
 }
 
 static void drop_lone_roots(volley_world *world) {
@@ -187,7 +229,7 @@ bool vl_regroup_next(commit *self) {
     self->waiting_count--;
     for (uint32_t i = 0; i < self->waiting_count; i++)
         self->waiting[i] = self->waiting[i + 1];
-    if (is_due(branch_at(world, number)) && vl_reserve_nodes(world, WIDTH, MAX_LEVELS)) {
+    if (is_due(branch_at(world, number)) && vl_reserve_nodes(world, 2 * WIDTH + MAX_LEVELS, MAX_LEVELS)) {
         regroup(self, number);
         self->regroup_budget--;
     }

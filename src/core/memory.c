@@ -7,6 +7,8 @@
 #include <malloc.h>
 #endif
 
+enum { LARGE_BUFFER = 1 << 18 };
+
 static void *system_allocate(void *user, size_t size, size_t alignment) {
     (void)user;
 #ifdef _WIN32
@@ -53,7 +55,7 @@ bool vl_buffer_reserve(const volley_allocator *allocator, buffer *buffer, size_t
         return true;
     // Room to spare, so that a buffer whose use wavers soon stops growing.
     if (bytes < buffer->bytes * 2)
-        bytes += bytes / 2;
+        bytes += bytes < LARGE_BUFFER ? bytes / 2 : bytes / 8;
     void *data = vl_allocate(allocator, bytes);
     if (!data)
         return false;

@@ -110,8 +110,8 @@ extern const kernels vl_scalar_kernels, vl_sse2_kernels, vl_avx2_kernels, vl_avx
 // An object's box is grown by this share of its coordinates, which covers the rounding of working it out in float.
 #define PLACE_PAD 0x1p-19f
 
-// A new object goes under the child whose area grows least. Counting a little of its present area too picks the smaller
-// of two children that need not grow.
-#define KEPT_AREA_SHARE 0.95f
+// A new object goes under the child that costs least: the growth of its area, plus this times the square of twice the
+// distance between their centres. By area alone, children that overlap trade objects at random and overlap ever more.
+#define OFF_CENTRE_WEIGHT 0.03f
 
 #endif

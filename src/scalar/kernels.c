@@ -153,9 +153,13 @@ static uint32_t choose_child(const node *node, const entry *object) {
     float least = INFINITY;
     for (uint32_t lane = 0; lane < WIDTH && node->children[lane] != NO_CHILD; lane++) {
         entry child = node_entry(node, lane);
-        float before = entry_area(&child);
+        float cost = -entry_area(&child);
+        for (int axis = 0; axis < 3; axis++) {
+            float off_centre = child.min[axis] + child.max[axis] - object->min[axis] - object->max[axis];
+            cost += OFF_CENTRE_WEIGHT * off_centre * off_centre;
+        }
         entry_include(&child, object);
-        float cost = entry_area(&child) - KEPT_AREA_SHARE * before;
+        cost += entry_area(&child);
         best = cost < least ? lane : best;
         least = min_f(cost, least);
     }

@@ -122,9 +122,10 @@ static uint32_t choose_child(const node *node, const entry *object) {
     FOR_EACH_LANE_GROUP (first) {
         lanes3 low = load_corner(node, first, 0), high = load_corner(node, first, 1);
         lanes grown = box_area(sub3(max3(high, splat3(object->max)), min3(low, splat3(object->min))));
-        costs[first / LANES] =
-            lane_select(lane_at_most(low.x, high.x),
-                        lane_sub_product(grown, splat(KEPT_AREA_SHARE), box_area(sub3(high, low))), splat(INFINITY));
+        lanes3 off_centre = sub3(sub3(low, splat3(object->min)), sub3(splat3(object->max), high));
+        lanes cost = lane_add_product(lane_sub(grown, box_area(sub3(high, low))), splat(OFF_CENTRE_WEIGHT),
+                                      dot3(off_centre, off_centre));
+        costs[first / LANES] = lane_select(lane_at_most(low.x, high.x), cost, splat(INFINITY));
         least = lane_min(least, costs[first / LANES]);
     }
     least = lane_least(least);

@@ -12,8 +12,8 @@ typedef struct branch {
     block *block;    // Null if the branch is free
     uint32_t parent; // The parent's number times WIDTH, plus the lane; NO_INDEX at the root; or the next free one
     uint32_t next;   // In the list of its level's branches to refit
-    float home[6];   // Of a leaf: an object whose doubled centre leaves this box is put elsewhere
-    uint16_t strays; // Of a leaf: the lanes that have done so
+    float home[6];   // Of a leaf or a parent of leaves: where its objects' doubled centres belong
+    uint16_t strays; // Of a leaf: the lanes whose objects have left it
     uint16_t churn;  // Changes below it since its children were last regrouped
     uint8_t count;
     uint8_t level; // 0 for a leaf, whose children are objects
