@@ -183,6 +183,13 @@ static void run_experiment(experiment *self, const level *level, const char *nam
     spec.job = spec.job == SWEEPS ? SWEEPS : CLOSEST_RAYS;
     workload_create(&self->work, &spec, level, 1);
     size_t total = (size_t)spec.request_count * spec.frame_count, passes = quick ? 1 : MAX_PASSES;
+    // A move that starts within an entity gives way to the one before it.
+    for (size_t i = 1; spec.job == SWEEPS && i < total; i++) {
+        volley_sweep still = {self->work.segments[i].start, self->work.segments[i].start,
+                              .volume = {.half_extents = spec.half_extents}};
+        if (volley_trace_sweep(self->views[0], &still).outcome != VOLLEY_CLEAR)
+            self->work.segments[i] = self->work.segments[i - 1];
+    }
     self->sweeps = allocate(spec.request_count, sizeof *self->sweeps);
     self->rays = allocate(spec.request_count, sizeof *self->rays);
     self->hits = allocate(spec.request_count, sizeof *self->hits);

@@ -78,7 +78,7 @@ static inline bool box_is_within(const placed_box *box, volley_vec3 centre, floa
 }
 
 // Room for each request's neighbours.
-enum { NEIGHBOUR_ROOM = 1024 };
+enum { NEIGHBOUR_ROOM = 4096 };
 
 VOLLEY_END_DECLARATIONS
 

@@ -93,6 +93,7 @@ static void add_object(commit *self, const edit *change, record *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
     vl_fill_record(&change->added, change->object.generation, object, writable_annex(world, index));
+    *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
     world->draft.object_counts[tree_of(object)]++;
     count_shape(&world->draft, object, 1);

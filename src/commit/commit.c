@@ -165,10 +165,12 @@ static bool reserve_memory(commit *self) {
 
     uint32_t record_pages = (uint32_t)divide_up(tally->index_count, 1u << RECORD_SHIFT);
     uint32_t annex_pages = (uint32_t)divide_up(tally->index_count, 1u << ANNEX_SHIFT), bucket_pages;
+    uint32_t word_pages = (uint32_t)divide_up(tally->index_count, 1u << WORD_SHIFT);
     size_t entity_writes = vl_entities_writes(world, tally->entity_adds, &bucket_pages) + tally->retiring;
     size_t blocks = vl_table_blocks_needed(&draft->records, pool, record_pages, tally->edits) +
                     vl_table_blocks_needed(&draft->annexes, pool, annex_pages, tally->annex_edits + entity_writes) +
-                    vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes);
+                    vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes) +
+                    vl_table_blocks_needed(&draft->generations, pool, word_pages, adds);
     if (pool->frozen)
         blocks +=
             min_size(live_nodes, tally->tree_edits * max_size(draft->heights[LEVEL_TREE], draft->heights[OTHER_TREE]));
@@ -180,6 +182,7 @@ static bool reserve_memory(commit *self) {
         return false;
     vl_table_grow(&draft->records, &world->pool, record_pages);
     vl_table_grow(&draft->annexes, &world->pool, annex_pages);
+    vl_table_grow(&draft->generations, &world->pool, word_pages);
     draft->index_count = tally->index_count;
     draft->nodes_touched = 0;
     return true;

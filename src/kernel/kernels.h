@@ -10,7 +10,7 @@
 #include "world/block.h"
 
 // Walks that a wave keeps in flight, and the children that each can have pending.
-enum { WAVE = 64, WAVE_ROOM = 32 };
+enum { WAVE = 64, WAVE_ROOM = 24 };
 
 typedef struct wave_step {
     uint32_t walk, child;
@@ -23,7 +23,9 @@ typedef struct wave {
     float entry_times[WAVE][WAVE_ROOM + WIDTH];
     probe probes[WAVE];
     uint32_t heights[WAVE];
-    // The latest round's steps. Their walks are the ones still going.
+    wave_step going[WAVE];
+    uint32_t going_count;
+    // The latest round's steps.
     wave_step nodes[WAVE + 1], leaves[WAVE + 1];
     uint32_t node_count, leaf_count;
     uint64_t overflowed;      // Walks that ran out of room, and must be done singly
@@ -50,7 +52,9 @@ typedef struct wave_findings {
 
 typedef struct ray_verdict {
     uint64_t valid;
-    uint64_t plain; // The filter has at most a mask and a pass entity
+    uint64_t plain; // The filter has no flags and no list
+    uint64_t untargeted;
+    uint32_t common_mask; // The bits that all masks have
 } ray_verdict;
 
 // What an observer can see, before anything blocks it.
@@ -64,6 +68,11 @@ typedef struct cone {
 typedef struct ball_verdict {
     uint32_t possible, certain;
 } ball_verdict;
+
+typedef struct index_list {
+    uint32_t *indices;
+    uint32_t count;
+} index_list;
 
 typedef struct kernels {
     volley_isa isa;
@@ -79,7 +88,7 @@ typedef struct kernels {
     // The lanes whose boxes reach into a ball or a cone. For a ball, `certain` ones lie wholly in it.
     ball_verdict (*ball_node)(const volley_vec3 *centre, float radius, uint32_t mask, const node *node);
     uint32_t (*cone_node)(const cone *cone, const node *node);
-    // Whether the box, grown by the radius, that each of WIDTH objects' shapes lies within reaches into the ball.
+    // Whether each of WIDTH objects reaches into the ball. Only spheres, capsules and boxes can be certain.
     ball_verdict (*ball_objects)(const volley_vec3 *centre, float radius, const record *const *objects);
 
     // Copies the chosen ones of WIDTH children, without their LEAF bit, and returns how many. It may write WIDTH.
@@ -94,11 +103,16 @@ typedef struct kernels {
     // The rest is null in the scalar reference, which walks singly.
     // Aims a probe for each of `count` rays, in the world's frame. `rays` is valid up to the next multiple of WIDTH.
     ray_verdict (*aim_rays)(const struct volley_ray *const *rays, uint32_t count, float slack, probe *probes);
+    // Starts these walks, by opening the root.
+    void (*wave_launch)(wave *wave, const tree *tree, uint64_t walks);
     // Takes a pending child for every walk, nearest first if `ordered`. It opens the nodes and lists the leaves.
     void (*wave_round)(wave *wave, const tree *tree, bool ordered);
     void (*wave_ray_packets)(wave *wave, const packet *packets, wave_findings *findings);
     // The walks whose rays certainly hit the packet given for each.
     uint64_t (*block_rays)(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count);
+    // ball_node and pack for the leaves in these lanes of a node. Each list needs room for WIDTH * WIDTH more.
+    void (*ball_leaves)(const volley_vec3 *centre, float radius, uint32_t mask, const tree *tree, const node *parent,
+                        uint32_t lanes, index_list *certain, index_list *doubted);
     // Writes to `ranks` the place of each of `count` distinct numbers below `bound`, which is at most MAX_RANKED.
     void (*rank)(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks);
 } kernels;

@@ -82,6 +82,7 @@ typedef enum outline_kind {
 // A moving shape that holds the mover, with any skin.
 typedef struct outline {
     outline_kind kind;
+    bool has_axis; // A round one is a capsule, not a sphere
     float origin[3], move[3];
     float half_axes[3][3];
     float radius;

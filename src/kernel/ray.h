@@ -3,6 +3,7 @@
 #define VOLLEY_KERNEL_RAY_H
 
 #include "kernel/frame.h"
+#include <string.h>
 
 typedef enum meeting { MISSES, MEETS, STARTS_INSIDE } meeting;
 
@@ -12,39 +13,54 @@ typedef enum meeting { MISSES, MEETS, STARTS_INSIDE } meeting;
 // a * b - c * d with the right sign, however much cancels.
 double vl_exact_determinant(double a, double b, double c, double d);
 
-static inline double determinant(double a, double b, double c, double d) {
-    double first = a * b, result = first - c * d;
-    return fabs(result) > 0x1p-24 * fabs(first) ? result : vl_exact_determinant(a, b, c, d);
+// A ray with its axes in a new order, the one along which it moves farthest last.
+typedef struct ordered_ray {
+    uint32_t axes[3];
+    double from[3], by[3];
+} ordered_ray;
+
+ALWAYS_INLINE ordered_ray order_ray(const vec *start, const vec *move) {
+    uint32_t longest = fabs(move->y) > fabs(move->x);
+    longest = fabs(move->z) > max_d(fabs(move->x), fabs(move->y)) ? 2 : longest;
+    ordered_ray ray = {.axes = {0x09 >> 2 * longest & 3, 0x12 >> 2 * longest & 3, longest}}; // The next two, cyclically
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        memcpy(&ray.from[i], (const char *)start + ray.axes[i] * sizeof(double), sizeof(double));
+        memcpy(&ray.by[i], (const char *)move + ray.axes[i] * sizeof(double), sizeof(double));
+    }
+    return ray;
 }
+
+typedef struct crossing {
+    double time;
+    bool meets, from_behind;
+} crossing;
 
 // The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
 // triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
 // so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
-// it is one-sided.
-static inline bool ray_meets_triangle(vec start, vec move, const vec corners[3], bool one_sided, double *time,
-                                      bool *from_behind) {
-    const double by[3] = {move.x, move.y, move.z};
-    uint32_t z = fabs(by[1]) > fabs(by[0]);
-    z = fabs(by[2]) > fabs(by[z]) ? 2 : z;
-    uint32_t x = (z + 1) % 3, y = (z + 2) % 3;
-    double across[3], up[3], depth[3];
+// it is one-sided. The corners are in the `lane` of a packet.
+ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const packet *triangles, uint32_t lane, bool one_sided) {
+    double across[3], up[3], depth[3], areas[3];
+    UNROLLED
     for (int i = 0; i < 3; i++) {
-        const double corner[3] = {corners[i].x - start.x, corners[i].y - start.y, corners[i].z - start.z};
-        across[i] = corner[x] * by[z] - by[x] * corner[z];
-        up[i] = corner[y] * by[z] - by[y] * corner[z];
-        depth[i] = corner[z];
+        depth[i] = triangles->corners[ray->axes[2]][i][lane] - ray->from[2];
+        across[i] = (triangles->corners[ray->axes[0]][i][lane] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
+        up[i] = (triangles->corners[ray->axes[1]][i][lane] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
     }
-    double u = determinant(across[1], up[2], up[1], across[2]);
-    double v = determinant(across[2], up[0], up[2], across[0]);
-    double w = determinant(across[0], up[1], up[0], across[1]);
-    double whole = (u + v + w) * by[z];
-    if ((min_d(min_d(u, v), w) < 0 && max_d(max_d(u, v), w) > 0) || whole == 0)
-        return false;
-    *from_behind = whole > 0;
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        double a = across[(i + 1) % 3], b = up[(i + 2) % 3], c = up[(i + 1) % 3], d = across[(i + 2) % 3];
+        areas[i] = a * b - c * d;
+        if (!(fabs(areas[i]) > 0x1p-24 * fabs(a * b)))
+            areas[i] = vl_exact_determinant(a, b, c, d);
+    }
+    double u = areas[0], v = areas[1], w = areas[2], whole = (u + v + w) * ray->by[2];
     double noise = DOUBLE_NOISE * (fabs(u * depth[0]) + fabs(v * depth[1]) + fabs(w * depth[2]));
     double part = copysign(1, whole) * (u * depth[0] + v * depth[1] + w * depth[2]);
-    *time = clamp(part / fabs(whole), 0, 1);
-    return (one_sided ? !*from_behind && part >= -noise : part > noise) && part <= fabs(whole) + noise;
+    bool covers = (max_d(min_d(min_d(u, v), w), -max_d(max_d(u, v), w)) >= 0) & (whole != 0);
+    bool after_start = one_sided ? (whole < 0) & (part >= -noise) : part > noise;
+    return (crossing){fabs(part / whole), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
 }
 
 // Where a ray is within a solid. Normals are outward, in the world, and not of unit length.

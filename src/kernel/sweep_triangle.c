@@ -1,70 +1,99 @@
 // Closed forms for a box, sphere or capsule that starts clear of a triangle.
 #include "kernel/sweep.h"
 
-// The thirteen separating axes of a box and a triangle, in the box's frame and not of unit length.
-typedef struct box_sweep {
-    vec half_extents, move;
-    double graze;
-    double enter, deep_enter, deep_leave, leave;
-    vec normal;
-    bool grazes;
-} box_sweep;
+// The thirteen separating axes of a box and a triangle, in the box's frame and not of unit length. They are kept as
+// arrays, with one more to make the count even, so that the compiler takes two at a time and no step branches.
+enum { AXES = 14 };
 
-// The triangle spans `low` to `high` along the axis. The axis's length is between its largest coordinate and the sum of
-// them, which stand in for it on whichever side is safe.
-ALWAYS_INLINE void cut_by_axis(box_sweep *self, vec axis, double low, double high) {
-    vec size = absolute(axis);
-    double reach = dot(size, self->half_extents), speed = dot(axis, self->move), sign = copysign(1, speed);
-    double middle = sign * (low + high) / 2, half = (high - low) / 2 + reach;
-    double near = middle - half, far = middle + half, least = self->graze * magnitude(size),
-           most = self->graze * (size.x + size.y + size.z);
-    speed = fabs(speed);
-    self->grazes |= (most > 0) & ((near + least >= speed) | (far <= least));
-    double inverse = 1 / (speed + 1e-300), enter = near * inverse;
-    bool counts = most > 0;
-    self->deep_enter = max_d(self->deep_enter, counts ? (near + most) * inverse : 0);
-    self->deep_leave = min_d(self->deep_leave, counts ? (far - most) * inverse : 1);
-    self->leave = min_d(self->leave, counts ? far * inverse : 1);
-    if (enter > self->enter) {
-        self->enter = enter;
-        self->normal = scaled(axis, -sign);
+typedef struct box_axes {
+    double x[AXES], y[AXES], z[AXES];
+    double low[AXES], high[AXES]; // The triangle's span along each
+} box_axes;
+
+ALWAYS_INLINE void set_axis(box_axes *axes, int i, vec axis, double first, double second) {
+    axes->x[i] = axis.x;
+    axes->y[i] = axis.y;
+    axes->z[i] = axis.z;
+    axes->low[i] = min_d(first, second);
+    axes->high[i] = max_d(first, second);
+}
+
+ALWAYS_INLINE void list_axes(const vec corners[3], vec normal, box_axes *axes) {
+    vec low = lower(lower(corners[0], corners[1]), corners[2]), high = upper(upper(corners[0], corners[1]), corners[2]);
+    set_axis(axes, 0, normal, dot(normal, corners[0]), dot(normal, corners[0]));
+    set_axis(axes, 1, (vec){0, 0, 1}, low.z, high.z);
+    set_axis(axes, 2, (vec){1, 0, 0}, low.x, high.x);
+    set_axis(axes, 3, (vec){0, 1, 0}, low.y, high.y);
+    set_axis(axes, AXES - 1, (vec){0, 1, 0}, low.y, high.y);
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        vec on = corners[i], side = sub(corners[(i + 1) % 3], on), off = corners[(i + 2) % 3];
+        set_axis(axes, 4 + 3 * i, (vec){0, -side.z, side.y}, side.y * on.z - side.z * on.y,
+                 side.y * off.z - side.z * off.y);
+        set_axis(axes, 5 + 3 * i, (vec){side.z, 0, -side.x}, side.z * on.x - side.x * on.z,
+                 side.z * off.x - side.x * off.z);
+        set_axis(axes, 6 + 3 * i, (vec){-side.y, side.x, 0}, side.x * on.y - side.y * on.x,
+                 side.x * off.y - side.y * off.x);
     }
 }
 
-ALWAYS_INLINE void cut_by_edge_axis(box_sweep *self, vec axis, vec on_edge, vec opposite) {
-    double first = dot(axis, on_edge), second = dot(axis, opposite);
-    cut_by_axis(self, axis, min_d(first, second), max_d(first, second));
+// When the box touches along each axis, and when it is surely deeper than a graze. The sum of an axis's coordinates
+// stands in for its length. An axis of no length is widened by far more than its speed, so it allows all times.
+typedef struct box_times {
+    double enter[AXES], leave[AXES], deep_enter[AXES], deep_leave[AXES];
+} box_times;
+
+ALWAYS_INLINE void time_axes(const box_axes *axes, vec half_extents, vec move, double graze, box_times *times) {
+    for (int i = 0; i < AXES; i++) {
+        vec axis = {axes->x[i], axes->y[i], axes->z[i]}, size = absolute(axis);
+        double speed = dot(axis, move), middle = copysign(0.5, speed) * (axes->low[i] + axes->high[i]),
+               inverse = 1 / (fabs(speed) + 1e-250);
+        double half = 0.5 * (axes->high[i] - axes->low[i]) + dot(size, half_extents) + 1e-200,
+               deep = half - graze * (size.x + size.y + size.z);
+        times->enter[i] = (middle - half) * inverse;
+        times->leave[i] = (middle + half) * inverse;
+        times->deep_enter[i] = (middle - deep) * inverse;
+        times->deep_leave[i] = (middle + deep) * inverse;
+    }
 }
 
 bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle, const tolerance *tolerance,
                            double limit, meeting *result, impact *impact) {
     vec corners[3];
+    UNROLLED
     for (int i = 0; i < 3; i++)
         corners[i] = into_axes(mover, sub(triangle->corners[i], mover->origin));
-    box_sweep self = {mover->size, into_axes(mover, move), tolerance->graze, 0, 0, 1, 1, {0, 0, 0}, false};
-    vec normal = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
-    cut_by_edge_axis(&self, normal, corners[0], corners[0]);
+    vec by = into_axes(mover, move), normal = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
+    // Sliding on the triangle's plane, or leaving it.
+    double height = dot(normal, corners[0]), clearance = fabs(height) - dot(absolute(normal), mover->size);
     *result = MISSES;
-    if (self.grazes || self.enter > limit)
+    if (min_d(clearance, clearance - copysign(1, height) * dot(normal, by)) >= -tolerance->graze * magnitude(normal))
         return true;
-    vec low = lower(lower(corners[0], corners[1]), corners[2]), high = upper(upper(corners[0], corners[1]), corners[2]);
-    cut_by_axis(&self, (vec){0, 0, 1}, low.z, high.z);
-    cut_by_axis(&self, (vec){1, 0, 0}, low.x, high.x);
-    cut_by_axis(&self, (vec){0, 1, 0}, low.y, high.y);
+    box_axes axes;
+    box_times times;
+    list_axes(corners, normal, &axes);
+    time_axes(&axes, mover->size, by, tolerance->graze, &times);
+    double enter = 0, leave = limit, deep_enter = 0, deep_leave = 1;
     UNROLLED
-    for (int i = 0; i < 3; i++) {
-        vec side = sub(corners[(i + 1) % 3], corners[i]), opposite = corners[(i + 2) % 3];
-        cut_by_edge_axis(&self, (vec){0, -side.z, side.y}, corners[i], opposite);
-        cut_by_edge_axis(&self, (vec){side.z, 0, -side.x}, corners[i], opposite);
-        cut_by_edge_axis(&self, (vec){-side.y, side.x, 0}, corners[i], opposite);
+    for (int i = 0; i < AXES - 1; i++) {
+        enter = max_d(enter, times.enter[i]);
+        leave = min_d(leave, times.leave[i]);
+        deep_enter = max_d(deep_enter, times.deep_enter[i]);
+        deep_leave = min_d(deep_leave, times.deep_leave[i]);
     }
-    if (self.grazes || self.enter > min_d(self.leave, limit))
+    if (enter > leave)
         return true;
-    if (self.enter == 0 || self.deep_enter >= self.deep_leave)
+    if (enter == 0 || deep_enter >= deep_leave)
         return false;
+    uint32_t latest = 0;
+    UNROLLED
+    for (int i = 0; i < AXES - 1; i++)
+        latest |= (uint32_t)(times.enter[i] >= enter) << i;
+    latest = lowest_bit(latest);
+    vec axis = {axes.x[latest], axes.y[latest], axes.z[latest]};
     *result = MEETS;
-    impact->time = self.enter;
-    impact->normal = normalized(out_of_axes(mover, self.normal));
+    impact->time = enter;
+    impact->normal = out_of_axes(mover, scaled(axis, copysign(1, -dot(axis, by)) / length(axis)));
     return true;
 }
 
@@ -109,6 +138,12 @@ static double sweep_segment(ball_sweep *self, vec base, vec along) {
 // A capsule against an edge is its centre's ball against the parallelogram of the edge and the axis. It is met on its
 // flat side, or else on one of the borders that the ball is beyond when it reaches the parallelogram's plane.
 static void sweep_capsule_edge(ball_sweep *self, vec corner, vec side, vec half_axis) {
+    // Most edges are passed at a distance, which shows square to the edge and the move.
+    vec aside = cross(side, self->move);
+    double passing = fabs(dot(aside, corner)) - fabs(dot(aside, half_axis));
+    if (passing > 0 && passing * passing > self->radius * self->radius * dot(aside, aside) * (1 + 0x1p-20) &&
+        dot(aside, aside) > 0x1p-40 * dot(side, side) * dot(self->move, self->move))
+        return;
     vec base = sub(corner, half_axis), axis = scaled(half_axis, 2), normal = cross(side, axis);
     double squared = dot(normal, normal), along_side = 0.5, along_axis = 0.5;
     bool parallel = squared <= 0x1p-40 * dot(side, side) * dot(axis, axis);

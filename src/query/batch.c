@@ -13,10 +13,10 @@ enum { LEAST_SORTED = 4096 };
 #define LARGE_WORLD ((size_t)24 << 20)
 
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
-enum { SAMPLED_SLICES = 32, PAYING_PERCENT = 40 };
+enum { SAMPLED_SLICES = 16, PAYING_PERCENT = 40 };
 
-// A slice is about 15 microseconds of work; waking a sleeping thread takes about 70.
-enum { RAYS_PER_SLICE = 256, OTHERS_PER_SLICE = 64, SLICES_WORTH_SHARING = 12 };
+// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
+enum { ANY_RAYS_PER_SLICE = 512, RAYS_PER_SLICE = 256, OTHERS_PER_SLICE = 64, SLICES_WORTH_SHARING = 8 };
 
 typedef struct part_of_run {
     volley_query query;
@@ -40,7 +40,9 @@ static bool is_trace(const volley_query *query) {
     return query->kind <= VOLLEY_QUERY_ANY_SWEEPS;
 }
 static size_t slice_length(const volley_query *query) {
-    return query->kind <= VOLLEY_QUERY_ANY_RAYS ? RAYS_PER_SLICE : OTHERS_PER_SLICE;
+    return query->kind == VOLLEY_QUERY_ANY_RAYS       ? ANY_RAYS_PER_SLICE
+           : query->kind == VOLLEY_QUERY_CLOSEST_RAYS ? RAYS_PER_SLICE
+                                                      : OTHERS_PER_SLICE;
 }
 
 volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch) {

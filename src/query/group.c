@@ -71,7 +71,7 @@ static void begin_group(group *self, run *run, const volley_query *query, uint32
     self->aimed_at_world = false;
     self->traces = traces;
     self->outlines = outlines;
-    self->open = self->begun = self->plain = self->blocked = 0;
+    self->open = self->begun = self->plain = self->unbounded = self->blocked = self->common_mask = 0;
 }
 
 // Applies the parts of a filter that come before the search.
@@ -88,15 +88,23 @@ static void apply_filter(group *self, uint32_t walk) {
     group_sync(self, walk);
 }
 
-// `keys` is null if none of the traces has one.
-static void search_group(group *self, const uint64_t *keys, uint64_t sector_keyed) {
+static void try_occluders(group *self, const uint64_t *keys, uint64_t sector_keyed) {
     tally *tally = &self->run->tally;
-    if (keys) {
-        uint64_t looked_up = self->open, tried = vl_group_recall(self, keys), blocked = self->blocked & tried;
-        tally->occluder_tries += count_bits(tried);
-        tally->occluder_hits += count_bits(blocked);
-        tally->sector_tries += count_bits(looked_up & sector_keyed);
-        tally->sector_hits += count_bits(blocked & sector_keyed);
+    // What blocks a ray well short of its target saves finding the target.
+    FOR_EACH_BIT (walk, self->unbounded) {
+        self->wave.probes[walk].limit = max_f(vl_time_before_target(self->run->state, self->rays[walk]), 0);
+    }
+    uint64_t looked_up = self->open, tried = vl_group_recall(self, keys), blocked = self->blocked & tried;
+    tally->occluder_tries += count_bits(tried);
+    tally->occluder_hits += count_bits(blocked);
+    tally->sector_tries += count_bits(looked_up & sector_keyed);
+    tally->sector_hits += count_bits(blocked & sector_keyed);
+}
+
+// `keys` is null if none of the traces has one.
+static void search_group(group *self, const uint64_t *keys) {
+    FOR_EACH_BIT (walk, self->unbounded & self->open) {
+        group_bound(self, (uint32_t)walk);
     }
     uint64_t searched = self->open;
     if (self->run->state->kernels->wave_round) {
@@ -139,6 +147,8 @@ static uint64_t load_rays(group *self) {
         ray_verdict verdict = state->kernels->aim_rays(self->rays, self->count, world_slack(state), self->wave.probes);
         valid = verdict.valid & all;
         self->plain = verdict.plain & all;
+        self->unbounded = self->plain & valid & ~verdict.untargeted;
+        self->common_mask = verdict.common_mask;
         self->aimed_at_world = true;
     }
     FOR_EACH_BIT (walk, all & ~self->plain) {
@@ -152,7 +162,9 @@ static uint64_t load_rays(group *self) {
     return valid;
 }
 
-static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
+// With `waiting` it tries the remembered occluders, and if that leaves the wave thin, leaves the rest there.
+static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const uint32_t *indices, uint32_t count,
+                                    leftovers *waiting) {
     group self;
     trace traces[WAVE];
     uint64_t keys[WAVE], any_key = 0, sector_keyed = 0;
@@ -160,16 +172,29 @@ static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const u
     for (uint32_t walk = 0; walk < WAVE; walk++)
         self.rays[walk] = (const volley_ray *)query->requests + indices[walk < count ? walk : 0];
     uint64_t valid = load_rays(&self);
-    for (uint32_t walk = 0; walk < count && self.any && run->occluders; walk++) {
-        const volley_ray *ray = self.rays[walk];
-        any_key |= keys[walk] = key_of(run, ray->key, ray->start, ray->end);
-        sector_keyed |= (uint64_t)(keys[walk] != ray->key) << walk;
+    if (self.any && run->occluders)
+        for (uint32_t walk = 0; walk < count; walk++)
+            any_key |= keys[walk] = self.rays[walk]->key;
+    if (self.any && run->occluders && run->sectors)
+        for (uint32_t walk = 0; walk < count; walk++) {
+            sector_keyed |= (uint64_t)!keys[walk] << walk;
+            any_key |= keys[walk] = key_of(run, keys[walk], self.rays[walk]->start, self.rays[walk]->end);
+        }
+    for (uint32_t walk = 0; walk < count && !self.any; walk++)
+        (void)group_trace(&self, walk);
+    if (any_key && waiting)
+        try_occluders(&self, keys, sector_keyed);
+    if (any_key && waiting && count == WAVE && count_bits(self.open) <= WAVE * 3 / 4) {
+        FOR_EACH_BIT (walk, self.open) {
+            waiting->indices[waiting->count++] = indices[walk];
+        }
+    } else {
+        search_group(&self, any_key ? keys : NULL);
     }
-    search_group(&self, any_key ? keys : NULL, sector_keyed);
     if (self.any)
         write_outcomes(&self, query, indices, valid);
     for (uint32_t walk = 0; walk < count && !self.any; walk++)
-        write_closest(query, indices[walk], valid >> walk & 1 ? group_trace(&self, walk) : NULL, self.rays[walk]->end);
+        write_closest(query, indices[walk], valid >> walk & 1 ? &traces[walk] : NULL, self.rays[walk]->end);
 }
 
 static NEVER_INLINE void trace_sweeps(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
@@ -194,19 +219,29 @@ static NEVER_INLINE void trace_sweeps(run *run, const volley_query *query, const
         if (sweep->filter.flags | sweep->filter.target_entity)
             apply_filter(&self, walk);
     }
-    search_group(&self, any_key ? keys : NULL, sector_keyed);
+    if (any_key)
+        try_occluders(&self, keys, sector_keyed);
+    search_group(&self, any_key ? keys : NULL);
     if (self.any)
         write_outcomes(&self, query, indices, valid);
     for (uint32_t walk = 0; walk < count && !self.any; walk++)
         write_closest(query, indices[walk], valid >> walk & 1 ? &traces[walk] : NULL, sweeps[indices[walk]].end);
 }
 
-void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {
+void vl_trace_leftovers(run *run, const volley_query *query, leftovers *waiting) {
+    uint32_t count = (uint32_t)min_size(waiting->count, WAVE);
+    waiting->count -= count;
+    trace_rays(run, query, waiting->indices + waiting->count, count, NULL);
+}
+
+void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count, leftovers *waiting) {
+    if (waiting->count >= WAVE)
+        vl_trace_leftovers(run, query, waiting);
     if (count < LEAST_WAVE)
         for (uint32_t i = 0; i < count; i++)
             trace_singly(run, query, indices[i]);
     else if (is_of_rays(query))
-        trace_rays(run, query, indices, count);
+        trace_rays(run, query, indices, count, waiting);
     else
         for (uint32_t first = 0; first < count; first += SWEEP_GROUP)
             trace_sweeps(run, query, indices + first, (uint32_t)min_size(count - first, SWEEP_GROUP));

@@ -12,11 +12,13 @@ typedef struct group {
     bool aimed_at_world;          // The wave's probes are in the world's frame, and sheared for packets
     const volley_ray *rays[WAVE]; // Unused for sweeps
     trace *traces;
-    outline *outlines; // Null for rays, which need one only briefly
-    uint64_t open;     // Valid, and not yet decided
-    uint64_t begun;    // Has its trace set up. Most any-hit rays never need one
-    uint64_t plain;    // Has a filter with at most a mask and a pass entity
-    uint64_t blocked;  // Any-hit: found blocked, by this:
+    outline *outlines;    // Null for rays, which need one only briefly
+    uint64_t open;        // Valid, and not yet decided
+    uint64_t begun;       // Has its trace set up. Most any-hit rays never need one
+    uint64_t plain;       // Has no flags and no list in its filter
+    uint64_t unbounded;   // Has a target, and so far only a time before it as its probe's limit
+    uint32_t common_mask; // The bits that every ray's mask has
+    uint64_t blocked;     // Any-hit: found blocked, by this:
     uint32_t blocker_objects[WAVE], blocker_leaves[WAVE];
 } group;
 
@@ -46,10 +48,29 @@ static inline void group_sync(group *self, uint32_t walk) {
         group_block(self, walk, trace->best.part.index, trace->best.part.leaf);
 }
 
+// Gives a trace its true bound, if it has a target that is still to be found.
+static inline void group_bound(group *self, uint32_t walk) {
+    if (!(self->unbounded >> walk & 1))
+        return;
+    self->unbounded &= ~(1ull << walk);
+    vl_bound_by_target(group_trace(self, walk));
+    self->wave.probes[walk].limit = self->traces[walk].search.limit;
+    self->open &= ~((uint64_t)(self->traces[walk].search.limit < 0) << walk);
+}
+
 static inline bool group_admits(group *self, uint32_t walk, const record *object, uint32_t index) {
     if ((self->plain >> walk & 1) && is_anonymous(object))
         return self->wave.probes[walk].mask & active_contents(object);
     return search_admits(&group_trace(self, walk)->search, object, index);
+}
+
+static inline uint64_t group_admitted(group *self, uint64_t walks, const record *object, uint32_t index) {
+    // Most often every ray's mask has a bit of the level's contents, which settles all the plain ones.
+    uint64_t admitted = is_anonymous(object) && (self->common_mask & active_contents(object)) ? walks & self->plain : 0;
+    FOR_EACH_BIT (walk, walks & ~admitted) {
+        admitted |= (uint64_t)group_admits(self, (uint32_t)walk, object, index) << walk;
+    }
+    return admitted;
 }
 
 // Whether probes in the world's frame serve for the object's shape as they are.

@@ -5,7 +5,7 @@
 #include "query/run.h"
 
 // Objects found are gathered on the stack up to this many, and sorted at once.
-enum { GATHERED = 1024, DOUBTED = 256 };
+enum { GATHERED = 1024, DOUBTED = 256, STEP_ROOM = WIDTH * WIDTH };
 
 // The distance to one object. Its search's growth is the farthest that still matters.
 typedef struct measure {
@@ -92,16 +92,39 @@ typedef struct gathering {
     const volley_ball *ball; // Null for a box
     probe probe;             // For a box
     object_list spilled;
-    uint32_t found[GATHERED + WIDTH], doubted[DOUBTED + WIDTH];
-    uint32_t found_count, doubted_count;
+    uint32_t found[GATHERED + STEP_ROOM], doubted[DOUBTED + STEP_ROOM];
+    uint32_t found_count, doubted_count, marked_count;
+    uint64_t marks[MAX_RANKED / 64];
 } gathering;
 
+// What outgrows the stack goes to a bit for each object if the world is small enough, and otherwise to a heap.
 static void spill(gathering *self) {
-    for (uint32_t i = 0; i < self->found_count; i++)
-        vl_object_list_add(
-            &self->spilled,
-            (volley_object){self->found[i], record_at(self->measure.search.state, self->found[i])->generation});
+    const snapshot *state = self->measure.search.state;
+    if (state->index_count <= MAX_RANKED) {
+        if (!self->marked_count)
+            memset(self->marks, 0, divide_up(state->index_count, 64) * sizeof *self->marks);
+        for (uint32_t i = 0; i < self->found_count; i++)
+            self->marks[self->found[i] / 64] |= 1ull << self->found[i] % 64;
+        self->marked_count += self->found_count;
+    } else {
+        for (uint32_t i = 0; i < self->found_count; i++)
+            vl_object_list_add(&self->spilled,
+                               (volley_object){self->found[i], record_at(state, self->found[i])->generation});
+    }
     self->found_count = 0;
+}
+
+static volley_list write_marked(const gathering *self) {
+    const snapshot *state = self->measure.search.state;
+    volley_object *next = self->spilled.objects;
+    size_t room = min_size(self->marked_count, self->spilled.capacity);
+    for (uint32_t first = 0; room; first += 64) {
+        const uint32_t *generations =
+            table_page(&state->generations, first >> WORD_SHIFT)->words + first % (1u << WORD_SHIFT);
+        for (uint64_t bits = self->marks[first / 64]; bits && room; bits &= bits - 1, room--)
+            *next++ = (volley_object){first + lowest_bit(bits), generations[lowest_bit(bits)]};
+    }
+    return list_result(self->marked_count);
 }
 
 // The kernel settles nearly all spheres, capsules and boxes, and rules out other shapes by their own boxes.
@@ -112,18 +135,16 @@ static void settle_doubts(gathering *self) {
     for (uint32_t first = 0; first < self->doubted_count; first += WIDTH) {
         const uint32_t *indices = self->doubted + first;
         const record *objects[WIDTH];
-        uint32_t count = (uint32_t)min_size(self->doubted_count - first, WIDTH), admitted = (1u << count) - 1,
-                 simple = 0;
+        uint32_t count = (uint32_t)min_size(self->doubted_count - first, WIDTH), admitted = (1u << count) - 1;
         for (uint32_t lane = 0; lane < WIDTH; lane++) {
             objects[lane] = record_at(search->state, indices[lane < count ? lane : 0]);
-            simple |= (uint32_t)(objects[lane]->shape->kind < VOLLEY_SHAPE_HULL) << lane;
         }
         for (uint32_t lane = 0; filters && lane < count; lane++)
             admitted ^= (uint32_t)!search_admits(search, objects[lane], indices[lane]) << lane;
         ball_verdict verdict =
             by_kernel ? search->state->kernels->ball_objects(&self->ball->centre, self->ball->radius, objects)
                       : (ball_verdict){admitted, 0};
-        uint32_t within = verdict.certain & simple & admitted;
+        uint32_t within = verdict.certain & admitted;
         FOR_EACH_BIT (lane, verdict.possible & admitted & ~within) {
             within |= (uint32_t)measure_object(&self->measure, objects[lane], indices[lane]) << lane;
         }
@@ -143,18 +164,22 @@ static void gather_from(gathering *self, const tree *tree, uint32_t reference, u
     ball_verdict verdict = self->ball ? kernels->ball_node(&self->ball->centre, self->ball->radius, search->mask, at)
                                       : (ball_verdict){kernels->cross_node(&self->probe, at, times), 0};
     search->tally->nodes++;
-    if (height > 1) {
+    if (self->found_count > GATHERED)
+        spill(self);
+    if (height == 1) {
+        self->doubted_count += kernels->pack(self->doubted + self->doubted_count, at->children, verdict.possible);
+    } else if (height == 2 && trusts_boxes && self->ball && kernels->ball_leaves) {
+        index_list certain = {self->found, self->found_count}, doubted = {self->doubted, self->doubted_count};
+        kernels->ball_leaves(&self->ball->centre, self->ball->radius, search->mask, tree, at, verdict.possible,
+                             &certain, &doubted);
+        search->tally->nodes += count_bits(verdict.possible);
+        self->found_count = certain.count;
+        self->doubted_count = doubted.count;
+    } else {
         FOR_EACH_BIT (lane, verdict.possible) {
             gather_from(self, tree, at->children[lane], height - 1, trusts_boxes);
         }
-        return;
     }
-    uint32_t certain = trusts_boxes ? verdict.certain : 0;
-    if (self->found_count > GATHERED)
-        spill(self);
-    self->found_count += kernels->pack(self->found + self->found_count, at->children, certain);
-    self->doubted_count +=
-        kernels->pack(self->doubted + self->doubted_count, at->children, verdict.possible & ~certain);
     if (self->doubted_count > DOUBTED)
         settle_doubts(self);
 }
@@ -162,18 +187,24 @@ static void gather_from(gathering *self, const tree *tree, uint32_t reference, u
 static NEVER_INLINE volley_list write_gathered(gathering *self) {
     const snapshot *state = self->measure.search.state;
     uint32_t count = self->found_count;
-    if (self->spilled.count || count > self->spilled.capacity) {
+    if (self->spilled.count || self->marked_count || count > self->spilled.capacity) {
         spill(self);
-        return vl_object_list_finish(&self->spilled);
+        return self->marked_count ? write_marked(self) : vl_object_list_finish(&self->spilled);
     }
     volley_object *objects = self->spilled.objects;
-    if (state->kernels->rank && state->index_count <= min_size(MAX_RANKED, (size_t)count * 1024)) {
-        uint16_t ranks[GATHERED + WIDTH];
+    if (state->kernels->rank && state->index_count <= min_size(MAX_RANKED, (size_t)count * 512)) {
+        uint16_t ranks[GATHERED + STEP_ROOM];
         state->kernels->rank(self->found, count, state->index_count, ranks);
-        for (uint32_t i = 0; i < count; i++)
-            objects[ranks[i]] = (volley_object){self->found[i], record_at(state, self->found[i])->generation};
+        // The pages of generations are looked up once, not for each object.
+        const uint32_t *pages[MAX_RANKED >> WORD_SHIFT];
+        for (uint32_t page = 0; page < state->generations.page_count; page++)
+            pages[page] = table_page(&state->generations, page)->words;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t index = self->found[i];
+            objects[ranks[i]] = (volley_object){index, pages[index >> WORD_SHIFT][index % (1u << WORD_SHIFT)]};
+        }
     } else {
-        uint64_t keys[GATHERED + WIDTH];
+        uint64_t keys[GATHERED + STEP_ROOM];
         for (uint32_t i = 0; i < count; i++)
             keys[i] = self->found[i];
         vl_sort_keys(keys, count);
@@ -187,7 +218,7 @@ static volley_list gather(gathering *self, void *items, size_t capacity) {
     const search *search = &self->measure.search;
     const volley_filter *filter = search->filter;
     self->spilled = (object_list){items, capacity, 0};
-    self->found_count = self->doubted_count = 0;
+    self->found_count = self->doubted_count = self->marked_count = 0;
     bool only_listed = filter->flags & VOLLEY_ONLY_LISTED;
     // A box within the ball holds something within it, unless a filter or the shape's own contents say otherwise.
     bool trusts_boxes =

@@ -1,9 +1,9 @@
 #include "query/occluders.h"
 
-enum { CELLS_PER_KEY = 4 };
+enum { CELLS_PER_KEY = 8 };
 
 bool vl_occluders_prepare(occluders *self, const volley_allocator *allocator, size_t keys, uint32_t bound) {
-    uint32_t wanted = keys && bound >= OCCLUDER_WAYS ? OCCLUDER_WAYS : 0;
+    uint32_t wanted = keys && bound >= LINE_CELLS ? LINE_CELLS : 0;
     while (wanted && wanted / CELLS_PER_KEY < keys && wanted <= bound / 2)
         wanted *= 2;
     if (wanted > self->cell_count) {

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include <stdatomic.h>
 
-enum { OCCLUDER_WAYS = 4, OCCLUDER_LEAF_BITS = 24, OCCLUDER_TAG_SHIFT = 48 };
+enum { OCCLUDER_WAYS = 2, LINE_CELLS = 8, OCCLUDER_LEAF_BITS = 24, OCCLUDER_TAG_SHIFT = 48 };
 
 // A cell is a tag of the key, then an object's index, then a leaf of its shape. 0 is empty.
 typedef struct occluders {
@@ -20,15 +20,19 @@ typedef struct occluders {
 bool vl_occluders_prepare(occluders *self, const volley_allocator *allocator, size_t keys, uint32_t bound);
 void vl_occluders_release(occluders *self, const volley_allocator *allocator);
 
+// Four consecutive keys share a cache line, since callers often number their rays.
 static inline uint64_t occluder_hash(uint64_t key) {
-    return (key ^ key >> 29) * 0x9e3779b97f4a7c15u;
+    uint64_t mixed = (key >> 2 ^ key >> 31) * 0x9e3779b97f4a7c15u;
+    return mixed ^ (key & 3) * 0x10002;
 }
+
 static inline uint64_t occluder_tag(uint64_t hash) {
-    return (hash >> 16 & 0xffff) | 1;
+    return (hash >> 15 & 0xffff) | 1;
 }
 
 static inline _Atomic uint64_t *occluder_bucket(const occluders *self, uint64_t hash) {
-    return self->cells + ((hash >> 32) * (self->cell_count / OCCLUDER_WAYS) >> 32) * OCCLUDER_WAYS;
+    return self->cells + (((hash >> 32) * self->cell_count >> 32 & ~(uint64_t)(LINE_CELLS - 1)) |
+                          (hash & (LINE_CELLS - OCCLUDER_WAYS)));
 }
 
 // The key's cell, or 0.
@@ -54,7 +58,7 @@ static inline void remember_occluder(const occluders *self, uint64_t hash, uint3
     _Atomic uint64_t *bucket = occluder_bucket(self, hash);
     // The key's own cell, or else an empty one, or else one that changes from run to run.
     uint32_t choices =
-        1u << (2 * OCCLUDER_WAYS + ((self->round * 0x9e3779b9u + (uint32_t)(hash >> 8) * 0x85ebca6bu) >> 30));
+        1u << (2 * OCCLUDER_WAYS + ((self->round * 0x9e3779b9u + (uint32_t)(hash >> 8) * 0x85ebca6bu) >> 31));
     UNROLLED
     for (uint32_t way = 0; way < OCCLUDER_WAYS; way++) {
         uint64_t tag = atomic_load_explicit(&bucket[way], memory_order_relaxed) >> OCCLUDER_TAG_SHIFT;

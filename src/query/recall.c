@@ -3,6 +3,9 @@
 #include "query/group.h"
 
 static NEVER_INLINE void try_singly(group *self, uint32_t walk, const record *object, uint32_t index, uint32_t leaf) {
+    group_bound(self, walk);
+    if (!(self->open >> walk & 1))
+        return;
     search *search = &group_trace(self, walk)->search;
     if (shape_is_convex(object->shape)) {
         vl_search_shape(search, object, index);
@@ -32,9 +35,10 @@ static bool takes_world_rays(const record *object) {
 uint64_t vl_group_recall(group *self, const uint64_t *keys) {
     const snapshot *state = self->run->state;
     uint64_t cells[WAVE], guessed = 0;
-    for (uint32_t walk = 0; walk < self->count; walk++) {
-        cells[walk] = recall_occluder(self->run->occluders, occluder_hash(keys[walk]));
-        guessed |= (uint64_t)((cells[walk] != 0) & (keys[walk] != 0)) << walk;
+    const occluders memory = *self->run->occluders;
+    for (uint32_t walk = self->count; walk-- > 0;) {
+        cells[walk] = recall_occluder(&memory, occluder_hash(keys[walk]));
+        guessed = 2 * guessed + (cells[walk] != 0);
     }
     guessed &= self->open;
 
@@ -48,22 +52,19 @@ uint64_t vl_group_recall(group *self, const uint64_t *keys) {
                          : NO_INDEX;
     const record *object = usual != NO_INDEX ? record_at(state, usual) : NULL;
     if (self->aimed_at_world && object && takes_world_rays(object)) {
-        const volley_shape *shape = object->shape;
-        uint32_t contents = active_contents(object);
-        bool anonymous = is_anonymous(object);
-        FOR_EACH_BIT (walk, guessed) {
-            uint32_t leaf = occluder_leaf(cells[walk]);
-            bool admitted =
-                anonymous && (self->plain >> walk & 1)
-                    ? (self->wave.probes[walk].mask & contents) != 0
-                    : group_admits(self, (uint32_t)walk, object, usual) && group_trusts(self, (uint32_t)walk, shape);
-            uint32_t taken =
-                (uint32_t)((occluder_object(cells[walk]) == usual) & (leaf < shape->leaf_count) & admitted);
-            tries.packets[tries.count] = shape->packets + (leaf & (0 - taken));
-            tries.walks[tries.count] = (uint8_t)walk;
-            tries.count += taken;
-            others ^= (uint64_t)taken << walk;
+        const packet *packets = object->shape->packets;
+        uint64_t first_cell = (uint64_t)usual << OCCLUDER_LEAF_BITS,
+                 leaf_count = min_size(object->shape->leaf_count, 1u << OCCLUDER_LEAF_BITS), its_own = 0;
+        for (uint32_t walk = self->count; walk-- > 0;)
+            its_own = 2 * its_own + (cells[walk] % (1ull << OCCLUDER_TAG_SHIFT) - first_cell < leaf_count);
+        its_own = group_admitted(self, its_own & guessed & self->plain, object, usual);
+        others &= ~its_own;
+        uint32_t count = 0;
+        FOR_EACH_BIT (walk, its_own) {
+            tries.packets[count] = &packets[occluder_leaf(cells[walk])];
+            tries.walks[count++] = (uint8_t)walk;
         }
+        tries.count = count;
     }
     FOR_EACH_BIT (walk, others) {
         uint32_t index = occluder_object(cells[walk]), leaf = occluder_leaf(cells[walk]);

@@ -66,6 +66,8 @@ static bool is_answered(const volley_query *query, size_t index) {
 size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *order, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
     size_t answered = 0;
+    leftovers waiting;
+    waiting.count = 0;
     for (size_t next = first, end = first + count; next < end;) {
         uint32_t indices[WAVE], taken = 0;
         if (!order && !query->flags) {
@@ -79,7 +81,7 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
             taken += !is_answered(query, indices[taken]);
         }
         if (!handler && taken)
-            vl_trace_group(run, query, indices, taken);
+            vl_trace_group(run, query, indices, taken, &waiting);
         for (uint32_t i = 0; handler && i < taken; i++) {
             size_t index = indices[i];
             void *items = query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
@@ -88,6 +90,8 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
         }
         answered += taken;
     }
+    while (waiting.count)
+        vl_trace_leftovers(run, query, &waiting);
     return answered;
 }
 
@@ -121,14 +125,15 @@ volley_status volley_run(const volley_view *view, const volley_query *query) {
 static volley_status run_on_lone_object(const volley_object_desc *object, const volley_query *query) {
     volley_object_desc desc;
     TRY(vl_read_object_desc(&desc, object));
-    block records, annexes, buckets, root;
+    block records, annexes, ones, root;
     char *chunk = (char *)&root;
     vl_fill_record(&desc, 1, records.records, annexes.annexes);
-    buckets.buckets[0] = 1;
+    ones.words[0] = 1; // Its generation, and the link to it from the one bucket
     snapshot state = {.kernels = vl_kernels_for(VOLLEY_ISA_BEST),
                       .records.root = &records,
                       .annexes.root = &annexes,
-                      .buckets.root = &buckets,
+                      .buckets.root = &ones,
+                      .generations = {&ones, 0, 1},
                       .index_count = 1,
                       .bucket_count = 1};
     uint32_t which = tree_of(records.records);

@@ -23,8 +23,15 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
 // Says VOLLEY_NOT_REACHED for them instead, unless an earlier run answered them. Returns for how many.
 size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count);
 
-// group.c: up to WAVE closest or any-hit traces together
-void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count);
+// Any-hit rays that their remembered occluders did not stop, and that wait to fill a wave.
+typedef struct leftovers {
+    uint32_t indices[2 * WAVE];
+    uint32_t count;
+} leftovers;
+
+// group.c: up to WAVE closest or any-hit traces together. The second traces what the first has left waiting.
+void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count, leftovers *waiting);
+void vl_trace_leftovers(run *run, const volley_query *query, leftovers *waiting);
 
 // The other kinds, a request at a time. `items` has room for `capacity`, and may be null if that is 0.
 typedef void request_handler(run *run, const void *request, void *result, void *items, size_t capacity);

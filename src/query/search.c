@@ -1,4 +1,5 @@
 #include "query/search.h"
+#include <string.h>
 
 #define KNOWN_FLAGS                                                                                                    \
     (VOLLEY_SKIP_LEVEL | VOLLEY_SKIP_INSIDE | VOLLEY_CULL_BACK_FACES | VOLLEY_ONLY_LISTED | VOLLEY_REPORT_EXITS |      \
@@ -67,10 +68,19 @@ static void store_vec(float to[3], vec v) {
 // Returns the half size of the box around the outline.
 static vec trace_outline(const search *self, const frame *frame, outline *outline, vec *centre) {
     const convex *mover = self->mover;
-    vec half;
-    vl_core_box(mover, centre, &half);
+    vec half = mover->size;
+    if (mover->kind != CORE_BOX)
+        vl_core_box(mover, centre, &half);
+    outline->has_axis = half.z > 0;
     double radius =
         frame->stretched ? (mover->radius + self->growth) / least_scale(frame) : mover->radius + self->growth;
+    outline->radius = (float)radius;
+    if (!mover->turned && !frame->turned && !frame->stretched) {
+        memset(outline->half_axes, 0, sizeof outline->half_axes);
+        outline->half_axes[0][2] = (float)half.z;
+        outline->kind = core_is_segment(mover) ? OUTLINE_ROUND : OUTLINE_ALIGNED_BOX;
+        return add(half, all_axes(radius));
+    }
     vec extent = all_axes(radius);
     UNROLLED
     for (uint32_t i = 0; i < 3; i++) {
@@ -78,7 +88,6 @@ static vec trace_outline(const search *self, const frame *frame, outline *outlin
         store_vec(outline->half_axes[i], half_axis);
         extent = add(extent, absolute(half_axis));
     }
-    outline->radius = (float)radius;
     outline->kind = core_is_segment(mover)           ? OUTLINE_ROUND
                     : mover->turned || frame->turned ? OUTLINE_BOX
                                                      : OUTLINE_ALIGNED_BOX;
@@ -121,7 +130,8 @@ static void search_packet(search *self, const shape_search *within, const packet
             return;
         }
         self->tally->narrow_tests++;
-        self->visit(self, within->frame, &(part){within->object, within->index, leaf, lane, packet->primitives[lane]});
+        self->visit(self, within->frame,
+                    &(part){within->object, within->index, leaf, lane, packet->primitives[lane], packet});
     }
 }
 

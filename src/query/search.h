@@ -17,6 +17,7 @@ typedef struct part {
     uint32_t index;
     uint32_t leaf, lane; // Where the shape keeps it
     uint32_t primitive;
+    const packet *triangles; // That a triangle is in. A heightfield's is valid only during the visit
 } part;
 
 typedef struct search search;

@@ -77,14 +77,12 @@ ALWAYS_INLINE bool test_part(trace *self, const frame *frame, const part *part, 
     if (search->mover) {
         result = test_mover(self, frame, part, found);
     } else if (part_is_triangle(part)) {
-        vec corners[3];
-        bool from_behind = false;
-        part_corners(part, corners);
-        result = ray_meets_triangle(point_to_local(frame, search->start), direction_to_local(frame, search->move),
-                                    corners, culls_back_faces(search, part), &found->impact.time, &from_behind)
-                     ? MEETS
-                     : MISSES;
-        found->flags = from_behind ? VOLLEY_HIT_BACK : 0;
+        vec start = point_to_local(frame, search->start), move = direction_to_local(frame, search->move);
+        ordered_ray ray = order_ray(&start, &move);
+        crossing crossed = ray_crosses(&ray, part->triangles, part->lane, culls_back_faces(search, part));
+        result = crossed.meets ? MEETS : MISSES;
+        found->impact.time = min_d(crossed.time, 1);
+        found->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
     } else {
         result =
             vl_ray_meets_solid(search->start, search->move, frame, part->object->shape, part_polytope(part), passage);
@@ -117,6 +115,9 @@ void vl_visit_for_trace(search *search, const frame *frame, const part *part) {
     trace *self = (trace *)search;
     finding found;
     passage passage;
+    if (self->best.outcome == VOLLEY_INSIDE &&
+        !wins_tie(search->state, part->index, part->primitive, self->best.part.index, self->best.part.primitive))
+        return;
     if (!test_part(self, frame, part, &found, &passage))
         return;
     if (found.outcome == VOLLEY_INSIDE ? search->filter->flags & VOLLEY_SKIP_INSIDE : found.fraction >= self->before)
@@ -125,6 +126,19 @@ void vl_visit_for_trace(search *search, const frame *frame, const part *part) {
         self->best = found;
         search->limit = self->any ? SEARCH_OVER : found.fraction;
     }
+}
+
+// A ball around each of the target's objects is enough for this.
+float vl_time_before_target(const snapshot *state, const volley_ray *ray) {
+    vec start = widen(ray->start), move = sub(widen(ray->end), start);
+    double earliest = 1, squared = dot(move, move);
+    for (uint32_t index = NO_INDEX; (index = next_of_entity(state, ray->filter.target_entity, index)) != NO_INDEX;) {
+        const record *object = record_at(state, index);
+        double radius = 1.75 * object->shape->reach * magnitude(widen(object->scale));
+        earliest = min_d(earliest, (dot(sub(widen(object->position), start), move) - radius * sqrt(squared)) /
+                                       (squared + 1e-300));
+    }
+    return (float)earliest;
 }
 
 void vl_bound_by_target(trace *self) {

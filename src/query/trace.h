@@ -46,6 +46,9 @@ bool vl_set_mover(search *search, const volley_volume *volume, float skin, conve
 // Ends the move where it meets the filter's target entity.
 void vl_bound_by_target(trace *self);
 
+// A time that is no later than that, and much cheaper to find. It may be negative.
+float vl_time_before_target(const snapshot *state, const volley_ray *ray);
+
 // Tests one primitive, and returns whether it blocks or holds the start. For a ray and a solid it also fills `passage`.
 bool vl_test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage);
 

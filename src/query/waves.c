@@ -8,25 +8,48 @@ enum { FEW_OBJECTS = 8 };
 #define FAR_BYTES ((size_t)4 << 20)
 
 static void launch(group *self, uint64_t walks, const tree *tree) {
-    wave *wave = &self->wave;
-    wave->node_count = wave->leaf_count = wave->dropped = 0;
-    wave->overflowed = 0;
-    FOR_EACH_BIT (walk, walks) {
-        wave->pending[walk][0] = tree->root;
-        wave->entry_times[walk][0] = 0;
-        wave->heights[walk] = 1;
-        wave->nodes[wave->node_count++].walk = (uint32_t)walk;
-    }
+    self->run->state->kernels->wave_launch(&self->wave, tree, walks);
+    self->run->tally.nodes += self->wave.going_count;
 }
 
 static bool next_round(group *self, const tree *tree, bool ordered) {
     wave *wave = &self->wave;
     self->run->state->kernels->wave_round(wave, tree, ordered);
     self->run->tally.nodes += wave->node_count;
-    if (wave->node_count + wave->leaf_count)
+    if (wave->going_count)
         return true;
     self->run->tally.early_outs += wave->dropped;
     return false;
+}
+
+// The usual doubt: one triangle of a mesh at rest, for a plain closest-hit ray. All are tested before any result is
+// looked at, so that the tests overlap. It is vl_visit_for_trace without the general case, which gets whatever lanes
+// are left.
+static void settle_first_lanes(group *self, const shape_search *within, wave_findings *findings) {
+    const packet *packets = within->object->shape->packets;
+    crossing crossings[WAVE];
+    for (uint32_t i = 0; i < findings->doubt_count; i++) {
+        const wave_doubt *doubt = &findings->doubts[i];
+        const search *search = &self->traces[doubt->walk].search;
+        ordered_ray ray = order_ray(&search->start, &search->move);
+        crossings[i] = ray_crosses(&ray, &packets[doubt->leaf], lowest_bit(doubt->lanes), false);
+    }
+    for (uint32_t i = 0; i < findings->doubt_count; i++) {
+        wave_doubt *doubt = &findings->doubts[i];
+        trace *trace = &self->traces[doubt->walk];
+        double time = min_d(crossings[i].time, 1);
+        uint32_t lane = lowest_bit(doubt->lanes);
+        if (!(self->plain >> doubt->walk & 1) || !crossings[i].meets || !((float)time < trace->search.limit))
+            continue;
+        trace->best.part =
+            (part){within->object, within->index, doubt->leaf, lane, packets[doubt->leaf].primitives[lane], NULL};
+        trace->best.impact.time = time;
+        trace->best.fraction = trace->search.limit = (float)time;
+        trace->best.outcome = VOLLEY_HIT;
+        trace->best.flags = crossings[i].from_behind ? VOLLEY_HIT_BACK : 0;
+        doubt->lanes &= doubt->lanes - 1;
+        self->run->tally.narrow_tests++;
+    }
 }
 
 static void test_ray_packets(group *self, const shape_search *within, wave_findings *findings) {
@@ -38,6 +61,8 @@ static void test_ray_packets(group *self, const shape_search *within, wave_findi
         tally->early_outs += self->wave.heights[findings->blocks[i].walk];
         group_block(self, findings->blocks[i].walk, within->index, findings->blocks[i].child);
     }
+    if (!self->any && self->aimed_at_world && !within->object->shape->one_sided)
+        settle_first_lanes(self, within, findings);
     for (uint32_t i = 0; i < findings->doubt_count; i++) {
         const wave_doubt *doubt = &findings->doubts[i];
         search *search = &group_trace(self, doubt->walk)->search;
@@ -45,7 +70,7 @@ static void test_ray_packets(group *self, const shape_search *within, wave_findi
             tally->narrow_tests++;
             vl_visit_for_trace(search, within->frame,
                                &(part){within->object, within->index, doubt->leaf, (uint32_t)lane,
-                                       packets[doubt->leaf].primitives[lane]});
+                                       packets[doubt->leaf].primitives[lane], &packets[doubt->leaf]});
         }
         group_sync(self, doubt->walk);
     }
@@ -77,9 +102,10 @@ static void search_shape(group *self, const record *object, uint32_t index) {
     wave_findings findings;
     uint64_t walks = 0;
     findings.trusting = 0;
-    FOR_EACH_BIT (walk, shape->tree.root == NO_CHILD ? 0 : self->open) {
-        walks |= (uint64_t)group_admits(self, (uint32_t)walk, object, index) << walk;
-    }
+    if (shape->tree.root != NO_CHILD)
+        walks = group_admitted(self, self->open, object, index);
+    if (!walks)
+        return;
     if (self->any && ray_packets && !shape->one_sided) {
         findings.trusting = self->plain;
         FOR_EACH_BIT (walk, walks & ~self->plain) {

@@ -10,8 +10,12 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
     volley_shape *shape = vl_allocate(allocator, bytes);
     if (!shape)
         return NULL;
-    *shape = (volley_shape){
-        .kind = kind, .contents = VOLLEY_SOLID, .primitive_count = 1, .bytes = bytes, .allocator = *allocator};
+    *shape = (volley_shape){.is_smaller = kind >= VOLLEY_SHAPE_HULL,
+                            .kind = kind,
+                            .contents = VOLLEY_SOLID,
+                            .primitive_count = 1,
+                            .bytes = bytes,
+                            .allocator = *allocator};
     atomic_init(&shape->references, 1);
     shape->nodes = (char *)shape + header_bytes;
     shape->tree = (tree){&shape->nodes, 31, ~LEAF, sizeof(node), node_bytes ? 0 : NO_CHILD};

@@ -21,6 +21,8 @@ struct volley_shape {
     volley_vec3 centre;
     float radius;
     volley_vec3 half_extents;
+    uint32_t is_smaller; // Than that
+
     float reach; // The largest coordinate
 
     volley_shape_kind kind;

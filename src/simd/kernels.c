@@ -19,8 +19,10 @@ const kernels KERNEL_TABLE = {
     .find_strays = find_strays,
     .choose_child = choose_child,
     .aim_rays = aim_rays,
+    .wave_launch = wave_launch,
     .wave_round = wave_round,
     .wave_ray_packets = wave_ray_packets,
     .block_rays = block_rays,
+    .ball_leaves = ball_leaves,
     .rank = rank,
 };

@@ -10,6 +10,7 @@ typedef struct lane_objects {
     lanes position[3], centre[3], half[3];
     lanes radius, size; // The size bounds its coordinates
     lanes contents;
+    lane_mask fills_box; // It is a sphere, capsule or box
 } lane_objects;
 
 // In the same order of operations as the scalar reference.
@@ -34,7 +35,8 @@ ALWAYS_INLINE lane_objects gather_objects(const record *const *objects) {
                                        {lane_add(xy, zw), lane_sub(one, lane_add(xx, zz)), lane_sub(yz, xw)},
                                        {lane_sub(xz, yw), lane_add(yz, xw), lane_sub(one, lane_add(xx, yy))}},
                           .radius = lane_mul(centre[3], lane_abs(scale[0])),
-                          .contents = position[3]};
+                          .contents = position[3],
+                          .fills_box = lane_disjoint(half[3], half[3])};
     group.size = group.radius;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
@@ -141,7 +143,7 @@ ALWAYS_INLINE lanes squared_above(float radius) {
     return splat(radius * radius * (1 + 0x1p-19f) + 0x1p-120f);
 }
 
-static ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+ALWAYS_INLINE ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
     ball_verdict verdict = {0, 0};
     lanes3 point = {splat(centre->x), splat(centre->y), splat(centre->z)}, zero = {splat(0), splat(0), splat(0)};
     FOR_EACH_LANE_GROUP (first) {
@@ -174,7 +176,7 @@ static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const 
         lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
         lanes doubt = lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
         verdict.possible |= mask_bits(lane_at_most(excess, doubt)) << first;
-        verdict.certain |= mask_bits(lane_less(excess, lane_negate(doubt))) << first;
+        verdict.certain |= mask_bits(mask_and(lane_less(excess, lane_negate(doubt)), group.fills_box)) << first;
     }
     return verdict;
 }
@@ -203,7 +205,7 @@ static uint32_t cone_node(const cone *cone, const node *node) {
     return possible;
 }
 
-static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
+ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
     uint32_t count = 0;
     FOR_EACH_LANE_GROUP (first) {
         uint32_t bits = chosen >> first & ((1u << LANES) - 1);
@@ -211,6 +213,27 @@ static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
         count += count_lanes(bits);
     }
     return count;
+}
+
+static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const tree *tree, const node *parent,
+                        uint32_t chosen, index_list *certain, index_list *doubted) {
+    const volley_vec3 point = *centre;
+    const node *leaves[WIDTH];
+    ball_verdict verdicts[WIDTH];
+    uint32_t count = 0;
+    FOR_EACH_BIT (lane, chosen) {
+        leaves[count] = tree_node(tree, parent->children[lane]);
+        verdicts[count] = ball_node(&point, radius, mask, leaves[count]);
+        count++;
+    }
+    index_list sure = *certain, unsure = *doubted;
+    for (uint32_t i = 0; i < count; i++) {
+        sure.count += pack(sure.indices + sure.count, leaves[i]->children, verdicts[i].certain);
+        unsure.count +=
+            pack(unsure.indices + unsure.count, leaves[i]->children, verdicts[i].possible & ~verdicts[i].certain);
+    }
+    certain->count = sure.count;
+    doubted->count = unsure.count;
 }
 
 // Sets a bit for each number; a number's place is then the count of bits below its own.

@@ -139,7 +139,8 @@ ALWAYS_INLINE lanes aim_shears(const lanes from[3], const lanes by[3], probe *pr
 
 // aim_probe and shear_probe across lanes: the requests are turned into one register for each field.
 static ray_verdict aim_rays(const volley_ray *const *rays, uint32_t count, float slack, probe *probes) {
-    ray_verdict verdict = {0, 0};
+    ray_verdict verdict = {0, 0, 0, UINT32_MAX};
+    lanes common = splat_bits(UINT32_MAX);
     for (uint32_t first = 0; first < count; first += LANES) {
         const char *const *group = (const char *const *)rays + first;
         lanes start[4], end[4], filter[4], list[4];
@@ -148,15 +149,21 @@ static ray_verdict aim_rays(const volley_ray *const *rays, uint32_t count, float
         gather_fields(group, offsetof(volley_ray, filter), filter);
         gather_fields(group, offsetof(volley_ray, filter.object_count) - 2 * sizeof(float), list);
         lanes3 from = {start[0], start[1], start[2]}, to = {end[0], end[1], end[2]};
-        // Flags, target entity, the count of listed objects, and the reserved word.
-        lanes extras = lane_or(lane_or(filter[1], filter[3]), lane_or(list[2], list[3]));
+        // The flags, the count of listed objects, and the reserved word.
+        lanes extras = lane_or(filter[1], lane_or(list[2], list[3]));
+        verdict.untargeted |= (uint64_t)mask_bits(lane_disjoint(filter[3], filter[3])) << first;
         verdict.valid |= (uint64_t)mask_bits(mask_and(within_range(from), within_range(to))) << first;
         verdict.plain |= (uint64_t)mask_bits(lane_disjoint(extras, extras)) << first;
         const lanes by[3] = {lane_sub(to.x, from.x), lane_sub(to.y, from.y), lane_sub(to.z, from.z)};
         lanes size = lane_add(lane_max(magnitude3(from), magnitude3(to)), splat(slack + LEAST_MAGNITUDE));
         lanes mask = lane_select(lane_disjoint(filter[0], filter[0]), splat_bits(UINT32_MAX), filter[0]);
         aim_slabs(start, by, size, mask, aim_shears(start, by, probes + first), probes + first);
+        common = lane_and(common, mask);
     }
+    uint32_t masks[LANES];
+    lane_store(masks, common);
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        verdict.common_mask &= masks[lane];
     return verdict;
 }
 

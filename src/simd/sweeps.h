@@ -1,8 +1,8 @@
 // Moving shapes against packets of triangles and of planes, by separating axes across lanes.
 //
 // Along any axis, the outline and a triangle overlap only for a span of time, and they can touch only when all the
-// spans do. For a box, thirteen axes make that exact. For a sphere or capsule the same number come close, and the
-// narrow phase's quadratics settle the rest.
+// spans do. For a box, thirteen axes make that exact. For a sphere or capsule, axes through the closest points come
+// close, and the narrow phase's quadratics settle the rest.
 #ifndef VOLLEY_SIMD_SWEEPS_H
 #define VOLLEY_SIMD_SWEEPS_H
 
@@ -57,7 +57,37 @@ ALWAYS_INLINE void cut_by_flat_axis(lane_sweep *self, lanes side_p, lanes side_q
                 lane_determinant(side_p, q[2], side_q, p[2]), lane_add(size_p, size_q));
 }
 
-ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outline_kind kind, lanes3 normal) {
+ALWAYS_INLINE lanes3 add_scaled3(lanes3 a, lanes3 b, lanes factor) {
+    return (lanes3){lane_add_product(a.x, b.x, factor), lane_add_product(a.y, b.y, factor),
+                    lane_add_product(a.z, b.z, factor)};
+}
+
+// The quotient, kept within `low` and 1. The divisor is not negative.
+ALWAYS_INLINE lanes clamped_share(lanes part, lanes whole, float low) {
+    return lane_min(lane_max(lane_div(part, lane_add(whole, splat(0x1p-100f))), splat(low)), splat(1));
+}
+
+// From an edge's closest point to the capsule's, at the earliest time not yet ruled out. As an axis this makes one step
+// of Newton's method towards the true contact. It need not be accurate, since every axis is valid.
+ALWAYS_INLINE lanes3 from_edge(const lane_sweep *self, const outline *outline, lanes3 corner, lanes3 side) {
+    lanes3 half_axis = splat3(outline->half_axes[0]);
+    lanes3 offset = add_scaled3((lanes3){lane_negate(corner.x), lane_negate(corner.y), lane_negate(corner.z)},
+                                self->move, lane_min(self->enter, splat(1)));
+    lanes side_squared = dot3(side, side), along_side = dot3(offset, side);
+    if (outline->has_axis) {
+        lanes axis_squared = dot3(half_axis, half_axis), along_axis = dot3(offset, half_axis),
+              shared = dot3(side, half_axis);
+        lanes slope = lane_div(shared, lane_add(axis_squared, splat(0x1p-100f)));
+        lanes on_line = clamped_share(lane_sub_product(along_side, slope, along_axis),
+                                      lane_abs(lane_sub_product(side_squared, slope, shared)), 0);
+        lanes on_axis = clamped_share(lane_negate(lane_sub_product(along_axis, on_line, shared)), axis_squared, -1);
+        offset = add_scaled3(offset, half_axis, on_axis);
+        along_side = lane_add_product(along_side, on_axis, shared);
+    }
+    return add_scaled3(offset, side, lane_negate(clamped_share(along_side, side_squared, 0)));
+}
+
+ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outline_kind kind) {
     UNROLLED
     for (int i = 0; i < 3; i++) {
         lanes3 from = self->corners[i], opposite = self->corners[(i + 2) % 3],
@@ -70,7 +100,7 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
             cut_by_flat_axis(self, side.z, side.x, z, x, outline->extent[2], outline->extent[0]);
         } else if (kind == OUTLINE_ROUND) {
             cut_by_axis(self, outline, kind, cross3(side, self->move));
-            cut_by_axis(self, outline, kind, cross3(side, normal));
+            cut_by_axis(self, outline, kind, from_edge(self, outline, from, side));
         } else {
             for (int own = 0; own < 3; own++)
                 cut_by_axis(self, outline, kind, cross3(side, splat3(outline->half_axes[own])));
@@ -101,14 +131,13 @@ ALWAYS_INLINE uint32_t sweep_lanes(const outline *outline, outline_kind kind, co
     UNROLLED
     for (int axis = 0; axis < 3; axis++)
         cut_by_span(&self, low[axis], high[axis], splat(outline->extent[axis]), splat(outline->move[axis]), splat(1));
-    // Scaled down, so that the axes made from it stay within the range of float.
+
     lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
-    lanes shrink = lane_div(splat(1), lane_add(magnitude3(normal), splat(0x1p-100f)));
-    normal = (lanes3){lane_mul(normal.x, shrink), lane_mul(normal.y, shrink), lane_mul(normal.z, shrink)};
+
     cut_by_axis(&self, outline, kind, normal);
     if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
         return 0;
-    cut_by_edges(&self, outline, kind, normal);
+    cut_by_edges(&self, outline, kind);
     lane_store(entry_times + first, self.enter);
     return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
 }

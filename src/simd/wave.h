@@ -12,36 +12,43 @@ ALWAYS_INLINE uint32_t take_latest(wave *wave, uint32_t walk) {
     return wave->pending[walk][height - any] | (any - 1);
 }
 
-// Of the walk's latest WIDTH children the one that it enters first, or NO_CHILD. If even that is entered after the
-// limit, all of them go: this is the early-out.
-ALWAYS_INLINE uint32_t take_nearest(wave *wave, uint32_t walk, uint32_t *dropped) {
-    uint32_t *pending = wave->pending[walk], height = wave->heights[walk];
-    float *entry_times = wave->entry_times[walk];
-    for (;;) {
-        uint32_t base = height > WIDTH ? height - WIDTH : 0, nearest_lanes = 0;
-        lanes times[WIDTH / LANES], least = splat(INFINITY);
-        FOR_EACH_LANE_GROUP (first) {
-            times[first / LANES] =
-                lane_select(lanes_below(first, height - base), lane_load(entry_times + base + first), splat(INFINITY));
-            least = lane_min(least, times[first / LANES]);
-        }
-        least = lane_min(lane_least(least), splat(wave->probes[walk].limit));
-        FOR_EACH_LANE_GROUP (first) {
-            nearest_lanes |= mask_bits(lane_at_most(times[first / LANES], least)) << first;
-        }
-        uint32_t none = (uint32_t)(nearest_lanes == 0) * UINT32_MAX;
-        *dropped += (height - base) & none;
-        if (base & none) {
-            height = base;
-            continue;
-        }
-        uint32_t chosen = base + lowest_bit(nearest_lanes | 1u << WIDTH), last = (height - 1) & ~none,
-                 child = pending[chosen];
-        pending[chosen] = pending[last];
-        entry_times[chosen] = entry_times[last];
-        wave->heights[walk] = last;
-        return child | none;
+// Among `count` entry times, the place of the least that is within the limit; WIDTH if there is none.
+ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float limit) {
+    lanes times[WIDTH / LANES], least = splat(limit);
+    uint32_t earliest = 1u << WIDTH;
+    FOR_EACH_LANE_GROUP (first) {
+        times[first / LANES] = lane_select(lanes_below(first, count), lane_load(entry_times + first), splat(INFINITY));
+        least = lane_min(least, times[first / LANES]);
     }
+    least = lane_least(least);
+    FOR_EACH_LANE_GROUP (first) {
+        earliest |= mask_bits(lane_at_most(times[first / LANES], least)) << first;
+    }
+    return lowest_bit(earliest);
+}
+
+// The place, among the walk's latest WIDTH children, of the one that it enters first. If even that is entered after the
+// limit, all of them go: this is the early-out. A place at or past the height means that none is left.
+ALWAYS_INLINE uint32_t find_nearest(wave *wave, uint32_t walk, uint32_t *dropped) {
+    uint32_t height = wave->heights[walk];
+    float limit = wave->probes[walk].limit;
+    for (; height > WIDTH; wave->heights[walk] = height -= WIDTH, *dropped += WIDTH) {
+        uint32_t place = earliest_of(wave->entry_times[walk] + height - WIDTH, WIDTH, limit);
+        if (place < WIDTH)
+            return height - WIDTH + place;
+    }
+    return earliest_of(wave->entry_times[walk], height, limit);
+}
+
+// The latest child takes the place of the one taken.
+ALWAYS_INLINE uint32_t take_at(wave *wave, uint32_t walk, uint32_t place, uint32_t *dropped) {
+    uint32_t height = wave->heights[walk], none = 0 - (uint32_t)(place >= height), last = (height - 1) & ~none;
+    uint32_t child = wave->pending[walk][place];
+    wave->pending[walk][place] = wave->pending[walk][last];
+    wave->entry_times[walk][place] = wave->entry_times[walk][last];
+    wave->heights[walk] = last;
+    *dropped += height & none;
+    return child | none;
 }
 
 ALWAYS_INLINE void open_node(wave *wave, uint32_t walk, const node *node, bool ordered) {
@@ -70,17 +77,23 @@ ALWAYS_INLINE void prefetch(const void *start, size_t bytes) {
 }
 
 ALWAYS_INLINE void run_round(wave *wave, const tree *shared_tree, bool ordered) {
-    // The walks at leaves join those at nodes, and are dealt out again in place.
-    uint32_t going = wave->node_count + wave->leaf_count, node_count = 0, leaf_count = 0, dropped = 0;
-    memcpy(wave->nodes + wave->node_count, wave->leaves, wave->leaf_count * sizeof(wave_step));
+    // Finding the nearest, taking it and dealing out are separate loops. In one, each walk would wait for the last
+    // one's place in the lists.
+    uint32_t going = wave->going_count, node_count = 0, leaf_count = 0, dropped = 0;
+    wave_step *steps = wave->going;
+    for (uint32_t i = 0; ordered && i < going; i++)
+        steps[i].child = find_nearest(wave, steps[i].walk, &dropped);
+    for (uint32_t i = 0; ordered && i < going; i++)
+        steps[i].child = take_at(wave, steps[i].walk, steps[i].child, &dropped);
     for (uint32_t i = 0; i < going; i++) {
-        uint32_t walk = wave->nodes[i].walk,
-                 child = ordered ? take_nearest(wave, walk, &dropped) : take_latest(wave, walk);
+        uint32_t walk = steps[i].walk, child = ordered ? steps[i].child : take_latest(wave, walk);
         wave->nodes[node_count] = (wave_step){walk, child};
         wave->leaves[leaf_count] = (wave_step){walk, child & ~LEAF};
+        steps[node_count + leaf_count].walk = walk;
         node_count += child < LEAF;
         leaf_count += child - LEAF < NO_CHILD - LEAF;
     }
+    wave->going_count = node_count + leaf_count;
     wave->node_count = node_count;
     wave->leaf_count = leaf_count;
     wave->dropped += dropped;
@@ -91,6 +104,18 @@ ALWAYS_INLINE void run_round(wave *wave, const tree *shared_tree, bool ordered) 
         prefetch(&wave->far_leaves[wave->leaves[i].child], offsetof(packet, primitives));
     for (uint32_t i = 0; i < node_count; i++)
         open_node(wave, wave->nodes[i].walk, tree_node(&tree, wave->nodes[i].child), ordered);
+}
+
+static void wave_launch(wave *wave, const tree *tree, uint64_t walks) {
+    const node *root = tree_node(tree, tree->root);
+    uint32_t count = 0;
+    wave->overflowed = wave->dropped = 0;
+    FOR_EACH_BIT (walk, walks) {
+        wave->heights[walk] = 0;
+        open_node(wave, (uint32_t)walk, root, true);
+        wave->going[count++].walk = (uint32_t)walk;
+    }
+    wave->going_count = count;
 }
 
 static void wave_round(wave *wave, const tree *tree, bool ordered) {

@@ -31,14 +31,14 @@ typedef struct annex {
     uint32_t next_in_bucket; // Of the table of entities: an index plus one, or 0
 } annex;
 
-enum { RECORD_SHIFT = 3, ANNEX_SHIFT = 4, BUCKET_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
+enum { RECORD_SHIFT = 3, ANNEX_SHIFT = 4, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
 
 typedef struct block {
     union {
         node node;
         record records[1 << RECORD_SHIFT];
         annex annexes[1 << ANNEX_SHIFT];
-        uint32_t buckets[1 << BUCKET_SHIFT];
+        uint32_t words[1 << WORD_SHIFT];
         struct block *pages[1 << PAGE_SHIFT];
     };
     float speed;     // Of a node: no object below it is faster along any axis

@@ -2,8 +2,7 @@
 #include "world/world.h"
 
 static uint32_t *writable_bucket(volley_world *world, uint32_t bucket) {
-    return &table_writable_page(&world->draft.buckets, &world->pool, bucket >> BUCKET_SHIFT)
-                ->buckets[bucket % (1u << BUCKET_SHIFT)];
+    return writable_word(world, &world->draft.buckets, bucket);
 }
 
 static uint32_t *bucket_for(volley_world *world, uint32_t index) {
@@ -26,7 +25,7 @@ static uint32_t source_of(uint32_t bucket) {
 
 static void add_bucket(volley_world *world) {
     uint32_t added = world->draft.bucket_count++;
-    vl_table_grow(&world->draft.buckets, &world->pool, (added >> BUCKET_SHIFT) + 1);
+    vl_table_grow(&world->draft.buckets, &world->pool, (added >> WORD_SHIFT) + 1);
     uint32_t *source = writable_bucket(world, source_of(added)), link = *source;
     *source = 0;
     while (link) {
@@ -53,7 +52,7 @@ void vl_entities_unlink(volley_world *world, uint32_t index) {
 size_t vl_entities_writes(const volley_world *world, size_t count, uint32_t *bucket_pages) {
     const snapshot *draft = &world->draft;
     size_t buckets = max_size(draft->bucket_count, world->entity_object_count + count), writes = 3 * count;
-    *bucket_pages = (uint32_t)divide_up(buckets, 1u << BUCKET_SHIFT);
+    *bucket_pages = (uint32_t)divide_up(buckets, 1u << WORD_SHIFT);
     for (uint32_t added = draft->bucket_count; world->pool.frozen && added < buckets && writes < draft->index_count;
          added++)
         if (source_of(added) < draft->bucket_count)

@@ -12,6 +12,7 @@ typedef struct snapshot {
     uint32_t heights[TREE_COUNT]; // 1 if the root's children are objects
     uint32_t object_counts[TREE_COUNT];
     table records, annexes, buckets;
+    table generations;        // As in the records, but close together for long lists of handles
     uint32_t index_count;     // Records exist below this
     uint32_t bucket_count;    // Of the table that leads from an entity to its objects
     uint32_t composite_count; // Objects outside the level whose shapes have many primitives
@@ -67,7 +68,7 @@ static inline uint32_t bucket_of(uint32_t entity, uint32_t bucket_count) {
 }
 
 static inline uint32_t bucket_head(const snapshot *state, uint32_t bucket) {
-    return table_page(&state->buckets, bucket >> BUCKET_SHIFT)->buckets[bucket % (1u << BUCKET_SHIFT)];
+    return table_page(&state->buckets, bucket >> WORD_SHIFT)->words[bucket % (1u << WORD_SHIFT)];
 }
 
 // The objects of an entity: start with `after` at NO_INDEX, and stop at NO_INDEX.

@@ -75,6 +75,10 @@ static inline annex *writable_annex(volley_world *world, uint32_t index) {
                 ->annexes[index % (1u << ANNEX_SHIFT)];
 }
 
+static inline uint32_t *writable_word(volley_world *world, table *words, uint32_t index) {
+    return &table_writable_page(words, &world->pool, index >> WORD_SHIFT)->words[index % (1u << WORD_SHIFT)];
+}
+
 // A commit opens the draft, and then either publishes it or closes it unchanged. Opening reclaims what dropped views
 // held, and makes room for `retiring` shapes.
 bool vl_world_open_draft(volley_world *world, size_t retiring);
