@@ -10,7 +10,7 @@
 #include "world/block.h"
 
 // Walks that a wave keeps in flight, and the children that each can have pending.
-enum { WAVE = 64, WAVE_ROOM = 24 };
+enum { WAVE = 48, WAVE_ROOM = 24 };
 
 typedef struct wave_step {
     uint32_t walk, child;

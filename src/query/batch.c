@@ -16,7 +16,7 @@ enum { LEAST_SORTED = 4096 };
 enum { SAMPLED_SLICES = 16, PAYING_PERCENT = 40 };
 
 // A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
-enum { ANY_RAYS_PER_SLICE = 512, RAYS_PER_SLICE = 256, OTHERS_PER_SLICE = 64, SLICES_WORTH_SHARING = 8 };
+enum { ANY_RAYS_PER_SLICE = 10 * WAVE, RAYS_PER_SLICE = 5 * WAVE, OTHERS_PER_SLICE = WAVE, SLICES_WORTH_SHARING = 8 };
 
 typedef struct part_of_run {
     volley_query query;

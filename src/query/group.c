@@ -14,7 +14,7 @@ static bool is_of_rays(const volley_query *query) {
     return query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_CLOSEST_RAYS;
 }
 static uint64_t first_bits(uint32_t count) {
-    return count < 64 ? (1ull << count) - 1 : UINT64_MAX;
+    return (1ull << count) - 1;
 }
 
 static inline uint64_t key_of(const run *run, uint64_t key, volley_vec3 start, volley_vec3 end) {
