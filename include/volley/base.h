@@ -66,6 +66,7 @@ typedef enum volley_status {
     VOLLEY_ERROR_FILE = 21,
     VOLLEY_ERROR_FORMAT = 22,
     VOLLEY_ERROR_BAD_PORTAL = 23,
+    VOLLEY_ERROR_UNCOMMITTED = 24,
 } volley_status;
 
 /// A static sentence that describes the status. Never null.

@@ -12,6 +12,8 @@ typedef struct volley_scene volley_scene;
 #define VOLLEY_SCENE_WORLD_ONLY 1u
 /// Leaves out a Quake 3 level's curved patches.
 #define VOLLEY_SCENE_NO_PATCHES 2u
+/// Also reads a level's areas, which takes longer than its geometry. A scene file's own areas are always read.
+#define VOLLEY_SCENE_AREAS 4u
 
 typedef struct volley_scene_desc {
     size_t size;
@@ -40,6 +42,13 @@ VOLLEY_API volley_object volley_scene_object(const volley_scene *scene, uint32_t
 
 /// Null if the object has no name. This and the other texts are valid as long as the scene is.
 VOLLEY_API const char *volley_scene_object_name(const volley_scene *scene, uint32_t index);
+
+/// The scene's areas, committed. They have the indices from 0 up to the count, a level's first.
+VOLLEY_API volley_areas *volley_scene_areas(const volley_scene *scene);
+VOLLEY_API size_t volley_scene_area_count(const volley_scene *scene);
+
+/// Null if the area has no name.
+VOLLEY_API const char *volley_scene_area_name(const volley_scene *scene, uint32_t index);
 
 /// What loading left out and why, a sentence each; null past the last.
 VOLLEY_API const char *volley_scene_note(const volley_scene *scene, size_t index);

@@ -2,6 +2,7 @@
 #ifndef VOLLEY_SIGHT_H
 #define VOLLEY_SIGHT_H
 
+#include <volley/areas.h>
 #include <volley/batch.h>
 
 VOLLEY_BEGIN_DECLARATIONS
@@ -48,6 +49,7 @@ typedef struct volley_sight_frame {
     size_t target_count, target_size;
     uint32_t filter_flags; ///< For every ray, as in volley_filter
     uint32_t reserved;
+    const volley_areas *areas; ///< Optional: points are culled by these, as by volley_areas_cull
 } volley_sight_frame;
 
 static inline volley_sight_frame volley_sight_frame_of(const volley_observer *observers, size_t observer_count,
@@ -60,7 +62,8 @@ static inline volley_sight_frame volley_sight_frame_of(const volley_observer *ob
                                 target_count,
                                 sizeof *targets,
                                 0,
-                                0};
+                                0,
+                                NULL};
     return frame;
 }
 

@@ -2,8 +2,10 @@
 #ifndef VOLLEY_VOLLEY_H
 #define VOLLEY_VOLLEY_H
 
+#include <volley/areas.h>
 #include <volley/base.h>
 #include <volley/batch.h>
+#include <volley/debug.h>
 #include <volley/edits.h>
 #include <volley/jobs.h>
 #include <volley/near.h>

@@ -41,6 +41,8 @@ VOLLEY_API void volley_world_destroy(volley_world *world);
 #define VOLLEY_OBJECT_LEVEL 1u
 /// No query finds it until it is enabled.
 #define VOLLEY_OBJECT_DISABLED 2u
+/// Traces pass through it; position tests and searches for neighbours still find it.
+#define VOLLEY_OBJECT_NOT_TRACED 4u
 
 /// An object is its shape scaled, then rotated, then moved.
 typedef struct volley_object_desc {

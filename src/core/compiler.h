@@ -38,8 +38,10 @@ static inline uint32_t count_bits(uint64_t bits) {
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Runs its body with `index` at each set bit, lowest first.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `index`
 #define FOR_EACH_BIT(index, bits)                                                                                      \
     for (uint64_t index##_rest = (bits), index = 0; index##_rest && ((index) = lowest_bit(index##_rest), 1);           \
          index##_rest &= index##_rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

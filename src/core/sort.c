@@ -1,4 +1,5 @@
 #include "core/sort.h"
+#include "core/check.h"
 
 enum { SHORT_RUN = 12 };
 
@@ -36,4 +37,17 @@ void vl_sort_keys(uint64_t *keys, size_t count) {
         count -= low;
     }
     insertion_sort(keys, count);
+}
+
+bool vl_order_by_id(volley_array items, size_t count, uint64_t *order) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id;
+        read_element(items, i, &id, sizeof id);
+        order[i] = (uint64_t)id << 32 | i;
+    }
+    vl_sort_keys(order, count);
+    for (size_t i = 1; i < count; i++)
+        if (order[i] >> 32 == order[i - 1] >> 32)
+            return false;
+    return true;
 }

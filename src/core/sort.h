@@ -2,10 +2,12 @@
 #ifndef VOLLEY_CORE_SORT_H
 #define VOLLEY_CORE_SORT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <volley/base.h>
 
 // In place, in O(n log n).
 void vl_sort_keys(uint64_t *keys, size_t count);
+
+// For items that begin with a 32-bit id: writes each id above its item's index, sorted. False if an id is used twice.
+bool vl_order_by_id(volley_array items, size_t count, uint64_t *order);
 
 #endif

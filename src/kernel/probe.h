@@ -56,6 +56,17 @@ static inline void aim_probe(probe *probe, vec start, vec move, vec extent, doub
     probe->magnitude = size < MAX_TRUSTED ? size : INFINITY;
 }
 
+// When the probe is within one lane's box; never, if `leave` comes before `enter`.
+static inline void probe_interval(const probe *probe, const node *node, uint32_t lane, float *enter, float *leave) {
+    *enter = 0;
+    *leave = probe->limit;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t near = probe->near_row[axis] / NODE_ROW;
+        *enter = max_f(*enter, node->bounds[near][lane] * probe->inverse[axis] + probe->near_offset[axis]);
+        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * probe->inverse[axis] + probe->far_offset[axis]);
+    }
+}
+
 // Readies an aimed probe for packets of triangles.
 static inline void shear_probe(probe *probe, vec start, vec move) {
     const float from[3] = {(float)start.x, (float)start.y, (float)start.z},

@@ -45,12 +45,12 @@ static bool begin_sweep(run *run, const volley_sweep *sweep, bool any, trace *tr
 }
 
 static NEVER_INLINE void trace_singly(run *run, const volley_query *query, uint32_t index) {
-    const volley_ray *ray = is_of_rays(query) ? (const volley_ray *)query->requests + index : NULL;
-    const volley_sweep *sweep = ray ? NULL : (const volley_sweep *)query->requests + index;
     trace trace;
     convex mover;
     bool any = is_any_hit(query),
-         valid = ray ? begin_ray(run, ray, any, &trace) : begin_sweep(run, sweep, any, &trace, &mover);
+         valid = is_of_rays(query)
+                     ? begin_ray(run, (const volley_ray *)query->requests + index, any, &trace)
+                     : begin_sweep(run, (const volley_sweep *)query->requests + index, any, &trace, &mover);
     if (valid && trace.search.filter->target_entity)
         vl_bound_by_target(&trace);
     if (valid)
@@ -60,7 +60,9 @@ static NEVER_INLINE void trace_singly(run *run, const volley_query *query, uint3
                                              : trace.best.outcome == VOLLEY_CLEAR ? VOLLEY_CLEAR
                                                                                   : VOLLEY_HIT;
     else
-        write_closest(query, index, valid ? &trace : NULL, ray ? ray->end : sweep->end);
+        write_closest(query, index, valid ? &trace : NULL,
+                      is_of_rays(query) ? ((const volley_ray *)query->requests)[index].end
+                                        : ((const volley_sweep *)query->requests)[index].end);
 }
 
 static void begin_group(group *self, run *run, const volley_query *query, uint32_t count, trace *traces,

@@ -39,6 +39,7 @@ struct search {
     uint32_t skipped;    // An object's index, or NO_INDEX
     uint32_t pass_owner; // The owner of the filter's pass entity, once `knows_pass_owner`
     bool knows_pass_owner;
+    bool is_trace;
 };
 
 bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter);
@@ -58,16 +59,17 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     return made;
 }
 
-// An object with no entity or owner passes any filter that has only a mask and a pass entity.
+// An ordinary object with no entity or owner passes any filter that has only a mask and a pass entity.
 static inline bool is_anonymous(const record *object) {
-    return !object->entity && !(object->flags & OBJECT_HAS_OWNER);
+    return !object->entity && !(object->flags & (OBJECT_HAS_OWNER | VOLLEY_OBJECT_NOT_TRACED));
 }
 
 bool vl_filter_admits(search *self, const record *object, uint32_t index);
 
 static inline bool search_admits(search *self, const record *object, uint32_t index) {
     const volley_filter *filter = self->filter;
-    if (!(active_contents(object) & self->mask) || index == self->skipped)
+    if (!(active_contents(object) & self->mask) || index == self->skipped ||
+        (self->is_trace && (object->flags & VOLLEY_OBJECT_NOT_TRACED)))
         return false;
     return (!(filter->flags | filter->object_count) && (!filter->pass_entity || is_anonymous(object))) ||
            vl_filter_admits(self, object, index);

@@ -4,7 +4,7 @@
 
 #include "world/view.h"
 
-enum { MAX_SECTOR_BITS = 16 };
+enum { DEFAULT_SECTOR_BITS = 12, MAX_SECTOR_BITS = 16 };
 
 typedef struct sector_grid {
     float low[3], scale[3], last[3];

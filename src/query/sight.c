@@ -1,5 +1,6 @@
 // A call of sight as a job.
 #include "query/sight.h"
+#include "area/graph.h"
 #include "core/sort.h"
 
 enum { PAIRS_PER_SLICE = 256, SLICES_WORTH_SHARING = 16, TARGETS_WORTH_SHARING = 4096 };
@@ -128,20 +129,6 @@ static phase build_tree(volley_sight *self, volley_status *status) {
                 self->frame.target_count >= TARGETS_WORTH_SHARING, count_candidates);
 }
 
-// Observers and targets both begin with their id. Returns false if one is used twice.
-static bool order_by_id(volley_array items, size_t count, uint64_t *order) {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id;
-        read_element(items, i, &id, sizeof id);
-        order[i] = (uint64_t)id << 32 | i;
-    }
-    vl_sort_keys(order, count);
-    for (size_t i = 1; i < count; i++)
-        if (order[i] >> 32 == order[i - 1] >> 32)
-            return false;
-    return true;
-}
-
 static phase put_in_order(volley_sight *self, volley_status *status) {
     const volley_allocator *allocator = &self->space.allocator;
     size_t observers = self->frame.observer_count, targets = self->frame.target_count;
@@ -152,8 +139,8 @@ static phase put_in_order(volley_sight *self, volley_status *status) {
         !vl_buffer_reserve(allocator, &self->entries, targets + 1, sizeof(entry)) ||
         !vl_buffer_reserve(allocator, &self->nodes, targets / (WIDTH / 2 - 1) + WIDTH, sizeof(node)))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
-    if (!order_by_id(VOLLEY_ARRAY(self->frame.observers), observers, self->observer_order.data) ||
-        !order_by_id(VOLLEY_ARRAY(self->frame.targets), targets, self->target_order.data))
+    if (!vl_order_by_id(VOLLEY_ARRAY(self->frame.observers), observers, self->observer_order.data) ||
+        !vl_order_by_id(VOLLEY_ARRAY(self->frame.targets), targets, self->target_order.data))
         return end_with(self, VOLLEY_ERROR_DUPLICATE, status);
     return then(self, NULL, 0, false, build_tree);
 }
@@ -177,6 +164,8 @@ volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, c
     if (ours.reserved || (ours.filter_flags & VOLLEY_ONLY_LISTED) ||
         !vl_filter_is_valid(&view->state, &(volley_filter){.flags = ours.filter_flags}))
         return VOLLEY_ERROR_BAD_OPTION;
+    if (ours.areas)
+        TRY(check_readable(ours.areas));
     TRY(vl_job_reserve(&sight->space.job, desc));
     sight->frame = ours;
     sight->step = put_in_order;

@@ -1,4 +1,5 @@
 // Finds the targets that each observer might see, through a tree of the targets that is built anew for every call.
+#include "area/graph.h"
 #include "core/sort.h"
 #include "query/sight.h"
 #include "shape/partition.h"
@@ -122,6 +123,16 @@ static size_t find_candidates(const volley_sight *self, const cone *cone, const 
     return count;
 }
 
+static uint32_t without_hidden(const volley_areas *areas, const whereabouts *eye, const volley_target *target,
+                               uint32_t points) {
+    FOR_EACH_BIT (point, points) {
+        whereabouts there;
+        vl_areas_find(areas, target->points[point], &there);
+        points &= ~((uint32_t)vl_areas_hide(areas, eye, &there) << point);
+    }
+    return points;
+}
+
 static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
     size_t first = (size_t)slice * OBSERVERS_PER_SLICE,
            end = min_size(first + OBSERVERS_PER_SLICE, self->frame.observer_count), rays = 0;
@@ -136,8 +147,13 @@ static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
         if (!lists)
             continue;
         vl_sort_keys(pairs, own->pair_count);
+        whereabouts eye;
+        if (self->frame.areas)
+            vl_areas_find(self->frame.areas, observer->eye, &eye);
         for (size_t i = 0; i < own->pair_count; i++) {
             uint32_t points = vl_points_in_view(observer, own, target_at(self, (uint32_t)pairs[i]));
+            if (self->frame.areas)
+                points = without_hidden(self->frame.areas, &eye, target_at(self, (uint32_t)pairs[i]), points);
             ((uint32_t *)self->points_seen.data)[own->first_pair + i] = points;
             rays += count_bits(points);
         }

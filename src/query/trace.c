@@ -257,7 +257,7 @@ void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, 
         double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
                speed = max_d(-dot(normal, search->move), 1e-300);
         stop = add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
-        if (self->fragile && vl_starts_inside(search, widen(narrow(stop))))
+        if (self->fragile && search->mover && vl_starts_inside(search, widen(narrow(stop))))
             stop = search->start;
     }
     *hit = (volley_hit){found->outcome,

@@ -28,6 +28,7 @@ void vl_visit_for_trace(search *search, const frame *frame, const part *part);
 static inline void begin_trace(trace *self, const snapshot *state, const volley_filter *filter, tally *tally,
                                volley_vec3 start, volley_vec3 end, bool any) {
     begin_search(&self->search, state, filter, tally, vl_visit_for_trace, widen(start), sub(widen(end), widen(start)));
+    self->search.is_trace = true;
     self->best.outcome = VOLLEY_CLEAR;
     self->before = INFINITY;
     self->any = any;

@@ -102,7 +102,7 @@ static void search_shape(group *self, const record *object, uint32_t index) {
     wave_findings findings;
     uint64_t walks = 0;
     findings.trusting = 0;
-    if (shape->tree.root != NO_CHILD)
+    if (shape->tree.root != NO_CHILD && !(object->flags & VOLLEY_OBJECT_NOT_TRACED))
         walks = group_admitted(self, self->open, object, index);
     if (!walks)
         return;

@@ -1,6 +1,6 @@
 #include "query/workspace.h"
 
-enum { DEFAULT_SECTORS = 4096, DEFAULT_OCCLUDERS = 1 << 20 };
+enum { DEFAULT_SECTORS = 1 << DEFAULT_SECTOR_BITS, DEFAULT_OCCLUDERS = 1 << 20 };
 
 volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, void **created) {
     volley_batch_desc ours;

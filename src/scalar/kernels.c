@@ -6,12 +6,8 @@
 static uint32_t cross_node(const probe *probe, const node *node, float *entry_times) {
     uint32_t crossed = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        float enter = 0, leave = probe->limit;
-        for (uint32_t axis = 0; axis < 3; axis++) {
-            uint32_t near = probe->near_row[axis] / NODE_ROW;
-            enter = max_f(enter, node->bounds[near][lane] * probe->inverse[axis] + probe->near_offset[axis]);
-            leave = min_f(leave, node->bounds[near ^ 1][lane] * probe->inverse[axis] + probe->far_offset[axis]);
-        }
+        float enter, leave;
+        probe_interval(probe, node, lane, &enter, &leave);
         entry_times[lane] = enter;
         crossed |= (uint32_t)(enter <= leave && (node->contents[lane] & probe->mask)) << lane;
     }

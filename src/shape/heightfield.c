@@ -108,7 +108,7 @@ static heightfield lay_out(const volley_heightfield_desc *desc) {
     heightfield grid = {
         .columns = desc->columns, .rows = desc->rows, .spacing_x = desc->spacing_x, .spacing_y = desc->spacing_y};
     size_t across = desc->columns - 1, down = desc->rows - 1;
-    size_t shorter = min_size(across, down), short_side = divide_up(shorter, divide_up(shorter, 8));
+    size_t shorter = min_size(across, down), short_side = divide_up(shorter, (shorter - 1) / 8 + 1);
     grid.tile_width = (uint32_t)(across <= down ? short_side : TILE_CELLS / short_side);
     grid.tile_height = (uint32_t)(across <= down ? TILE_CELLS / short_side : short_side);
     grid.tiles_across = (uint32_t)divide_up(across, grid.tile_width);

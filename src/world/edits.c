@@ -69,7 +69,7 @@ volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs) 
     TRY(vl_read_sized(ours, sizeof *ours, theirs));
     if (!ours->shape)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (ours->flags & ~(VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED))
+    if (ours->flags & ~(VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))
         return VOLLEY_ERROR_BAD_OPTION;
     if (is_zero(widen(ours->scale)))
         ours->scale = (volley_vec3){1, 1, 1};

@@ -39,6 +39,10 @@ static inline const annex *annex_at(const snapshot *state, uint32_t index) {
     return &table_page(&state->annexes, index >> ANNEX_SHIFT)->annexes[index % (1u << ANNEX_SHIFT)];
 }
 
+static inline uint32_t generation_at(const snapshot *state, uint32_t index) {
+    return table_page(&state->generations, index >> WORD_SHIFT)->words[index % (1u << WORD_SHIFT)];
+}
+
 // Null for a stale handle.
 static inline const record *find_record(const snapshot *state, volley_object object) {
     const record *found = object.index < state->index_count ? record_at(state, object.index) : NULL;

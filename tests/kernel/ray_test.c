@@ -48,7 +48,8 @@ Test(ray, a_mirror_keeps_the_front) {
     volley_vec3 corners[6];
     floor_quad((volley_vec3){-4, -4, 0}, (volley_vec3){4, 4, 0}, corners);
     add_mesh(corners, 2, OBJECT(.scale = {-1, 2, 1}));
-    for (float radius = 0; radius < 1; radius += 0.5f) { // NOLINT(cert-flp30-c): both values are exact
+    for (int round = 0; round < 2; round++) {
+        float radius = round ? 0.5f : 0;
         cr_assert_eq(RAY({1, 0, 1}, {1, 0, -1}, .volume.radius = radius).flags, 0);
         cr_assert_eq(RAY({1, 0, -1}, {1, 0, 1}, .volume.radius = radius).flags, VOLLEY_HIT_BACK);
     }

@@ -20,7 +20,8 @@ Test(near, long_lists_are_ordered_and_counted, .init = open_world, .fini = close
     commit_world();
     const size_t capacities[] = {COUNT, 100, 0}, radii[] = {0, 3, 200, 3000};
     for (int i = 0; i < 12; i++) {
-        volley_ball around = {.radius = (float)radii[i / 3]};
+        size_t radius = radii[i / 3];
+        volley_ball around = {.radius = (float)radius};
         volley_list list;
         volley_query query = volley_within_radius(&around, 1, &list, found, capacities[i % 3]);
         MUST(volley_run(view, &query));

@@ -17,10 +17,10 @@
               (v).y, (v).z)
 
 // Apart just before the fraction and touching at it, with a true point and normal, and an end that is a valid start.
-void check_trace(const model_object *objects, const model_object *skipped, const volley_view *view,
+void check_trace(const model_object *objects, const model_object *skipped, const volley_view *in,
                  const volley_sweep *sweep, const body *mover, const volley_hit *hit);
-void check_neighbours(model *self, const model_object *objects, const volley_view *view);
-void check_first_collision(model *self, const model_object *objects, const volley_view *view, const model_object *flier,
+void check_neighbours(model *self, const model_object *objects, const volley_view *in);
+void check_first_collision(model *self, const model_object *objects, const volley_view *in, const model_object *flier,
                            bool others_move);
 
 // A world that lasts until the test ends, with its latest view.

@@ -1,0 +1,105 @@
+// The graph of areas. Their cells are the objects of a world of the graph's own, whose tree locates points.
+#ifndef VOLLEY_AREA_GRAPH_H
+#define VOLLEY_AREA_GRAPH_H
+
+#include "core/check.h"
+#include "shape/shape.h"
+#include <volley/areas.h>
+
+#define NO_LINK 0xffffffffu
+
+typedef struct area_cell {
+    volley_shape *shape;
+    volley_object object;
+    volley_bounds bounds;
+    bool is_box; // It fills its bounds
+} area_cell;
+
+// A cell's contents in the graph's world say which area it is of, so that locating a point reads little but the tree.
+enum { CELL_EXISTS = 1, CELL_IS_BOX = 2, CELL_AREA_SHIFT = 2 };
+
+typedef struct area {
+    uint32_t generation, next_free;
+    bool alive, changed, stale; // Its links changed; its row of seen areas must be made again
+    entry bounds;
+    buffer cells; // area_cell
+    uint32_t cell_count;
+    uint32_t first_way; // A way is a link times two, plus the end that it is taken from
+    buffer said_seen;   // volley_area
+    buffer seen;        // uint32_t, ascending
+    uint32_t said_seen_count, seen_count;
+    uint32_t lowest_seen, highest_seen;
+} area;
+
+typedef struct area_link {
+    uint32_t generation;
+    bool alive;
+    uint32_t ends[2], next_ways[2]; // The first of `next_ways` is also the next free link
+    uint32_t flags, mask;
+    float cost;
+    volley_vec3 waypoint;
+    buffer portal; // vec
+    uint32_t portal_count;
+    vec normal;
+} area_link;
+
+struct volley_areas {
+    volley_allocator allocator;
+    volley_world *cells;
+    const volley_view *view;
+    buffer areas, links;
+    uint32_t area_count, link_count, living_areas; // The counts include free places
+    uint32_t free_area, free_link;
+    bool uncommitted, cells_changed;
+    buffer changed; // uint32_t, with room for every area
+    uint32_t changed_count;
+    buffer flow_scratch;
+};
+
+static inline area *area_at(const volley_areas *self, uint32_t index) {
+    return (area *)self->areas.data + index;
+}
+static inline area_link *link_at(const volley_areas *self, uint32_t index) {
+    return (area_link *)self->links.data + index;
+}
+static inline volley_area area_handle(const volley_areas *self, uint32_t index) {
+    return (volley_area){index, index < self->area_count && self->living_areas ? area_at(self, index)->generation : 0};
+}
+static inline bool area_is_alive(const volley_areas *self, volley_area handle) {
+    return handle.index < self->area_count && area_at(self, handle.index)->alive &&
+           area_at(self, handle.index)->generation == handle.generation;
+}
+static inline bool is_the_one_area(const volley_areas *self, volley_area handle) {
+    return !self->living_areas && !handle.index && !handle.generation;
+}
+
+static inline uint32_t next_way(const volley_areas *self, uint32_t way) {
+    return link_at(self, way / 2)->next_ways[way % 2];
+}
+static inline uint32_t way_target(const volley_areas *self, uint32_t way) {
+    return link_at(self, way / 2)->ends[1 - way % 2];
+}
+
+static inline volley_status check_readable(const volley_areas *self) {
+    return !self ? VOLLEY_ERROR_NULL_ARGUMENT : self->uncommitted ? VOLLEY_ERROR_UNCOMMITTED : VOLLEY_OK;
+}
+
+// The areas that hold a point, lowest first; with no areas, area 0. Past this many cells the lowest are kept, and
+// `many` is set.
+enum { MAX_HOLDERS = 16 };
+typedef struct whereabouts {
+    uint32_t areas[MAX_HOLDERS];
+    uint32_t count;
+    bool many;
+} whereabouts;
+
+void vl_areas_find(const volley_areas *self, volley_vec3 point, whereabouts *found);
+bool vl_area_sees(const area *viewer, uint32_t index);
+
+// Whether both are in areas, and none of either's sees one of the other's.
+bool vl_areas_hide(const volley_areas *self, const whereabouts *a, const whereabouts *b);
+
+// visibility.c: makes an area's row of seen areas again.
+bool vl_area_update_seen(volley_areas *self, uint32_t index);
+
+#endif

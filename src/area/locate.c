@@ -1,0 +1,135 @@
+// Which areas hold a point, and what those see.
+#include "area/graph.h"
+#include "core/float_mode.h"
+#include "world/view.h"
+
+static bool holds(const polytope *cell, vec point) {
+    for (uint32_t i = 0; i < cell->face_count; i++)
+        if (dot(cell->faces[i].normal, point) > cell->faces[i].distance)
+            return false;
+    return true;
+}
+
+// By far more than the tree's boxes are padded.
+static bool is_well_within(const node *at, uint32_t lane, volley_vec3 point) {
+    entry box = node_entry(at, lane), middle = point_entry(point);
+    float depth = INFINITY, size = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        depth = min_f(depth, min_f(middle.min[axis] - box.min[axis], box.max[axis] - middle.min[axis]));
+        size += fabsf(box.min[axis]) + fabsf(box.max[axis]);
+    }
+    return depth > 0x1p-15f * size;
+}
+
+static void note_holder(whereabouts *found, uint32_t index) {
+    uint32_t place = 0;
+    while (place < found->count && found->areas[place] < index)
+        place++;
+    if (place < found->count && found->areas[place] == index)
+        return;
+    found->many |= found->count == MAX_HOLDERS;
+    if (place == MAX_HOLDERS)
+        return;
+    found->count += found->count < MAX_HOLDERS;
+    memmove(found->areas + place + 1, found->areas + place, (found->count - place - 1) * sizeof *found->areas);
+    found->areas[place] = index;
+}
+
+static void search(const snapshot *state, uint32_t reference, volley_vec3 point, whereabouts *found) {
+    const node *at = tree_node(&state->trees[OTHER_TREE], reference);
+    int32_t within[WIDTH];
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        within[lane] = (at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &
+                       (at->bounds[2][lane] <= point.y) & (point.y <= at->bounds[3][lane]) &
+                       (at->bounds[4][lane] <= point.z) & (point.z <= at->bounds[5][lane]);
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        uint32_t child = at->children[lane];
+        if (within[lane] && !(child & LEAF))
+            search(state, child, point, found);
+        else if (within[lane] && (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, point)) ||
+                                  holds(record_at(state, child & ~LEAF)->shape->polytopes, widen(point))))
+            note_holder(found, at->contents[lane] >> CELL_AREA_SHIFT);
+    }
+}
+
+void vl_areas_find(const volley_areas *self, volley_vec3 point, whereabouts *found) {
+    found->areas[0] = 0;
+    found->count = !self->living_areas && point_in_range(point);
+    found->many = false;
+    if (self->living_areas && self->view->state.heights[OTHER_TREE])
+        search(&self->view->state, self->view->state.trees[OTHER_TREE].root, point, found);
+}
+
+bool vl_area_sees(const area *viewer, uint32_t index) {
+    if (index < viewer->lowest_seen || index > viewer->highest_seen)
+        return false;
+    const uint32_t *seen = viewer->seen.data;
+    for (size_t count = viewer->seen_count; count > 1; count -= count / 2)
+        seen += seen[count / 2] <= index ? count / 2 : 0;
+    return viewer->seen_count && *seen == index;
+}
+
+bool vl_areas_hide(const volley_areas *self, const whereabouts *a, const whereabouts *b) {
+    if (!self->living_areas || !a->count || !b->count || a->many || b->many)
+        return false;
+    for (uint32_t i = 0; i < a->count; i++)
+        for (uint32_t j = 0; j < b->count; j++)
+            if (vl_area_sees(area_at(self, a->areas[i]), b->areas[j]) ||
+                vl_area_sees(area_at(self, b->areas[j]), a->areas[i]))
+                return false;
+    return true;
+}
+
+volley_status volley_areas_locate(const volley_areas *areas, size_t count, volley_array points, volley_area *located) {
+    TRY(check_readable(areas));
+    if (count && (!points.data || !located))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    float_mode callers = vl_enter_float_mode();
+    for (size_t i = 0; i < count; i++) {
+        volley_vec3 point;
+        whereabouts found;
+        read_element(points, i, &point, sizeof point);
+        vl_areas_find(areas, point, &found);
+        located[i] = area_handle(areas, found.count ? found.areas[0] : VOLLEY_NO_AREA);
+    }
+    vl_leave_float_mode(callers);
+    return VOLLEY_OK;
+}
+
+volley_status volley_areas_get_seen(const volley_areas *areas, volley_area area, volley_area *seen, size_t capacity,
+                                    size_t *count) {
+    TRY(check_readable(areas));
+    if (!count || (capacity && !seen))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    bool alone = is_the_one_area(areas, area);
+    if (!alone && !area_is_alive(areas, area))
+        return VOLLEY_ERROR_STALE_HANDLE;
+    *count = alone ? 1 : area_at(areas, area.index)->seen_count;
+    for (size_t i = 0; i < min_size(*count, capacity); i++)
+        seen[i] = alone ? area : area_handle(areas, ((const uint32_t *)area_at(areas, area.index)->seen.data)[i]);
+    return VOLLEY_OK;
+}
+
+volley_status volley_areas_cull(const volley_areas *areas, volley_query *query) {
+    TRY(check_readable(areas));
+    if (!query || (query->count && (!query->requests || !query->results)))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (query->kind != VOLLEY_QUERY_ANY_RAYS)
+        return VOLLEY_ERROR_BAD_OPTION;
+    if (query->request_size != sizeof(volley_ray))
+        return VOLLEY_ERROR_STRUCT_SIZE;
+    uint8_t *outcomes = query->results;
+    float_mode callers = vl_enter_float_mode();
+    for (size_t i = 0; i < query->count; i++) {
+        const volley_ray *ray = (const volley_ray *)query->requests + i;
+        whereabouts start, end;
+        if ((query->flags & VOLLEY_QUERY_RESUME) && outcomes[i] != VOLLEY_NOT_REACHED)
+            continue;
+        vl_areas_find(areas, ray->start, &start);
+        vl_areas_find(areas, ray->end, &end);
+        outcomes[i] = vl_areas_hide(areas, &start, &end) ? VOLLEY_HIT : VOLLEY_NOT_REACHED;
+    }
+    vl_leave_float_mode(callers);
+    query->flags |= VOLLEY_QUERY_RESUME;
+    return VOLLEY_OK;
+}

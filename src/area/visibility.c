@@ -1,0 +1,179 @@
+// Visibility through portals. A line of sight leaves an area through a source portal, and passes portal after portal.
+// Beyond the latest, it stays within the planes that have the source on one side and that portal on the other, so each
+// next portal is cut down to those. Every cut errs outward, so nothing that a line reaches is hidden.
+#include "area/graph.h"
+#include "area/polygon.h"
+#include "core/sort.h"
+
+// Past either bound, all that open portals connect counts as seen.
+enum { MAX_DEPTH = 160, MAX_STEPS = 200000 };
+
+// Cuts err by this share of the coordinates, which covers portals whose corners were rounded.
+#define SLACK 0x1p-20
+
+typedef struct stage {
+    polygon source, pass;
+    vec normal; // Of the pass, the way that the line goes
+    double distance;
+    uint32_t link;
+} stage;
+
+typedef struct flow {
+    const volley_areas *graph;
+    stage *stages;
+    uint64_t *found;
+    bool *is_found;
+    uint32_t found_count, steps;
+    double slack;
+} flow;
+
+static void note(flow *self, uint32_t index) {
+    if (!self->is_found[index])
+        self->found[self->found_count++] = index;
+    self->is_found[index] = true;
+}
+
+static bool lets_sight_through(const area_link *link) {
+    return (link->flags & (VOLLEY_LINK_SEES | VOLLEY_LINK_CLOSED)) == VOLLEY_LINK_SEES;
+}
+
+// Cuts `next` by each plane through an edge of `first` and a corner of `second` that parts the two. With `side` 1 it
+// keeps the side of `second`, and with -1 that of `first`.
+static bool cut_by_separators(const flow *self, const polygon *first, const polygon *second, double side,
+                              polygon *next) {
+    for (uint32_t i = 0; i < first->count; i++) {
+        vec corner = first->corners[i], along = sub(first->corners[(i + 1) % first->count], corner);
+        for (uint32_t j = 0; j < second->count; j++) {
+            vec across = sub(second->corners[j], corner), normal = cross(along, across);
+            if (!(length(normal) > self->slack * (length(along) + length(across))))
+                continue;
+            normal = normalized(normal);
+            double distance = dot(normal, corner), exact = 0x1p-16 * self->slack, first_low, first_high, second_low,
+                   second_high;
+            polygon_range(first, normal, &first_low, &first_high);
+            polygon_range(second, normal, &second_low, &second_high);
+            // With either polygon flat in the plane, a line could leave it to both sides.
+            if (first_high - first_low <= self->slack || second_high - second_low <= self->slack)
+                continue;
+            double way = first_high <= distance + exact && second_low >= distance - exact   ? side
+                         : first_low >= distance - exact && second_high <= distance + exact ? -side
+                                                                                            : 0;
+            if (way != 0 && !polygon_clip(next, scaled(normal, way), way * distance - self->slack))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool boxes_meet(const polygon *a, const polygon *b, double slack) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double a_low, a_high, b_low, b_high;
+        polygon_range(a, unit_axis(axis), &a_low, &a_high);
+        polygon_range(b, unit_axis(axis), &b_low, &b_high);
+        if (a_low > b_high + slack || b_low > a_high + slack)
+            return false;
+    }
+    return true;
+}
+
+// Makes the stage after `depth`, for lines that cross the link's portal along `normal`. False if there are none.
+static bool pass_on(flow *self, uint32_t depth, const area_link *link, vec normal) {
+    const stage *first = self->stages, *last = &self->stages[depth];
+    stage *next = &self->stages[depth + 1];
+    double low, high, plane_low, plane_high;
+    polygon_set(&next->pass, link->portal.data, link->portal_count);
+    polygon_set(&next->source, last->source.corners, last->source.count);
+    polygon_range(&next->pass, normal, &plane_low, &plane_high);
+    next->normal = normal;
+    next->distance = plane_low;
+    // A line crosses two portals in one plane at one point.
+    polygon_range(&next->pass, last->normal, &low, &high);
+    if (high <= last->distance + self->slack)
+        return low >= last->distance - self->slack && dot(normal, last->normal) > 0 &&
+               boxes_meet(&next->pass, &last->pass, self->slack);
+    polygon_range(&last->pass, normal, &low, &high);
+    return low < plane_high && polygon_clip(&next->pass, last->normal, last->distance - self->slack) &&
+           polygon_clip(&next->pass, first->normal, first->distance - self->slack) &&
+           polygon_clip(&next->source, negated(normal), -plane_high - self->slack) &&
+           (depth == 0 || (cut_by_separators(self, &next->source, &last->pass, 1, &next->pass) &&
+                           cut_by_separators(self, &last->pass, &next->source, -1, &next->pass)));
+}
+
+// A portal does not say which side is which area, and areas need not be convex, so both ways through it are tried.
+static void flow_from(flow *self, uint32_t index, uint32_t depth) {
+    note(self, index);
+    if (depth + 1 == MAX_DEPTH)
+        self->steps = MAX_STEPS;
+    for (uint32_t way = area_at(self->graph, index)->first_way; way != NO_LINK && self->steps < MAX_STEPS;
+         way = next_way(self->graph, way)) {
+        const area_link *link = link_at(self->graph, way / 2);
+        bool usable = link->portal_count && lets_sight_through(link);
+        for (uint32_t earlier = 0; earlier <= depth; earlier++)
+            usable &= self->stages[earlier].link != way / 2;
+        for (int sign = -1; usable && sign <= 1 && self->steps < MAX_STEPS; sign += 2) {
+            self->steps++;
+            self->stages[depth + 1].link = way / 2;
+            if (pass_on(self, depth, link, scaled(link->normal, sign)))
+                flow_from(self, way_target(self->graph, way), depth + 1);
+        }
+    }
+}
+
+static void flow_out(flow *self, const area *viewer) {
+    const volley_areas *graph = self->graph;
+    for (uint32_t way = viewer->first_way; way != NO_LINK; way = next_way(graph, way)) {
+        const area_link *link = link_at(graph, way / 2);
+        for (int sign = -1; sign <= 1 && link->portal_count && lets_sight_through(link); sign += 2) {
+            stage *first = self->stages;
+            double high;
+            polygon_set(&first->source, link->portal.data, link->portal_count);
+            first->pass = first->source;
+            first->normal = scaled(link->normal, sign);
+            first->link = way / 2;
+            polygon_range(&first->source, first->normal, &first->distance, &high);
+            self->slack = SLACK * (magnitude(first->source.corners[0]) +
+                                   magnitude(sub(first->source.corners[2], first->source.corners[0])));
+            flow_from(self, way_target(graph, way), 0);
+        }
+    }
+    for (uint32_t i = 0; self->steps >= MAX_STEPS && i < self->found_count; i++)
+        for (uint32_t way = area_at(graph, (uint32_t)self->found[i])->first_way; way != NO_LINK;
+             way = next_way(graph, way))
+            if (link_at(graph, way / 2)->portal_count && lets_sight_through(link_at(graph, way / 2)))
+                note(self, way_target(graph, way));
+}
+
+bool vl_area_update_seen(volley_areas *self, uint32_t index) {
+    // The marks come last, and all of the scratch is zeroed when it grows; each use clears its own marks.
+    size_t capacity = self->areas.bytes / sizeof(area),
+           bytes = MAX_DEPTH * sizeof(stage) + capacity * (sizeof(uint64_t) + sizeof(bool));
+    if (bytes != self->flow_scratch.bytes) {
+        vl_buffer_release(&self->allocator, &self->flow_scratch);
+        if (!vl_buffer_reserve(&self->allocator, &self->flow_scratch, bytes, 1))
+            return false;
+        memset(self->flow_scratch.data, 0, bytes);
+    }
+    flow sight = {.graph = self, .stages = self->flow_scratch.data};
+    sight.found = (uint64_t *)(sight.stages + MAX_DEPTH);
+    sight.is_found = (bool *)(sight.found + capacity);
+    area *viewer = area_at(self, index);
+    note(&sight, index);
+    flow_out(&sight, viewer);
+    for (uint32_t way = viewer->first_way; way != NO_LINK; way = next_way(self, way))
+        if (lets_sight_through(link_at(self, way / 2)))
+            note(&sight, way_target(self, way));
+    for (uint32_t i = 0; i < viewer->said_seen_count; i++)
+        if (area_is_alive(self, ((const volley_area *)viewer->said_seen.data)[i]))
+            note(&sight, ((const volley_area *)viewer->said_seen.data)[i].index);
+    for (uint32_t i = 0; i < sight.found_count; i++)
+        sight.is_found[sight.found[i]] = false;
+    if (!vl_buffer_reserve(&self->allocator, &viewer->seen, sight.found_count, sizeof(uint32_t)))
+        return false;
+    vl_sort_keys(sight.found, sight.found_count);
+    for (uint32_t i = 0; i < sight.found_count; i++)
+        ((uint32_t *)viewer->seen.data)[i] = (uint32_t)sight.found[i];
+    viewer->seen_count = sight.found_count;
+    viewer->lowest_seen = (uint32_t)sight.found[0];
+    viewer->highest_seen = (uint32_t)sight.found[sight.found_count - 1];
+    return true;
+}

@@ -1,0 +1,105 @@
+// The account of one trace.
+#include "core/float_mode.h"
+#include "query/lists.h"
+#include "query/run.h"
+#include <volley/debug.h>
+
+static bool candidate_comes_before(const snapshot *state, const void *item, const void *other) {
+    const volley_candidate *a = item, *b = other;
+    uint32_t a_tree = tree_of(record_at(state, a->object.index)), b_tree = tree_of(record_at(state, b->object.index));
+    return a_tree != b_tree                 ? a_tree < b_tree
+           : a->entry_time != b->entry_time ? a->entry_time < b->entry_time
+                                            : a->object.index < b->object.index;
+}
+
+// Unlike a search, this keeps objects whatever their contents.
+static void collect(const tree *tree, uint32_t reference, const probe *probe, sorted_list *list, size_t *count) {
+    const node *at = tree_node(tree, reference);
+    for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD; lane++) {
+        float enter, leave;
+        entry child = node_entry(at, lane);
+        probe_interval(probe, at, lane, &enter, &leave);
+        if (enter <= leave && !(child.child & LEAF)) {
+            collect(tree, child.child, probe, list, count);
+        } else if (enter <= leave) {
+            volley_candidate found = {{child.child & ~LEAF, generation_at(list->state, child.child & ~LEAF)},
+                                      entry_bounds(&child),
+                                      enter,
+                                      leave};
+            vl_sorted_insert(list, vl_sorted_place(list, &found), &found);
+            ++*count;
+        }
+    }
+}
+
+static void judge(trace *self, volley_candidate *candidate) {
+    search *search = &self->search;
+    uint32_t index = candidate->object.index;
+    const record *object = record_at(search->state, index);
+    if (!search_admits(search, object, index)) {
+        candidate->verdict = (active_contents(object) & search->mask) && !(object->flags & VOLLEY_OBJECT_NOT_TRACED)
+                                 ? VOLLEY_PRUNED_BY_FILTER
+                                 : VOLLEY_PRUNED_BY_MASK;
+    } else if (candidate->entry_time > search->limit) {
+        candidate->verdict = VOLLEY_PRUNED_BY_TIME;
+    } else {
+        uint64_t before = search->tally->narrow_tests;
+        vl_search_shape(search, object, index);
+        bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.part.index == index;
+        candidate->verdict = blocked ? VOLLEY_TESTED_BLOCKED : VOLLEY_TESTED_MISSED;
+        candidate->fraction = blocked ? self->best.fraction : 0;
+        candidate->narrow_tests = (uint32_t)(search->tally->narrow_tests - before);
+    }
+}
+
+static void note_sector(const snapshot *state, volley_vec3 start, volley_account *account) {
+    sector_grid grid;
+    entry box = empty_entry();
+    vl_lay_sectors(state, DEFAULT_SECTOR_BITS, &grid);
+    account->sector = sector_of(&grid, start);
+    for (uint32_t axis = 3, rest = account->sector; axis-- > 0; rest >>= grid.bits[axis]) {
+        box.min[axis] = grid.low[axis] + (float)(rest % (1u << grid.bits[axis])) / grid.scale[axis];
+        box.max[axis] = box.min[axis] + 1 / grid.scale[axis];
+    }
+    account->sector_bounds = entry_bounds(&box);
+}
+
+static void explain(const snapshot *state, const volley_sweep *sweep, volley_account *account,
+                    volley_candidate *candidates, size_t capacity) {
+    run run = {.state = state};
+    volley_query query = volley_closest_sweeps(sweep, 1, &account->hit);
+    (void)vl_run_requests(&run, &query, NULL, 0, 1);
+    account->nodes = run.tally.nodes;
+    account->narrow_tests = run.tally.narrow_tests;
+    if (account->hit.outcome == VOLLEY_INVALID)
+        return;
+    note_sector(state, sweep->start, account);
+    trace replay;
+    convex mover;
+    probe probe;
+    begin_trace(&replay, state, &sweep->filter, &run.tally, sweep->start, sweep->end, false);
+    (void)vl_set_mover(&replay.search, &sweep->volume, sweep->skin, &mover);
+    vl_aim_at_world(&replay.search, 0, &probe);
+    sorted_list list = {state, candidate_comes_before, (char *)candidates, sizeof *candidates, capacity, 0};
+    for (uint32_t which = 0; capacity && which < TREE_COUNT; which++)
+        if (state->heights[which])
+            collect(&state->trees[which], state->trees[which].root, &probe, &list, &account->candidate_count);
+    if (sweep->filter.target_entity)
+        vl_bound_by_target(&replay);
+    for (size_t i = 0; i < list.length; i++)
+        judge(&replay, &candidates[i]);
+}
+
+volley_status volley_explain(const volley_view *view, const volley_sweep *sweep, size_t sweep_size,
+                             volley_account *account, volley_candidate *candidates, size_t candidate_size,
+                             size_t capacity) {
+    if (!view || !sweep || (capacity && !candidates))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (sweep_size != sizeof *sweep || (capacity && candidate_size != sizeof *candidates))
+        return VOLLEY_ERROR_STRUCT_SIZE;
+    volley_account ours = {.size = sizeof ours};
+    float_mode callers = vl_enter_float_mode();
+    explain(&view->state, sweep, &ours, candidates, capacity);
+    vl_leave_float_mode(callers);
+    return vl_write_sized(account, &ours, sizeof ours);
+}
