@@ -1,5 +1,6 @@
 enable_language(CXX)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_package(PNG REQUIRED)
 
 # What the programs share.
 add_library(volley_support STATIC numbers.cpp output.c program.c text.c town.c)
@@ -10,7 +11,7 @@ target_link_libraries(volley_support PUBLIC Volley::volley)
 file(GLOB command_sources CONFIGURE_DEPENDS command_*.c table*.c)
 volley_program(volley_command main.c session.c ${command_sources})
 set_target_properties(volley_command PROPERTIES OUTPUT_NAME volley)
-target_link_libraries(volley_command PRIVATE volley_support Volley::io ${CSV_LIBRARY})
+target_link_libraries(volley_command PRIVATE volley_support Volley::io ${CSV_LIBRARY} PNG::PNG)
 if(VOLLEY_OPENMP)
   target_link_libraries(volley_command PRIVATE OpenMP::OpenMP_C)
 else()

@@ -13,7 +13,7 @@ typedef struct demo {
     volley_batch *batch;
     volley_sight *sight;
     generator random;
-    volley_object bodies[GUARDS];
+    volley_object bodies[GUARDS], boxes[CRATES];
     volley_sweep steps[GUARDS];
     volley_hit stops[GUARDS];
     volley_observer guards[GUARDS];
@@ -60,7 +60,7 @@ static size_t populate(demo *self) {
         volley_object_desc desc = {
             .size = sizeof desc, .shape = crate, .position = self->crate_centres[i], .entity = 1 + GUARDS + i};
         desc.rotation = (volley_quat){0, 0, random_between(&self->random, -1, 1), 1};
-        require(volley_world_add(self->world, &desc, NULL), "a crate");
+        require(volley_world_add(self->world, &desc, &self->boxes[i]), "a crate");
         self->crates[i] =
             (volley_target){.id = i, .entity = desc.entity, .point_count = 1, .points = &self->crate_centres[i]};
     }
@@ -95,11 +95,43 @@ static void run_frame(demo *self) {
             "moving");
 }
 
+static void save_object(FILE *to, volley_object object, const char *shape, const char *kind, uint32_t number,
+                        const volley_view *view) {
+    volley_object_desc desc = {.size = sizeof desc};
+
+    require(volley_view_get_object(view, object, &desc), "an object");
+    (void)fprintf(to, ",\n{\"name\": \"%s %u\", %s, \"position\": [%g, %g, %g], \"rotation\": [0, 0, %g, 1]}", kind,
+                  number, shape, desc.position.x, desc.position.y, desc.position.z, desc.rotation.z);
+}
+
+static void save_scene(const demo *self, const char *path) {
+    town streets = build_town(BLOCKS, 1);
+    const volley_view *view;
+    FILE *to = output_open(path);
+    (void)fputs("{\"objects\": [{\"name\": \"town\", \"mesh\": {\"vertices\": [", to);
+    for (size_t i = 0; i < 3 * streets.triangle_count; i++)
+        (void)fprintf(to, "%s[%.9g,%.9g,%.9g]", i ? "," : "", streets.corners[i].x, streets.corners[i].y,
+                      streets.corners[i].z);
+    (void)fputs("],\n\"triangles\": [", to);
+    for (size_t i = 0; i < streets.triangle_count; i++)
+        (void)fprintf(to, "%s[%zu,%zu,%zu]", i ? "," : "", 3 * i, 3 * i + 1, 3 * i + 2);
+    (void)fputs("]}}", to);
+    require(volley_world_acquire_view(self->world, &view), "view");
+    for (uint32_t i = 0; i < GUARDS; i++)
+        save_object(to, self->bodies[i], "\"capsule\": [15, 13]", "guard", i, view);
+    for (uint32_t i = 0; i < CRATES; i++)
+        save_object(to, self->boxes[i], "\"box\": [10, 10, 10]", "crate", i, view);
+    (void)fputs("]}\n", to);
+    output_close();
+    volley_view_release(view);
+    free(streets.corners);
+}
+
 static int run(const command *command, int argc, char **argv) {
     session options = {0};
-    const char *frames_text = NULL;
-    (void)session_parse(&options, command, argc, argv, (const option[]){{"--frames", .value = &frames_text}, {0}}, 0,
-                        0);
+    const char *frames_text = NULL, *saved = NULL;
+    (void)session_parse(&options, command, argc, argv,
+                        (const option[]){{"--frames", .value = &frames_text}, {"--save", .value = &saved}, {0}}, 0, 0);
     uint64_t frames = whole_option("--frames", frames_text, 300, 1, 100000000);
     volley_workers_desc workers = {.size = sizeof workers, .thread_count = options.threads};
     volley_batch_desc batch = {.size = sizeof batch, .workers = &workers, .flags = VOLLEY_BATCH_COUNT};
@@ -135,6 +167,8 @@ static int run(const command *command, int argc, char **argv) {
                   (unsigned long long)counters.candidates, (unsigned long long)counters.narrow_tests);
     (void)fprintf(to, "%.3f ms a frame to commit, look and walk.\n", 1000 * spent / (double)frames);
     output_close();
+    if (saved)
+        save_scene(self, saved);
     volley_sight_destroy(self->sight);
     volley_batch_destroy(self->batch);
     volley_world_destroy(self->world);
@@ -145,6 +179,7 @@ static int run(const command *command, int argc, char **argv) {
 const command demo_command = {"demo", "Run guards and crates in a generated town",
                               "Usage: volley demo [OPTIONS]\n\n"
                               "  --frames N     Default: 300\n"
+                              "  --save FILE    Write the last frame as a scene file, for the other commands\n"
                               "  -o FILE, --threads N, --isa NAME   As for the other commands\n"
                               "\nExample:\n  volley demo --frames 1000 --isa sse2\n",
                               run};

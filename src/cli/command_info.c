@@ -28,6 +28,7 @@ static void describe_scene(const session *self, const char *path, FILE *to) {
         if (kinds[kind])
             (void)fprintf(to, "  %s: %zu\n", kind_names[kind], kinds[kind]);
     (void)fprintf(to, "triangles: %zu\nbrushes: %zu\ndropped: %zu\n", triangles, brushes, dropped);
+    (void)fprintf(to, "areas: %zu\n", volley_scene_area_count(self->scene));
     volley_vec3 low = view.bounds.min, high = view.bounds.max;
     if (view.object_count)
         (void)fprintf(to, "bounds: %.5g,%.5g,%.5g to %.5g,%.5g,%.5g\n", low.x, low.y, low.z, high.x, high.y, high.z);
@@ -37,7 +38,7 @@ static void describe_scene(const session *self, const char *path, FILE *to) {
 }
 
 static int run(const command *command, int argc, char **argv) {
-    session self = {0};
+    session self = {.wants_areas = true};
     int count = session_parse(&self, command, argc, argv, NULL, 0, 1);
     if (count)
         session_load(&self, argv[0]);

@@ -76,20 +76,23 @@ static void write_pairs(const volley_sight_results *results, row at, const targe
 }
 
 // Returns how many observers and targets are invalid.
-static size_t look(volley_sight *sight, const volley_view *view, const volley_observer *observers, size_t count,
+static size_t look(volley_sight *sight, const session *scene, const volley_observer *observers, size_t count,
                    const targets *seen, row at) {
     volley_sight_frame frame = volley_sight_frame_of(observers, count, seen->items, seen->count);
     volley_sight_results results = {.size = sizeof results};
-    require(volley_sight_update(sight, view, &frame), "sight");
+    frame.areas = scene->wants_areas ? volley_scene_areas(scene->scene) : NULL;
+    require(volley_sight_update(sight, scene->view, &frame), "sight");
     require(volley_sight_get_results(sight, &results), "sight");
-    if (results.seen_count)
+    if (seen->count && results.seen_count)
         write_pairs(&results, at, seen);
     return results.invalid_count;
 }
 
 static int run(const command *command, int argc, char **argv) {
     session self = {0};
-    (void)session_parse(&self, command, argc, argv, (const option[]){{"--mask", .value = &self.mask_text}, {0}}, 3, 3);
+    (void)session_parse(
+        &self, command, argc, argv,
+        (const option[]){{"--cull-areas", .flag = &self.wants_areas}, {"--mask", .value = &self.mask_text}, {0}}, 3, 3);
     if (strcmp(argv[1], "-") == 0 && strcmp(argv[2], "-") == 0)
         fail_usage("only one of the two files can be standard input");
     session_load(&self, argv[0]);
@@ -108,7 +111,7 @@ static int run(const command *command, int argc, char **argv) {
     table_open(&file, argv[1], (table_layout){columns, COLUMN_COUNT, Z});
     (void)fputs("observer,target\n", output_open(self.output));
     row at = {&file, &block, 0, fault};
-    size_t group = PAIRS_AT_ONCE / (seen.count + 1) + 1, invalid_targets = look(sight, self.view, NULL, 0, &seen, at),
+    size_t group = PAIRS_AT_ONCE / (seen.count + 1) + 1, invalid_targets = look(sight, &self, NULL, 0, &seen, at),
            invalid = invalid_targets;
     while (table_read(&file, &block)) {
         volley_observer *observers = allocate(block.count, sizeof *observers);
@@ -117,8 +120,8 @@ static int run(const command *command, int argc, char **argv) {
         if (*fault)
             fail("%s", fault);
         for (size_t first = 0; first < block.count; first += group)
-            invalid += look(sight, self.view, observers + first,
-                            block.count - first < group ? block.count - first : group, &seen, at) -
+            invalid += look(sight, &self, observers + first, block.count - first < group ? block.count - first : group,
+                            &seen, at) -
                        invalid_targets;
         free(observers);
     }
@@ -142,6 +145,7 @@ const command sight_command = {
     "Usage: volley sight SCENE OBSERVERS TARGETS [OPTIONS]\n\n"
     "Both files are CSV with the columns id,x,y,z. Observers may add dx,dy,dz (their facing), fov (the\n"
     "cone's full angle in degrees) and range; without fov or range there is no limit.\n"
-    "Output: observer,target for each pair that sees.\n\n" MASK_HELP SESSION_HELP
+    "Output: observer,target for each pair that sees.\n\n"
+    "  --cull-areas   Do not trace between areas that cannot see each other\n" MASK_HELP SESSION_HELP
     "\nExample:\n  volley sight level.bsp guards.csv thieves.csv -o seen.csv\n",
     run};

@@ -94,6 +94,20 @@ static void write_hit(const tracing *self, const volley_hit *hit, text *to) {
     text_integer(to, hit->contents);
 }
 
+// Only rays are culled: a shape can be stopped by less, and can start inside.
+static void cull_rays(const tracing *self, const volley_ray *rays, const volley_sweep *sweeps, volley_query *query) {
+    uint8_t *outcomes = query->results;
+    volley_query culled = volley_any_rays(rays, query->count, outcomes);
+    require(volley_areas_cull(volley_scene_areas(self->session.scene), &culled), "culling");
+    for (size_t i = 0; i < query->count; i++) {
+        volley_volume volume = sweeps[i].volume;
+        if (volume.half_extents.x != 0 || volume.half_extents.y != 0 || volume.half_extents.z != 0 ||
+            volume.radius != 0 || sweeps[i].skin != 0 || isnan(volume.rotation.w))
+            outcomes[i] = VOLLEY_NOT_REACHED;
+    }
+    query->flags = culled.flags;
+}
+
 static size_t answer(const void *context, row first, size_t count, text *to) {
     const tracing *self = context;
     volley_sweep sweeps[CHUNK_ROWS];
@@ -110,6 +124,8 @@ static size_t answer(const void *context, row first, size_t count, text *to) {
         all_rays
             ? (self->any ? volley_any_rays(rays, count, outcomes) : volley_closest_rays(rays, count, hits))
             : (self->any ? volley_any_sweeps(sweeps, count, outcomes) : volley_closest_sweeps(sweeps, count, hits));
+    if (self->session.wants_areas)
+        cull_rays(self, rays, sweeps, &query);
     require(volley_run(self->session.view, &query), "tracing");
     size_t invalid = 0;
     at = first;
@@ -128,8 +144,13 @@ static size_t answer(const void *context, row first, size_t count, text *to) {
 
 static int run(const command *command, int argc, char **argv) {
     tracing self = {.any = false};
-    const option options[] = {{"--any", .flag = &self.any}, {"--mask", .value = &self.session.mask_text}, {0}};
+    const option options[] = {{"--any", .flag = &self.any},
+                              {"--cull-areas", .flag = &self.session.wants_areas},
+                              {"--mask", .value = &self.session.mask_text},
+                              {0}};
     (void)session_parse(&self.session, command, argc, argv, options, 2, 2);
+    if (self.session.wants_areas && !self.any)
+        fail_usage("--cull-areas needs --any");
     session_load(&self.session, argv[0]);
     table queries;
     table_open(&queries, argv[1], (table_layout){columns, COLUMN_COUNT, Z1});
@@ -152,6 +173,7 @@ const command trace_command = {
     "  qx,qy,qz,qw         The shape's rotation\n"
     "  mask,skin           Default: --mask, and 0\n"
     "Output: id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n\n"
-    "  --any          Only whether each is blocked: id,status\n" MASK_HELP SESSION_HELP
+    "  --any          Only whether each is blocked: id,status\n"
+    "  --cull-areas   With --any: call a ray blocked if its ends' areas cannot see each other\n" MASK_HELP SESSION_HELP
     "\nExample:\n  printf 'x0,y0,z0,x1,y1,z1\\n0,0,64,0,0,-64\\n' | volley trace level.bsp -\n",
     run};

@@ -86,7 +86,7 @@ int dispatch(const char *program, const char *summary, const command *const *com
         printf("%s\n\nUsage: %s COMMAND [ARGUMENTS]\n\n", summary, program);
         for (const command *const *each = commands; *each; each++)
             printf("  %-9s %s\n", (*each)->name, (*each)->summary);
-        printf("\nExample:\n  %s %s --help\n", program, commands[0]->name);
+        printf("\nEach has an example: %s COMMAND --help\n", program);
         return 0;
     }
     for (const command *const *each = commands; *each; each++)
@@ -164,6 +164,12 @@ void numbers_option(const char *name, const char *text, size_t count, float *num
                        text);
         at += length + 1;
     }
+}
+
+volley_vec3 point_option(const char *name, const char *text) {
+    float p[3] = {0, 0, 0};
+    numbers_option(name, text, 3, p);
+    return (volley_vec3){p[0], p[1], p[2]};
 }
 
 volley_isa isa_option(const char *text) {

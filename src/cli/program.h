@@ -53,6 +53,7 @@ int parse_arguments(const command *self, int argc, char **argv, const option *ow
 // The value of an option, or a usage error that names it. A null text gives the fallback.
 uint64_t whole_option(const char *name, const char *text, uint64_t fallback, uint64_t least, uint64_t most);
 void numbers_option(const char *name, const char *text, size_t count, float *numbers);
+volley_vec3 point_option(const char *name, const char *text);
 volley_isa isa_option(const char *text);
 
 VOLLEY_END_DECLARATIONS

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 #include "cli/numbers.h"
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -41,9 +42,11 @@ bool session_parse_mask(const session *self, const char *text, size_t length, ui
 void session_load(session *self, const char *path) {
     volley_workers_desc workers = {.size = sizeof workers, .thread_count = self->threads};
     volley_world_desc world = {.size = sizeof world, .workers = &workers, .isa = self->isa};
-    volley_scene_desc desc = {
-        sizeof desc, &world,
-        (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) | (self->no_patches ? VOLLEY_SCENE_NO_PATCHES : 0), 0};
+    volley_scene_desc desc = {sizeof desc, &world,
+                              (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) |
+                                  (self->no_patches ? VOLLEY_SCENE_NO_PATCHES : 0) |
+                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0),
+                              0};
     char message[4096];
     if (volley_scene_load(path, &desc, &self->scene, message, sizeof message) != VOLLEY_OK)
         fail("%s", message);
@@ -62,6 +65,25 @@ uint32_t session_scene_index(const session *self, volley_object object) {
     volley_object_desc desc = {.size = sizeof desc};
     require(volley_view_get_object(self->view, object, &desc), "reading an object");
     return desc.key;
+}
+
+const char *session_label(const session *self, volley_object object, char label[LABEL_BYTES]) {
+    const char *name = volley_scene_object_name(self->scene, object.index);
+    if (name)
+        (void)snprintf(label, LABEL_BYTES, "%s", name);
+    else
+        (void)snprintf(label, LABEL_BYTES, "object %u", session_scene_index(self, object));
+    for (char *at = label; *at; at++)
+        *at = (char)((unsigned char)*at < ' ' ? '?' : *at);
+    return label;
+}
+
+void session_write_area(const session *self, volley_area area, text *to) {
+    const char *name = volley_scene_area_name(self->scene, area.index);
+    if (name)
+        text_cell(to, name, strlen(name));
+    else
+        text_integer(to, area.index == VOLLEY_NO_AREA ? -1 : (int64_t)area.index);
 }
 
 void session_write_object(const session *self, volley_object object, text *to) {

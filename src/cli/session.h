@@ -8,7 +8,7 @@
 
 typedef struct session {
     const char *output, *threads_text, *isa_text, *mask_text;
-    bool world_only, no_patches;
+    bool world_only, no_patches, wants_areas;
     uint32_t threads;
     volley_isa isa;
     volley_scene *scene;
@@ -43,6 +43,13 @@ uint32_t session_scene_index(const session *self, volley_object object);
 // The object's name, or else its index in the scene, as a CSV cell.
 void session_write_object(const session *self, volley_object object, text *to);
 
-extern const command demo_command, info_command, trace_command, near_command, sight_command;
+void session_write_area(const session *self, volley_area area, text *to);
+
+// The same for people, with any control character replaced.
+enum { LABEL_BYTES = 256 };
+const char *session_label(const session *self, volley_object object, char label[LABEL_BYTES]);
+
+extern const command demo_command, info_command, trace_command, near_command, locate_command, route_command,
+    sight_command, view_command, explain_command;
 
 #endif

@@ -96,13 +96,13 @@ town build_town(uint32_t blocks, uint64_t seed) {
         add_quad(&self, (volley_vec3){x, y, 0}, (volley_vec3){far_x, y, 0}, (volley_vec3){far_x, far_y, 0},
                  (volley_vec3){x, far_y, 0});
         for (int plot = 0; plot < 4; plot++) {
-            float plot_x = x + TOWN_STREET + (plot & 1 ? 256 : 0) + random_between(&random, 8, 48);
-            float plot_y = y + TOWN_STREET + (plot & 2 ? 256 : 0) + random_between(&random, 8, 48);
+            float plot_x = x + TOWN_STREET + (plot & 1 ? 256.0f : 0.0f) + random_between(&random, 8, 48);
+            float plot_y = y + TOWN_STREET + (plot & 2 ? 256.0f : 0.0f) + random_between(&random, 8, 48);
             if (random_below(&random, 6))
                 add_house(&self, &random, plot_x, plot_y);
             else
                 for (int i = 0; i < 4; i++)
-                    add_pillar(&self, plot_x + (i & 1 ? 160 : 40), plot_y + (i & 2 ? 160 : 40), 14,
+                    add_pillar(&self, plot_x + (i & 1 ? 160.0f : 40.0f), plot_y + (i & 2 ? 160.0f : 40.0f), 14,
                                random_between(&random, 80, 200));
         }
         add_pillar(&self, x + TOWN_STREET - 8, y + TOWN_STREET - 8, 6, 140);

@@ -83,7 +83,8 @@ static bool add_model(const bsp *level, const bsp_model *model) {
             sizeof desc, planes.data, planes.count, {brushes.data, sizeof(volley_brush)}, brushes.count};
         volley_shape *shape;
         volley_status status = volley_shape_create_brushes(self->allocator, &desc, &shape);
-        done = vl_io_add_shape(self, level->name, status, shape, model->place, model->name, model->index == 0);
+        done = vl_io_add_shape(self, level->name, status, shape, model->place, model->name,
+                               model->index == 0 ? VOLLEY_OBJECT_LEVEL : 0);
     }
     free(planes.data);
     free(brushes.data);
@@ -130,5 +131,5 @@ bool vl_io_read_bsp(loader *self, const source *file) {
         done = add_entity(&level, (const entity *)entities.data + i, i, placed);
     free(entities.data);
     free(models.data);
-    return done;
+    return done && (!(self->flags & VOLLEY_SCENE_AREAS) || vl_bsp_add_clusters(&level));
 }

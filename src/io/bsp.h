@@ -35,6 +35,7 @@ bool vl_bsp_has(const bsp *level, lump_kind kind, int64_t first, int64_t count, 
 
 // Copies `bytes` from word `word` of a record that the lump is known to have.
 static inline void bsp_read(const bsp *level, lump_kind kind, size_t index, size_t word, void *value, size_t bytes) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): reading the header sets every lump
     memcpy(value, level->lumps[kind].data + index * level->lumps[kind].record_bytes + 4 * word, bytes);
 }
 
@@ -57,5 +58,9 @@ static inline uint32_t bsp_contents(const bsp *level, const bsp_model *model, in
 }
 
 bool vl_bsp_add_patches(const bsp *level, const bsp_model *model);
+
+// Visibility takes memory by the square of this.
+enum { MAX_CLUSTERS = 16384 };
+bool vl_bsp_add_clusters(const bsp *level);
 
 #endif

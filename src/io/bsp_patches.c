@@ -58,16 +58,19 @@ static bool add_patch(const bsp *level, const bsp_model *model, size_t surface, 
     volley_vec3 *points = vl_io_append(level->loader, &mesh->vertices, (size_t)columns * rows, sizeof *points);
     patch_triangle *triangle =
         vl_io_append(level->loader, &mesh->triangles, 2 * (size_t)(columns - 1) * (rows - 1), sizeof *triangle);
-    for (uint32_t i = 0; points && triangle && i < columns * rows; i++) {
-        points[i] = patch_point(level, (size_t)first, (size_t)width, (size_t)height, i % columns, i / columns);
-        if (i % columns + 1 < columns && i / columns + 1 < rows) {
-            uint32_t corner = base + i;
+    if (!points || !triangle)
+        return false;
+    for (uint32_t row = 0; row < rows; row++)
+        for (uint32_t column = 0; column < columns; column++) {
+            uint32_t corner = base + row * columns + column;
+            *points++ = patch_point(level, (size_t)first, (size_t)width, (size_t)height, column, row);
+            if (column + 1 == columns || row + 1 == rows)
+                continue;
             *triangle++ = (patch_triangle){{corner, corner + 1, corner + columns}, contents, (uint32_t)shader};
             *triangle++ =
                 (patch_triangle){{corner + 1, corner + columns + 1, corner + columns}, contents, (uint32_t)shader};
         }
-    }
-    return points && triangle;
+    return true;
 }
 
 bool vl_bsp_add_patches(const bsp *level, const bsp_model *model) {
@@ -92,7 +95,8 @@ bool vl_bsp_add_patches(const bsp *level, const bsp_model *model) {
         volley_shape *shape;
         (void)snprintf(name, sizeof name, "%s%spatches", model->name ? model->name : "", model->name ? "/" : "");
         volley_status status = volley_shape_create_mesh(level->loader->allocator, &desc, &shape);
-        done = vl_io_add_shape(level->loader, level->name, status, shape, model->place, name, model->index == 0);
+        done = vl_io_add_shape(level->loader, level->name, status, shape, model->place, name,
+                               model->index == 0 ? VOLLEY_OBJECT_LEVEL : 0);
     }
     free(mesh.vertices.data);
     free(mesh.triangles.data);

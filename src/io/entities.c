@@ -7,7 +7,7 @@ static void keep_key(entity *self, token key, token value) {
         token *field;
     } fields[] = {{"classname", &self->classname}, {"model", &self->model}, {"name", &self->name},
                   {"origin", &self->origin},       {"angle", &self->angle}, {"rotation", &self->rotation},
-                  {"solid", &self->solid},         {"hide", &self->hide}};
+                  {"movedir", &self->movedir},     {"solid", &self->solid}, {"hide", &self->hide}};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         if (vl_token_is(key, fields[i].name))
             *fields[i].field = value;
@@ -20,7 +20,7 @@ bool vl_tokens_entities(tokens *self, list *entities) {
             return false;
         while (!self->failed && !vl_tokens_accept(self, "}")) {
             if (vl_tokens_accept(self, "{")) {
-                next->has_primitives = vl_tokens_skip_block(self);
+                (void)vl_tokens_skip_block(self);
             } else {
                 token key = vl_tokens_string(self);
                 keep_key(next, key, vl_tokens_string(self));

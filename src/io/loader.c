@@ -73,7 +73,7 @@ static void name_object(const loader *self, const char *name, char label[TEXT_BY
 }
 
 bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const affine *place, const char *name,
-                      bool is_level) {
+                      uint32_t flags) {
     volley_scene *scene = self->scene;
     volley_object_desc desc = self->entry;
     char label[TEXT_BYTES];
@@ -82,7 +82,7 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
     if (place && !vl_io_compose(&self->entry, place, &desc))
         return vl_io_fail(self, file, "%s is rotated, so it cannot be scaled unevenly", label);
     desc.shape = shape;
-    desc.flags = is_level ? VOLLEY_OBJECT_LEVEL : 0;
+    desc.flags = flags;
     desc.key = self->in_scene_file ? self->entry.key : (uint32_t)scene->objects.count;
     scene_object *added = vl_io_append(self, &scene->objects, 1, sizeof *added);
     if (!added || !vl_io_check(self, file, label, volley_world_add(scene->world, &desc, &added->handle)))
@@ -96,8 +96,33 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
     return !name || keep_text(self, file, name, &added->name);
 }
 
+bool vl_io_add_area(loader *self, const char *file, const volley_area_desc *desc, const char *name) {
+    char label[TEXT_BYTES];
+    if (name)
+        (void)snprintf(label, sizeof label, "area \"%s\"", name);
+    else
+        (void)snprintf(label, sizeof label, "area %zu", self->scene->areas.count);
+    scene_area *added = vl_io_append(self, &self->scene->areas, 1, sizeof *added);
+    volley_status status =
+        added ? volley_areas_add(self->scene->graph, desc, &added->handle) : VOLLEY_ERROR_OUT_OF_MEMORY;
+    if (status == VOLLEY_ERROR_FLAT_HULL)
+        return vl_io_fail(self, file, "%s has no volume: each of \"min\" must be below \"max\"", label);
+    return vl_io_check(self, file, label, status) && (!name || keep_text(self, file, name, &added->name));
+}
+
+bool vl_io_add_link(loader *self, const char *file, const char *kind, size_t number, const volley_link_desc *desc) {
+    const scene_area *areas = self->scene->areas.data;
+    const char *from = areas[desc->from.index].name, *to = areas[desc->to.index].name;
+    char label[TEXT_BYTES];
+    if (from && to)
+        (void)snprintf(label, sizeof label, "%s %zu, from \"%s\" to \"%s\"", kind, number, from, to);
+    else
+        (void)snprintf(label, sizeof label, "%s %zu", kind, number);
+    return vl_io_check(self, file, label, volley_areas_link(self->scene->graph, desc, NULL));
+}
+
 bool vl_io_add_shape(loader *self, const char *file, volley_status status, volley_shape *shape, const affine *place,
-                     const char *name, bool is_level) {
+                     const char *name, uint32_t flags) {
     char label[TEXT_BYTES];
     volley_shape_info info = {.size = sizeof info};
     name_object(self, self->entry_name ? self->entry_name : name, label);
@@ -106,7 +131,7 @@ bool vl_io_add_shape(loader *self, const char *file, volley_status status, volle
     bool added = (!info.dropped_count ||
                   vl_io_note(self, file, "%s: dropped %zu %s", label, info.dropped_count,
                              info.kind == VOLLEY_SHAPE_BRUSHES ? "empty or open brushes" : "triangles with no area")) &&
-                 (!info.primitive_count || vl_io_add_object(self, file, shape, place, name, is_level));
+                 (!info.primitive_count || vl_io_add_object(self, file, shape, place, name, flags));
     volley_shape_release(shape);
     return added;
 }

@@ -42,16 +42,31 @@ static volley_quat quaternion_of(double m[3][4]) {
                          (float)(table[best][3] / size)};
 }
 
-bool vl_io_compose(const volley_object_desc *entry, const affine *place, volley_object_desc *pose) {
-    affine outer = vl_io_affine_of(entry);
-    double m[3][4], scale[3];
+affine vl_io_product(const affine *outer, const affine *inner) {
+    affine map;
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 4; column++)
-            m[row][column] = outer.rows[row][0] * place->rows[0][column] + outer.rows[row][1] * place->rows[1][column] +
-                             outer.rows[row][2] * place->rows[2][column] + (column == 3 ? outer.rows[row][3] : 0);
-    double volume = m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) -
-                    m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
-                    m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
+            map.rows[row][column] =
+                outer->rows[row][0] * inner->rows[0][column] + outer->rows[row][1] * inner->rows[1][column] +
+                outer->rows[row][2] * inner->rows[2][column] + (column == 3 ? outer->rows[row][3] : 0);
+    return map;
+}
+
+double vl_io_determinant(const affine *map) {
+    const double(*m)[4] = map->rows;
+    return m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) - m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
+           m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
+}
+
+volley_bounds vl_io_grown(volley_bounds bounds) {
+    const float room = 1024;
+    return (volley_bounds){{bounds.min.x - room, bounds.min.y - room, bounds.min.z - room},
+                           {bounds.max.x + room, bounds.max.y + room, bounds.max.z + room}};
+}
+
+bool vl_io_compose(const volley_object_desc *entry, const affine *place, volley_object_desc *pose) {
+    affine outer = vl_io_affine_of(entry), whole = vl_io_product(&outer, place);
+    double(*m)[4] = whole.rows, scale[3], volume = vl_io_determinant(&whole);
     if (!(fabs(volume) > 0))
         return false;
     for (int column = 0; column < 3; column++) {

@@ -8,7 +8,7 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
         return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_STRUCT_SIZE);
     if (given)
         desc = *given;
-    if ((desc.flags & ~(VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES)) || desc.reserved)
+    if ((desc.flags & ~(VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS)) || desc.reserved)
         return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_BAD_OPTION);
     self->scene = calloc(1, sizeof *self->scene);
     if (!self->scene)
@@ -19,7 +19,9 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
     self->allocator =
         desc.world && desc.world->size > offsetof(volley_world_desc, allocator) ? desc.world->allocator : NULL;
     self->entry = (volley_object_desc){.size = sizeof self->entry, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
-    return vl_io_load(self, path) && vl_io_check(self, path, "committing", volley_world_commit(self->scene->world));
+    return vl_io_check(self, path, "loading", volley_areas_create(self->allocator, &self->scene->graph)) &&
+           vl_io_load(self, path) && vl_io_check(self, path, "its areas", volley_areas_commit(self->scene->graph)) &&
+           vl_io_check(self, path, "committing", volley_world_commit(self->scene->world));
 }
 
 volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene, char *message,
@@ -47,6 +49,10 @@ void volley_scene_destroy(volley_scene *scene) {
         free(((scene_object *)scene->objects.data)[i].name);
     for (size_t i = 0; i < scene->notes.count; i++)
         free(((char **)scene->notes.data)[i]);
+    for (size_t i = 0; i < scene->areas.count; i++)
+        free(((scene_area *)scene->areas.data)[i].name);
+    volley_areas_destroy(scene->graph);
+    free(scene->areas.data);
     free(scene->objects.data);
     free(scene->notes.data);
     free(scene);
@@ -66,6 +72,17 @@ volley_object volley_scene_object(const volley_scene *scene, uint32_t index) {
 
 const char *volley_scene_object_name(const volley_scene *scene, uint32_t index) {
     return index < volley_scene_object_count(scene) ? ((const scene_object *)scene->objects.data)[index].name : NULL;
+}
+
+volley_areas *volley_scene_areas(const volley_scene *scene) {
+    return scene ? scene->graph : NULL;
+}
+size_t volley_scene_area_count(const volley_scene *scene) {
+    return scene ? scene->areas.count : 0;
+}
+
+const char *volley_scene_area_name(const volley_scene *scene, uint32_t index) {
+    return index < volley_scene_area_count(scene) ? ((const scene_area *)scene->areas.data)[index].name : NULL;
 }
 
 const char *volley_scene_note(const volley_scene *scene, size_t index) {

@@ -112,23 +112,22 @@ static bool read_root(scene_file *file, json_t *root) {
     if (version && json_number_value(version) != SCENE_VERSION)
         return vl_io_fail(file->loader, file->name, "\"version\" must be %d; a later one needs a later Volley",
                           SCENE_VERSION);
-    if (!vl_json_check_keys(file, root, (const char *const[]){"version", "objects", NULL}))
+    if (!vl_json_check_keys(file, root, (const char *const[]){"version", "objects", "areas", "links", NULL}))
         return false;
     if (!json_is_array(objects))
         return vl_io_fail(file->loader, file->name, "the scene needs a list called \"objects\"");
     for (size_t i = 0; i < json_array_size(objects); i++)
         if (!read_object(file, json_array_get(objects, i), i))
             return false;
-    return true;
+    return vl_json_load_areas(file, json_object_get(root, "areas"), json_object_get(root, "links"));
 }
 
 bool vl_io_read_scene(loader *self, const source *file) {
     if (self->in_scene_file)
         return vl_io_fail(self, file->name, "a scene file cannot include a scene file, itself or another");
-    size_t mark = strncmp(file->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+
     json_error_t error;
-    json_t *root =
-        json_loadb(file->data + mark, file->size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    json_t *root = json_loadb(file->data, file->size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (!root)
         return vl_io_fail(self, file->name, "line %d, column %d: %s", error.line, error.column, error.text);
     self->in_scene_file = true;

@@ -21,6 +21,9 @@ bool vl_json_whole_number(scene_file *file, const char *key, const json_t *value
 // Appends an array of [x, y, z] to a list of volley_vec3.
 bool vl_json_points(scene_file *file, const char *key, const json_t *value, list *points);
 
+// Either may be null.
+bool vl_json_load_areas(scene_file *file, const json_t *areas, const json_t *links);
+
 // Loads the shape under `key` of the current entry.
 bool vl_json_load_shape(scene_file *file, const char *key, json_t *value);
 

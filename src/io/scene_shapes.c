@@ -1,8 +1,8 @@
 // The shapes of a scene file.
 #include "io/scene_file.h"
 
-static bool add(scene_file *file, volley_status status, volley_shape *const *shape, bool is_level) {
-    return vl_io_add_shape(file->loader, file->name, status, *shape, NULL, NULL, is_level);
+static bool add(scene_file *file, volley_status status, volley_shape *const *shape, uint32_t flags) {
+    return vl_io_add_shape(file->loader, file->name, status, *shape, NULL, NULL, flags);
 }
 
 // A path is relative to the scene file, and may be written with backslashes.
@@ -33,7 +33,7 @@ static bool load_hull(scene_file *file, const json_t *value) {
     bool done = vl_json_points(file, "hull", value, &points);
     volley_hull_desc desc = {
         .size = sizeof desc, .points = {points.data, sizeof(volley_vec3)}, .point_count = points.count};
-    done = done && add(file, volley_shape_create_hull(file->loader->allocator, &desc, &shape), &shape, false);
+    done = done && add(file, volley_shape_create_hull(file->loader->allocator, &desc, &shape), &shape, 0);
     free(points.data);
     return done;
 }
@@ -67,13 +67,23 @@ static bool load_mesh(scene_file *file, json_t *value) {
                              .vertex_count = vertices.count,
                              .triangles = {indices.data, 3 * sizeof(uint32_t)},
                              .triangle_count = indices.count / 3};
-    done = done && add(file, volley_shape_create_mesh(file->loader->allocator, &desc, &shape), &shape, true);
+    done = done &&
+           add(file, volley_shape_create_mesh(file->loader->allocator, &desc, &shape), &shape, VOLLEY_OBJECT_LEVEL);
     free(vertices.data);
     free(indices.data);
     return done;
 }
 
 static bool read_heights(scene_file *file, const json_t *rows, volley_heightfield_desc *desc, list *heights) {
+    if (json_is_string(rows)) {
+        char *path = resolve(file, "heights", rows);
+        source image = {0};
+        bool done = path && vl_io_read_file(file->loader, path, &image) &&
+                    vl_io_read_heights(file->loader, &image, desc, heights);
+        vl_io_close(&image);
+        free(path);
+        return done;
+    }
     desc->rows = (uint32_t)json_array_size(rows);
     desc->columns = (uint32_t)json_array_size(json_array_get(rows, 0));
     if (desc->rows < 2 || desc->columns < 2)
@@ -125,7 +135,8 @@ static bool load_heightfield(scene_file *file, json_t *value) {
     desc.spacing_y = spacing[1];
     desc.heights = heights.data;
     desc.materials = materials.data;
-    done = done && add(file, volley_shape_create_heightfield(file->loader->allocator, &desc, &shape), &shape, true);
+    done = done && add(file, volley_shape_create_heightfield(file->loader->allocator, &desc, &shape), &shape,
+                       VOLLEY_OBJECT_LEVEL);
     free(heights.data);
     free(materials.data);
     return done;
@@ -137,10 +148,10 @@ bool vl_json_load_shape(scene_file *file, const char *key, json_t *value) {
     float size[3];
     if (strcmp(key, "sphere") == 0)
         return vl_json_numbers(file, key, value, 0, size) &&
-               add(file, volley_shape_create_sphere(allocator, size[0], &shape), &shape, false);
+               add(file, volley_shape_create_sphere(allocator, size[0], &shape), &shape, 0);
     if (strcmp(key, "capsule") == 0)
         return vl_json_numbers(file, key, value, 2, size) &&
-               add(file, volley_shape_create_capsule(allocator, size[0], size[1], &shape), &shape, false);
+               add(file, volley_shape_create_capsule(allocator, size[0], size[1], &shape), &shape, 0);
     if (strcmp(key, "box") == 0)
         return vl_json_numbers(file, key, value, 3, size) &&
                add(file, volley_shape_create_box(allocator, (volley_vec3){size[0], size[1], size[2]}, &shape), &shape,
@@ -148,6 +159,6 @@ bool vl_json_load_shape(scene_file *file, const char *key, json_t *value) {
     if (strcmp(key, "hull") == 0)
         return load_hull(file, value);
     if (strcmp(key, "heightfield") == 0)
-        return load_heightfield(file, value);
+        return json_is_string(value) ? load_path(file, key, value) : load_heightfield(file, value);
     return strcmp(key, "mesh") == 0 && json_is_object(value) ? load_mesh(file, value) : load_path(file, key, value);
 }

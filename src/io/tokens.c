@@ -161,6 +161,12 @@ bool vl_tokens_vector(tokens *self, size_t count, float *numbers) {
     return vl_tokens_expect(self, ")");
 }
 
+volley_vec3 vl_tokens_point(tokens *self) {
+    float p[3];
+    (void)vl_tokens_vector(self, 3, p);
+    return (volley_vec3){p[0], p[1], p[2]};
+}
+
 bool vl_tokens_skip_block(tokens *self) {
     for (size_t depth = 1; depth && !self->failed;) {
         if (vl_tokens_accept(self, "{"))

@@ -38,14 +38,14 @@ size_t vl_tokens_count(tokens *self);
 
 // `count` numbers in round brackets.
 bool vl_tokens_vector(tokens *self, size_t count, float *numbers);
+volley_vec3 vl_tokens_point(tokens *self);
 
 // Skips to the brace that closes one already taken.
 bool vl_tokens_skip_block(tokens *self);
 
 // An entity of a Quake 3 level or a .map: its keys that matter to collision. Brushes and patches are skipped.
 typedef struct entity {
-    token classname, model, name, origin, angle, rotation, solid, hide;
-    bool has_primitives;
+    token classname, model, name, origin, angle, rotation, movedir, solid, hide;
 } entity;
 
 // Appends every entity up to the end of the text to a list of `entity`.

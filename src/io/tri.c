@@ -11,5 +11,5 @@ bool vl_io_read_tri(loader *self, const source *file) {
                              .vertex_count = file->size / sizeof(volley_vec3)};
     volley_shape *shape;
     volley_status status = volley_shape_create_mesh(self->allocator, &desc, &shape);
-    return vl_io_add_shape(self, file->name, status, shape, NULL, NULL, true);
+    return vl_io_add_shape(self, file->name, status, shape, NULL, NULL, VOLLEY_OBJECT_LEVEL);
 }

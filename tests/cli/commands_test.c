@@ -38,7 +38,7 @@ Test(commands, help_info_and_demo) {
                   "1\n");
     assert_prints("volley info s.json --isa scalar --threads 3 | grep -E '^(in use|workers|objects)'",
                   "in use: scalar\nworkers: 3\nobjects: 2\n");
-    assert_prints("taskset -c 0 \"$VOLLEY\" info | grep workers", "workers: 1\n");
+    assert_prints("taskset -c 0 volley info | grep workers", "workers: 1\n");
     assert_prints("for n in 1 2; do volley demo --frames 5 --threads $n | grep '^Frame' | cksum; done | uniq | wc -l",
                   "1\n");
 }
@@ -64,7 +64,7 @@ Test(commands, output_is_whole_or_absent) {
                  "line 50003");
     assert_fails("ulimit -f 8; { cat q.csv; yes 0,0,1,0,0,-1 | head -n 50000; } | volley trace s.json - -o kept.csv", 1,
                  "cannot write kept.csv");
-    cr_assert_eq(shell("{ cat q.csv; yes 0,0,1,0,0,-1; } | timeout 0.5 \"$VOLLEY\" trace s.json - -o kept.csv"), 124);
+    cr_assert_eq(shell("{ cat q.csv; yes 0,0,1,0,0,-1; } | timeout 0.5 volley trace s.json - -o kept.csv"), 124);
     assert_prints("cat kept.csv*", "old");
     assert_fails("volley trace s.json q.csv -o nowhere/new.csv", 1, "cannot write nowhere/new.csv");
     assert_fails("volley trace s.json q.csv >/dev/full", 1, "No space");

@@ -11,7 +11,10 @@ volley_scene *scene;
 char load_message[512];
 
 void enter_scratch_folder(void) {
-    cr_assert(mkdtemp(folder) && chdir(folder) == 0 && setenv("VOLLEY", VOLLEY_COMMAND, 1) == 0);
+    char search_path[8192];
+    (void)snprintf(search_path, sizeof search_path, "%s:%s", PROGRAMS, getenv("PATH"));
+    cr_assert(mkdtemp(folder) && chdir(folder) == 0 && setenv("PATH", search_path, 1) == 0 &&
+              setenv("SAMPLES", SAMPLES, 1) == 0);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -46,7 +49,7 @@ const char *read_text(const char *path) {
 
 int shell(const char *line) {
     char script[4096];
-    (void)snprintf(script, sizeof script, "volley() { \"$VOLLEY\" \"$@\"; }; { %s; } >out 2>err", line);
+    (void)snprintf(script, sizeof script, "{ %s; } >out 2>err", line);
     int status = system(script); // NOLINT(cert-env33-c): the tests use the command as a script would
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

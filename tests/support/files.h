@@ -14,7 +14,8 @@ void write_text(const char *path, const char *text);
 // The text is valid until the next call.
 const char *read_text(const char *path);
 
-// Runs a shell line in which `volley` is the built command. Its output and errors go to the files `out` and `err`.
+// Runs a shell line that finds the built programs, and the folder $SAMPLES. Its output and errors go to the files `out`
+// and `err`.
 int shell(const char *line);
 
 #define assert_prints(line, expected)                                                                                  \

@@ -1,0 +1,108 @@
+// Mesh files and height images.
+#include "files.h"
+
+#include <math.h>
+#include <png.h>
+
+TestSuite(mesh_file, .init = enter_scratch_folder, .fini = leave_scratch_folder);
+
+static volley_hit drop_at(float x, float y) {
+    return trace_scene((volley_vec3){x, y, 3}, (volley_vec3){x, y, -1}, 1);
+}
+
+static void assert_front_at(float x, float y, const char *name, const char *path) {
+    volley_hit hit = drop_at(x, y);
+    const char *found = volley_scene_object_name(scene, hit.object.index);
+    cr_assert(hit.fraction == 0.5f && hit.flags == 0, "%s: fraction %g, flags %u", path, hit.fraction, hit.flags);
+    cr_assert(!name || (found && strcmp(found, name) == 0), "%s: %s", path, found);
+}
+
+Test(mesh_file, concave_faces_in_each_format) {
+    cr_assert_eq(shell("cp \"$SAMPLES/ell.obj\" . && for f in glb:glb2 stl:stl bin.stl:stlb ply:ply fbx:fbxa; do "
+                       "assimp export ell.obj ell.${f%:*} -f${f#*:} || exit 1; done"),
+                 0);
+    const char *const paths[] = {"ell.obj", "ell.glb", "ell.fbx", "ell.stl", "ell.bin.stl", "ell.ply"};
+    for (int i = 0; i < 6; i++) {
+        assert_loads(paths[i], 0);
+        assert_front_at(1.75f, 0.5f, i < 3 ? "ell" : NULL, paths[i]);
+        assert_front_at(0.5f, 1.75f, NULL, paths[i]);
+        cr_assert_eq(drop_at(1.25f, 1.25f).outcome, VOLLEY_CLEAR, "%s", paths[i]);
+    }
+}
+
+Test(mesh_file, text_in_other_encodings) {
+    cr_assert_eq(shell("iconv -t UTF-16 \"$SAMPLES/ell.obj\" >wide.obj && printf '\\357\\273\\277{\"objects\": "
+                       "[{\"mesh\": \"wide.obj\"}]}' >marked.json"),
+                 0);
+    assert_loads("marked.json", 0);
+    assert_front_at(1.75f, 0.5f, "ell", "wide.obj");
+}
+
+Test(mesh_file, instances_and_mirrors) {
+    assert_loads(SAMPLES "/twins.gltf", 0);
+    assert_front_at(-0.5f, 0.5f, "left", "twins");
+    assert_front_at(10.5f, 0.5f, "right", "twins");
+    cr_assert_eq(drop_at(0.5f, 0.5f).outcome, VOLLEY_CLEAR);
+}
+
+// id's tools keep z up in an ASE file. An LWO file is left-handed, with clockwise fronts.
+Test(mesh_file, ase_and_lwo_keep_their_axes) {
+    write_text(
+        "a.ase",
+        "*3DSMAX_ASCIIEXPORT 200\n*GEOMOBJECT {\n*NODE_NAME \"slab\"\n*NODE_TM {\n*NODE_NAME \"slab\"\n*TM_ROW0 1 0 "
+        "0\n*TM_ROW1 0 1 0\n*TM_ROW2 0 0 1\n*TM_ROW3 5 0 0\n}\n"
+        "*MESH {\n*MESH_NUMVERTEX 3\n*MESH_NUMFACES 1\n*MESH_VERTEX_LIST {\n*MESH_VERTEX 0 0 0 1\n*MESH_VERTEX 1 2 0 "
+        "1\n*MESH_VERTEX 2 0 2 1\n}\n"
+        "*MESH_FACE_LIST {\n*MESH_FACE 0: A: 0 B: 1 C: 2 AB: 1 BC: 1 CA: 1 *MESH_SMOOTHING 1 *MESH_MTLID 0\n}\n}\n}\n");
+    assert_loads("a.ase", 0);
+    assert_front_at(0.5f, 0.5f, "slab", "a.ase");
+    static const char lwo[] = "FORM\0\0\0\x5eLWO2LAYR\0\0\0\x12\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0PNTS\0\0\0\x24"
+                              "\0\0\0\0\0\0\0\0\x3f\x80\0\0\x40\0\0\0\0\0\0\0\x3f\x80\0\0\0\0\0\0\x40\0\0\0\x3f\x80\0\0"
+                              "POLS\0\0\0\14FACE\0\3\0\0\0\1\0\2";
+    write_bytes("a.lwo", lwo, sizeof lwo - 1);
+    assert_loads("a.lwo", 0);
+    assert_front_at(0.5f, 0.5f, NULL, "a.lwo");
+}
+
+Test(mesh_file, a_damaged_file_is_refused) {
+    cr_assert_eq(shell("for f in glb:glb2 stl:stl bin.stl:stlb ply:ply bin.ply:plyb fbx:fbxa; do assimp export "
+                       "\"$SAMPLES/ell.obj\" ell.${f%:*} -f${f#*:} -tri && "
+                       "head -c $(($(wc -c <ell.${f%:*}) * 9 / 10)) ell.${f%:*} >cut.${f%:*} || exit 1; done"),
+                 0);
+    write_text("index.obj", "v 0 0 0\nv 1 0 0\nf 1 2 3\n");
+    write_text("empty.obj", "# nothing but a comment\n");
+    write_text("count.ply", "ply\nformat ascii 1.0\nelement vertex 2000000000\nproperty float x\nend_header\n0\n");
+    write_text("cut.ase", "*3DSMAX_ASCIIEXPORT 200\n*GEOMOBJECT {\n");
+    write_text("count.ase", "*3DSMAX_ASCIIEXPORT 200\n*GEOMOBJECT { *MESH { *MESH_NUMVERTEX 2000000000 } }\n");
+    // Two triangles, of which the second names vertex 9 of 3.
+    cr_assert_eq(shell("sed 's/0}}]}]/0}, \"indices\": 1}]}]/; s/2, 0]}]/2, 0]}, {\"bufferView\": 1, "
+                       "\"componentType\": 5121, \"count\": 6, \"type\": \"SCALAR\"}]/; "
+                       "s/36}]/36}, {\"buffer\": 1, \"byteLength\": 6}]/; s/A\"}]/A\"}, {\"byteLength\": 6, \"uri\": "
+                       "\"data:application\\/octet-stream;base64,AAECAAEJ\"}]/' \"$SAMPLES/twins.gltf\" >index.gltf"),
+                 0);
+    assert_refused("index.gltf", "faces that name vertices");
+    const char *const paths[] = {"cut.glb",   "cut.stl",   "cut.bin.stl", "cut.ply", "cut.bin.ply", "cut.fbx",
+                                 "index.obj", "empty.obj", "count.ply",   "cut.ase", "count.ase"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        cr_expect(load_scene(paths[i], 0) != VOLLEY_OK && strstr(load_message, paths[i]), "%s", paths[i]);
+}
+
+static void write_png(const char *path, png_uint_32 format, const void *pixels) {
+    png_image image = {.version = PNG_IMAGE_VERSION, .width = 2, .height = 2, .format = format};
+    cr_assert(png_image_write_to_file(&image, path, 0, pixels, 0, NULL));
+}
+
+Test(mesh_file, heights_from_png) {
+    write_png("8.png", PNG_FORMAT_GRAY, (const uint8_t[]){0, 0, 2, 2});
+    assert_loads("8.png", 0);
+    assert_front_at(0.25f, 0.5f, NULL, "8.png");
+    write_png("16.png", PNG_FORMAT_LINEAR_Y, (const uint16_t[]){0, 32768, 0, 32768});
+    write_text("s.json", "{\"objects\": [{\"heightfield\": {\"heights\": \"16.png\", \"spacing\": [4, 4]}, \"scale\": "
+                         "[1, 1, 0.00006103515625]}]}");
+    assert_loads("s.json", 0);
+    assert_front_at(2, 1, NULL, "16.png");
+    write_png("red.png", PNG_FORMAT_RGB, (const uint8_t[12]){255});
+    assert_refused("red.png", "must be grey");
+    cr_assert_eq(shell("head -c -20 8.png >cut.png"), 0);
+    assert_refused("cut.png", "cut short");
+}
