@@ -68,6 +68,8 @@ static size_t enlist(const comparison *self, const workload *work, contender *co
 
 // An untimed pass, which also warms up. Besides the disputed answers, the referee sees the first of each frame.
 static void check_answers(comparison *self, const workload *work, contender *contenders, size_t count) {
+    if (!count)
+        return;
     double deadline = seconds_now() + (self->quick ? 3 : 20);
     uint64_t unjudged = 0;
     for (size_t i = 0; i < count; i++)

@@ -12,6 +12,6 @@ double quantile(double *values, size_t count, double share) {
 }
 
 int main(int argc, char **argv) {
-    static const command *const commands[] = {&compare_command, &scale_command, &ablate_command, NULL};
+    static const command *const commands[] = {&compare_command, &scale_command, &ablate_command, &areas_command, NULL};
     return dispatch("volley-bench", "Measures Volley, alone and beside its peers.", commands, argc, argv);
 }

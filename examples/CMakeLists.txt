@@ -5,6 +5,7 @@ function(volley_example name)
   endif()
 endfunction()
 
+volley_example(areas areas.c)
 volley_example(character character.c)
 volley_example(server_tick server_tick.c)
 
@@ -15,7 +16,9 @@ string(REGEX MATCH "```c\n([^`]*)```" readme_example "${readme}")
 file(GENERATE OUTPUT readme.c CONTENT "${CMAKE_MATCH_1}")
 volley_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.c)
 if(BUILD_TESTING)
-  set_tests_properties(example_readme PROPERTIES PASS_REGULAR_EXPRESSION "hit at 0.4\nclear at 1\n")
+  set_tests_properties(example_areas PROPERTIES PASS_REGULAR_EXPRESSION
+        "without a key: yard hall gallery vault\n.*closed.\nclient 1: drop the crate in the gallery\n.*no way\nguard with a key: yard vault\n")
+    set_tests_properties(example_readme PROPERTIES PASS_REGULAR_EXPRESSION "hit at 0.4\nclear at 1\n")
 endif()
 
 # The same frames on three schedulers.

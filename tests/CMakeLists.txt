@@ -42,9 +42,11 @@ target_compile_definitions(library_tests PRIVATE
 
 if(VOLLEY_TOOLS)
   volley_suite(tool_tests support/files.c io/*.c cli/*.c)
-  target_link_libraries(tool_tests PRIVATE Volley::io)
-  target_compile_definitions(tool_tests PRIVATE VOLLEY_COMMAND="$<TARGET_FILE:volley_command>")
-  add_dependencies(tool_tests volley_command)
+  find_package(PNG REQUIRED)
+    target_link_libraries(tool_tests PRIVATE Volley::io PNG::PNG)
+    target_compile_definitions(tool_tests PRIVATE
+        PROGRAMS="$<TARGET_FILE_DIR:volley_command>" SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+    add_dependencies(tool_tests volley_command)
 endif()
 
 if(TARGET volley-bench)
@@ -52,4 +54,5 @@ if(TARGET volley-bench)
   add_test(NAME bench_compare COMMAND volley-bench compare --quick --requests 512)
   add_test(NAME bench_scale COMMAND volley-bench scale --quick)
   add_test(NAME bench_ablate COMMAND volley-bench ablate --quick)
+    add_test(NAME bench_areas COMMAND volley-bench areas --quick)
 endif()
