@@ -23,7 +23,9 @@ typedef struct volley_workers_desc {
     /// Threads of the built-in OpenMP pool, the caller's included; at most 1024. With 1, no thread is ever made.
     /// Default: volley_default_thread_count(), asked when first needed.
     uint32_t thread_count;
-    volley_pinning pinning; ///< Binds the built-in pool's threads while a job runs. Needs hwloc
+    /// Binds the built-in pool's threads while a job runs. Each then starts on the same part of the requests in every
+    /// run, so result pages that nothing has touched yet go to the socket that writes them. Needs hwloc.
+    volley_pinning pinning;
     /// The host's parallel-for, which replaces the built-in pool. It has `task` called for ranges that cover 0 up to
     /// `count` once, on any threads. It may return null if that is done already, and otherwise a token for `finish`.
     void *(*enqueue)(volley_task *task, int32_t count, void *context, void *user);

@@ -28,6 +28,17 @@ void vl_job_start(volley_job *job, job_planner *plan, void *owner) {
     open_phase(job, planning_phase());
 }
 
+void vl_job_claim_all(volley_job *job) {
+    atomic_fetch_add_explicit(&job->claim, job->current.slice_count, memory_order_relaxed);
+}
+
+void vl_job_run_claimed(volley_job *job, uint32_t slice) {
+    float_mode callers = vl_enter_float_mode();
+    if (job->current.run)
+        job->current.run(job->owner, slice);
+    vl_leave_float_mode(callers);
+}
+
 bool vl_job_run_slice(volley_job *job) {
     uint64_t claim = atomic_load_explicit(&job->claim, memory_order_relaxed);
     do {
@@ -35,10 +46,7 @@ bool vl_job_run_slice(volley_job *job) {
             return false;
     } while (!atomic_compare_exchange_weak_explicit(&job->claim, &claim, claim + 1, memory_order_acquire,
                                                     memory_order_relaxed));
-    float_mode callers = vl_enter_float_mode();
-    if (job->current.run)
-        job->current.run(job->owner, (uint32_t)claim);
-    vl_leave_float_mode(callers);
+    vl_job_run_claimed(job, (uint32_t)claim);
     return true;
 }
 

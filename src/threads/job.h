@@ -48,6 +48,10 @@ static inline bool job_in_flight(const volley_job *job) {
 bool vl_job_run_slice(volley_job *job);
 bool vl_job_advance(volley_job *job);
 
+// For a pool that deals out the slices itself: it claims all of the phase, and then runs each once.
+void vl_job_claim_all(volley_job *job);
+void vl_job_run_claimed(volley_job *job, uint32_t slice);
+
 // Nanoseconds on a clock that never goes back.
 uint64_t vl_clock(void);
 

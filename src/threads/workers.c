@@ -1,5 +1,6 @@
 #include "threads/workers.h"
 #include "core/check.h"
+#include "core/memory.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -18,6 +19,7 @@ uint32_t volley_default_thread_count(void) {
 
 volley_status vl_workers_init(workers *workers, const volley_workers_desc *desc, const volley_allocator *allocator) {
     workers->placement = NULL;
+    workers->shares = NULL;
     TRY(vl_read_sized(&workers->desc, sizeof workers->desc, desc));
     volley_workers_desc *own = &workers->desc;
     if (own->thread_count > MAX_THREADS)
@@ -28,10 +30,18 @@ volley_status vl_workers_init(workers *workers, const volley_workers_desc *desc,
         return VOLLEY_OK;
     if (!own->thread_count)
         own->thread_count = volley_default_thread_count();
-    return vl_placement_create(allocator, own->pinning, own->thread_count, &workers->placement);
+    TRY(vl_placement_create(allocator, own->pinning, own->thread_count, &workers->placement));
+    workers->shares = vl_allocate(allocator, own->thread_count * sizeof(share));
+    if (workers->shares)
+        return VOLLEY_OK;
+    vl_placement_destroy(allocator, workers->placement);
+    workers->placement = NULL;
+    return VOLLEY_ERROR_OUT_OF_MEMORY;
 }
 
 void vl_workers_release(workers *workers, const volley_allocator *allocator) {
+    if (workers->shares)
+        vl_release(allocator, workers->shares, workers->desc.thread_count * sizeof(share));
     vl_placement_destroy(allocator, workers->placement);
 }
 
@@ -46,18 +56,39 @@ static void run_items(int32_t begin, int32_t end, void *job) {
         vl_job_run_slice(job);
 }
 
+#ifdef _OPENMP
+// A pinned thread starts on the same part of the arrays in every frame, so the pages that it wrote first stay its own,
+// on its own socket. Only then does it help the others.
+static void run_pinned(workers *workers, volley_job *job) {
+    uint32_t count = workers->desc.thread_count;
+    for (uint64_t thread = 0; thread < count; thread++) {
+        atomic_init(&workers->shares[thread].next, (uint32_t)(thread * job->current.slice_count / count));
+        workers->shares[thread].end = (uint32_t)((thread + 1) * job->current.slice_count / count);
+    }
+    vl_job_claim_all(job);
+#pragma omp parallel num_threads((int)count)
+    {
+        uint32_t thread = (uint32_t)omp_get_thread_num();
+        vl_placement_bind(workers->placement, thread);
+        for (uint32_t step = 0; step < count; step++) {
+            share *from = &workers->shares[(thread + step) % count];
+            for (uint32_t slice; (slice = atomic_fetch_add_explicit(&from->next, 1, memory_order_relaxed)) < from->end;)
+                vl_job_run_claimed(job, slice);
+        }
+        vl_placement_unbind(workers->placement, thread);
+    }
+}
+#endif
+
 static void run_on_pool(workers *workers, volley_job *job) {
 #ifdef _OPENMP
     if (!workers->desc.thread_count)
         workers->desc.thread_count = volley_default_thread_count();
-    if (workers->desc.thread_count > 1 || workers->placement) {
+    if (workers->placement) {
+        run_pinned(workers, job);
+    } else if (workers->desc.thread_count > 1) {
 #pragma omp parallel num_threads((int)workers->desc.thread_count)
-        {
-            uint32_t thread = (uint32_t)omp_get_thread_num();
-            vl_placement_bind(workers->placement, thread);
-            drain(job);
-            vl_placement_unbind(workers->placement, thread);
-        }
+        drain(job);
     }
 #else
     (void)workers;

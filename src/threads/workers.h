@@ -5,9 +5,16 @@
 #include "threads/job.h"
 #include "threads/topology.h"
 
+// The slices that a pinned thread takes first.
+typedef struct share {
+    _Alignas(CACHE_LINE) _Atomic uint32_t next;
+    uint32_t end;
+} share;
+
 typedef struct workers {
     volley_workers_desc desc;
     placement *placement; // Null unless pinned
+    share *shares;
 } workers;
 
 volley_status vl_workers_init(workers *workers, const volley_workers_desc *desc, const volley_allocator *allocator);

@@ -1,5 +1,6 @@
 #include "checks.h"
 #include "core/memory.h"
+#include "digest.h"
 #include "threads/topology.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,20 @@ Test(topology, the_tightest_quota_counts) {
 }
 
 #if HAS_HWLOC
+Test(topology, pinned_workers_give_the_same_answers) {
+    model *scene = model_create(3, 10, NULL);
+    const volley_view *in = model_fill(scene, 40);
+    uint64_t expected = digest_queries(scene, in, NULL, 1, 3000, false);
+    for (volley_pinning pinning = VOLLEY_PIN_COMPACT_CORES; pinning <= VOLLEY_PIN_SCATTERED_THREADS; pinning++) {
+        volley_workers_desc workers = {.size = sizeof workers, .thread_count = 2 * pinning - 1, .pinning = pinning};
+        volley_batch *batch;
+        MUST(volley_batch_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc), .workers = &workers}, &batch));
+        cr_assert_eq(digest_queries(scene, in, batch, 1, 3000, false), expected);
+        volley_batch_destroy(batch);
+    }
+    volley_view_release(in);
+    model_destroy(scene);
+}
 Test(topology, pinning_on_four_sockets) {
     setenv("HWLOC_SYNTHETIC", "package:4 core:4 pu:2", 1);
     const uint32_t expected[][6] = {[VOLLEY_PIN_COMPACT_CORES] = {0, 2, 4, 6, 8, 0},
