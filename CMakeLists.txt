@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.21...3.25)
 project(Volley VERSION 0.1.0 DESCRIPTION "A batch trace engine for games" LANGUAGES C)
 
 option(VOLLEY_OPENMP "Build the built-in worker pool, on OpenMP" ON)

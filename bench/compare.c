@@ -44,16 +44,8 @@ static bool is_listed(const char *const *names, size_t count, const char *name) 
 }
 
 static size_t enlist(const comparison *self, const workload *work, contender *contenders) {
-    const engine *families[] = {volley_engines,
-#ifdef HAS_EMBREE
-                                embree_engines,
-#endif
-#ifdef HAS_JOLT
-                                jolt_engines,
-#endif
-                                NULL};
     size_t count = 0;
-    for (const engine **family = families; *family; family++)
+    for (const engine *const *family = engine_families; *family; family++)
         for (const engine *each = *family; each->name; each++) {
             void *state = each == volley_engines || is_listed(self->engine_names, self->engine_name_count, each->name)
                               ? each->create(each->mode, work, &self->settings)
@@ -111,16 +103,8 @@ static void time_passes(const comparison *self, const workload *work, contender 
     size_t frames = work->spec.frame_count, passes = 0;
     for (double deadline = seconds_now() + (self->quick ? 1 : 4);
          passes < MAX_PASSES && (passes < (self->quick ? 1u : 3u) || seconds_now() < deadline); passes++)
-        for (contender *each = contenders; each < contenders + count; each++) {
-            each->engine->rewind(each->state);
-            for (uint32_t frame = 0; frame < frames; frame++) {
-                double began = seconds_now();
-                each->engine->run_frame(each->state, frame);
-                double took = 1e6 * (seconds_now() - began);
-                each->frame_times[passes * frames + frame] = took;
-                each->pass_means[passes] += took / (double)frames;
-            }
-        }
+        for (contender *each = contenders; each < contenders + count; each++)
+            each->pass_means[passes] = time_pass(work, each->engine, each->state, each->frame_times + passes * frames);
     for (contender *each = contenders; each < contenders + count; each++)
         summarise(each, passes, frames);
 }
@@ -233,7 +217,8 @@ static int run(const command *command, int argc, char **argv) {
                               {"-o", .value = &output},
                               {0}};
     int level_count = parse_arguments(command, argc, argv, options, NULL, 0, argc);
-    self.settings = (settings){(uint32_t)whole_option("--threads", threads, 1, 1, 1024), isa_option(isa)};
+    self.settings =
+        (settings){(uint32_t)whole_option("--threads", threads, 1, 1, 1024), isa_option(isa), VOLLEY_PIN_NONE, 0};
     self.seed = whole_option("--seed", seed, 1, 0, UINT64_MAX);
     self.requests = whole_option("--requests", requests, 0, 1, 1 << 20);
     for (size_t i = 0; i < name_count; i++) {
@@ -265,7 +250,8 @@ static int run(const command *command, int argc, char **argv) {
 const command compare_command = {
     "compare", "Run Volley and its peers on the same workloads, and check their answers",
     "Usage: volley-bench compare [LEVEL...] [OPTIONS]\n\n"
-    "A LEVEL is a .tri file, or town for a generated one, which is the default.\n\n"
+    "A LEVEL is a file, whose solid parts are cut into triangles, or town for a generated one, which is the "
+    "default.\n\n"
     "  --workload NAME  May be repeated. Default: all of sight, sight-slow, random-any, random-closest,\n"
     "                   box-long, sphere-long, capsule-long, box-short, sphere-short, capsule-short,\n"
     "                   crowd, near, build, and city, which needs no LEVEL\n"

@@ -9,6 +9,8 @@ VOLLEY_BEGIN_DECLARATIONS
 typedef struct settings {
     uint32_t threads;
     volley_isa isa; // Peers are held to it too, where they can be
+    volley_pinning pinning;
+    uint32_t sectors;
 } settings;
 
 // For neighbours, `fraction` is unused and `found` is a count; otherwise `found` says blocked.
@@ -32,6 +34,15 @@ typedef struct engine {
 
 // Each list ends with a null name.
 extern const engine volley_engines[], embree_engines[], jolt_engines[];
+
+// Those that this build has, ending with null.
+extern const engine *const engine_families[];
+
+// Runs every frame from the start, and writes each one's microseconds. Returns their mean.
+double time_pass(const workload *work, const engine *engine, void *state, double *frame_times);
+
+// One more pass of a Volley engine: the sums of its counters, and the bytes of its world and shapes.
+void volley_count_pass(void *state, volley_counters *sums, size_t *bytes);
 
 // Has `work` called for ranges of 256 requests, on that many threads.
 void for_each_range(uint32_t count, uint32_t threads, void (*work)(void *state, uint32_t first, uint32_t end),

@@ -3,12 +3,13 @@
 #include "engine.h"
 #include <stdlib.h>
 
-enum { AS_SHIPPED, COLD, UNBINNED, SCALAR };
+enum { AS_SHIPPED, COLD, UNBINNED, BINNED, SCALAR };
 
 typedef struct volley_state {
     const workload *work;
     int mode;
-    uint32_t frame;
+    uint32_t frame, sectors, batch_flags;
+    size_t shape_bytes;
     volley_workers_desc workers;
     volley_world *world;
     volley_batch *batch;
@@ -22,6 +23,9 @@ static void add_objects(volley_state *self) {
     if (work->spec.job != NEIGHBOURS) {
         desc.shape = level_shape(work->level, NULL);
         require(volley_world_add(self->world, &desc, NULL), "the level");
+        volley_shape_info info = {.size = sizeof info};
+        require(volley_shape_get_info(desc.shape, &info), "the level");
+        self->shape_bytes = info.bytes;
         volley_shape_release(desc.shape);
     }
     volley_shape *cube;
@@ -40,11 +44,13 @@ static void add_objects(volley_state *self) {
 
 static void *create(int mode, const workload *work, const settings *settings) {
     const workload_spec *spec = &work->spec;
-    if ((mode == COLD && spec->pattern != PATTERN_SIGHT) || (mode == UNBINNED && spec->job == NEIGHBOURS) ||
-        (mode == SCALAR && spec->box_count))
+    if ((mode == COLD && spec->pattern != PATTERN_SIGHT) ||
+        ((mode == UNBINNED || mode == BINNED) && spec->job == NEIGHBOURS) || (mode == SCALAR && spec->box_count))
         return NULL;
     volley_state *self = allocate(1, sizeof *self);
-    *self = (volley_state){work, mode, .workers = {.size = sizeof self->workers, .thread_count = settings->threads}};
+    *self = (volley_state){
+        work, mode, .sectors = settings->sectors,
+        .workers = {.size = sizeof self->workers, .thread_count = settings->threads, .pinning = settings->pinning}};
     volley_world_desc world = {
         .size = sizeof world, .workers = &self->workers, .isa = mode == SCALAR ? VOLLEY_ISA_SCALAR : settings->isa};
     require(volley_world_create(&world, &self->world), "the world");
@@ -71,7 +77,11 @@ static void rewind_frames(void *state) {
     volley_batch_destroy(self->batch);
     volley_batch_desc desc = {.size = sizeof desc,
                               .workers = &self->workers,
-                              .binning = self->mode == UNBINNED ? VOLLEY_BIN_NEVER : VOLLEY_BIN_AUTO};
+                              .binning = self->mode == UNBINNED ? VOLLEY_BIN_NEVER
+                                         : self->mode == BINNED ? VOLLEY_BIN_ALWAYS
+                                                                : VOLLEY_BIN_AUTO,
+                              .sector_count = self->sectors,
+                              .flags = self->batch_flags};
     require(volley_batch_create(&desc, &self->batch), "the batch");
     if (boxes_move(self->work))
         move_boxes(self, 0);
@@ -133,11 +143,9 @@ static void destroy(void *state) {
 
 #define MODE(name, mode)                                                                                               \
     { name, mode, create, rewind_frames, run_frame, answer_of, destroy }
-const engine volley_engines[] = {MODE("volley", AS_SHIPPED),
-                                 MODE("volley-cold", COLD),
-                                 MODE("volley-unbinned", UNBINNED),
-                                 MODE("volley-scalar", SCALAR),
-                                 {.name = NULL}};
+const engine volley_engines[] = {MODE("volley", AS_SHIPPED),        MODE("volley-cold", COLD),
+                                 MODE("volley-unbinned", UNBINNED), MODE("volley-binned", BINNED),
+                                 MODE("volley-scalar", SCALAR),     {.name = NULL}};
 
 build_cost volley_build_cost(const level *level) {
     size_t bytes;
@@ -149,14 +157,27 @@ build_cost volley_build_cost(const level *level) {
     return cost;
 }
 
-void for_each_range(uint32_t count, uint32_t threads, void (*work)(void *state, uint32_t first, uint32_t end),
-                    void *state) {
-    enum { RANGE = 256 };
-    if (threads == 1) {
-        work(state, 0, count);
-        return;
+void volley_count_pass(void *state, volley_counters *sums, size_t *bytes) {
+    volley_state *self = state;
+    self->batch_flags = VOLLEY_BATCH_COUNT;
+    rewind_frames(self);
+    self->batch_flags = 0;
+    for (uint32_t frame = 0; frame < self->work->spec.frame_count; frame++) {
+        volley_counters counts = {.size = sizeof counts};
+        run_frame(self, frame);
+        require(volley_batch_get_counters(self->batch, &counts), "counting");
+        sums->bins += counts.bins;
+        sums->nodes += counts.nodes;
+        sums->candidates += counts.candidates;
+        sums->narrow_tests += counts.narrow_tests;
+        sums->early_outs += counts.early_outs;
+        sums->occluder_tries += counts.occluder_tries;
+        sums->occluder_hits += counts.occluder_hits;
     }
-#pragma omp parallel for schedule(dynamic) num_threads((int)threads)
-    for (uint32_t first = 0; first < count; first += RANGE)
-        work(state, first, count - first < RANGE ? count : first + RANGE);
+    const volley_view *view;
+    volley_view_info info = {.size = sizeof info};
+    require(volley_world_acquire_view(self->world, &view), "the view");
+    require(volley_view_get_info(view, &info), "the view");
+    volley_view_release(view);
+    *bytes = self->shape_bytes + info.bytes;
 }

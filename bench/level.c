@@ -1,7 +1,7 @@
 #include "level.h"
 #include "cli/program.h"
 #include "cli/town.h"
-#include <errno.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,21 +9,8 @@
 
 enum { TOWN_BLOCKS = 4, CITY_BLOCKS = 35, MAX_TRIES = 100000 };
 
-static void read_triangles(level *self, const char *path) {
-    const size_t triangle_bytes = 3 * sizeof(volley_vec3);
-    if (strlen(path) < 4 || strcmp(path + strlen(path) - 4, ".tri") != 0)
-        fail("%s: a level here is a .tri file, which every engine can be given, or the word town", path);
-    FILE *file = fopen(path, "rb");
-    long bytes = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    if (bytes < 0 || fseek(file, 0, SEEK_SET) != 0)
-        fail("%s: %s", path, strerror(errno));
-    self->triangle_count = (size_t)bytes / triangle_bytes;
-    if (!bytes || (size_t)bytes % triangle_bytes || self->triangle_count > VOLLEY_MAX_PRIMITIVES)
-        fail("%s: it is not a whole number of 36-byte triangles", path);
-    self->corners = allocate(self->triangle_count, triangle_bytes);
-    if (fread(self->corners, triangle_bytes, self->triangle_count, file) != self->triangle_count)
-        fail("%s: it could not be read to its end", path);
-    (void)fclose(file);
+bool level_is_generated(const char *path) {
+    return strcmp(path, "town") == 0 || strcmp(path, "city") == 0;
 }
 
 volley_shape *level_shape(const level *self, const volley_allocator *allocator) {
@@ -45,12 +32,12 @@ void level_open(level *self, const char *path) {
     *self = (level){.triangle_count = 0};
     const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     (void)snprintf(self->name, sizeof self->name, "%.*s", (int)strcspn(base, "."), base);
-    if (strcmp(path, "town") == 0 || strcmp(path, "city") == 0) {
+    if (level_is_generated(path)) {
         town built = build_town(*path == 't' ? TOWN_BLOCKS : CITY_BLOCKS, 1);
         self->corners = built.corners;
         self->triangle_count = built.triangle_count;
     } else {
-        read_triangles(self, path);
+        level_read_triangles(self, path);
     }
     volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, NULL), .flags = VOLLEY_OBJECT_LEVEL};
     require(volley_world_create(NULL, &self->world), path);

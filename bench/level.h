@@ -16,10 +16,12 @@ typedef struct level {
     const volley_view *view;
 } level;
 
-// A .tri file, "town", or "city" for a town of over two million triangles.
+// "town", "city" for a town of over two million triangles, or any file that libvolley_io reads.
+bool level_is_generated(const char *path);
 void level_open(level *self, const char *path);
 void level_close(level *self);
 
+void level_read_triangles(level *self, const char *path);
 volley_shape *level_shape(const level *self, const volley_allocator *allocator);
 
 // A point `height` above a floor that is chosen by area, and inside the level.

@@ -44,12 +44,16 @@ if(VOLLEY_TOOLS)
   volley_suite(tool_tests support/files.c io/*.c cli/*.c)
   find_package(PNG REQUIRED)
     target_link_libraries(tool_tests PRIVATE Volley::io PNG::PNG)
-    target_compile_definitions(tool_tests PRIVATE
-        PROGRAMS="$<TARGET_FILE_DIR:volley_command>" SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+    set(tool_test_definitions PROGRAMS="$<TARGET_FILE_DIR:volley_command>" SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+    target_compile_definitions(tool_tests PRIVATE ${tool_test_definitions})
     add_dependencies(tool_tests volley_command)
 endif()
 
 if(TARGET volley-bench)
+    volley_suite(bench_tests support/files.c bench/*.c)
+    target_link_libraries(bench_tests PRIVATE Volley::io)
+    target_compile_definitions(bench_tests PRIVATE ${tool_test_definitions} HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}>
+        $<$<TARGET_EXISTS:volley-mpi>:MPI_LAUNCHER="${MPIEXEC_EXECUTABLE}">)
   # These check the benchmarks' answers, never their times.
   add_test(NAME bench_compare COMMAND volley-bench compare --quick --requests 512)
   add_test(NAME bench_scale COMMAND volley-bench scale --quick)

@@ -36,10 +36,8 @@ static int run(const command *command, int argc, char **argv) {
     session self = {.wants_areas = true};
     (void)session_parse(&self, command, argc, argv, NULL, 2, 2);
     session_load(&self, argv[0]);
-    table points;
-    table_open(&points, argv[1], (table_layout){columns, COLUMN_COUNT, Z});
-    table_stream(&points, self.threads, self.output, "id,area,contents\n", answer, &self);
-    table_close(&points);
+    table_stream(&(table_job){
+        argv[1], self.output, "id,area,contents\n", {columns, COLUMN_COUNT, Z}, self.threads, answer, &self});
     session_close(&self);
     return 0;
 }

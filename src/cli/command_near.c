@@ -66,10 +66,13 @@ static int run(const command *command, int argc, char **argv) {
         {"--by-bounds", .flag = &self.by_bounds}, {"--mask", .value = &self.session.mask_text}, {0}};
     (void)session_parse(&self.session, command, argc, argv, options, 2, 2);
     session_load(&self.session, argv[0]);
-    table points;
-    table_open(&points, argv[1], (table_layout){columns, COLUMN_COUNT, RADIUS});
-    table_stream(&points, self.session.threads, self.session.output, "id,count,objects\n", answer, &self);
-    table_close(&points);
+    table_stream(&(table_job){argv[1],
+                              self.session.output,
+                              "id,count,objects\n",
+                              {columns, COLUMN_COUNT, RADIUS},
+                              self.session.threads,
+                              answer,
+                              &self});
     session_close(&self.session);
     return 0;
 }

@@ -1,17 +1,11 @@
 // volley trace
-#include "cli/session.h"
-#include "cli/table.h"
+#include "cli/command_trace.h"
 #include <math.h>
 
 enum { ID, X0, Y0, Z0, X1, Y1, Z1, HX, HY, HZ, RADIUS, HALF_LENGTH, QX, QY, QZ, QW, MASK, SKIN, COLUMN_COUNT };
 static const char *const columns[COLUMN_COUNT] = {"id", "x0", "y0", "z0", "x1",     "y1",
                                                   "z1", "hx", "hy", "hz", "radius", "half_length",
                                                   "qx", "qy", "qz", "qw", "mask",   "skin"};
-
-typedef struct tracing {
-    session session;
-    bool any;
-} tracing;
 
 static volley_volume read_volume(const row *at) {
     volley_volume volume = {.half_extents = row_point(at, HX), .radius = row_number(at, RADIUS, 0)};
@@ -142,38 +136,31 @@ static size_t answer(const void *context, row first, size_t count, text *to) {
     return invalid;
 }
 
-static int run(const command *command, int argc, char **argv) {
-    tracing self = {.any = false};
-    const option options[] = {{"--any", .flag = &self.any},
-                              {"--cull-areas", .flag = &self.session.wants_areas},
-                              {"--mask", .value = &self.session.mask_text},
+table_job tracing_open(tracing *self, const command *command, int argc, char **argv) {
+    *self = (tracing){.any = false};
+    session *session = &self->session;
+    const option options[] = {{"--any", .flag = &self->any},
+                              {"--cull-areas", .flag = &session->wants_areas},
+                              {"--mask", .value = &session->mask_text},
                               {0}};
-    (void)session_parse(&self.session, command, argc, argv, options, 2, 2);
-    if (self.session.wants_areas && !self.any)
+    (void)session_parse(session, command, argc, argv, options, 2, 2);
+    if (session->wants_areas && !self->any)
         fail_usage("--cull-areas needs --any");
-    session_load(&self.session, argv[0]);
-    table queries;
-    table_open(&queries, argv[1], (table_layout){columns, COLUMN_COUNT, Z1});
-    table_stream(&queries, self.session.threads, self.session.output,
-                 self.any ? "id,status\n" : "id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n", answer,
-                 &self);
-    table_close(&queries);
+    session_load(session, argv[0]);
+    const char *header = self->any ? "id,status\n" : "id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n";
+    return (table_job){argv[1], session->output, header, {columns, COLUMN_COUNT, Z1}, session->threads, answer, self};
+}
+
+static int run(const command *command, int argc, char **argv) {
+    tracing self;
+    table_job job = tracing_open(&self, command, argc, argv);
+    table_stream(&job);
     session_close(&self.session);
     return 0;
 }
 
 const command trace_command = {
     "trace", "Trace the rays and swept shapes of a CSV file through a scene",
-    "Usage: volley trace SCENE QUERIES [OPTIONS]\n\n"
-    "QUERIES is CSV with a header, or - for standard input. Its columns:\n"
-    "  x0,y0,z0,x1,y1,z1   Start and end. Alone: a ray\n"
-    "  id                  Text, echoed. Default: the row's number from 0\n"
-    "  hx,hy,hz            A box of these half extents\n"
-    "  radius,half_length  A sphere, or a capsule along z\n"
-    "  qx,qy,qz,qw         The shape's rotation\n"
-    "  mask,skin           Default: --mask, and 0\n"
-    "Output: id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n\n"
-    "  --any          Only whether each is blocked: id,status\n"
-    "  --cull-areas   With --any: call a ray blocked if its ends' areas cannot see each other\n" MASK_HELP SESSION_HELP
+    "Usage: volley trace SCENE QUERIES [OPTIONS]\n\n" TRACE_HELP
     "\nExample:\n  printf 'x0,y0,z0,x1,y1,z1\\n0,0,64,0,0,-64\\n' | volley trace level.bsp -\n",
     run};

@@ -8,18 +8,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static FILE *stream;
+static FILE *stream, *spooled_for;
 static const char *shown_name;
 static char final_path[PATH_MAX], draft_path[PATH_MAX + 16];
 static volatile sig_atomic_t has_draft;
 
-static void discard_draft(void) {
+void output_discard(void) {
     if (has_draft)
         (void)unlink(draft_path);
 }
 
 static void on_signal(int number) {
-    discard_draft();
+    output_discard();
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
@@ -35,7 +35,7 @@ static void open_draft(const char *path, const struct stat *old) {
     if (old && access(final_path, W_OK) != 0)
         fail_to_write();
     (void)snprintf(draft_path, sizeof draft_path, "%s.XXXXXX", final_path);
-    (void)atexit(discard_draft);
+    (void)atexit(output_discard);
     const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         if (signal(endings[i], on_signal) == SIG_IGN)
@@ -69,12 +69,45 @@ FILE *output_open(const char *path) {
     return stream;
 }
 
+FILE *output_open_whole(const char *path) {
+    spooled_for = output_open(path);
+    if (has_draft)
+        spooled_for = NULL;
+    else if (!(stream = tmpfile()))
+        fail_to_write();
+    return stream;
+}
+
+static void unspool(void) {
+    FILE *spool = stream;
+    char piece[1 << 16];
+    if (fflush(spool) != 0 || fseek(spool, 0, SEEK_SET) != 0)
+        fail_to_write();
+    stream = spooled_for;
+    spooled_for = NULL;
+    for (size_t count; (count = fread(piece, 1, sizeof piece, spool));)
+        output_write(piece, count);
+    if (ferror(spool) || fclose(spool) != 0)
+        fail_to_write();
+}
+
+void make_folders(const char *path) {
+    char folder[PATH_MAX];
+    for (size_t length = 1; length <= strlen(path); length++) {
+        (void)snprintf(folder, sizeof folder, "%.*s", (int)length, path);
+        if ((path[length] == '/' || !path[length]) && mkdir(folder, 0777) != 0 && errno != EEXIST)
+            fail("cannot make the folder %s: %s", folder, strerror(errno));
+    }
+}
+
 void output_write(const void *data, size_t bytes) {
     if (bytes && fwrite(data, 1, bytes, stream) != bytes)
         fail_to_write();
 }
 
 void output_close(void) {
+    if (spooled_for)
+        unspool();
     if (fflush(stream) != 0 || ferror(stream) || (has_draft && fsync(fileno(stream)) != 0) ||
         (stream != stdout && fclose(stream) != 0) || (has_draft && rename(draft_path, final_path) != 0))
         fail_to_write();

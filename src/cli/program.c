@@ -9,34 +9,48 @@
 
 static const char *program_name = "volley", *command_name = "";
 
-__attribute__((format(printf, 1, 0))) static void report(const char *format, va_list arguments) {
-    (void)fprintf(stderr, "%s: ", program_name);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fputc('\n', stderr);
-}
+void (*failure_handler)(const char *message, int status);
 
-#define REPORT(format)                                                                                                 \
+enum { MESSAGE_BYTES = 8192 };
+
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it loses track of va_start when it checks several files in one run
+#define FORMAT_MESSAGE(message, format)                                                                                \
     do {                                                                                                               \
         va_list arguments;                                                                                             \
         va_start(arguments, format);                                                                                   \
-        report(format, arguments);                                                                                     \
+        (void)vsnprintf(message, MESSAGE_BYTES, format, arguments);                                                    \
         va_end(arguments);                                                                                             \
     } while (0)
 
 void warn(const char *format, ...) {
-    REPORT(format);
+    char message[MESSAGE_BYTES];
+    FORMAT_MESSAGE(message, format);
+    (void)fprintf(stderr, "%s: %s\n", program_name, message);
+}
+
+__attribute__((noreturn)) static void end_with(const char *message, int status) {
+    if (failure_handler)
+        failure_handler(message, status);
+    else
+        warn("%s", message);
+    exit(status);
 }
 
 void fail(const char *format, ...) {
-    REPORT(format);
-    exit(EXIT_BAD_INPUT);
+    char message[MESSAGE_BYTES];
+    FORMAT_MESSAGE(message, format);
+    end_with(message, EXIT_BAD_INPUT);
 }
 
 void fail_usage(const char *format, ...) {
-    REPORT(format);
-    (void)fprintf(stderr, "Try '%s %s%s--help'.\n", program_name, command_name, *command_name ? " " : "");
-    exit(EXIT_USAGE);
+    char message[MESSAGE_BYTES];
+    FORMAT_MESSAGE(message, format);
+    size_t used = strlen(message);
+    (void)snprintf(message + used, MESSAGE_BYTES - used, "\nTry '%s %s%s--help'.", program_name, command_name,
+                   *command_name ? " " : "");
+    end_with(message, EXIT_USAGE);
 }
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
 
 void require(volley_status status, const char *what) {
     if (status != VOLLEY_OK)

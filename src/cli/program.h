@@ -15,6 +15,9 @@ FORMAT_CHECKED(1) void warn(const char *format, ...);
 FORMAT_CHECKED(1) __attribute__((noreturn)) void fail(const char *format, ...);
 FORMAT_CHECKED(1) __attribute__((noreturn)) void fail_usage(const char *format, ...);
 
+// If set, it reports a failure in their place. The program ends when it returns.
+extern void (*failure_handler)(const char *message, int status);
+
 // Fails unless the status is VOLLEY_OK.
 void require(volley_status status, const char *what);
 

@@ -6,7 +6,7 @@
 enum { BLOCK_ROWS = 16384, BLOCK_BYTES = 4 << 20, FEED_BYTES = 1 << 14 };
 
 void table_open(table *self, const char *path, table_layout layout) {
-    *self = (table){.layout = layout, .line = 1};
+    *self = (table){.layout = layout, .block_rows = BLOCK_ROWS, .line = 1};
     input_open(&self->input, path);
     table_read_header(self);
     if (csv_init(&self->parser, CSV_REPALL_NL) != 0)
@@ -84,7 +84,8 @@ bool table_read(table *self, rows *rows) {
     rows->count = rows->bytes.length = 0;
     rows->first_number = self->row_count;
     (void)text_room(&rows->bytes, 1);
-    while (!self->finished && (self->row_bytes || (rows->count < BLOCK_ROWS && rows->bytes.length < BLOCK_BYTES))) {
+    while (!self->finished &&
+           (self->row_bytes || (rows->count < self->block_rows && rows->bytes.length < BLOCK_BYTES))) {
         if (in->taken < in->bytes.length) {
             feed_line(self);
         } else if (!input_more(in)) {

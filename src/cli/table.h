@@ -8,7 +8,7 @@
 #include <iconv.h>
 #include <stdio.h>
 
-enum { MAX_COLUMNS = 24, MAX_LINE_BYTES = 1 << 20, FAULT_BYTES = 1024 };
+enum { MAX_COLUMNS = 32, MAX_LINE_BYTES = 1 << 20, FAULT_BYTES = 1024 };
 
 // The columns that a command reads. The first is the id, and the required ones follow it.
 typedef struct table_layout {
@@ -43,6 +43,7 @@ typedef struct table {
     input input;
     table_layout layout;
     struct csv_parser parser;
+    size_t block_rows;
     char separator;
     char decimal_mark; // 0 until the file has shown which it uses
     int8_t *column_of_field;
@@ -102,7 +103,33 @@ void table_choose_decimal_mark(table *self, const rows *sample);
 // `first` on, at most CHUNK_ROWS, and returns how many were invalid.
 enum { CHUNK_ROWS = 256 };
 typedef size_t chunk_answerer(const void *context, row first, size_t count, text *to);
-void table_stream(table *self, uint32_t threads, const char *output, const char *header, chunk_answerer *answer,
-                  const void *context);
+typedef struct table_job {
+    const char *path, *output, *header;
+    table_layout layout;
+    uint32_t threads;
+    chunk_answerer *answer;
+    const void *context;
+} table_job;
+void table_stream(const table_job *job);
+
+// Its steps.
+typedef struct chunk_answers {
+    text text;
+    size_t invalid;
+    char fault[FAULT_BYTES];
+} chunk_answers;
+
+typedef struct block_answers {
+    chunk_answers *chunks;
+    size_t count, capacity;
+} block_answers;
+
+// With a `reader`, one thread reads the `next` block meanwhile.
+void table_answer_block(const table_job *job, const table *settled, const rows *block, block_answers *answers,
+                        table *reader, rows *next);
+void block_answers_free(block_answers *self);
+void table_show_progress(const table *self);
+// Closes the output and the table, and warns of invalid rows.
+void table_finish(table *self, uint64_t invalid);
 
 #endif

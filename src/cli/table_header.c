@@ -1,9 +1,9 @@
 // The header is the first line that has all the required columns, with any of the separators. What stands above it,
 // such as a title, is skipped.
 #include "cli/table.h"
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_TITLE_LINES = 100 };
 
@@ -14,16 +14,25 @@ typedef struct header {
     uint32_t required_count;
 } header;
 
-static void take_name(void *data, size_t length, void *context) {
+static bool is_filler(char c) {
+    return c == ' ' || c == '_' || c == '-' || c == '#';
+}
+
+// "Half Length (m)" names half_length.
+static bool names_column(const char *given, size_t length, const char *column) {
+    for (const char *end = given + length; given < end && *given != '(' && *given != '['; given++) {
+        column += is_filler(*column);
+        if (!is_filler(*given) && (!*column || tolower((unsigned char)*given) != *column++))
+            return false;
+    }
+    return !*column;
+}
+
+static void take_name(void *name, size_t length, void *context) {
     header *self = context;
-    const char *name = data;
-    for (; length && (*name == ' ' || *name == '#'); name++)
-        length--;
-    while (length && name[length - 1] == ' ')
-        length--;
     int8_t column = -1;
     for (uint32_t i = 0; i < self->layout->count; i++)
-        if (length == strlen(self->layout->names[i]) && strncasecmp(name, self->layout->names[i], length) == 0) {
+        if (names_column(name, length, self->layout->names[i])) {
             column = (int8_t)i;
             self->required_count += i >= 1 && i <= self->layout->required && !(self->found >> i & 1);
             self->repeated |= self->found & 1u << i;

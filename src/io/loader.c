@@ -12,6 +12,7 @@ static void
 describe(char *text, size_t size, const char *file, const char *format, va_list arguments) {
     size_t used = (size_t)snprintf(text, size, "%s: ", file);
     if (used < size)
+        // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it
         (void)vsnprintf(text + used, size - used, format, arguments);
 }
 

@@ -110,8 +110,8 @@ static bool read_object(scene_file *file, json_t *object, size_t index) {
 static bool read_root(scene_file *file, json_t *root) {
     const json_t *version = json_object_get(root, "version"), *objects = json_object_get(root, "objects");
     if (version && json_number_value(version) != SCENE_VERSION)
-        return vl_io_fail(file->loader, file->name, "\"version\" must be %d; a later one needs a later Volley",
-                          SCENE_VERSION);
+        return vl_io_fail(file->loader, file->name,
+                          "\"version\" must be the number %d; a later one needs a later Volley", SCENE_VERSION);
     if (!vl_json_check_keys(file, root, (const char *const[]){"version", "objects", "areas", "links", NULL}))
         return false;
     if (!json_is_array(objects))

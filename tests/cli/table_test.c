@@ -26,6 +26,12 @@ Test(table, every_dialect_gives_the_same_bytes) {
     }
 }
 
+Test(table, a_header_may_be_written_in_words) {
+    write_text("s.json", "{\"objects\": [{\"box\": [1, 1, 1]}]}");
+    write_text("q.csv", "X 0,Y_0,Z-0,x1 (m),y1 [m],z1,Radius,Half Length,Radius of Turn\n0,0,8,0,0,0,1,2,9\n");
+    assert_prints("volley trace s.json q.csv | cut -d, -f3", "fraction\n0.5\n");
+}
+
 Test(table, what_is_ambiguous_or_broken_is_named) {
     const char *const cases[][2] = {
         {"x0,y0,z0,x1,y1,z1\n0,0,0,\"1,250\",0,0\n", "decimal comma or a thousands separator"},

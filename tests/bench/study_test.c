@@ -1,0 +1,90 @@
+// volley-bench study and report. These check rows and answers, never times.
+#include "files.h"
+
+static void set_up(void) {
+    enter_scratch_folder();
+    write_text("s.json",
+               "{\"name\": \"<i>&\", \"workload\": [\"sight\", \"box-short\"], \"batch\": [64, 128], \"isa\": "
+               "[\"scalar\", \"best\", \"neon\", \"sse2\"], \"threads\": [1, 1000], \"frames\": 2, \"repeats\": 2}");
+}
+
+TestSuite(study, .init = set_up, .fini = leave_scratch_folder);
+
+#define EACH_POINT_ONCE(files, count)                                                                                  \
+    assert_prints("cat " files " | grep -v '^study' | cut -d, -f2 | sort -n >points; seq 0 " #count                    \
+                  " | head -n -1 | cmp - points",                                                                      \
+                  "")
+
+Test(study, runs_or_skips_each_point) {
+    assert_prints("volley-bench study s.json --dry-run | cut -d, -f13 | sort | uniq -c | tr -s ' '",
+                  " 12 planned\n 20 skipped\n 1 status\n");
+    cr_assert(strstr(read_text("err"), "32 points, in about"));
+    cr_assert_eq(shell("volley-bench study s.json -o deep/r"), 0, "%s", read_text("err"));
+    EACH_POINT_ONCE("deep/r/results.csv", 32);
+    // One hash for each workload and batch, whatever the instruction set.
+    assert_prints("grep ,ok, deep/r/results.csv | cut -d, -f4,6,26 | sort | uniq -c | cut -c1-7 | tr -d ' \\n'",
+                  "3333");
+    assert_prints("grep -c 'skipped,this CPU lacks the instruction set' deep/r/results.csv; cat deep/r/machine-*.json "
+                  "| grep -cE '\"(cpu|commit|compiler|flags)\"'",
+                  "8\n4\n");
+}
+
+Test(study, faults_come_before_anything_runs) {
+    const char *const cases[][2] = {{"{\"thread\": 2}", "unknown key \"thread\""},
+                                    {"{\"threads\": [1, 0]}", "\"threads\" has 0"},
+                                    {"{\"batch\": 1.5}", "whole number"},
+                                    {"{\"isa\": \"avx\"}", "\"avx\""},
+                                    {"{\"sectors\": 1000}", "power of two"},
+                                    {"{\"seed\": []}", "\"seed\""},
+                                    {"{\"seed\": [1, 1]}", "only once"},
+                                    {"{\"engine\": \"bullet\"}", "bullet"},
+                                    {"{\"level\": [\"town\", \"none.tri\"]}", "none.tri: No such file"},
+                                    {"{\"workload\": \"crowd\", \"objects\": 1000000}", "fewer \"frames\""},
+                                    {"{\n,", "line 2"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_text("bad.json", cases[i][0]);
+        assert_fails("volley-bench study bad.json -o r", 1, cases[i][1]);
+    }
+    assert_fails("volley-bench study s.json -o r --shard 3/2", 2, "--shard");
+    cr_assert_neq(shell("ls r"), 0);
+}
+
+Test(study, a_killed_study_resumes) {
+    cr_assert_eq(shell("echo \"{\\\"seed\\\": [$(seq -s, 300)], \\\"batch\\\": 256, \\\"frames\\\": 4}\" >long.json"),
+                 0);
+    assert_prints("volley-bench study long.json -o r & until [ \"$(cat r/results.csv | wc -l)\" -gt 3 ]; do :; done; "
+                  "kill -9 $!; wait; test $(wc -l <r/results.csv) -lt 301",
+                  "");
+    assert_prints("truncate -s -20 r/results.csv && volley-bench report r | grep -c 'of 300 points' && volley-bench "
+                  "study long.json -o r",
+                  "1\n");
+    EACH_POINT_ONCE("r/results.csv", 300);
+    assert_prints("awk -F, '{print NF}' r/results.csv | uniq | wc -l", "1\n");
+    assert_fails("cp r/results.csv kept; volley-bench study s.json -o r", 1, "a different study");
+    assert_prints("volley-bench study long.json -o r && cmp kept r/results.csv", "");
+}
+
+Test(study, a_changed_level_is_a_different_study) {
+    write_text("own.json", "{\"level\": \"=a,b.json\", \"workload\": \"random-any\", \"batch\": 64, \"frames\": 1}");
+    write_text("=a,b.json",
+               "{\"objects\": [{\"box\": [900, 900, 1]}, {\"hull\": [[0,0,0], [99,0,0], [0,99,0], [0,0,99]]}]}");
+    assert_prints("volley-bench study own.json -o r && grep -c \"\\\"'=a,b.json\\\".*,ok,\" r/results.csv", "1\n");
+    assert_fails("sed -i s/99/98/ =a,b.json; volley-bench study own.json -o r", 1, "has changed");
+}
+
+Test(study, shards_merge_and_runs_compare) {
+    cr_assert_eq(shell("for i in 1 2 3; do volley-bench study s.json -o shard$i --shard $i/3 || exit 1; done"), 0);
+    EACH_POINT_ONCE("shard*/results*.csv", 32);
+    assert_prints(
+        "volley-bench report shard1 shard2 shard3 -o a.html && grep -oE '[0-9]+ of 32 points|<h[12]>[^<]*' a.html",
+        "<h1>&#60;i&#62;&#38;\n32 of 32 points\n<h2>Cost against batch size\n<h2>Instruction sets\n<h2>All points\n");
+    assert_prints("grep -c '<svg' a.html; grep -cE '<script|src=|href=.http' a.html || :", "4\n0\n");
+    // A second run in which point 0 took far longer.
+    assert_prints(
+        "mkdir after && cp shard1/plan.json shard*/results* after && sed -Ei "
+        "'s/^([^,]*,0,([^,]*,){16})([^,]*,){5}/\\19e8,9e8,9e8,9e8,9e8,/' "
+        "after/results*.csv && "
+        "volley-bench report shard1 shard2 shard3 after | grep -oE '[0-9]+ of the [0-9]+ points|slower|faster<'",
+        "1 of the 12 points\nslower\n");
+    assert_fails("volley-bench report after after after", 1, "third run");
+}
