@@ -1,5 +1,6 @@
 # What the tests share. It needs no Criterion, so the plain programs can run under an emulator or a thread sanitizer.
-add_library(volley_test_support STATIC support/reference.c support/model.c support/allocator.c support/digest.c)
+add_library(volley_test_support STATIC support/reference.c support/model.c support/allocator.c support/digest.c
+    support/ball.c)
 volley_target_options(volley_test_support)
 target_include_directories(volley_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(volley_test_support PUBLIC Volley::volley)
@@ -11,9 +12,18 @@ function(volley_plain_test name)
 endfunction()
 
 volley_plain_test(same_bits)
+volley_plain_test(soak)
 if(UNIX AND NOT CMAKE_CROSSCOMPILING)
   find_package(Threads REQUIRED)
   volley_plain_test(stress Threads::Threads)
+endif()
+
+option(VOLLEY_FUZZERS "Build the libFuzzer targets, with clang" OFF)
+if(VOLLEY_FUZZERS)
+    foreach(name api scene bsp id_tech_4 mesh_check tables)
+        volley_program(fuzz_${name} fuzz/${name}.c fuzz/fuzz.c)
+        target_link_libraries(fuzz_${name} PRIVATE volley_benchmarks -fsanitize=fuzzer)
+    endforeach()
 endif()
 
 option(VOLLEY_CRITERION "Build the tests that need Criterion" ON)

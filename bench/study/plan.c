@@ -138,23 +138,18 @@ static void identify(plan *self) {
     (void)snprintf(self->id, sizeof self->id, "%016llx", (unsigned long long)hash);
 }
 
+// Read as CSV files are, so that a byte-order mark or UTF-16 does no harm.
 static json_t *read_file(const char *path) {
     json_error_t error;
     input in;
     input_open(&in, path);
-    while (in.bytes.length < MAX_LINE_BYTES && !in.ended) {
-        size_t taken = in.taken;
-        in.taken = 0;
-        (void)input_more(&in);
-        in.taken = taken;
-    }
     json_t *given = json_loadb(in.bytes.data + in.taken, in.bytes.length - in.taken,
                                JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    input_close(&in);
     if (!in.ended)
-        fail("%s: it is larger than the limit of 1 MiB", path);
+        fail("%s: it is larger than the limit of 256 KiB", path);
     if (!json_is_object(given))
         fail("%s: line %d: %s", path, given ? 1 : error.line, given ? "a study is a JSON object" : error.text);
-    input_close(&in);
     return given;
 }
 

@@ -1,7 +1,8 @@
 // Rays aimed at the edges and vertices of closed surfaces, and at the seams of solids, never get through.
+#include "ball.h"
 #include "checks.h"
 
-enum { RINGS = 9, SIDES = 12, RAYS = 256 };
+enum { RAYS = 256 };
 
 static void assert_all_blocked(const volley_ray *rays) {
     uint8_t outcomes[RAYS];
@@ -13,50 +14,17 @@ static void assert_all_blocked(const volley_ray *rays) {
         cr_assert(outcomes[i] == VOLLEY_HIT && hits[i].outcome == VOLLEY_HIT, "ray %d leaks", i);
 }
 
-static volley_vec3 between(volley_vec3 a, volley_vec3 b, float share) {
-    return (volley_vec3){a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share, a.z + (b.z - a.z) * share};
-}
-
-static void bumpy_ball(generator *random, volley_vec3 centre, float radius, volley_vec3 *corners) {
-    volley_vec3 grid[RINGS][SIDES];
-    for (int ring = 0; ring < RINGS; ring++)
-        for (int side = 0; side < SIDES; side++) {
-            float polar = 3.14159265f * (float)ring / (RINGS - 1), around = 6.2831853f * (float)side / SIDES,
-                  size = radius * random_between(random, 0.9f, 1.1f);
-            grid[ring][side] =
-                side && ring % (RINGS - 1) == 0
-                    ? grid[ring][0]
-                    : (volley_vec3){centre.x + size * sinf(polar) * cosf(around),
-                                    centre.y + size * sinf(polar) * sinf(around), centre.z + size * cosf(polar)};
-        }
-    for (int cell = 0; cell < (RINGS - 1) * SIDES; cell++) {
-        int ring = cell / SIDES, side = cell % SIDES, next = (side + 1) % SIDES;
-        const volley_vec3 quad[6] = {grid[ring][side], grid[ring + 1][side], grid[ring + 1][next],
-                                     grid[ring][side], grid[ring + 1][next], grid[ring][next]};
-        for (int i = 0; i < 6; i++)
-            *corners++ = quad[i];
-    }
-}
-
 Test(leak, closed_meshes_at_many_scales_and_offsets) {
-    enum { TRIANGLES = 2 * (RINGS - 1) * SIDES };
     generator random = {1};
     for (int round = 0; round < 200; round++) {
         float radius = ldexpf(1, round % 36 - 20), offset = radius * (float)(round % 3 * 500);
-        volley_vec3 centre = random_vec3(&random, -offset, offset), corners[3 * TRIANGLES];
+        volley_vec3 centre = random_vec3(&random, -offset, offset), corners[BALL_CORNERS];
         bumpy_ball(&random, centre, radius, corners);
         open_world();
-        add_mesh(corners, TRIANGLES, OBJECT(.flags = VOLLEY_OBJECT_LEVEL));
+        add_mesh(corners, BALL_TRIANGLES, OBJECT(.flags = VOLLEY_OBJECT_LEVEL));
         volley_ray rays[RAYS];
-        for (int i = 0; i < RAYS; i++) {
-            const volley_vec3 *triangle = corners + (size_t)3 * random_below(&random, TRIANGLES);
-            volley_vec3 aim =
-                between(triangle[i % 3], triangle[(i + 1) % 3], i % 2 ? 0 : random_between(&random, 0, 1));
-            volley_vec3 start =
-                i % 4 < 2 ? centre
-                          : between(centre, corners[random_below(&random, sizeof corners / sizeof *corners)], 0.3f);
-            rays[i] = (volley_ray){.start = start, .end = between(start, aim, i % 8 == 1 ? 2 : 4)};
-        }
+        for (uint32_t i = 0; i < RAYS; i++)
+            rays[i] = ray_at_seam(&random, centre, corners, i);
         assert_all_blocked(rays);
         close_world();
     }
