@@ -54,16 +54,13 @@ if(Jolt_FOUND)
 endif()
 message(STATUS "volley-bench peers: Embree ${embree_FOUND}, Jolt ${Jolt_FOUND}")
 
-
 function(volley_bench_program name)
     volley_program(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE volley_benchmarks)
     set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    install(TARGETS ${name})
 endfunction()
 
 volley_bench_program(volley-bench main.c)
-install(DIRECTORY studies DESTINATION ${CMAKE_INSTALL_DATADIR}/volley)
 
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)

@@ -22,7 +22,6 @@ if(BUILD_TESTING)
 endif()
 
 # The same frames on three schedulers.
-enable_testing()
 set(schedulers pool)
 volley_program(example_jobs_pool jobs/pool.c jobs/frames.c)
 find_package(Threads)

@@ -11,8 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define VOLLEY_VERSION_MAJOR 0
-#define VOLLEY_VERSION_MINOR 1
+#define VOLLEY_VERSION_MAJOR 1
+#define VOLLEY_VERSION_MINOR 0
 #define VOLLEY_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(VOLLEY_BUILDING_SHARED)

@@ -1,0 +1,12 @@
+// Requests and results reach the library through untyped pointers, so abidiff would not see them in it.
+#include <volley/volley.h>
+
+typedef void every_request_and_result(volley_ray, volley_sweep, volley_motion, volley_flight, volley_position,
+                                      volley_ball, volley_region, volley_hit, volley_hit_detail, volley_motion_result,
+                                      volley_contact, volley_contents_result, volley_escape, volley_list,
+                                      volley_neighbour, volley_brush, volley_outcome, volley_feature_kind);
+
+void record_layouts(every_request_and_result *unused);
+void record_layouts(every_request_and_result *unused) {
+    (void)unused;
+}
