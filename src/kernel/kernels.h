@@ -44,11 +44,18 @@ typedef struct wave_doubt {
 
 // What the rays of a wave found in a round of packets.
 typedef struct wave_findings {
-    uint64_t trusting; // Given: the walks that a certain hit ends
-    wave_step blocks[WAVE + 1];
+    uint64_t trusting;          // Given: the walks that a certain hit ends
+    wave_step blocks[WAVE + 1]; // With spots for children
     wave_doubt doubts[WAVE + 1];
     uint32_t block_count, doubt_count;
 } wave_findings;
+
+// A triangle for each ray of a wave.
+typedef struct guesses {
+    _Alignas(CACHE_LINE) float corners[3][3][WAVE]; // Axis, then corner
+    float back_signs[WAVE];                         // -0 if its back blocks too, and otherwise 0
+    float limits[WAVE];
+} guesses;
 
 typedef struct ray_verdict {
     uint64_t valid;
@@ -80,9 +87,8 @@ typedef struct kernels {
     // The lanes whose boxes the probe enters by its limit, and for all lanes a time that is no later than the entry.
     uint32_t (*cross_node)(const probe *probe, const node *node, float *entry_times);
     packet_verdict (*ray_packet)(const probe *probe, const packet *packet);
-    // The lanes whose triangles the outline may touch by `limit`, and times no later than that touch.
-    uint32_t (*sweep_packet)(const outline *outline, const packet *packet, uint32_t mask, float limit,
-                             float *entry_times);
+    // The lanes whose triangles the outline may touch by the probe's limit, and times no later than that touch.
+    uint32_t (*sweep_packet)(const probe *probe, const outline *outline, const packet *packet, float *entry_times);
     bool (*sweep_planes)(const outline *outline, const polytope *solid, float limit);
 
     // The lanes whose boxes reach into a ball or a cone. For a ball, `certain` ones lie wholly in it.
@@ -108,8 +114,11 @@ typedef struct kernels {
     // Takes a pending child for every walk, nearest first if `ordered`. It opens the nodes and lists the leaves.
     void (*wave_round)(wave *wave, const tree *tree, bool ordered);
     void (*wave_ray_packets)(wave *wave, const packet *packets, wave_findings *findings);
-    // The walks whose rays certainly hit the packet given for each.
-    uint64_t (*block_rays)(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count);
+    // The rays that are in range, and certainly hit their triangles before their limits. `rays` is as for aim_rays.
+    uint64_t (*block_by_guesses)(const struct volley_ray *const *rays, const guesses *guesses, uint32_t count);
+    // For each of these walks, the lanes of its packet that its ray certainly hits.
+    void (*block_rays)(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count,
+                       uint32_t *lanes);
     // ball_node and pack for the leaves in these lanes of a node. Each list needs room for WIDTH * WIDTH more.
     void (*ball_leaves)(const volley_vec3 *centre, float radius, uint32_t mask, const tree *tree, const node *parent,
                         uint32_t lanes, index_list *certain, index_list *doubted);

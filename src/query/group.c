@@ -4,9 +4,6 @@
 // With fewer traces than this a wave has nothing to overlap. Sweeps go in smaller groups, to save stack.
 enum { LEAST_WAVE = 4, SWEEP_GROUP = WAVE / 2 };
 
-// Keys made from sectors have this bit. A caller's key that has it too can only cost time.
-#define SECTOR_KEY (1ull << 63)
-
 static bool is_any_hit(const volley_query *query) {
     return query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
 }
@@ -15,12 +12,6 @@ static bool is_of_rays(const volley_query *query) {
 }
 static uint64_t first_bits(uint32_t count) {
     return (1ull << count) - 1;
-}
-
-static inline uint64_t key_of(const run *run, uint64_t key, volley_vec3 start, volley_vec3 end) {
-    return key || !run->sectors ? key
-                                : SECTOR_KEY | (uint64_t)sector_of(run->sectors, start) << MAX_SECTOR_BITS |
-                                      sector_of(run->sectors, end);
 }
 
 // A null trace is an invalid request.
@@ -97,6 +88,7 @@ static void try_occluders(group *self, const uint64_t *keys, uint64_t sector_key
         self->wave.probes[walk].limit = max_f(vl_time_before_target(self->run->state, self->rays[walk]), 0);
     }
     uint64_t looked_up = self->open, tried = vl_group_recall(self, keys), blocked = self->blocked & tried;
+    vl_group_remember(self, keys, blocked);
     tally->occluder_tries += count_bits(tried);
     tally->occluder_hits += count_bits(blocked);
     tally->sector_tries += count_bits(looked_up & sector_keyed);
@@ -180,7 +172,7 @@ static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const u
     if (self.any && run->occluders && run->sectors)
         for (uint32_t walk = 0; walk < count; walk++) {
             sector_keyed |= (uint64_t)!keys[walk] << walk;
-            any_key |= keys[walk] = key_of(run, keys[walk], self.rays[walk]->start, self.rays[walk]->end);
+            any_key |= keys[walk] = occluder_key(run, keys[walk], self.rays[walk]->start, self.rays[walk]->end);
         }
     for (uint32_t walk = 0; walk < count && !self.any; walk++)
         (void)group_trace(&self, walk);
@@ -211,7 +203,7 @@ static NEVER_INLINE void trace_sweeps(run *run, const volley_query *query, const
     uint64_t valid = 0;
     for (uint32_t walk = 0; walk < count; walk++) {
         const volley_sweep *sweep = &sweeps[indices[walk]];
-        keys[walk] = self.any && run->occluders ? key_of(run, sweep->key, sweep->start, sweep->end) : 0;
+        keys[walk] = self.any && run->occluders ? occluder_key(run, sweep->key, sweep->start, sweep->end) : 0;
         any_key |= keys[walk];
         sector_keyed |= (uint64_t)(keys[walk] != sweep->key) << walk;
         if (!begin_sweep(run, sweep, self.any, &traces[walk], &movers[walk]))

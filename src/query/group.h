@@ -19,7 +19,7 @@ typedef struct group {
     uint64_t unbounded;   // Has a target, and so far only a time before it as its probe's limit
     uint32_t common_mask; // The bits that every ray's mask has
     uint64_t blocked;     // Any-hit: found blocked, by this:
-    uint32_t blocker_objects[WAVE], blocker_leaves[WAVE];
+    uint32_t blocker_objects[WAVE], blocker_spots[WAVE];
 } group;
 
 static inline trace *group_trace(group *self, uint32_t walk) {
@@ -32,11 +32,11 @@ static inline trace *group_trace(group *self, uint32_t walk) {
     return &self->traces[walk];
 }
 
-static inline void group_block(group *self, uint32_t walk, uint32_t object, uint32_t leaf) {
+static inline void group_block(group *self, uint32_t walk, uint32_t object, uint32_t spot) {
     self->open &= ~(1ull << walk);
     self->blocked |= 1ull << walk;
     self->blocker_objects[walk] = object;
-    self->blocker_leaves[walk] = leaf;
+    self->blocker_spots[walk] = spot;
     self->wave.heights[walk] = 0;
 }
 
@@ -45,7 +45,7 @@ static inline void group_sync(group *self, uint32_t walk) {
     const trace *trace = &self->traces[walk];
     self->wave.probes[walk].limit = trace->search.limit;
     if (self->any && trace->best.outcome != VOLLEY_CLEAR)
-        group_block(self, walk, trace->best.part.index, trace->best.part.leaf);
+        group_block(self, walk, trace->best.part.index, spot_of(trace->best.part.leaf, trace->best.part.lane));
 }
 
 // Gives a trace its true bound, if it has a target that is still to be found.
@@ -85,11 +85,20 @@ static inline bool group_trusts(const group *self, uint32_t walk, const volley_s
            ((self->plain >> walk & 1) || !(self->rays[walk]->filter.flags & VOLLEY_CULL_BACK_FACES));
 }
 
+// Keys made from sectors have this bit. A caller's key that has it too can only cost time.
+#define SECTOR_KEY (1ull << 63)
+
+static inline uint64_t occluder_key(const run *run, uint64_t key, volley_vec3 start, volley_vec3 end) {
+    return key || !run->sectors ? key
+                                : SECTOR_KEY | (uint64_t)sector_of(run->sectors, start) << MAX_SECTOR_BITS |
+                                      sector_of(run->sectors, end);
+}
+
 // waves.c: takes the open traces through the level, and then through the other objects.
 void vl_group_search(group *self);
 
-// recall.c: tries each any-hit trace's remembered occluder, and afterwards remembers what blocked the others. A key of
-// 0 has none.
+// recall.c: tries the leaf that holds each any-hit trace's remembered occluder, and afterwards remembers what blocked
+// them. A key of 0 has none.
 uint64_t vl_group_recall(group *self, const uint64_t *keys);
 void vl_group_remember(const group *self, const uint64_t *keys, uint64_t walks);
 

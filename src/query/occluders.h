@@ -7,9 +7,9 @@
 #include "core/memory.h"
 #include <stdatomic.h>
 
-enum { OCCLUDER_WAYS = 2, LINE_CELLS = 8, OCCLUDER_LEAF_BITS = 24, OCCLUDER_TAG_SHIFT = 48 };
+enum { OCCLUDER_WAYS = 2, LINE_CELLS = 8, OCCLUDER_SPOT_BITS = 28, OCCLUDER_TAG_SHIFT = 52 };
 
-// A cell is a tag of the key, then an object's index, then a leaf of its shape. 0 is empty.
+// A cell is a tag of the key, then an object's index, then a spot in its shape. 0 is empty.
 typedef struct occluders {
     _Atomic uint64_t *cells;
     uint32_t cell_count; // A power of two, or 0
@@ -27,7 +27,7 @@ static inline uint64_t occluder_hash(uint64_t key) {
 }
 
 static inline uint64_t occluder_tag(uint64_t hash) {
-    return (hash >> 15 & 0xffff) | 1;
+    return (hash >> 15 & 0xfff) | 1;
 }
 
 static inline _Atomic uint64_t *occluder_bucket(const occluders *self, uint64_t hash) {
@@ -48,13 +48,14 @@ static inline uint64_t recall_occluder(const occluders *self, uint64_t hash) {
 }
 
 static inline uint32_t occluder_object(uint64_t cell) {
-    return (uint32_t)(cell >> OCCLUDER_LEAF_BITS) & 0xffffff;
-}
-static inline uint32_t occluder_leaf(uint64_t cell) {
-    return (uint32_t)cell & ((1u << OCCLUDER_LEAF_BITS) - 1);
+    return (uint32_t)(cell >> OCCLUDER_SPOT_BITS) & 0xffffff;
 }
 
-static inline void remember_occluder(const occluders *self, uint64_t hash, uint32_t object, uint32_t leaf) {
+static inline uint32_t occluder_spot(uint64_t cell) {
+    return (uint32_t)cell & ((1u << OCCLUDER_SPOT_BITS) - 1);
+}
+
+static inline void remember_occluder(const occluders *self, uint64_t hash, uint32_t object, uint32_t spot) {
     _Atomic uint64_t *bucket = occluder_bucket(self, hash);
     // The key's own cell, or else an empty one, or else one that changes from run to run.
     uint32_t choices =
@@ -65,7 +66,7 @@ static inline void remember_occluder(const occluders *self, uint64_t hash, uint3
         choices |= (uint32_t)(tag == occluder_tag(hash)) << way | (uint32_t)(tag == 0) << (OCCLUDER_WAYS + way);
     }
     uint64_t cell =
-        occluder_tag(hash) << OCCLUDER_TAG_SHIFT | (uint64_t)object << OCCLUDER_LEAF_BITS | occluder_leaf(leaf);
+        occluder_tag(hash) << OCCLUDER_TAG_SHIFT | (uint64_t)object << OCCLUDER_SPOT_BITS | occluder_spot(spot);
     atomic_store_explicit(&bucket[lowest_bit(choices) % OCCLUDER_WAYS], cell, memory_order_relaxed);
 }
 

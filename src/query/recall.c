@@ -21,7 +21,7 @@ static NEVER_INLINE void try_singly(group *self, uint32_t walk, const record *ob
     group_sync(self, walk);
 }
 
-// Rays against packets of a mesh at rest, which is nearly all of them, go to the kernels together.
+// Rays against packets of a mesh at rest go to the kernels together.
 typedef struct packet_tries {
     const packet *packets[WAVE];
     uint8_t walks[WAVE];
@@ -43,32 +43,10 @@ uint64_t vl_group_recall(group *self, const uint64_t *keys) {
     guessed &= self->open;
 
     packet_tries tries;
-    uint64_t others = guessed;
     tries.count = 0;
-    // The level's first object gets a loop with no branch on the guess.
-    const tree *level = &state->trees[LEVEL_TREE];
-    uint32_t usual = level->root != NO_CHILD && state->heights[LEVEL_TREE] == 1
-                         ? tree_node(level, level->root)->children[0] & ~LEAF
-                         : NO_INDEX;
-    const record *object = usual != NO_INDEX ? record_at(state, usual) : NULL;
-    if (self->aimed_at_world && object && takes_world_rays(object)) {
-        const packet *packets = object->shape->packets;
-        uint64_t first_cell = (uint64_t)usual << OCCLUDER_LEAF_BITS,
-                 leaf_count = min_size(object->shape->leaf_count, 1u << OCCLUDER_LEAF_BITS), its_own = 0;
-        for (uint32_t walk = self->count; walk-- > 0;)
-            its_own = 2 * its_own + (cells[walk] % (1ull << OCCLUDER_TAG_SHIFT) - first_cell < leaf_count);
-        its_own = group_admitted(self, its_own & guessed & self->plain, object, usual);
-        others &= ~its_own;
-        uint32_t count = 0;
-        FOR_EACH_BIT (walk, its_own) {
-            tries.packets[count] = &packets[occluder_leaf(cells[walk])];
-            tries.walks[count++] = (uint8_t)walk;
-        }
-        tries.count = count;
-    }
-    FOR_EACH_BIT (walk, others) {
-        uint32_t index = occluder_object(cells[walk]), leaf = occluder_leaf(cells[walk]);
-        object = index < state->index_count ? record_at(state, index) : NULL;
+    FOR_EACH_BIT (walk, guessed) {
+        uint32_t index = occluder_object(cells[walk]), leaf = occluder_spot(cells[walk]) / WIDTH;
+        const record *object = index < state->index_count ? record_at(state, index) : NULL;
         if (!object || !object->shape || !group_admits(self, (uint32_t)walk, object, index))
             continue;
         if (self->aimed_at_world && takes_world_rays(object) && leaf < object->shape->leaf_count &&
@@ -79,12 +57,19 @@ uint64_t vl_group_recall(group *self, const uint64_t *keys) {
             try_singly(self, (uint32_t)walk, object, index, leaf);
         }
     }
-    if (tries.count) {
-        uint64_t blocked = state->kernels->block_rays(self->wave.probes, tries.walks, tries.packets, tries.count);
-        self->run->tally.candidates += tries.count;
-        self->blocked |= blocked;
-        self->open &= ~blocked;
+    uint32_t certain[WAVE];
+    uint64_t blocked = 0;
+    if (tries.count)
+        state->kernels->block_rays(self->wave.probes, tries.walks, tries.packets, tries.count, certain);
+    for (uint32_t i = 0; i < tries.count; i++) {
+        uint32_t walk = tries.walks[i];
+        self->blocker_objects[walk] = occluder_object(cells[walk]);
+        self->blocker_spots[walk] = spot_of(occluder_spot(cells[walk]) / WIDTH, lowest_bit(certain[i] | 1u << WIDTH));
+        blocked |= (uint64_t)(certain[i] != 0) << walk;
     }
+    self->run->tally.candidates += tries.count;
+    self->blocked |= blocked;
+    self->open &= ~blocked;
     return guessed;
 }
 
@@ -92,6 +77,6 @@ void vl_group_remember(const group *self, const uint64_t *keys, uint64_t walks) 
     FOR_EACH_BIT (walk, walks) {
         if (keys[walk])
             remember_occluder(self->run->occluders, occluder_hash(keys[walk]), self->blocker_objects[walk],
-                              self->blocker_leaves[walk]);
+                              self->blocker_spots[walk]);
     }
 }

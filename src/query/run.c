@@ -66,8 +66,9 @@ static bool is_answered(const volley_query *query, size_t index) {
 size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *order, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
     size_t answered = 0;
-    leftovers waiting;
-    waiting.count = 0;
+    bool guesses = query->kind == VOLLEY_QUERY_ANY_RAYS && run->occluders && run->state->kernels->block_by_guesses;
+    leftovers waiting, unsettled;
+    waiting.count = unsettled.count = 0;
     for (size_t next = first, end = first + count; next < end;) {
         uint32_t indices[WAVE], taken = 0;
         if (!order && !query->flags) {
@@ -80,8 +81,14 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
             indices[taken] = order ? order[next] : (uint32_t)next;
             taken += !is_answered(query, indices[taken]);
         }
-        if (!handler && taken)
+        if (guesses && taken)
+            unsettled.count += vl_try_guesses(run, query, indices, taken, unsettled.indices + unsettled.count);
+        else if (!handler && taken)
             vl_trace_group(run, query, indices, taken, &waiting);
+        if (unsettled.count >= WAVE) {
+            unsettled.count -= WAVE;
+            vl_trace_group(run, query, unsettled.indices + unsettled.count, WAVE, &waiting);
+        }
         for (uint32_t i = 0; handler && i < taken; i++) {
             size_t index = indices[i];
             void *items = query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
@@ -90,6 +97,8 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
         }
         answered += taken;
     }
+    if (unsettled.count)
+        vl_trace_group(run, query, unsettled.indices, unsettled.count, &waiting);
     while (waiting.count)
         vl_trace_leftovers(run, query, &waiting);
     return answered;

@@ -29,6 +29,11 @@ typedef struct leftovers {
     uint32_t count;
 } leftovers;
 
+// guess.c: answers those of up to WAVE any-hit rays that their remembered triangles block. Lists the rest, and returns
+// how many.
+uint32_t vl_try_guesses(run *run, const volley_query *query, const uint32_t *indices, uint32_t count,
+                        uint32_t *unsettled);
+
 // group.c: up to WAVE closest or any-hit traces together. The second traces what the first has left waiting.
 void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count, leftovers *waiting);
 void vl_trace_leftovers(run *run, const volley_query *query, leftovers *waiting);

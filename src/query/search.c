@@ -121,7 +121,7 @@ static void search_packet(search *self, const shape_search *within, const packet
     const kernels *kernels = self->state->kernels;
     float times[WIDTH] = {0};
     within->probe->limit = self->limit;
-    uint32_t lanes = self->mover ? kernels->sweep_packet(within->outline, packet, self->mask, self->limit, times)
+    uint32_t lanes = self->mover ? kernels->sweep_packet(within->probe, within->outline, packet, times)
                                  : kernels->ray_packet(within->probe, packet).possible;
     while (lanes) {
         uint32_t lane = take_earliest(&lanes, times);

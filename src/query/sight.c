@@ -42,15 +42,18 @@ static phase compare(volley_sight *self, volley_status *status) {
     return end_with(self, vl_sight_compare(self) ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY, status);
 }
 
+// Enough that the rays which their occluders do not stop fill a wave.
+enum { RAYS_AT_ONCE = 4 * WAVE };
+
 typedef struct sight_rays {
-    volley_ray rays[WAVE];
-    uint32_t pairs[WAVE]; // From the slice's first
-    uint8_t points[WAVE];
+    volley_ray rays[RAYS_AT_ONCE];
+    uint32_t pairs[RAYS_AT_ONCE]; // From the slice's first
+    uint8_t points[RAYS_AT_ONCE];
     uint32_t count;
 } sight_rays;
 
 static void trace_rays(run *run, sight_rays *waiting, uint32_t *points_seen) {
-    uint8_t outcomes[WAVE];
+    uint8_t outcomes[RAYS_AT_ONCE];
     volley_query query = volley_any_rays(waiting->rays, waiting->count, outcomes);
     (void)vl_run_requests(run, &query, NULL, 0, waiting->count);
     for (uint32_t i = 0; i < waiting->count; i++)
@@ -76,7 +79,7 @@ static void trace_slice(void *owner, uint32_t slice) {
             waiting.rays[waiting.count] = (volley_ray){observer->eye, target->points[point], key + point + 1, filter};
             waiting.pairs[waiting.count] = i;
             waiting.points[waiting.count] = (uint8_t)point;
-            if (++waiting.count == WAVE)
+            if (++waiting.count == RAYS_AT_ONCE)
                 trace_rays(&run, &waiting, points_seen);
         }
     }

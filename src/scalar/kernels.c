@@ -37,17 +37,11 @@ static vec from_array(const float v[3]) {
     return (vec){v[0], v[1], v[2]};
 }
 
-static uint32_t sweep_packet(const outline *outline, const packet *packet, uint32_t mask, float limit,
-                             float *entry_times) {
+static uint32_t sweep_packet(const probe *probe, const outline *outline, const packet *packet, float *entry_times) {
+    (void)outline;
     node boxes;
-    probe moving_bounds = {.mask = mask, .limit = limit};
-    if (isinf(outline->magnitude))
-        aim_probe(&moving_bounds, (vec){0, 0, 0}, (vec){0, 0, 0}, all_axes(VOLLEY_MAX_COORDINATE), 0);
-    else
-        aim_probe(&moving_bounds, from_array(outline->origin), from_array(outline->move), from_array(outline->extent),
-                  outline->magnitude);
     triangle_boxes(packet, &boxes);
-    return cross_node(&moving_bounds, &boxes, entry_times);
+    return cross_node(probe, &boxes, entry_times);
 }
 
 static bool sweep_planes(const outline *outline, const polytope *solid, float limit) {

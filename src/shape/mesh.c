@@ -1,5 +1,6 @@
 // Triangle meshes: a tree whose leaves are packets of triangles.
 #include "core/check.h"
+#include "shape/partition.h"
 #include "shape/shape.h"
 
 static volley_status read_triangle(const volley_mesh_desc *desc, size_t triangle, volley_vec3 corners[3]) {
@@ -35,6 +36,29 @@ static volley_status gather_triangles(const volley_mesh_desc *desc, entry *entri
         entries[(*kept)++] = box;
     }
     return VOLLEY_OK;
+}
+
+// Narrow lanes test a packet in halves, so each half should be compact. Within a half the largest come first, because
+// the first triangle that blocks a ray is the one remembered.
+static void order_packet(entry *entries, uint32_t count, const float *areas) {
+    uint32_t half = WIDTH / 2, longest = 0;
+    entry centres = empty_entry();
+    for (uint32_t i = 0; i < count; i++) {
+        entry centre =
+            point_entry((volley_vec3){entries[i].min[0] + entries[i].max[0], entries[i].min[1] + entries[i].max[1],
+                                      entries[i].min[2] + entries[i].max[2]});
+        entry_include(&centres, &centre);
+    }
+    for (uint32_t axis = 1; axis < 3; axis++)
+        longest = centres.max[axis] - centres.min[axis] > centres.max[longest] - centres.min[longest] ? axis : longest;
+    vl_select(entries, count, half, longest);
+    for (uint32_t i = 1; i < count; i++) {
+        entry moved = entries[i];
+        uint32_t place = i;
+        for (; place % half && areas[entries[place - 1].child] < areas[moved.child]; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = moved;
+    }
 }
 
 static void fill_packet(const volley_mesh_desc *desc, const entry *entries, uint32_t count, packet *filled) {
@@ -97,8 +121,12 @@ static volley_status make_mesh(const volley_allocator *allocator, const void *gi
     uint32_t kept = 0;
     built_tree built = {0};
     volley_status status = gather_triangles(&desc, entries, areas, &kept);
-    if (!status && vl_build_tree(allocator, entries, kept, WIDTH, areas, &built))
+    if (!status && vl_build_tree(allocator, entries, kept, WIDTH, areas, &built)) {
+        const leaf_range *leaves = built.leaves.data;
+        for (uint32_t leaf = 0; leaf < built.leaf_count; leaf++)
+            order_packet(entries + leaves[leaf].first, leaves[leaf].count, areas);
         *shape = pack_mesh(allocator, &desc, &built, entries, kept);
+    }
     if (!status && !*shape)
         status = VOLLEY_ERROR_OUT_OF_MEMORY;
     vl_release_built_tree(allocator, &built);

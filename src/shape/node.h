@@ -39,6 +39,11 @@ typedef struct packet {
     uint32_t primitives[WIDTH];
 } packet;
 
+// Where a shape keeps a primitive, in one number.
+static inline uint32_t spot_of(uint32_t leaf, uint32_t lane) {
+    return leaf * WIDTH + lane;
+}
+
 static inline vec packet_corner(const packet *packet, uint32_t lane, uint32_t corner) {
     return (vec){packet->corners[0][corner][lane], packet->corners[1][corner][lane], packet->corners[2][corner][lane]};
 }

@@ -1,4 +1,5 @@
 // The one source of the SIMD kernels. The build compiles it once for each instruction set.
+#include "simd/guesses.h"
 #include "simd/objects.h"
 #include "simd/rays.h"
 #include "simd/sweeps.h"
@@ -22,6 +23,7 @@ const kernels KERNEL_TABLE = {
     .wave_launch = wave_launch,
     .wave_round = wave_round,
     .wave_ray_packets = wave_ray_packets,
+    .block_by_guesses = block_by_guesses,
     .block_rays = block_rays,
     .ball_leaves = ball_leaves,
     .rank = rank,

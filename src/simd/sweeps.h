@@ -108,30 +108,36 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
     }
 }
 
-ALWAYS_INLINE uint32_t sweep_lanes(const outline *outline, outline_kind kind, const packet *packet, uint32_t first,
-                                   uint32_t mask, float limit, float *entry_times) {
-    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(limit)};
-    lanes low[3], high[3];
+// The three coordinate axes are the slab test of each triangle's box. It is cheap, and often settles a whole group.
+ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const probe *probe, const packet *packet, uint32_t first) {
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        lanes times[3];
+        UNROLLED
+        for (int i = 0; i < 3; i++)
+            times[i] = lane_mul(lane_load(&packet->corners[axis][i][first]), splat(probe->inverse[axis]));
+        self->enter =
+            lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(probe->near_offset[axis])));
+        self->leave =
+            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(probe->far_offset[axis])));
+    }
+}
+
+ALWAYS_INLINE uint32_t sweep_lanes(const probe *probe, const outline *outline, outline_kind kind, const packet *packet,
+                                   uint32_t first, float *entry_times) {
+    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(probe->limit)};
+    lane_mask filtered = lane_disjoint(lane_load(&packet->contents[first]), splat_bits(probe->mask));
+    cut_by_slabs(&self, probe, packet, first);
+    if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
+        return 0;
     UNROLLED
     for (int i = 0; i < 3; i++) {
         lanes3 corner = {lane_load(&packet->corners[0][i][first]), lane_load(&packet->corners[1][i][first]),
                          lane_load(&packet->corners[2][i][first])};
         self.corners[i] = sub3(corner, splat3(outline->origin));
-        low[0] = i ? lane_min(low[0], self.corners[i].x) : self.corners[i].x;
-        low[1] = i ? lane_min(low[1], self.corners[i].y) : self.corners[i].y;
-        low[2] = i ? lane_min(low[2], self.corners[i].z) : self.corners[i].z;
-        high[0] = i ? lane_max(high[0], self.corners[i].x) : self.corners[i].x;
-        high[1] = i ? lane_max(high[1], self.corners[i].y) : self.corners[i].y;
-        high[2] = i ? lane_max(high[2], self.corners[i].z) : self.corners[i].z;
     }
-    lanes farthest =
-        most_of(lane_max_abs(low[0], high[0]), lane_max_abs(low[1], high[1]), lane_max_abs(low[2], high[2]));
+    lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
     self.pad = lane_mul(lane_add(farthest, splat(outline->magnitude)), splat(AXIS_PAD));
-    lane_mask filtered = lane_disjoint(lane_load(&packet->contents[first]), splat_bits(mask));
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++)
-        cut_by_span(&self, low[axis], high[axis], splat(outline->extent[axis]), splat(outline->move[axis]), splat(1));
-
     lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
 
     cut_by_axis(&self, outline, kind, normal);
@@ -142,18 +148,17 @@ ALWAYS_INLINE uint32_t sweep_lanes(const outline *outline, outline_kind kind, co
     return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
 }
 
-static uint32_t sweep_packet(const outline *outline, const packet *packet, uint32_t mask, float limit,
-                             float *entry_times) {
+static uint32_t sweep_packet(const probe *probe, const outline *outline, const packet *packet, float *entry_times) {
     if (isinf(outline->magnitude))
-        return vl_scalar_kernels.sweep_packet(outline, packet, mask, limit, entry_times);
+        return vl_scalar_kernels.sweep_packet(probe, outline, packet, entry_times);
     uint32_t possible = 0;
     for (uint32_t first = 0; first < WIDTH; first += LANES)
         if (outline->kind == OUTLINE_ALIGNED_BOX)
-            possible |= sweep_lanes(outline, OUTLINE_ALIGNED_BOX, packet, first, mask, limit, entry_times);
+            possible |= sweep_lanes(probe, outline, OUTLINE_ALIGNED_BOX, packet, first, entry_times);
         else if (outline->kind == OUTLINE_ROUND)
-            possible |= sweep_lanes(outline, OUTLINE_ROUND, packet, first, mask, limit, entry_times);
+            possible |= sweep_lanes(probe, outline, OUTLINE_ROUND, packet, first, entry_times);
         else
-            possible |= sweep_lanes(outline, OUTLINE_BOX, packet, first, mask, limit, entry_times);
+            possible |= sweep_lanes(probe, outline, OUTLINE_BOX, packet, first, entry_times);
     return possible;
 }
 

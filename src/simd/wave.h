@@ -125,11 +125,10 @@ static void wave_round(wave *wave, const tree *tree, bool ordered) {
         run_round(wave, tree, false);
 }
 
-static uint64_t block_rays(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count) {
-    uint64_t blocked = 0;
+static void block_rays(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count,
+                       uint32_t *certain) {
     for (uint32_t i = 0; i < count; i++)
-        blocked |= (uint64_t)(ray_packet_inline(&probes[walks[i]], packets[i]).certain != 0) << walks[i];
-    return blocked;
+        certain[i] = ray_packet_inline(&probes[walks[i]], packets[i]).certain;
 }
 
 static void wave_ray_packets(wave *wave, const packet *packets, wave_findings *findings) {
@@ -139,7 +138,8 @@ static void wave_ray_packets(wave *wave, const packet *packets, wave_findings *f
         wave_step step = wave->leaves[i];
         packet_verdict verdict = ray_packet_inline(&wave->probes[step.walk], &packets[step.child]);
         uint32_t blocked = (uint32_t)(verdict.certain != 0) & (uint32_t)(trusting >> step.walk);
-        findings->blocks[block_count] = step;
+        findings->blocks[block_count] =
+            (wave_step){step.walk, spot_of(step.child, lowest_bit(verdict.certain | 1u << WIDTH))};
         findings->doubts[doubt_count] = (wave_doubt){step.walk, step.child, verdict.possible};
         block_count += blocked;
         doubt_count += (uint32_t)(verdict.possible != 0) & ~blocked;
