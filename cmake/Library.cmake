@@ -15,6 +15,10 @@ function(volley_library_options target)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL VOLLEY_BUILDING_SHARED)
 endfunction()
 volley_library_options(volley)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    # GCC clears small structs with a string instruction that takes longer to start than memset takes in all.
+    target_compile_options(volley PRIVATE -mstringop-strategy=libcall)
+endif()
 
 # One kernel source, compiled for each instruction set. Only these objects get the flags.
 function(volley_kernels isa)

@@ -27,6 +27,7 @@ typedef struct volley_link {
 #define VOLLEY_NO_AREA 0xffffffffu
 #define VOLLEY_MAX_PORTAL_CORNERS 32
 
+/// An empty graph, which needs no commit.
 VOLLEY_API volley_status volley_areas_create(const volley_allocator *allocator, volley_areas **areas);
 
 /// Null is ignored.
@@ -46,6 +47,7 @@ typedef struct volley_area_desc {
     size_t cell_count;
 } volley_area_desc;
 
+/// `area` may be null.
 VOLLEY_API volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc, volley_area *area);
 
 /// Removes its links too.
@@ -76,8 +78,9 @@ typedef struct volley_link_desc {
 } volley_link_desc;
 
 /// A link's waypoint is the middle of its portal, as far as that lies within both areas' bounds. With no portal it is
-/// midway between the nearest points of the areas' cells' bounds.
+/// midway between the nearest points of the areas' cells' bounds. `link` may be null.
 VOLLEY_API volley_status volley_areas_link(volley_areas *areas, const volley_link_desc *desc, volley_link *link);
+/// Its handle becomes stale at once.
 VOLLEY_API volley_status volley_areas_unlink(volley_areas *areas, volley_link link);
 
 /// Opens or closes a door.
@@ -102,13 +105,14 @@ VOLLEY_API volley_status volley_areas_get_objects(const volley_areas *areas, vol
                                                   size_t *count);
 
 /// Culls a query of any-hit rays before it is run: a ray between areas of which neither sees the other is answered
-/// VOLLEY_HIT. The query gets VOLLEY_QUERY_RESUME, so a run then traces only the rest. A ray with an end in no area is
-/// never culled.
+/// VOLLEY_HIT. It writes every outcome and sets VOLLEY_QUERY_RESUME, so a run then traces only the rest. A ray with an
+/// end in no area is never culled.
 VOLLEY_API volley_status volley_areas_cull(const volley_areas *areas, volley_query *query);
 
 /// A workspace for routes, for one thread at a time. It owns the results of its last call.
 typedef struct volley_router volley_router;
 
+/// It serves any graph.
 VOLLEY_API volley_status volley_router_create(const volley_allocator *allocator, volley_router **router);
 
 /// Null is ignored.
@@ -139,8 +143,8 @@ typedef struct volley_reach {
     volley_vec3 entry; ///< That way's last waypoint: where a sound seems to come from
 } volley_reach;
 
-/// The cost from a point to every area that can be reached within `max_cost`, cheapest first. The list is valid until
-/// the router's next find or flood.
+/// The cost from a point to every area that can be reached within `max_cost`, which may be INFINITY, cheapest first.
+/// The list is valid until the router's next find or flood.
 VOLLEY_API volley_status volley_router_flood(volley_router *router, const volley_areas *areas, volley_vec3 from,
                                              uint32_t mask, float max_cost, const volley_reach **reached,
                                              size_t *count);
@@ -170,14 +174,16 @@ typedef struct volley_interest_results {
     size_t entered_count;
     const volley_relevance *left; ///< Also those of objects and viewers that have gone
     size_t left_count;
+    size_t invalid_count; ///< Viewers with bad values, to whom nothing matters
 } volley_interest_results;
 
+/// It starts with no viewers.
 VOLLEY_API volley_status volley_interest_create(const volley_allocator *allocator, volley_interest **interest);
 
 /// Null is ignored.
 VOLLEY_API void volley_interest_destroy(volley_interest *interest);
 
-/// One tick. `viewer_size` is sizeof(volley_viewer).
+/// One tick. `viewer_size` is sizeof(volley_viewer). Fails with VOLLEY_ERROR_DUPLICATE if an id is used twice.
 VOLLEY_API volley_status volley_interest_update(volley_interest *interest, const volley_areas *areas,
                                                 const volley_view *view, const volley_viewer *viewers, size_t count,
                                                 size_t viewer_size, volley_interest_results *results);

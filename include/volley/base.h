@@ -1,9 +1,16 @@
 // Types that every other header uses: statuses, vectors, strided arrays, the allocator and instruction sets.
 //
 // Throughout the API:
-// - A `_desc` struct starts with its own size, and a zero field means the default. A null `_desc` means all defaults.
-// - A call that fails changes nothing.
-// - No call keeps a pointer to its arguments unless its comment says so.
+// - A `_desc` struct starts with its own size, and a zero field means the default. If all its fields have defaults it
+// may be null.
+// - A call that fails changes nothing, except that a `create` sets its result to null and a router forgets its last
+// results.
+// - No call keeps a pointer to its arguments unless its comment says so, and a null allocator means the C library's.
+// - A struct that is passed with its size may gain fields at its end in later releases, and all others keep their
+// layout. So a
+//   program runs on the release that it was built with, and on later ones. Unknown flags are refused, and `reserved`
+//   must be 0.
+// - The error bound is 4 units in the last place of the largest coordinate involved.
 #ifndef VOLLEY_BASE_H
 #define VOLLEY_BASE_H
 
@@ -67,6 +74,8 @@ typedef enum volley_status {
     VOLLEY_ERROR_FORMAT = 22,
     VOLLEY_ERROR_BAD_PORTAL = 23,
     VOLLEY_ERROR_UNCOMMITTED = 24,
+    VOLLEY_ERROR_BAD_STRIDE = 25,
+    VOLLEY_STATUS_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_status;
 
 /// A static sentence that describes the status. Never null.
@@ -96,7 +105,8 @@ typedef struct volley_plane {
     float distance;
 } volley_plane;
 
-/// Values that lie `stride` bytes apart in the caller's memory. A stride of 0 repeats one value.
+/// Values that lie `stride` bytes apart in the caller's memory. A stride of 0 repeats one value; any other must hold a
+/// whole value.
 typedef struct volley_array {
     const void *data;
     size_t stride;
@@ -129,6 +139,7 @@ typedef enum volley_isa {
     VOLLEY_ISA_AVX2 = 3,
     VOLLEY_ISA_AVX512 = 4,
     VOLLEY_ISA_NEON = 5,
+    VOLLEY_ISA_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_isa;
 
 /// Whether this build has the kernels and this CPU can run them.

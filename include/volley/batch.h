@@ -14,6 +14,7 @@ typedef enum volley_binning {
     VOLLEY_BIN_AUTO = 0, ///< Bins traces only where that pays
     VOLLEY_BIN_ALWAYS = 1,
     VOLLEY_BIN_NEVER = 2,
+    VOLLEY_BINNING_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_binning;
 
 /// Keeps the counters of each run.
@@ -29,6 +30,7 @@ typedef struct volley_batch_desc {
     uint32_t flags;         ///< VOLLEY_BATCH_ bits
 } volley_batch_desc;
 
+/// It makes no thread until a run needs one.
 VOLLEY_API volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch);
 
 /// No run may be in flight. Null is ignored.

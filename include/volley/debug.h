@@ -8,11 +8,12 @@
 VOLLEY_BEGIN_DECLARATIONS
 
 typedef enum volley_verdict {
-    VOLLEY_TESTED_MISSED = 1,    ///< Tested; nothing in it comes before the best hit so far
-    VOLLEY_TESTED_BLOCKED = 2,   ///< Tested, and the best hit so far
-    VOLLEY_PRUNED_BY_MASK = 3,   ///< None of its contents is in the mask, or it is disabled or not for traces
-    VOLLEY_PRUNED_BY_FILTER = 4, ///< The pass entity, the list or a flag leaves it out
-    VOLLEY_PRUNED_BY_TIME = 5,   ///< Its bounds are entered after the best hit, or after the target
+    VOLLEY_TESTED_MISSED = 1,            ///< Tested; nothing in it comes before the best hit so far
+    VOLLEY_TESTED_BLOCKED = 2,           ///< Tested, and the best hit so far
+    VOLLEY_PRUNED_BY_MASK = 3,           ///< None of its contents is in the mask, or it is disabled or not for traces
+    VOLLEY_PRUNED_BY_FILTER = 4,         ///< The pass entity, the list or a flag leaves it out
+    VOLLEY_PRUNED_BY_TIME = 5,           ///< Its bounds are entered after the best hit, or after the target
+    VOLLEY_VERDICT_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_verdict;
 
 /// An object whose bounds the moving bounds cross.

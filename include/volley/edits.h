@@ -10,6 +10,7 @@
 
 VOLLEY_BEGIN_DECLARATIONS
 
+/// An empty list for this world. It keeps the world's memory alive until it is destroyed.
 VOLLEY_API volley_status volley_edits_create(volley_world *world, volley_edits **edits);
 
 /// Clears the list and frees it. Null and the world's own list are ignored.
@@ -27,7 +28,8 @@ VOLLEY_API size_t volley_edits_failed_at(const volley_edits *edits);
 VOLLEY_API volley_status volley_edits_add(volley_edits *edits, size_t count, volley_array descs,
                                           volley_object *objects);
 
-/// `objects` holds volley_object, here and below. Their handles become stale with the commit.
+/// `objects` holds volley_object, here and below. Their handles become stale with the commit, and any edits of them
+/// that are still waiting, such as a second removal, are dropped.
 VOLLEY_API volley_status volley_edits_remove(volley_edits *edits, size_t count, volley_array objects);
 
 /// volley_vec3 and volley_quat. Either can be VOLLEY_NO_ARRAY, which leaves that part of the poses as it is.
@@ -39,7 +41,7 @@ VOLLEY_API volley_status volley_edits_set_poses(volley_edits *edits, size_t coun
 VOLLEY_API volley_status volley_edits_set_scales(volley_edits *edits, size_t count, volley_array objects,
                                                  volley_array scales);
 
-/// volley_shape *. The objects keep their contents.
+/// volley_shape *. The objects keep their contents, so set those too if the new shapes' primitives have others.
 VOLLEY_API volley_status volley_edits_set_shapes(volley_edits *edits, size_t count, volley_array objects,
                                                  volley_array shapes);
 

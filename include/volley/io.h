@@ -22,8 +22,8 @@ typedef struct volley_scene_desc {
     uint32_t reserved;
 } volley_scene_desc;
 
-/// Loads a file, chosen by its ending, into a new world and commits it. It loads all of the file or none. On failure it
-/// writes a sentence that names the file and the cause to `message`, which may be null.
+/// Loads a file, chosen by its ending, or "ARCHIVE:LEVEL", into a new world and commits it. It loads all of the file or
+/// none. On failure it writes a sentence that names the file and the cause to `message`, which may be null.
 VOLLEY_API volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene,
                                            char *message, size_t message_size);
 

@@ -11,10 +11,11 @@ typedef void volley_task(int32_t begin, int32_t end, void *context);
 
 typedef enum volley_pinning {
     VOLLEY_PIN_NONE = 0,
-    VOLLEY_PIN_COMPACT_CORES = 1,     ///< A core each, filling one socket before the next
-    VOLLEY_PIN_COMPACT_THREADS = 2,   ///< A hardware thread each, filling one core before the next
-    VOLLEY_PIN_SCATTERED_CORES = 3,   ///< A core each, as far apart as the machine allows
-    VOLLEY_PIN_SCATTERED_THREADS = 4, ///< A hardware thread each, as far apart as the machine allows
+    VOLLEY_PIN_COMPACT_CORES = 1,        ///< A core each, filling one socket before the next
+    VOLLEY_PIN_COMPACT_THREADS = 2,      ///< A hardware thread each, filling one core before the next
+    VOLLEY_PIN_SCATTERED_CORES = 3,      ///< A core each, as far apart as the machine allows
+    VOLLEY_PIN_SCATTERED_THREADS = 4,    ///< A hardware thread each, as far apart as the machine allows
+    VOLLEY_PINNING_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_pinning;
 
 /// How blocking calls spread their work. Small jobs always run on the calling thread.
@@ -47,6 +48,7 @@ typedef enum volley_progress {
     VOLLEY_MORE = 0,      ///< Call again
     VOLLEY_NOT_READY = 1, ///< The rest is with other workers. Do something else; `on_ready` tells of more
     VOLLEY_DONE = 2,      ///< The results are complete, and visible to this thread
+    VOLLEY_PROGRESS_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_progress;
 
 typedef struct volley_job_desc {

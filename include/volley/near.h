@@ -41,7 +41,8 @@ static inline volley_query volley_within_box(const volley_region *regions, size_
         sizeof *objects, capacity);
 }
 
-/// The `k` objects nearest to each centre and within its radius, nearest first, so a count is at most `k`.
+/// The `k` objects nearest to each centre and within its radius, nearest first, so a count is at most `k`, which must
+/// not be 0. For no limit, give a radius of VOLLEY_MAX_COORDINATE.
 static inline volley_query volley_nearest(const volley_ball *balls, size_t count, volley_list *lists,
                                           volley_neighbour *neighbours, size_t k) {
     return volley_query_with_items(

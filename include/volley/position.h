@@ -28,7 +28,8 @@ typedef struct volley_contact {
 } volley_contact;
 
 /// One contact for each primitive within the margin, nearest first. With a direction, they are the primitives that
-/// would block a move of `margin` that way, and those that it is inside: this is the ground check.
+/// would block a move of `margin` that way, and those that it is inside: this is the ground check. The outcome is
+/// VOLLEY_INSIDE if it sinks into any, and VOLLEY_HIT if there are only others.
 static inline volley_query volley_contacts(const volley_position *positions, size_t count, volley_list *lists,
                                            volley_contact *contacts, size_t capacity) {
     return volley_query_with_items(
@@ -41,12 +42,13 @@ typedef struct volley_contents_result {
     uint32_t contents; ///< Every bit of every primitive that it overlaps
 } volley_contents_result;
 
+/// The contents at each position.
 static inline volley_query volley_contents(const volley_position *positions, size_t count,
                                            volley_contents_result *results) {
     return volley_query_of(VOLLEY_QUERY_CONTENTS, count, positions, sizeof *positions, results, sizeof *results);
 }
 
-/// The objects that each position overlaps, by index.
+/// The objects that each position overlaps, by index. The outcome is VOLLEY_HIT if there are any.
 static inline volley_query volley_overlaps(const volley_position *positions, size_t count, volley_list *lists,
                                            volley_object *objects, size_t capacity) {
     return volley_query_with_items(

@@ -45,10 +45,11 @@ typedef struct volley_filter {
     uint32_t flags; ///< The bits above
     /// Skips this entity's objects, what it owns, its owner's objects, and what has the same owner.
     uint32_t pass_entity;
-    /// For closest-hit and any-hit traces: the move ends where it meets this entity, whatever its contents. Only
-    /// something strictly earlier blocks, and a start inside the target is clear.
+    /// For closest-hit and any-hit traces: only what comes strictly before this entity blocks, whatever the entity's
+    /// contents, and a start inside it is clear. A clear result still has the request's own end, which may be beyond
+    /// it.
     uint32_t target_entity;
-    const volley_object *objects; ///< To ignore, or with VOLLEY_ONLY_LISTED the only ones to test
+    const volley_object *objects; ///< To ignore, or with VOLLEY_ONLY_LISTED to test. Each must be in the view
     uint32_t object_count;        ///< At most VOLLEY_MAX_LISTED
     uint32_t reserved;
 } volley_filter;
@@ -98,6 +99,7 @@ typedef enum volley_query_kind {
     VOLLEY_QUERY_WITHIN_RADIUS = 13,
     VOLLEY_QUERY_WITHIN_BOX = 14,
     VOLLEY_QUERY_NEAREST = 15,
+    VOLLEY_QUERY_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_query_kind;
 
 /// Runs only the requests whose results say VOLLEY_NOT_REACHED, to finish a batch that was cut short.

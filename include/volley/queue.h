@@ -22,6 +22,7 @@ typedef struct volley_queue_desc {
     uint32_t sweep_capacity; ///< The same for sweeps. Default: 4096
 } volley_queue_desc;
 
+/// It takes all the memory that it will need.
 VOLLEY_API volley_status volley_queue_create(const volley_queue_desc *desc, volley_queue **queue);
 
 /// Null is ignored.
@@ -30,6 +31,7 @@ VOLLEY_API void volley_queue_destroy(volley_queue *queue);
 /// Copies `count` requests in, from any thread and without a lock. `kind` is closest or any, rays or sweeps. If they do
 /// not all fit, none is taken and the status is VOLLEY_ERROR_QUEUE_FULL. What they point to must stay until they are
 /// answered.
+/// `first` gets the first one's ticket, and must not be null.
 VOLLEY_API volley_status volley_queue_push(volley_queue *queue, volley_query_kind kind, const void *requests,
                                            size_t request_size, size_t count, volley_ticket *first);
 
@@ -50,8 +52,8 @@ VOLLEY_API volley_status volley_queue_run(volley_queue *queue, volley_batch *bat
 VOLLEY_API volley_status volley_queue_begin(volley_queue *queue, volley_batch *batch, const volley_view *view,
                                             const volley_job_desc *desc, volley_job **job);
 
-/// Reads a result, from any thread. An any-hit request sets only the outcome. A ticket that an earlier frame answered
-/// gives VOLLEY_ERROR_STALE_HANDLE.
+/// Reads a result, from any thread. An any-hit request sets only the outcome, and before a run that is
+/// VOLLEY_NOT_REACHED. A ticket that an earlier frame answered gives VOLLEY_ERROR_STALE_HANDLE.
 VOLLEY_API volley_status volley_queue_get(const volley_queue *queue, volley_ticket ticket, volley_hit *hit,
                                           size_t hit_size);
 

@@ -26,6 +26,7 @@ typedef enum volley_shape_kind {
     VOLLEY_SHAPE_MESH = 5,
     VOLLEY_SHAPE_BRUSHES = 6,
     VOLLEY_SHAPE_HEIGHTFIELD = 7,
+    VOLLEY_SHAPE_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_shape_kind;
 
 /// A solid sphere around the origin.
@@ -121,6 +122,7 @@ typedef struct volley_shape_info {
     size_t bytes;
 } volley_shape_info;
 
+/// Fills `info`, whose size the caller has set.
 VOLLEY_API volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info *info);
 
 typedef enum volley_feature_kind {

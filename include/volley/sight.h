@@ -94,6 +94,7 @@ VOLLEY_API volley_status volley_sight_begin(volley_sight *sight, const volley_vi
                                             const volley_sight_frame *frame, const volley_job_desc *desc,
                                             volley_job **job);
 
+/// The results and the counters of the last update. Both fail with VOLLEY_ERROR_BUSY while one is in flight.
 VOLLEY_API volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_results *results);
 VOLLEY_API volley_status volley_sight_get_counters(const volley_sight *sight, volley_counters *counters);
 

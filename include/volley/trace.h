@@ -28,8 +28,8 @@ typedef struct volley_sweep {
 /// The ray leaves a solid here. The normal still faces the ray, so it points into the solid.
 #define VOLLEY_HIT_EXIT 2u
 
-/// With VOLLEY_CLEAR only `fraction` and `end` are set. With VOLLEY_INSIDE there is no point or normal. The rest is
-/// zero.
+/// With VOLLEY_CLEAR only `fraction` and `end` are set. With VOLLEY_INSIDE there is no point or normal. With
+/// VOLLEY_INVALID, `end` is the request's start if that is in range. The rest is zero.
 typedef struct volley_hit {
     uint32_t outcome;   ///< volley_outcome
     float fraction;     ///< The share of the move made before contact
@@ -80,8 +80,9 @@ static inline volley_query volley_with_details(volley_query query, volley_hit_de
     return volley_query_with_items(query, details, sizeof *details, 1);
 }
 
-/// The nearest `k` hits of each ray, in order, so a count is at most `k`. Primitives that it starts in come first, as
-/// VOLLEY_INSIDE. Hits on one object at one fraction from one side count once, as at an edge that triangles share.
+/// The nearest `k` hits of each ray, in order, so a count is at most `k`, which must not be 0. Primitives that it
+/// starts in come first, as VOLLEY_INSIDE. Hits on one object at one fraction from one side count once, as at an edge
+/// that triangles share.
 static inline volley_query volley_ray_hits(const volley_ray *rays, size_t count, volley_list *lists, volley_hit *hits,
                                            size_t k) {
     return volley_query_with_items(
@@ -114,6 +115,7 @@ typedef struct volley_motion_result {
     volley_hit hit;       ///< Its fraction is that of the translation. Last, so that it can grow
 } volley_motion_result;
 
+/// Where each motion is stopped.
 static inline volley_query volley_motions(const volley_motion *motions, size_t count, volley_motion_result *results) {
     return volley_query_of(VOLLEY_QUERY_MOTIONS, count, motions, sizeof *motions, results, sizeof *results);
 }

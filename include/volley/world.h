@@ -32,6 +32,8 @@ typedef struct volley_world_desc {
     uint32_t flags;                     ///< VOLLEY_WORLD_ bits
 } volley_world_desc;
 
+/// An empty world, which has a view already. Fails with VOLLEY_ERROR_ISA_UNAVAILABLE if the CPU lacks the instruction
+/// set.
 VOLLEY_API volley_status volley_world_create(const volley_world_desc *desc, volley_world **world);
 
 /// Ends the caller's use of the world. Its memory goes when its last view and list of edits have gone. Null is ignored.
@@ -70,11 +72,12 @@ VOLLEY_API volley_status volley_world_set_pose(volley_world *world, volley_objec
 VOLLEY_API volley_status volley_world_set_scale(volley_world *world, volley_object object, volley_vec3 scale);
 VOLLEY_API volley_status volley_world_remove(volley_world *world, volley_object object);
 
-/// Applies the world's own list, all at once, and empties it. One commit runs at a time.
+/// Applies the world's own list, all at once, and empties it. One commit runs at a time. If it fails, the list is kept:
+/// try again, or drop it with volley_edits_clear.
 VOLLEY_API volley_status volley_world_commit(volley_world *world);
 
 /// Applies the world's own list and then `lists`, in order and all at once, and empties them. If an edit cannot apply,
-/// as when an earlier list removed its object, nothing is applied and volley_edits_failed_at finds the list at fault.
+/// as when only a later list adds its object, nothing is applied and volley_edits_failed_at finds the list at fault.
 VOLLEY_API volley_status volley_world_commit_lists(volley_world *world, volley_edits *const *lists, size_t count);
 
 /// volley_world_commit_lists as a job for the host's workers. Leave the lists, and the world's own, alone until it is
@@ -102,6 +105,7 @@ typedef struct volley_view_info {
     uint64_t nodes_touched; ///< Tree nodes that this commit read or wrote
 } volley_view_info;
 
+/// Fills `info`, whose size the caller has set.
 VOLLEY_API volley_status volley_view_get_info(const volley_view *view, volley_view_info *info);
 
 /// Reads an object as the view has it: this is how a hit leads to its entity and user data. The caller sets

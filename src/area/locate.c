@@ -82,6 +82,7 @@ bool vl_areas_hide(const volley_areas *self, const whereabouts *a, const whereab
 
 volley_status volley_areas_locate(const volley_areas *areas, size_t count, volley_array points, volley_area *located) {
     TRY(check_readable(areas));
+    TRY(check_stride(points, sizeof(volley_vec3)));
     if (count && (!points.data || !located))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     float_mode callers = vl_enter_float_mode();
@@ -123,8 +124,7 @@ volley_status volley_areas_cull(const volley_areas *areas, volley_query *query) 
     for (size_t i = 0; i < query->count; i++) {
         const volley_ray *ray = (const volley_ray *)query->requests + i;
         whereabouts start, end;
-        if ((query->flags & VOLLEY_QUERY_RESUME) && outcomes[i] != VOLLEY_NOT_REACHED)
-            continue;
+
         vl_areas_find(areas, ray->start, &start);
         vl_areas_find(areas, ray->end, &end);
         outcomes[i] = vl_areas_hide(areas, &start, &end) ? VOLLEY_HIT : VOLLEY_NOT_REACHED;

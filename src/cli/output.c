@@ -37,9 +37,12 @@ static void open_draft(const char *path, const struct stat *old) {
     (void)snprintf(draft_path, sizeof draft_path, "%s.XXXXXX", final_path);
     (void)atexit(output_discard);
     const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
-        if (signal(endings[i], on_signal) == SIG_IGN)
-            (void)signal(endings[i], SIG_IGN);
+    // With signal, a second one could end the program before the handler of the first had removed the draft.
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        struct sigaction before, handling = {.sa_handler = on_signal};
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            (void)sigaction(endings[i], &handling, NULL);
+    }
     int descriptor = mkstemp(draft_path);
     if (descriptor < 0)
         fail_to_write();

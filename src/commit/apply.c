@@ -25,7 +25,8 @@ static uint32_t state_for(uint32_t generation, const volley_shape *shape, volley
            (is_uneven(scale) ? SLOT_UNEVEN : 0);
 }
 
-static volley_status stage(edit_tally *tally, uint32_t kind, const edit *change, uint32_t *staged) {
+static volley_status stage(edit_tally *tally, const slots *slots, uint32_t kind, const edit *change) {
+    uint32_t *staged = &slot_at(slots, change->object.index)->staged, removed = change->object.generation << SLOT_BITS;
     if (kind == EDIT_ADD) {
         *staged = state_for(change->object.generation, change->added.shape, change->added.scale);
         tally->adds[change->added.flags & VOLLEY_OBJECT_LEVEL ? LEVEL_TREE : OTHER_TREE]++;
@@ -33,10 +34,12 @@ static volley_status stage(edit_tally *tally, uint32_t kind, const edit *change,
         tally->index_count = (uint32_t)max_size(tally->index_count, change->object.index + 1);
         return VOLLEY_OK;
     }
+    // An edit of an object that has gone since is dropped, as if it had come first. One that is still to be added is a
+    // fault.
     if (!state_is_of(*staged, change->object))
-        return VOLLEY_ERROR_STALE_HANDLE;
+        return *staged == removed || !slot_state(slots, change->object) ? VOLLEY_OK : VOLLEY_ERROR_STALE_HANDLE;
     if (kind == EDIT_REMOVE)
-        *staged = 0;
+        *staged = removed;
     else if (kind == EDIT_SCALE)
         *staged = (*staged & ~(uint32_t)SLOT_UNEVEN) | (is_uneven(change->vector) ? SLOT_UNEVEN : 0);
     else if (kind == EDIT_SHAPE)
@@ -51,8 +54,7 @@ bool vl_check_edits(commit *self) {
         uint32_t kind = at->run->kind;
         for (uint32_t i = at->done; i < at->done + count; i++) {
             const edit *change = edit_at(at->run, i);
-            volley_status status =
-                stage(tally, kind, change, &slot_at(&self->world->slots, change->object.index)->staged);
+            volley_status status = stage(tally, &self->world->slots, kind, change);
             if (status) {
                 self->status = status;
                 list_at(self, at->list)->failed_at = at->list_done + i;
@@ -128,7 +130,11 @@ static void change_shape(volley_world *world, const edit *change, record *object
 ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
-    record *object = writable_record(world, index);
+    record *object = index < world->draft.index_count ? writable_record(world, index) : NULL;
+    if (!object || (kind != EDIT_ADD && (!object->shape || object->generation != change->object.generation))) {
+        volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
+        return;
+    }
     switch (kind) {
     case EDIT_ADD:
         add_object(self, change, object);

@@ -1,26 +1,26 @@
 #include "core/check.h"
 
-static bool read_size(const void *theirs, size_t our_size, size_t *size) {
-    memcpy(size, theirs, sizeof *size);
-    return *size >= sizeof *size && *size <= our_size;
+// There is one version of each struct so far. When one grows, its older sizes are to be accepted here, and filled with
+// zeros.
+static bool has_size(const void *theirs, size_t our_size) {
+    return memcmp(theirs, &our_size, sizeof our_size) == 0;
 }
 
 volley_status vl_read_sized(void *ours, size_t our_size, const void *theirs) {
-    size_t size = 0;
-    if (theirs && !read_size(theirs, our_size, &size))
+    if (theirs && !has_size(theirs, our_size))
         return VOLLEY_ERROR_STRUCT_SIZE;
     if (theirs)
-        memcpy(ours, theirs, size);
-    memset((char *)ours + size, 0, our_size - size);
+        memcpy(ours, theirs, our_size);
+    else
+        memset(ours, 0, our_size);
     return VOLLEY_OK;
 }
 
 volley_status vl_write_sized(void *theirs, const void *ours, size_t our_size) {
-    size_t size;
     if (!theirs)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (!read_size(theirs, our_size, &size))
+    if (!has_size(theirs, our_size))
         return VOLLEY_ERROR_STRUCT_SIZE;
-    memcpy((char *)theirs + sizeof size, (const char *)ours + sizeof size, size - sizeof size);
+    memcpy((char *)theirs + sizeof our_size, (const char *)ours + sizeof our_size, our_size - sizeof our_size);
     return VOLLEY_OK;
 }

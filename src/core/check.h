@@ -49,15 +49,20 @@ static inline volley_status check_rotation(volley_quat q) {
                                                                             : VOLLEY_ERROR_NOT_FINITE;
 }
 
+// Elements that overlap come from a flat array of numbers given as one of vectors.
+static inline volley_status check_stride(volley_array array, size_t element_size) {
+    return array.data && array.stride && array.stride < element_size ? VOLLEY_ERROR_BAD_STRIDE : VOLLEY_OK;
+}
+
 // Copies element `index` to `value`. The caller's data need not be aligned.
 static inline void read_element(volley_array array, size_t index, void *value, size_t size) {
     memcpy(value, (const char *)array.data + index * array.stride, size);
 }
 
-// Copies a struct that starts with its size, filling with zeros what the caller's version lacks. Null gives all zeros.
+// Copies a struct that starts with its size. Null gives all zeros.
 volley_status vl_read_sized(void *ours, size_t our_size, const void *theirs);
 
-// Fills the caller's struct, as far as the size at its start allows.
+// Fills the caller's struct, after the size at its start.
 volley_status vl_write_sized(void *theirs, const void *ours, size_t our_size);
 
 #endif

@@ -35,6 +35,7 @@ const char *volley_status_message(volley_status status) {
         [VOLLEY_ERROR_FILE] = "a file cannot be read",
         [VOLLEY_ERROR_FORMAT] = "a file is damaged or of an unknown format",
         [VOLLEY_ERROR_BAD_PORTAL] = "a portal is not a flat convex polygon with an area",
+        [VOLLEY_ERROR_BAD_STRIDE] = "an array's stride is less than the size of its elements",
         [VOLLEY_ERROR_UNCOMMITTED] = "the areas have edits that are not committed",
     };
     return (size_t)status < COUNT_OF(messages) ? messages[status] : "unknown status";

@@ -16,8 +16,7 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
     if (!vl_io_check(self, path, "creating the world", volley_world_create(desc.world, &self->scene->world)))
         return false;
     self->flags = desc.flags;
-    self->allocator =
-        desc.world && desc.world->size > offsetof(volley_world_desc, allocator) ? desc.world->allocator : NULL;
+    self->allocator = desc.world ? desc.world->allocator : NULL;
     self->entry = (volley_object_desc){.size = sizeof self->entry, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     return vl_io_check(self, path, "loading", volley_areas_create(self->allocator, &self->scene->graph)) &&
            vl_io_load(self, path) && vl_io_check(self, path, "its areas", volley_areas_commit(self->scene->graph)) &&
@@ -34,7 +33,8 @@ volley_status volley_scene_load(const char *path, const volley_scene_desc *desc,
         return self.status;
     }
     *scene = NULL;
-    if (load(&self, path, desc))
+    // A reader looks one token ahead, so it can meet a fault after all that it needed.
+    if (load(&self, path, desc) && !self.status)
         *scene = self.scene;
     else
         volley_scene_destroy(self.scene);

@@ -65,15 +65,16 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
     const volley_flight *flight = request;
     volley_hit_detail *detail = capacity ? items : NULL;
     const record *object = find_record(run->state, flight->object);
+    volley_vec3 start = flight->has_start ? flight->start : object ? object->position : (volley_vec3){0, 0, 0};
     if (!object || !shape_is_convex(object->shape) || !point_in_range(flight->velocity) ||
         !size_in_range(flight->duration) || !size_in_range(flight->skin) || flight->reserved) {
-        write_invalid(result, detail);
+        write_invalid(start, result, detail);
         return;
     }
-    volley_vec3 start = flight->has_start ? flight->start : object->position;
+
     volley_vec3 end = narrow(add_scaled(widen(start), widen(flight->velocity), flight->duration));
     if (!move_is_valid(run->state, start, end, &flight->filter)) {
-        write_invalid(result, detail);
+        write_invalid(start, result, detail);
         return;
     }
     flight_search self = {.duration = flight->duration};

@@ -14,14 +14,14 @@ static uint64_t first_bits(uint32_t count) {
     return (1ull << count) - 1;
 }
 
-// A null trace is an invalid request.
+// A null trace is an invalid request. Rays and sweeps both begin with their start.
 static inline void write_closest(const volley_query *query, uint32_t index, const trace *trace, volley_vec3 end) {
     volley_hit *hit = (volley_hit *)query->results + index;
     volley_hit_detail *detail = query->items ? (volley_hit_detail *)query->items + index * query->capacity : NULL;
     if (trace)
         vl_write_finding(trace, &trace->best, end, hit, detail);
     else
-        write_invalid(hit, detail);
+        write_invalid(*(const volley_vec3 *)((const char *)query->requests + index * query->request_size), hit, detail);
 }
 
 static bool begin_ray(run *run, const volley_ray *ray, bool any, trace *trace) {

@@ -18,6 +18,7 @@ struct volley_interest {
     members members;
     buffer marks, marked_words; // A bit for each object, and one for each word of those. Reading them clears them
 
+    size_t invalid_count;
     bool failed;
     relevance_list relevant, next, entered, left;
 };
@@ -52,6 +53,10 @@ void volley_interest_destroy(volley_interest *interest) {
 static bool make_room(volley_interest *self, buffer *in, size_t count, size_t size) {
     self->failed |= (!in->data || count * size > in->bytes) && !vl_buffer_reserve(&self->allocator, in, count, size);
     return !self->failed;
+}
+
+static bool is_valid(const volley_viewer *viewer) {
+    return point_in_range(viewer->position) && size_in_range(viewer->radius);
 }
 
 static bool is_everywhere(const volley_areas *graph, const whereabouts *place) {
@@ -195,15 +200,17 @@ static volley_status update(volley_interest *self, const volley_areas *graph, co
     whereabouts *places = self->places.data;
     if (!vl_order_by_id(VOLLEY_ARRAY(viewers), count, order))
         return VOLLEY_ERROR_DUPLICATE;
+    self->invalid_count = 0;
     for (size_t i = 0; i < count; i++) {
-        TRY(check_point(viewers[i].position));
-        TRY(check_size(viewers[i].radius));
+        self->invalid_count += !is_valid(&viewers[i]);
         vl_areas_find(graph, viewers[i].position, &places[i]);
     }
     list_members(self, graph, state, count);
 
     for (size_t rank = 0; rank < count; rank++) {
         uint32_t i = (uint32_t)order[rank];
+        if (!is_valid(&viewers[i]))
+            continue;
         if (self->members.count && rank + 1 < count)
             fetch_members(self, graph, &places[(uint32_t)order[rank + 1]]);
         if (!make_room(self, &self->next.items,
@@ -241,6 +248,7 @@ volley_status volley_interest_update(volley_interest *interest, const volley_are
                                      interest->entered.items.data,
                                      interest->entered.count,
                                      interest->left.items.data,
-                                     interest->left.count};
+                                     interest->left.count,
+                                     interest->invalid_count};
     return vl_write_sized(results, &ours, sizeof ours);
 }

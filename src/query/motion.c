@@ -134,7 +134,7 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
         !point_in_range(motion->axis) || !(fabsf(motion->angle) <= FULL_TURN) ||
         (motion->angle != 0 && is_zero(widen(motion->axis))) ||
         !vl_set_mover(&translation.search, &motion->volume, motion->skin, &mover)) {
-        write_invalid(&written->hit, detail);
+        write_invalid(motion->start, &written->hit, detail);
         return;
     }
     vl_search_world(&translation.search);

@@ -21,6 +21,7 @@ static volley_status add_hull(polytope_builder *builder, const volley_hull_desc 
     uint32_t count = (uint32_t)desc->plane_count;
     if (desc->point_count && desc->plane_count)
         return VOLLEY_ERROR_BAD_OPTION;
+    TRY(check_stride(desc->points, sizeof(volley_vec3)));
     if ((desc->point_count && !desc->points.data) || (desc->plane_count && !desc->planes))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (desc->point_count > VOLLEY_MAX_PRIMITIVES)
@@ -111,6 +112,7 @@ static volley_shape *pack_brushes(const polytope_builder *builder, const built_t
 static volley_status make_brushes(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_brushes_desc desc;
     TRY(vl_read_sized(&desc, sizeof desc, given));
+    TRY(check_stride(desc.brushes, sizeof(volley_brush)));
     if ((desc.plane_count && !desc.planes) || (desc.brush_count && !desc.brushes.data))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (desc.brush_count > VOLLEY_MAX_PRIMITIVES)

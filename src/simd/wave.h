@@ -12,30 +12,34 @@ ALWAYS_INLINE uint32_t take_latest(wave *wave, uint32_t walk) {
     return wave->pending[walk][height - any] | (any - 1);
 }
 
-// Among `count` entry times, the place of the least that is within the limit; WIDTH if there is none.
+// A walk goes on to the nearest of this many of its latest children. Few have more pending than eight.
+enum { NEAREST_OF = LANES > 8 ? LANES : 8 };
+
+// Among `count` entry times, the place of the least that is within the limit; NEAREST_OF if there is none.
 ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float limit) {
-    lanes times[WIDTH / LANES], least = splat(limit);
-    uint32_t earliest = 1u << WIDTH;
-    FOR_EACH_LANE_GROUP (first) {
+    lanes times[NEAREST_OF / LANES], least = splat(limit);
+    uint32_t earliest = 1u << NEAREST_OF;
+    UNROLLED
+    for (uint32_t first = 0; first < NEAREST_OF; first += LANES) {
         times[first / LANES] = lane_select(lanes_below(first, count), lane_load(entry_times + first), splat(INFINITY));
         least = lane_min(least, times[first / LANES]);
     }
     least = lane_least(least);
-    FOR_EACH_LANE_GROUP (first) {
+    UNROLLED
+    for (uint32_t first = 0; first < NEAREST_OF; first += LANES)
         earliest |= mask_bits(lane_at_most(times[first / LANES], least)) << first;
-    }
     return lowest_bit(earliest);
 }
 
-// The place, among the walk's latest WIDTH children, of the one that it enters first. If even that is entered after the
+// The place, among the walk's latest children, of the one that it enters first. If even that is entered after the
 // limit, all of them go: this is the early-out. A place at or past the height means that none is left.
 ALWAYS_INLINE uint32_t find_nearest(wave *wave, uint32_t walk, uint32_t *dropped) {
     uint32_t height = wave->heights[walk];
     float limit = wave->probes[walk].limit;
-    for (; height > WIDTH; wave->heights[walk] = height -= WIDTH, *dropped += WIDTH) {
-        uint32_t place = earliest_of(wave->entry_times[walk] + height - WIDTH, WIDTH, limit);
-        if (place < WIDTH)
-            return height - WIDTH + place;
+    for (; height > NEAREST_OF; wave->heights[walk] = height -= NEAREST_OF, *dropped += NEAREST_OF) {
+        uint32_t place = earliest_of(wave->entry_times[walk] + height - NEAREST_OF, NEAREST_OF, limit);
+        if (place < NEAREST_OF)
+            return height - NEAREST_OF + place;
     }
     return earliest_of(wave->entry_times[walk], height, limit);
 }

@@ -153,6 +153,15 @@ ALWAYS_INLINE volley_status append(volley_edits *edits, edit_kind kind, size_t c
     if ((kind != EDIT_ADD && !arrays.objects.data) ||
         (kind == EDIT_ROTATION ? !arrays.rotations.data : kind != EDIT_REMOVE && !arrays.values.data))
         return VOLLEY_ERROR_NULL_ARGUMENT;
+    static const uint8_t value_bytes[EDIT_KINDS] = {
+        [EDIT_ADD] = sizeof(size_t),           [EDIT_POSE] = sizeof(volley_vec3),
+        [EDIT_POSITION] = sizeof(volley_vec3), [EDIT_ROTATION] = sizeof(volley_quat),
+        [EDIT_SCALE] = sizeof(volley_vec3),    [EDIT_SHAPE] = sizeof(void *),
+        [EDIT_CONTENTS] = sizeof(uint32_t),    [EDIT_VELOCITY] = sizeof(volley_vec3),
+        [EDIT_OWNER] = sizeof(uint32_t)};
+    TRY(check_stride(arrays.objects, sizeof(volley_object)));
+    TRY(check_stride(arrays.values, value_bytes[kind]));
+    TRY(check_stride(arrays.rotations, kind == EDIT_POSE ? sizeof(volley_quat) : 0));
     if (count > VOLLEY_MAX_OBJECTS)
         return VOLLEY_ERROR_TOO_LARGE;
     // A whole edit to spare, as the last one is read through a pointer to the full type.

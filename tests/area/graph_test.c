@@ -180,8 +180,10 @@ Test(area_history, membership_and_subscriptions) {
         size_t count = VIEWERS - (size_t)round % 3, relevant = 0;
         for (uint32_t i = 0; i < VIEWERS; i++)
             viewers[i] = (volley_viewer){VIEWERS - 1 - i, grid_point(), i % 2 ? 8 : 0, i % 3};
+        viewers[round % 8].position.y = NAN;
         volley_interest_results results = {.size = sizeof results};
         MUST(volley_interest_update(interest, graph, in, viewers, count, sizeof *viewers, &results));
+        cr_assert_eq(results.invalid_count, 1);
         for (const volley_relevance *each = results.left; each < results.left + results.left_count; each++) {
             cr_assert_eq(known[each->viewer][each->object.index], each->object.generation);
             known[each->viewer][each->object.index] = 0;
@@ -193,7 +195,7 @@ Test(area_history, membership_and_subscriptions) {
         for (size_t i = 0; i < VIEWERS; i++)
             for (int object = 0; object < OBJECTS; object++) {
                 volley_object handle = scene->objects[object].handle;
-                bool expected = i < count && matters(in, &viewers[i], object, members);
+                bool expected = i < count && !isnan(viewers[i].position.y) && matters(in, &viewers[i], object, members);
                 cr_assert_eq(known[viewers[i].id][handle.index], expected ? handle.generation : 0);
                 relevant += expected;
             }

@@ -40,8 +40,14 @@ Test(id_tech_4, a_cut_file_is_refused) {
     }
 }
 
+Test(id_tech_4, a_fault_after_the_last_block_is_refused) {
+    cr_assert_eq(shell("cp \"$SAMPLES\"/keep.* . && echo '\"' >>keep.proc"), 0);
+    cr_assert(load_scene("keep.cm", VOLLEY_SCENE_AREAS) == VOLLEY_ERROR_FORMAT && !scene &&
+              strstr(load_message, "closing quote"));
+}
+
 Test(id_tech_4, archives) {
-    cr_assert_eq(shell("mkdir maps && cp \"$SAMPLES\"/keep.* maps && zip -r0 one.pk4 maps && cp maps/keep.cm "
+    cr_assert_eq(shell("mkdir maps && cp \"$SAMPLES\"/keep.[cmp]* maps && zip -r0 one.pk4 maps && cp maps/keep.cm "
                        "maps/Other.CM && zip -r two.PK4 maps"),
                  0);
     check_keep("one.pk4");

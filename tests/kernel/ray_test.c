@@ -92,6 +92,7 @@ Test(ray, bad_requests_affect_only_themselves) {
     for (int i = 0; i < 48; i++)
         cr_assert(i % 2 ? hits[i].outcome == VOLLEY_INVALID && !volley_ray_is_clear(view, &rays[i])
                         : hits[i].fraction == 0.5f);
+    assert_vec3(RAY({1, 2, 3}, {NAN, 0, 0}).end, 1, 2, 3, 0);
     volley_object stale = {floor.index, floor.generation + 1};
     cr_assert_eq(RAY({0, 0, 1}, {0, 0, 2}, .filter = {.objects = &stale, .object_count = 1}).outcome, VOLLEY_INVALID);
     cr_assert_eq(RAY({0, 0, 1}, {0, 0, 2}, .filter.flags = 1u << 31).outcome, VOLLEY_INVALID);

@@ -39,6 +39,10 @@ Test(shape, bad_input_is_named) {
     cr_assert_eq(MESH_OF(.vertices = VOLLEY_ARRAY(square), .vertex_count = 4), VOLLEY_ERROR_BAD_INDEX);
     cr_assert_eq(volley_shape_create_mesh(NULL, &(volley_mesh_desc){.vertex_count = 0}, &shape),
                  VOLLEY_ERROR_STRUCT_SIZE);
+    cr_assert_eq(volley_shape_create_mesh(NULL, &(volley_mesh_desc){.size = 12}, &shape), VOLLEY_ERROR_STRUCT_SIZE);
+    cr_assert_eq(MESH_OF(.vertices = VOLLEY_ARRAY(square), .vertex_count = 4,
+                         .triangles = VOLLEY_ARRAY(((uint32_t[]){0, 1, 2})), .triangle_count = 1),
+                 VOLLEY_ERROR_BAD_STRIDE);
     cr_assert_null(shape);
 }
 

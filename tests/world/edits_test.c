@@ -35,24 +35,47 @@ Test(edits, a_refused_call_names_the_cause_and_the_place_and_changes_nothing) {
     cr_assert_eq(volley_view_get_object(view, objects[2], OBJECT()), VOLLEY_ERROR_STALE_HANDLE);
 }
 
+Test(edits, edits_of_an_object_that_has_gone_are_dropped) {
+    volley_object victim = add_box((volley_vec3){1, 1, 1}, OBJECT()), other = add_box((volley_vec3){1, 1, 1}, OBJECT());
+    volley_edits *late;
+    volley_shape *ball;
+    MUST(volley_edits_create(world, &late));
+    MUST(volley_shape_create_sphere(NULL, 1, &ball));
+    MUST(volley_edits_set_shapes(late, 1, VOLLEY_REPEAT(&victim), VOLLEY_REPEAT(&ball)));
+    MUST(volley_edits_set_poses(late, 2, VOLLEY_ARRAY(((volley_object[]){victim, other})),
+                                VOLLEY_REPEAT((&(volley_vec3){0, 0, 5})), VOLLEY_NO_ARRAY));
+    volley_shape_release(ball);
+    MUST(volley_edits_remove(volley_world_edits(world), 2, VOLLEY_REPEAT(&victim)));
+    MUST(volley_world_set_scale(world, victim, (volley_vec3){2, 2, 2}));
+    commit_world();
+    volley_object heir = add_box((volley_vec3){1, 1, 1}, OBJECT());
+    MUST(volley_world_commit_lists(world, &late, 1));
+    commit_world();
+    cr_assert(heir.index == victim.index && height_of(heir) == 0 && height_of(other) == 5);
+    volley_edits_destroy(late);
+}
+
 Test(edits, lists_apply_whole_or_not_at_all) {
-    volley_object first = add_box((volley_vec3){1, 1, 1}, OBJECT()), second = add_box((volley_vec3){1, 1, 1}, OBJECT());
+    volley_object first = add_box((volley_vec3){1, 1, 1}, OBJECT()), second;
+    volley_object_desc *copy = OBJECT();
     volley_edits *lists[2];
     const volley_vec3 up = {0, 0, 5};
+    MUST(volley_view_get_object(view, first, copy));
     MUST(volley_edits_create(world, &lists[0]));
     MUST(volley_edits_create(world, &lists[1]));
-    MUST(volley_edits_remove(lists[0], 1, VOLLEY_REPEAT(&second)));
+    MUST(volley_edits_add(lists[0], 1, VOLLEY_REPEAT(copy), &second));
     MUST(volley_edits_set_poses(lists[1], 2, VOLLEY_ARRAY(((volley_object[]){first, second})), VOLLEY_REPEAT(&up),
                                 VOLLEY_NO_ARRAY));
     cr_assert_eq(volley_world_commit_lists(world, (volley_edits *[]){lists[0], lists[0]}, 2), VOLLEY_ERROR_DUPLICATE);
-    cr_assert_eq(volley_world_commit_lists(world, lists, 2), VOLLEY_ERROR_STALE_HANDLE);
+    cr_assert_eq(volley_world_commit_lists(world, (volley_edits *[]){lists[1], lists[0]}, 2),
+                 VOLLEY_ERROR_STALE_HANDLE);
     cr_assert(volley_edits_failed_at(lists[0]) == SIZE_MAX && volley_edits_failed_at(lists[1]) == 1);
     commit_world();
-    cr_assert(height_of(first) == 0 && height_of(second) == 0);
-    MUST(volley_world_commit_lists(world, (volley_edits *[]){lists[1], lists[0]}, 2));
+    cr_assert_eq(height_of(first), 0);
+    MUST(volley_world_commit_lists(world, lists, 2));
     cr_assert_eq(height_of(first), 0, "a held view does not change");
     commit_world();
-    cr_assert_eq(height_of(first), 5);
+    cr_assert(height_of(first) == 5 && height_of(second) == 5);
     volley_edits_destroy(lists[0]);
     volley_edits_destroy(lists[1]);
 }
