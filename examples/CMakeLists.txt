@@ -9,11 +9,28 @@ volley_example(areas areas.c)
 volley_example(character character.c)
 volley_example(server_tick server_tick.c)
 
-# The README's own example is cut out of it, so that what CI runs is what people read.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md)
-file(READ ${PROJECT_SOURCE_DIR}/README.md readme)
-string(REGEX MATCH "```c\n([^`]*)```" readme_example "${readme}")
-file(GENERATE OUTPUT readme.c CONTENT "${CMAKE_MATCH_1}")
+# The code in the README and the manual is cut out of them, so that what CI compiles is what people read.
+function(volley_cut_code page output code)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+    file(READ ${page} rest)
+    while(rest MATCHES "```c\n([^`]*)```(.*)")
+        string(APPEND code "${CMAKE_MATCH_1}")
+        set(rest "${CMAKE_MATCH_2}")
+    endwhile()
+    file(GENERATE OUTPUT ${output} CONTENT "${code}")
+endfunction()
+
+file(GLOB pages RELATIVE ${PROJECT_SOURCE_DIR}/docs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_library(manual_code OBJECT)
+foreach(page ${pages})
+    volley_cut_code(${PROJECT_SOURCE_DIR}/docs/${page} ${page}.c "#include <stdio.h>\n#include <volley/io.h>\n")
+    target_sources(manual_code PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${page}.c)
+endforeach()
+volley_target_options(manual_code)
+target_link_libraries(manual_code PRIVATE Volley::volley)
+target_compile_options(manual_code PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-Wno-missing-prototypes>)
+
+volley_cut_code(${PROJECT_SOURCE_DIR}/README.md readme.c "")
 volley_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.c)
 if(BUILD_TESTING)
   set_tests_properties(example_areas PROPERTIES PASS_REGULAR_EXPRESSION

@@ -2,11 +2,32 @@
 #include "cli/output.h"
 #include "cli/session.h"
 
+#include <stdlib.h>
+
+typedef struct shape_size {
+    uintptr_t address;
+    size_t bytes;
+} shape_size;
+
+static int by_address(const void *a, const void *b) {
+    return (((const shape_size *)a)->address > ((const shape_size *)b)->address) -
+           (((const shape_size *)a)->address < ((const shape_size *)b)->address);
+}
+
+// A shape that objects share counts once.
+static size_t total_bytes(shape_size *sizes, size_t count) {
+    size_t total = 0;
+    qsort(sizes, count, sizeof *sizes, by_address);
+    for (size_t i = 0; i < count; i++)
+        total += i && sizes[i].address == sizes[i - 1].address ? 0 : sizes[i].bytes;
+    return total;
+}
+
 static void describe_scene(const session *self, const char *path, FILE *to) {
     static const char *const kind_names[] = {"",      "spheres", "capsules",   "boxes",
                                              "hulls", "meshes",  "brush sets", "heightfields"};
-    size_t kinds[8] = {0}, triangles = 0, brushes = 0, dropped = 0, shape_bytes = 0;
-    const volley_shape *previous = NULL;
+    size_t kinds[8] = {0}, triangles = 0, brushes = 0, dropped = 0;
+    shape_size *sizes = allocate(volley_scene_object_count(self->scene), sizeof *sizes);
     for (uint32_t index = 0; index < volley_scene_object_count(self->scene); index++) {
         volley_object_desc object = {.size = sizeof object};
         volley_shape_info shape = {.size = sizeof shape};
@@ -17,9 +38,7 @@ static void describe_scene(const session *self, const char *path, FILE *to) {
             shape.kind == VOLLEY_SHAPE_MESH || shape.kind == VOLLEY_SHAPE_HEIGHTFIELD ? shape.primitive_count : 0;
         brushes += shape.kind == VOLLEY_SHAPE_BRUSHES ? shape.primitive_count : 0;
         dropped += shape.dropped_count;
-        shape_bytes +=
-            object.shape == previous ? 0 : shape.bytes; // The loaders add a shape's instances one after another
-        previous = object.shape;
+        sizes[index] = (shape_size){(uintptr_t)object.shape, shape.bytes};
     }
     volley_view_info view = {.size = sizeof view};
     require(volley_view_get_info(self->view, &view), path);
@@ -32,7 +51,9 @@ static void describe_scene(const session *self, const char *path, FILE *to) {
     volley_vec3 low = view.bounds.min, high = view.bounds.max;
     if (view.object_count)
         (void)fprintf(to, "bounds: %.5g,%.5g,%.5g to %.5g,%.5g,%.5g\n", low.x, low.y, low.z, high.x, high.y, high.z);
-    (void)fprintf(to, "memory: %zu bytes of shapes, %zu of the world\n", shape_bytes, view.bytes);
+    (void)fprintf(to, "memory: %zu bytes of shapes, %zu of the world\n",
+                  total_bytes(sizes, volley_scene_object_count(self->scene)), view.bytes);
+    free(sizes);
     for (size_t i = 0; volley_scene_note(self->scene, i); i++)
         (void)fprintf(to, "note: %s\n", volley_scene_note(self->scene, i));
 }

@@ -78,6 +78,14 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
     volley_scene *scene = self->scene;
     volley_object_desc desc = self->entry;
     char label[TEXT_BYTES];
+    if (self->records) {
+        addition *record = vl_io_append(self, &self->additions, 1, sizeof *record);
+        if (!record)
+            return false;
+        *record = (addition){shape, place ? *place : record->place, place != NULL, NULL, flags};
+        if (name && !keep_text(self, file, name, &record->name))
+            return false;
+    }
     name = self->entry_name ? self->entry_name : name && *name ? name : NULL;
     name_object(self, name, label);
     if (place && !vl_io_compose(&self->entry, place, &desc))

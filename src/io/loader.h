@@ -55,6 +55,15 @@ typedef struct affine {
     double rows[3][4];
 } affine;
 
+// How a reader added an object, so that a scene file that names the same file again can share its shapes.
+typedef struct addition {
+    volley_shape *shape;
+    affine place;
+    bool has_place;
+    char *name;
+    uint32_t flags;
+} addition;
+
 typedef struct loader {
     volley_scene *scene;
     const volley_allocator *allocator;
@@ -66,6 +75,8 @@ typedef struct loader {
     volley_object_desc entry;
     const char *entry_name;
     bool in_scene_file, entry_has_contents;
+    bool records;
+    list additions;      // addition
     struct zip *archive; // While a level in one is being loaded
     const char *archive_path;
 } loader;

@@ -131,7 +131,12 @@ bool vl_io_read_scene(loader *self, const source *file) {
     if (!root)
         return vl_io_fail(self, file->name, "line %d, column %d: %s", error.line, error.column, error.text);
     self->in_scene_file = true;
-    bool done = read_root(&(scene_file){self, file->name, "the scene"}, root);
+    scene_file reading = {self, file->name, "the scene", json_object()};
+    bool done = read_root(&reading, root);
+    for (size_t i = 0; i < self->additions.count; i++)
+        free(((addition *)self->additions.data)[i].name);
+    free(self->additions.data);
+    json_decref(reading.loaded);
     json_decref(root);
     return done;
 }

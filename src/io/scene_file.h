@@ -9,6 +9,7 @@ typedef struct scene_file {
     loader *loader;
     const char *name;
     char where[96];
+    json_t *loaded; // For each path, the range of its additions
 } scene_file;
 
 // Fails with a message that names the first key that is not among `known`, which ends with null.

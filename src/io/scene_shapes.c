@@ -20,9 +20,44 @@ static char *resolve(scene_file *file, const char *key, const json_t *value) {
     return text;
 }
 
+// False if the file is new, or this entry's scale would shear one of its parts.
+static bool find_additions(const scene_file *file, const char *path, size_t *first, size_t *end) {
+    const json_t *range = json_object_get(file->loaded, path);
+    *first = (size_t)json_integer_value(json_array_get(range, 0));
+    *end = (size_t)json_integer_value(json_array_get(range, 1));
+    for (size_t i = *first; i < *end; i++) {
+        const addition *each = (const addition *)file->loader->additions.data + i;
+        if (each->has_place && !vl_io_compose(&file->loader->entry, &each->place, &(volley_object_desc){0}))
+            return false;
+    }
+    return range != NULL;
+}
+
+static bool load_once(scene_file *file, const char *path) {
+    loader *self = file->loader;
+    size_t first, end, areas_before = self->scene->areas.count;
+    bool done = true;
+    if (find_additions(file, path, &first, &end)) {
+        for (const addition *each; done && first < end; first++) {
+            each = (const addition *)self->additions.data + first;
+            done = vl_io_add_object(self, path, each->shape, each->has_place ? &each->place : NULL, each->name,
+                                    each->flags);
+        }
+        return done;
+    }
+    first = self->additions.count;
+    self->records = true;
+    done = vl_io_load(self, path);
+    self->records = false;
+    if (self->scene->areas.count == areas_before) // Areas are made at a pose, so they cannot be shared
+        (void)json_object_set_new(file->loaded, path,
+                                  json_pack("[II]", (json_int_t)first, (json_int_t)self->additions.count));
+    return done;
+}
+
 static bool load_path(scene_file *file, const char *key, const json_t *value) {
     char *path = resolve(file, key, value);
-    bool done = path && vl_io_load(file->loader, path);
+    bool done = path && load_once(file, path);
     free(path);
     return done;
 }

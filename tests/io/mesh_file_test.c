@@ -30,6 +30,18 @@ Test(mesh_file, concave_faces_in_each_format) {
     }
 }
 
+Test(mesh_file, a_file_named_twice_is_one_shape) {
+    cr_assert_eq(shell("cp \"$SAMPLES/twins.gltf\" . && echo '{\"objects\": [{\"mesh\": \"twins.gltf\"}]}' >one.json"),
+                 0);
+    write_text("two.json", "{\"objects\": [{\"mesh\": \"twins.gltf\", \"name\": \"a\"}, {\"mesh\": \"twins.gltf\", "
+                           "\"position\": [0, 50, 0]}]}");
+    assert_loads("two.json", 0);
+    assert_front_at(-0.5f, 0.5f, "a", "the first");
+    assert_front_at(-0.5f, 50.5f, "left", "the second");
+    assert_prints("for s in one two; do volley info $s.json | grep -o '[0-9]* bytes of shapes'; done | uniq | wc -l",
+                  "1\n");
+}
+
 Test(mesh_file, text_in_other_encodings) {
     cr_assert_eq(shell("iconv -t UTF-16 \"$SAMPLES/ell.obj\" >wide.obj && printf '\\357\\273\\277{\"objects\": "
                        "[{\"mesh\": \"wide.obj\"}]}' >marked.json"),
