@@ -35,8 +35,8 @@ static volley_vec3 anywhere(house *self) {
     return (volley_vec3){x, random_between(&self->random, RADIUS, far), 56};
 }
 
-static void add_door(house *self, uint32_t room, uint32_t axis) {
-    uint32_t column = room % self->side, row = room / self->side;
+static void add_door(house *self, uint32_t column, uint32_t row, uint32_t axis) {
+    uint32_t room = row * self->side + column;
     if ((axis ? row : column) + 1 == self->side || random_below(&self->random, 4) == 0)
         return;
     float wall = (float)(((axis ? row : column) + 1) * ROOM),
@@ -60,8 +60,9 @@ static void build_rooms(house *self) {
                                              {(float)(x * ROOM + ROOM), (float)(y * ROOM + ROOM), HEIGHT}}};
             require(volley_areas_add(self->graph, &desc, NULL), "a room");
         }
-    for (uint32_t wall = 0; wall < 2 * self->room_count; wall++)
-        add_door(self, wall / 2, wall % 2);
+    for (uint32_t row = 0; row < self->side; row++)
+        for (uint32_t wall = 0; wall < 2 * self->side; wall++)
+            add_door(self, wall / 2, row, wall % 2);
     require(volley_areas_commit(self->graph), "the areas");
 }
 

@@ -29,6 +29,7 @@ int receive_text(text *message, message_tag *tag, bool patient) {
     MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
     MPI_Get_count(&status, MPI_BYTE, &length);
     message->length = 0;
+
     MPI_Recv(text_room(message, (size_t)length), length, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
     message->length = (size_t)length;
@@ -52,7 +53,7 @@ static bool share_a_core(const seat *a, const seat *b) {
 
 void meet_ranks(bool needs_own_cores) {
     seat *seats = allocate(own_rank ? 1 : (size_t)rank_count, sizeof *seats);
-    text message = {0};
+    text message = {allocate(2, sizeof *seats), 0, 2 * sizeof *seats};
     MPI_Get_processor_name(seats->host, &(int){0});
     machine_cores(seats->cores);
     if (own_rank)

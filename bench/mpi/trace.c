@@ -73,13 +73,12 @@ static void follow(const table_job *job) {
         block.bytes.data = (char *)(block.cells + block.count * job->layout.count);
         file.separator = header->separator;
         file.decimal_mark = header->decimal_mark;
-        MPI_Wait(&sending[turn],
-                 MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): a null request is done
+        MPI_Wait(&sending[turn], MPI_STATUS_IGNORE);
         answer(job, &file, &block, &answers, header->place, &results[turn]);
         MPI_Isend(results[turn].data, (int)results[turn].length, MPI_BYTE, 0, TAG_RESULT, MPI_COMM_WORLD,
                   &sending[turn]);
     }
-    MPI_Waitall(BLOCKS_WAITING, sending, MPI_STATUSES_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Waitall(BLOCKS_WAITING, sending, MPI_STATUSES_IGNORE);
     for (size_t turn = 0; turn < BLOCKS_WAITING; turn++)
         free(results[turn].data);
     block_answers_free(&answers);
@@ -112,15 +111,14 @@ static bool give_block(leader *self, int rank) {
     text_bytes(&place->message, block->bytes.data, block->bytes.length);
     MPI_Isend(place->message.data, (int)place->message.length, MPI_BYTE, rank, TAG_WORK, MPI_COMM_WORLD,
               &place->sending);
-    self->waiting[rank]++; // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): taking its result waits for it
+    self->waiting[rank]++;
     return true;
 }
 
 static void take_result(leader *self, text *spare) {
     self->waiting[receive_text(spare, &(message_tag){TAG_RESULT}, false)]--;
     slot *place = &self->ring[trailer_of(spare).place];
-    MPI_Wait(&place->sending,
-             MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): giving the block began it
+    MPI_Wait(&place->sending, MPI_STATUS_IGNORE);
     text result = *spare;
     *spare = place->message;
     place->message = result;

@@ -94,8 +94,8 @@ static bool read_polygon(tokens *text, cm_model *model, const list *edges) {
     (void)vl_tokens_expect(text, "(");
     for (size_t i = 0; i < count && !text->failed; i++) {
         int64_t edge = vl_tokens_integer(text, -last_edge, last_edge);
-        corners[i] = edge ? ((const uint32_t *)edges->data)[edge > 0 ? 2 * edge : -2 * edge + 1]
-                          : vl_tokens_fail(text, "an edge other than 0");
+        corners[i] = edge && edges->data ? ((const uint32_t *)edges->data)[edge > 0 ? 2 * edge : -2 * edge + 1]
+                                         : vl_tokens_fail(text, "an edge other than 0");
     }
     (void)vl_tokens_expect(text, ")");
     (void)vl_tokens_point(text);

@@ -53,7 +53,7 @@ bool vl_io_read_file(loader *self, const char *path, source *file) {
     file->name = strdup(path);
     file->data = malloc(file->size + 1);
     bool done = vl_io_check(self, path, "reading", file->name && file->data ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY);
-    if (done && file->data) {
+    if (done && file->name && file->data) {
         file->data[file->size] = 0;
         done = fread(file->data, 1, file->size, stream) == file->size ||
                fail_to_read(self, path, "it could not be read to its end");

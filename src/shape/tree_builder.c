@@ -60,7 +60,7 @@ static bins bins_over(const entry *entries, uint32_t count) {
 
 // A leaf costs the same however full it is, so sides are priced in whole leaves.
 static float side_cost(const builder *self, const entry *box, uint32_t count) {
-    return entry_area(box) * (float)divide_up(count, self->leaf_size);
+    return entry_area(box) * (float)divide_up(count, max_size(self->leaf_size, 1));
 }
 
 static split cheapest_split(const builder *self, const entry *entries, uint32_t count, const bins *bins) {

@@ -13,7 +13,7 @@ ALWAYS_INLINE uint32_t take_latest(wave *wave, uint32_t walk) {
 }
 
 // A walk goes on to the nearest of this many of its latest children. Few have more pending than eight.
-enum { NEAREST_OF = LANES > 8 ? LANES : 8 };
+enum { NEAREST_OF = (LANES + 7) / 8 * 8 };
 
 // Among `count` entry times, the place of the least that is within the limit; NEAREST_OF if there is none.
 ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float limit) {

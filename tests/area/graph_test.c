@@ -88,8 +88,8 @@ TestSuite(area_history, .init = set_up, .fini = tear_down);
 
 static double gap_to(volley_bounds box, volley_vec3 p) {
     return point_distance(point_of(p),
-                          (point){fmin(fmax(p.x, box.min.x), box.max.x), fmin(fmax(p.y, box.min.y), box.max.y),
-                                  fmin(fmax(p.z, box.min.z), box.max.z)});
+                          (point){fminf(fmaxf(p.x, box.min.x), box.max.x), fminf(fmaxf(p.y, box.min.y), box.max.y),
+                                  fminf(fmaxf(p.z, box.min.z), box.max.z)});
 }
 
 static int place_of(volley_vec3 p) {
