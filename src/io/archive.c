@@ -22,7 +22,10 @@ bool vl_io_read_member(loader *self, const char *member, source *file) {
     if (done && (!stream || zip_fread(stream, file->data, facts.size) != (zip_int64_t)facts.size ||
                  zip_fread(stream, &(char){0}, 1) != 0))
         done = vl_io_fail(self, self->archive_path, "%s cannot be unpacked: %s", member,
-                          stream ? zip_file_strerror(stream) : zip_strerror(self->archive));
+                          !stream ? zip_strerror(self->archive)
+                          : zip_error_code_zip(zip_file_get_error(stream))
+                              ? zip_file_strerror(stream)
+                              : "it is not of the size that the archive states");
     if (stream)
         (void)zip_fclose(stream);
     if (done && file->name && file->data) {

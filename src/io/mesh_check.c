@@ -1,9 +1,6 @@
 #include "io/mesh_check.h"
 #include "io/tokens.h"
 
-#include <assimp/scene.h>
-#include <jansson.h>
-
 enum { MAX_PLY_FIELDS = 256 };
 
 // An element of a PLY header, or one of its properties.
@@ -114,6 +111,9 @@ static bool check_ase(loader *self, const source *file) {
     while (text.next.text) {
         token word = vl_tokens_take(&text);
         depth += word.quoted ? 0 : (size_t)(vl_token_is(word, "{") - vl_token_is(word, "}"));
+        if (depth > MAX_NESTING)
+            return depth == SIZE_MAX ? vl_io_fail(self, file->name, "line %zu: a brace closes nothing", text.line)
+                                     : nested_too_deeply(self, file->name);
         if (vl_token_starts_with(word, "*MESH_NUM") || vl_token_is(word, "*MATERIAL_COUNT") ||
             vl_token_is(word, "*NUMSUBMTLS"))
             (void)vl_tokens_count(&text);
@@ -121,45 +121,50 @@ static bool check_ase(loader *self, const source *file) {
     return !text.failed && (!depth || cut_short(self, file));
 }
 
+// A record is its end, its number of properties and their bytes, then its name, those properties, and the records
+// within it.
+static bool check_binary_fbx(loader *self, const source *file) {
+    uint64_t ends[MAX_NESTING], at = 27, header[3] = {0, 0, 0};
+    uint32_t version;
+    memcpy(&version, file->data + at - sizeof version, sizeof version);
+    size_t word = version >= 7500 ? 8 : 4;
+    for (size_t depth = 0; at + 3 * word < file->size;) {
+        for (size_t i = 0; i < 3; i++)
+            memcpy(&header[i], file->data + at + i * word, word);
+        if (!header[0] && !depth)
+            break;
+        if (header[0] > file->size || header[2] > file->size)
+            return cut_short(self, file);
+        if (depth == MAX_NESTING)
+            return nested_too_deeply(self, file->name);
+        ends[depth++] = header[0];
+        at += 3 * word + 1 + (uint8_t)file->data[at + 3 * word] + header[2];
+        while (depth && at >= ends[depth - 1])
+            depth--;
+    }
+    return true;
+}
+
+static bool check_fbx(loader *self, const source *file) {
+    if (file->size > 27 && strncmp(file->data, "Kaydara FBX Binary", 18) == 0)
+        return check_binary_fbx(self, file);
+    size_t depth = 0;
+    for (const char *at = file->data; at < file->data + file->size; at++) {
+        if (*at == '"' || *at == ';')
+            at += 1 + strcspn(at + 1, *at == '"' ? "\"" : "\r\n");
+        depth += *at == '{';
+        depth -= *at == '}' && depth;
+        if (depth > MAX_NESTING)
+            return nested_too_deeply(self, file->name);
+    }
+    return !depth || cut_short(self, file);
+}
+
 bool vl_mesh_check_whole(loader *self, const source *file) {
     if (!file->size)
         return vl_io_fail(self, file->name, "it is empty");
     return vl_io_has_ending(file->name, ".ply")   ? check_ply(self, file)
+           : vl_io_has_ending(file->name, ".fbx") ? check_fbx(self, file)
            : vl_io_has_ending(file->name, ".stl") ? check_stl(self, file)
                                                   : !vl_io_has_ending(file->name, ".ase") || check_ase(self, file);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
-}
-
-static size_t faces_of(const json_t *root, const json_t *primitive) {
-    const json_t *indices = json_object_get(primitive, "indices"), *mode = json_object_get(primitive, "mode");
-    const json_t *accessor = indices ? indices : json_object_get(json_object_get(primitive, "attributes"), "POSITION");
-    size_t corners = (size_t)json_integer_value(json_object_get(
-        json_array_get(json_object_get(root, "accessors"), (size_t)json_integer_value(accessor)), "count"));
-    return json_integer_value(mode) > 4 ? corners - 2 : corners / 3;
-}
-
-bool vl_mesh_check_gltf_faces(loader *self, const source *file, const struct aiScene *scene) {
-    size_t skipped = strncmp(file->data, "glTF", 4) == 0 && file->size > 20 ? 20 : 0;
-    json_t *root = json_loadb(file->data + skipped, file->size - skipped, JSON_DISABLE_EOF_CHECK, NULL);
-    const json_t *meshes = json_object_get(root, "meshes"); // In glTF 1 it is no list, and nothing is checked
-    list counts = {0};
-    for (size_t i = 0; i < json_array_size(meshes); i++) {
-        const json_t *primitives = json_object_get(json_array_get(meshes, i), "primitives");
-        size_t *next = vl_io_append(self, &counts, json_array_size(primitives), sizeof *next);
-        for (size_t j = 0; next && j < json_array_size(primitives); j++)
-            next[j] = faces_of(root, json_array_get(primitives, j));
-    }
-    if (counts.data)
-        qsort(counts.data, counts.count, sizeof(size_t), ascending);
-    for (uint32_t i = 0; counts.data && i < scene->mNumMeshes; i++)
-        if (scene->mMeshes[i]->mPrimitiveTypes == aiPrimitiveType_TRIANGLE &&
-            !bsearch(&(size_t){scene->mMeshes[i]->mNumFaces}, counts.data, counts.count, sizeof(size_t), ascending))
-            (void)vl_io_fail(self, file->name, "the mesh \"%s\" has faces that name vertices which it lacks",
-                             scene->mMeshes[i]->mName.data);
-    free(counts.data);
-    json_decref(root);
-    return !self->status;
 }

@@ -6,8 +6,6 @@
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 
-enum { MAX_NODE_DEPTH = 1000 };
-
 typedef struct instance {
     uint32_t mesh, order;
     const char *name;
@@ -30,8 +28,8 @@ static affine after(const affine *outer, const struct aiMatrix4x4 *m) {
 }
 
 static bool gather(import *self, const struct aiNode *node, const affine *place, size_t depth) {
-    if (depth > MAX_NODE_DEPTH)
-        return vl_io_fail(self->loader, self->file, "its nodes are nested deeper than the limit of %d", MAX_NODE_DEPTH);
+    if (depth > MAX_NESTING)
+        return nested_too_deeply(self->loader, self->file);
     for (uint32_t i = 0; i < node->mNumMeshes; i++) {
         instance *next = vl_io_append(self->loader, &self->instances, 1, sizeof *next);
         if (!next)
@@ -120,16 +118,14 @@ static const struct aiScene *read_with_assimp(const source *file) {
                : aiImportFileFromMemory(file->data, (unsigned)file->size, steps, strrchr(file->name, '.') + 1);
 }
 
-bool vl_io_read_mesh_file(loader *self, const source *file) {
-    if (!vl_mesh_check_whole(self, file))
-        return false;
+static bool read_checked(loader *self, const source *file, const list *face_counts) {
 import in = {self, file->name, read_with_assimp(file), { 0 } };
     if (!in.scene)
         return vl_io_fail(self, file->name, "%s", aiGetErrorString());
     affine root = root_place(&in);
     size_t objects_before = self->scene->objects.count;
-    bool done = (!is_gltf(file) || vl_mesh_check_gltf_faces(self, file, in.scene)) &&
-                gather(&in, in.scene->mRootNode, &root, 0);
+    bool done =
+        vl_gltf_check_faces(self, file->name, face_counts, in.scene) && gather(&in, in.scene->mRootNode, &root, 0);
     instance *all = in.instances.data;
     if (done && all)
         qsort(all, in.instances.count, sizeof *all, by_mesh);
@@ -141,4 +137,12 @@ import in = {self, file->name, read_with_assimp(file), { 0 } };
     free(all);
     aiReleaseImport(in.scene);
     return done && (self->scene->objects.count > objects_before || vl_io_fail(self, file->name, "it has no triangles"));
+}
+
+bool vl_io_read_mesh_file(loader *self, const source *file) {
+    list face_counts = {0};
+    bool done = vl_mesh_check_whole(self, file) && (!is_gltf(file) || vl_gltf_check(self, file, &face_counts)) &&
+                read_checked(self, file, &face_counts);
+    free(face_counts.data);
+    return done;
 }

@@ -99,6 +99,22 @@ Test(mesh_file, a_damaged_file_is_refused) {
         cr_expect(load_scene(paths[i], 0) != VOLLEY_OK && strstr(load_message, paths[i]), "%s", paths[i]);
 }
 
+Test(mesh_file, deep_nesting_is_refused) {
+    cr_assert_eq(
+        shell("yes 'A: {' | head -n 200000 >deep.fbx && cp deep.fbx deep.ase && yes [ | head -n 200000 >deep.glb && "
+              "{ echo '{\"nodes\": ['; seq 200000 | sed 's/.*/{\"children\": [&]},/'; echo '{}]}'; } >deep.gltf"),
+        0);
+    assert_refused("deep.fbx", "deeper than the limit");
+    assert_refused("deep.ase", "deeper than the limit");
+    assert_refused("deep.gltf", "deeper than the limit");
+    assert_refused("deep.glb", "depth");
+    static char binary[27 + 13 * 2000] = "Kaydara FBX Binary";
+    for (size_t at = 27; at < sizeof binary; at += 13)
+        memcpy(binary + at, &(uint32_t){sizeof binary}, 4);
+    write_bytes("deep.fbx", binary, sizeof binary);
+    assert_refused("deep.fbx", "deeper than the limit");
+}
+
 static void write_png(const char *path, png_uint_32 format, const void *pixels) {
     png_image image = {.version = PNG_IMAGE_VERSION, .width = 2, .height = 2, .format = format};
     cr_assert(png_image_write_to_file(&image, path, 0, pixels, 0, NULL));
