@@ -41,7 +41,7 @@ int receive_text(text *message, message_tag *tag, bool patient) {
 
 typedef struct seat {
     char host[MPI_MAX_PROCESSOR_NAME];
-    uint64_t cores[CORE_WORDS];
+    uint64_t cores[CORE_WORDS], fingerprint;
 } seat;
 
 static bool share_a_core(const seat *a, const seat *b) {
@@ -51,16 +51,19 @@ static bool share_a_core(const seat *a, const seat *b) {
     return common && strcmp(a->host, b->host) == 0;
 }
 
-void meet_ranks(bool needs_own_cores) {
+void meet_ranks(const char *loaded, uint64_t fingerprint, bool needs_own_cores) {
     seat *seats = allocate(own_rank ? 1 : (size_t)rank_count, sizeof *seats);
     text message = {allocate(2, sizeof *seats), 0, 2 * sizeof *seats};
     MPI_Get_processor_name(seats->host, &(int){0});
     machine_cores(seats->cores);
+    seats->fingerprint = fingerprint;
     if (own_rank)
         send_text(&(text){(char *)seats, sizeof *seats, 0}, 0, TAG_READY);
     for (int i = 1; !own_rank && i < rank_count; i++) {
         int sender = receive_text(&message, &(message_tag){TAG_READY}, true);
         memcpy(&seats[sender], message.data, sizeof *seats);
+        if (seats[sender].fingerprint != fingerprint)
+            fail("%s is not the same on rank %d, on %s, as on rank 0", loaded, sender, seats[sender].host);
     }
     for (int a = 1; !own_rank && needs_own_cores && a < rank_count; a++)
         for (int b = 0; needs_own_cores && b < a; b++)
@@ -85,8 +88,8 @@ static void on_failure(const char *message, int status) {
     {
         if (own_rank)
             MPI_Send(message, (int)strlen(message), MPI_BYTE, 0, TAG_FAILURE, MPI_COMM_WORLD);
-        while (own_rank)
-            (void)nanosleep(&(struct timespec){1, 0}, NULL);
+        if (own_rank) // Rank 0 ends this one, unless it has stopped listening
+            (void)nanosleep(&(struct timespec){120, 0}, NULL);
         progress_end();
         output_discard();
         warn("%s", message);

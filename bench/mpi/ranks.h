@@ -23,8 +23,9 @@ bool has_message(void);
 // it sleeps while it waits, which leaves the core to others.
 int receive_text(text *message, message_tag *tag, bool patient);
 
-// Every rank calls this once it has loaded all that it needs. On request it warns if two ranks share a core.
-void meet_ranks(bool needs_own_cores);
+// Every rank calls this once it has loaded all that it needs. All must have the same fingerprint of that. On request it
+// warns if two ranks share a core.
+void meet_ranks(const char *loaded, uint64_t fingerprint, bool needs_own_cores);
 
 // For rank 0.
 void stop_ranks(void);

@@ -55,7 +55,7 @@ static void follow(const study *self) {
 static int run(const command *command, int argc, char **argv) {
     study self;
     study_open(&self, command, argc, argv);
-    meet_ranks(true);
+    meet_ranks(argv[0], hash_more(0, self.plan.id, sizeof self.plan.id), true);
     if (!self.dry_run)
         (rank_count == 1 ? study_run_here : own_rank ? follow : lead)(&self);
     else if (!own_rank)

@@ -3,6 +3,7 @@
 #include "cli/command_trace.h"
 #include "cli/output.h"
 #include "mpi/ranks.h"
+#include "study/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +41,8 @@ typedef struct leader {
 
 } leader;
 
-static void answer(const table_job *job, const table *file, const rows *block, block_answers *answers, uint64_t place,
-                   text *result) {
+static void answer_block(const table_job *job, const table *file, const rows *block, block_answers *answers,
+                         uint64_t place, text *result) {
     result_trailer trailer = {.place = place};
     table_answer_block(job, file, block, answers, NULL, NULL);
     result->length = 0;
@@ -74,7 +75,7 @@ static void follow(const table_job *job) {
         file.separator = header->separator;
         file.decimal_mark = header->decimal_mark;
         MPI_Wait(&sending[turn], MPI_STATUS_IGNORE);
-        answer(job, &file, &block, &answers, header->place, &results[turn]);
+        answer_block(job, &file, &block, &answers, header->place, &results[turn]);
         MPI_Isend(results[turn].data, (int)results[turn].length, MPI_BYTE, 0, TAG_RESULT, MPI_COMM_WORLD,
                   &sending[turn]);
     }
@@ -100,7 +101,7 @@ static bool give_block(leader *self, int rank) {
     slot *place = &self->ring[header.place];
     place->answered = !rank;
     if (!rank) {
-        answer(self->job, &self->file, block, &self->answers, header.place, &place->message);
+        answer_block(self->job, &self->file, block, &self->answers, header.place, &place->message);
         return true;
     }
     place->message.length = 0;
@@ -164,10 +165,26 @@ static void lead(const table_job *job) {
     free(spare.data);
 }
 
+// Not a hash of every triangle, but an older copy of a scene is unlikely to match it.
+static uint64_t fingerprint_of(const session *loaded) {
+    uint64_t hash = 0;
+    for (uint32_t index = 0; index < volley_scene_object_count(loaded->scene); index++) {
+        volley_object_desc object = {.size = sizeof object};
+        volley_shape_info shape = {.size = sizeof shape};
+        require(volley_view_get_object(loaded->view, volley_scene_object(loaded->scene, index), &object), "an object");
+        require(volley_shape_get_info(object.shape, &shape), "a shape");
+        hash = hash_more(hash, &object.position,
+                         offsetof(volley_object_desc, flags) - offsetof(volley_object_desc, position));
+        hash = hash_more(hash_more(hash, &shape.bounds, sizeof shape.bounds), &shape.primitive_count,
+                         sizeof shape.primitive_count);
+    }
+    return hash;
+}
+
 static int run(const command *command, int argc, char **argv) {
     tracing self;
     table_job job = tracing_open(&self, command, argc, argv);
-    meet_ranks(false);
+    meet_ranks(argv[0], fingerprint_of(&self.session), false);
     (own_rank ? follow : lead)(&job);
     session_close(&self.session);
     return 0;

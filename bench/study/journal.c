@@ -39,7 +39,10 @@ static void claim_folder(const journal *self) {
 }
 
 // Returns the length of the file's whole rows.
-static off_t read_rows(journal *self, FILE *file, const char *path) {
+static off_t read_rows(journal *self, const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        fail("%s: %s", path, strerror(errno));
     const plan *plan = &self->study->plan;
     char *line = NULL;
     size_t room = 0, id_length = strlen(plan->id);
@@ -56,30 +59,22 @@ static off_t read_rows(journal *self, FILE *file, const char *path) {
     }
     if (ferror(file))
         fail("%s: %s", path, strerror(errno));
+    (void)fclose(file);
     free(line);
     return whole;
 }
 
-// Returns the length of the whole rows in this shard's own file.
-static off_t read_folder(journal *self) {
+static void read_folder(journal *self) {
     DIR *folder = opendir(self->study->folder);
-    off_t own = 0;
-    if (!folder)
-        fail_to_write(self->study->folder);
-    for (const struct dirent *each; (each = readdir(folder));) {
+    for (const struct dirent *each; folder && (errno = 0, each = readdir(folder));) {
         char path[sizeof self->path];
         (void)snprintf(path, sizeof path, "%s/%s", self->study->folder, each->d_name);
-        if (!is_results_file(each->d_name))
-            continue;
-        FILE *file = fopen(path, "rb");
-        if (!file)
-            fail("%s: %s", path, strerror(errno));
-        off_t whole = read_rows(self, file, path);
-        own = strcmp(path, self->path) == 0 ? whole : own;
-        (void)fclose(file);
+        if (is_results_file(each->d_name))
+            (void)read_rows(self, path);
     }
+    if (!folder || errno)
+        fail("%s: %s", self->study->folder, strerror(errno));
     (void)closedir(folder);
-    return own;
 }
 
 bool is_results_file(const char *name) {
@@ -101,7 +96,7 @@ void journal_open(journal *self, const study *study) {
         (void)snprintf(shard, sizeof shard, "-%u-of-%u", study->shard, study->shard_count);
     (void)snprintf(self->path, sizeof self->path, "%s/results%s.csv", study->folder, shard);
     make_folders(study->folder);
-    (void)read_folder(self); // So that another study's folder is refused before anything is put in it
+    read_folder(self);
     claim_folder(self);
     self->descriptor = open(self->path, O_WRONLY | O_CREAT | O_APPEND, 0666);
     if (self->descriptor < 0)
@@ -109,7 +104,7 @@ void journal_open(journal *self, const study *study) {
     // Some cluster file systems have no locks, and there it goes on without.
     if (flock(self->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fail("another process is writing %s", self->path);
-    off_t whole = read_folder(self);
+    off_t whole = read_rows(self, self->path);
     if (ftruncate(self->descriptor, whole) != 0)
         fail_to_write(self->path);
     if (!whole)

@@ -106,7 +106,7 @@ VOLLEY_API volley_status volley_areas_get_objects(const volley_areas *areas, vol
 
 /// Culls a query of any-hit rays before it is run: a ray between areas of which neither sees the other is answered
 /// VOLLEY_HIT. It writes every outcome and sets VOLLEY_QUERY_RESUME, so a run then traces only the rest. A ray with an
-/// end in no area is never culled.
+/// end in no area is never culled, nor is one whose filter has flags or a list.
 VOLLEY_API volley_status volley_areas_cull(const volley_areas *areas, volley_query *query);
 
 /// A workspace for routes, for one thread at a time. It owns the results of its last call.
@@ -152,7 +152,8 @@ VOLLEY_API volley_status volley_router_flood(volley_router *router, const volley
 /// Subscriptions for a server: which objects matter to each viewer, and how that changed. For one thread at a time.
 typedef struct volley_interest volley_interest;
 
-/// An object matters if it touches an area that the viewer's sees. To a viewer in no area, all objects do.
+/// An object matters if it touches an area that the viewer's sees. To a viewer in no area, or in more than 16, all
+/// objects do.
 typedef struct volley_viewer {
     uint32_t id; ///< The caller's, unique, and the same from tick to tick
     volley_vec3 position;
@@ -165,7 +166,7 @@ typedef struct volley_relevance {
     volley_object object;
 } volley_relevance;
 
-/// Lists ordered by viewer id, then object index. They are valid until the next update.
+/// Lists ordered by viewer id, then object index. They are valid until the next update, even one that fails.
 typedef struct volley_interest_results {
     size_t size; ///< Set by the caller
     const volley_relevance *relevant;

@@ -2,14 +2,13 @@
 //
 // Throughout the API:
 // - A `_desc` struct starts with its own size, and a zero field means the default. If all its fields have defaults it
-// may be null.
+//   may be null.
 // - A call that fails changes nothing, except that a `create` sets its result to null and a router forgets its last
-// results.
+//   results.
 // - No call keeps a pointer to its arguments unless its comment says so, and a null allocator means the C library's.
 // - A struct that is passed with its size may gain fields at its end in later releases, and all others keep their
-// layout. So a
-//   program runs on the release that it was built with, and on later ones. Unknown flags are refused, and `reserved`
-//   must be 0.
+//   layout. So a program runs on the release that it was built with, and on later ones. Unknown flags are refused, and
+//   `reserved` must be 0.
 // - The error bound is 4 units in the last place of the largest coordinate involved.
 #ifndef VOLLEY_BASE_H
 #define VOLLEY_BASE_H

@@ -35,8 +35,8 @@ typedef struct volley_workers_desc {
     void *user;
 } volley_workers_desc;
 
-/// The cores that this process may use, by its affinity and CPU quota. 1 in a build without OpenMP.
-/// It reads the machine's topology, which takes some milliseconds.
+/// The cores that this process may use, by its affinity and CPU quota. 1 in a build without OpenMP. It reads the
+/// machine's topology, which takes some milliseconds.
 VOLLEY_API uint32_t volley_default_thread_count(void);
 
 /// Work in progress, started by a `begin` function. It belongs to the batch, sight or world that it was begun on, and

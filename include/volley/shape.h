@@ -135,8 +135,7 @@ typedef enum volley_feature_kind {
 /// A vertex, edge or face of a primitive. Spheres and capsules name the point or axis at their core.
 /// - Triangle: vertex i, edge i from vertex i to the next, face 0.
 /// - Box: a vertex has bit 0, 1, 2 set on the +x, +y, +z side; edge 4a + k runs along axis a, with the sides of the
-/// next
-///   two axes in the bits of k; faces are -x, +x, -y, +y, -z, +z.
+///   next two axes in the bits of k; faces are -x, +x, -y, +y, -z, +z.
 /// - Capsule: vertex 0 and 1 at -z and +z, and edge 0. Sphere: vertex 0.
 /// - Hull, brush: see volley_shape_get_feature. A face made from a plane has that plane's index in the hull or brush.
 typedef struct volley_feature {

@@ -127,7 +127,8 @@ volley_status volley_areas_cull(const volley_areas *areas, volley_query *query) 
 
         vl_areas_find(areas, ray->start, &start);
         vl_areas_find(areas, ray->end, &end);
-        outcomes[i] = vl_areas_hide(areas, &start, &end) ? VOLLEY_HIT : VOLLEY_NOT_REACHED;
+        bool is_plain = !(ray->filter.flags | ray->filter.object_count | ray->filter.reserved);
+        outcomes[i] = is_plain && vl_areas_hide(areas, &start, &end) ? VOLLEY_HIT : VOLLEY_NOT_REACHED;
     }
     vl_leave_float_mode(callers);
     query->flags |= VOLLEY_QUERY_RESUME;

@@ -175,7 +175,7 @@ volley_status volley_areas_get_objects(const volley_areas *areas, volley_area ar
         key_count += (((const entry *)found.entries.data)[i].contents & (mask ? mask : UINT32_MAX)) != 0;
     }
     vl_sort_keys(keys, key_count);
-    *count = 0;
+    *count = found.failed ? *count : 0;
     for (size_t i = 0; i < key_count; i++)
         if ((!i || keys[i] != keys[i - 1]) && (*count)++ < capacity)
             objects[*count - 1] = (volley_object){(uint32_t)keys[i], generation_at(&view->state, (uint32_t)keys[i])};

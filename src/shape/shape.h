@@ -16,8 +16,8 @@ typedef struct heightfield {
 } heightfield;
 
 struct volley_shape {
-    // The shape lies within this box grown by the radius. For a sphere, capsule or box, that is the shape.
-    // The commit kernel loads these as two rows of four floats.
+    // The shape lies within this box grown by the radius. For a sphere, capsule or box, that is the shape. The commit
+    // kernel loads these as two rows of four floats.
     volley_vec3 centre;
     float radius;
     volley_vec3 half_extents;

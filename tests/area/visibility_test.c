@@ -156,6 +156,11 @@ Test(visibility, culls_only_on_request_and_only_within_areas) {
     MUST(volley_run(view, &query));
     cr_assert(outcomes[0] == VOLLEY_HIT && outcomes[1] == VOLLEY_CLEAR && outcomes[2] == VOLLEY_CLEAR);
 
+    rays[0].filter.reserved = 1;
+    MUST(volley_areas_cull(graph, &query));
+    MUST(volley_run(view, &query));
+    cr_assert_eq(outcomes[0], VOLLEY_INVALID);
+    rays[0].filter.reserved = 0;
     rays[0].end = ends[1]; // The next frame, with the same query
     MUST(volley_areas_cull(graph, &query));
     MUST(volley_run(view, &query));

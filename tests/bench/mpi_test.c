@@ -36,6 +36,9 @@ Test(mpi, an_error_gives_one_message_and_no_output) {
     assert_fails("./ranks 2 volley-mpi trace s.json q.csv -o kept", 1, "line 40002");
     assert_fails("./ranks 1 volley-mpi trace s.json q.csv -o kept : -n 1 volley-mpi trace none.json q.csv", 1,
                  "none.json: No such file or directory (on rank 1)");
+    assert_fails("sed 's/5, 8, 2/5, 8, 3/' s.json >old.json; ./ranks 1 volley-mpi trace s.json q.csv -o kept : -n 1 "
+                 "volley-mpi trace old.json q.csv",
+                 1, "s.json is not the same on rank 1");
     assert_prints("cat kept*; ./ranks 3 volley-mpi trace none.json q.csv 2>&1 | grep -c none.json", "old1\n");
 }
 
