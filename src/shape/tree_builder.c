@@ -80,7 +80,7 @@ static split cheapest_split(const builder *self, const entry *entries, uint32_t 
         float right_costs[BIN_COUNT];
         entry side = empty_entry();
         uint32_t taken = 0;
-        for (uint32_t bin = bins->count - 1; bin > 0; bin--) {
+        for (uint32_t bin = bins->count; bin-- > 1;) {
             entry_include(&side, &boxes[axis][bin]);
             taken += counts[axis][bin];
             right_costs[bin] = taken ? side_cost(self, &side, taken) : INFINITY;
