@@ -124,9 +124,9 @@ typedef struct block_answers {
     size_t count, capacity;
 } block_answers;
 
-// With a `reader`, one thread reads the `next` block meanwhile.
+// One of the threads first does what `meanwhile` says, unless that is null.
 void table_answer_block(const table_job *job, const table *settled, const rows *block, block_answers *answers,
-                        table *reader, rows *next);
+                        void (*meanwhile)(void *), void *context);
 void block_answers_free(block_answers *self);
 void table_show_progress(const table *self);
 // Closes the output and the table, and warns of invalid rows.

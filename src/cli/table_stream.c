@@ -1,5 +1,5 @@
-// While the threads answer one block of rows, one of them first reads the next. So memory holds two blocks, however
-// long the file is.
+// While the threads answer one block of rows, one of them first writes the last one's answers and reads the next. So
+// memory holds two blocks, however long the file is.
 #include "cli/output.h"
 #include "cli/table.h"
 
@@ -7,7 +7,7 @@
 #include <string.h>
 
 void table_answer_block(const table_job *job, const table *settled, const rows *block, block_answers *answers,
-                        table *reader, rows *next) {
+                        void (*meanwhile)(void *), void *context) {
     answers->count = (block->count + CHUNK_ROWS - 1) / CHUNK_ROWS;
     if (answers->count > answers->capacity) {
         answers->chunks = reallocate(answers->chunks, answers->count, sizeof *answers->chunks);
@@ -17,8 +17,8 @@ void table_answer_block(const table_job *job, const table *settled, const rows *
 #pragma omp parallel num_threads((int)job->threads) if (answers->count > 1)
     {
 #pragma omp single nowait
-        if (reader)
-            (void)table_read(reader, next);
+        if (meanwhile)
+            meanwhile(context);
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < answers->count; i++) {
             chunk_answers *chunk = &answers->chunks[i];
@@ -49,35 +49,52 @@ void table_finish(table *self, uint64_t invalid) {
     table_close(self);
 }
 
-void table_stream(const table_job *job) {
+typedef struct stream {
     table file;
-    rows blocks[2] = {{.count = 0}, {.count = 0}};
-    table_open(&file, job->path, job->layout);
-    (void)table_read(&file, &blocks[0]);
-    // The workers read the table's settings, which the first block has fixed, while the reader changes the rest.
-    const table settled = file;
-    const char *header = job->header;
-    block_answers answers = {0};
-    uint64_t invalid = 0;
-    (void)output_open(job->output);
-    for (int turn = 0; blocks[turn].count; turn = !turn) {
-        table_answer_block(job, &settled, &blocks[turn], &answers, &file, &blocks[!turn]);
-        for (size_t i = 0; i < answers.count; i++)
-            if (*answers.chunks[i].fault) {
-                progress_end();
-                fail("%s", answers.chunks[i].fault);
-            }
-        output_write(header, strlen(header));
-        header = "";
-        for (size_t i = 0; i < answers.count; i++) {
-            output_write(answers.chunks[i].text.data, answers.chunks[i].text.length);
-            invalid += answers.chunks[i].invalid;
+    rows blocks[2];
+    block_answers answers[2];
+    int idle; // The pair that the threads are not working on
+    const char *header;
+    uint64_t invalid;
+} stream;
+
+// The header waits for the first answers, so that a fault among them leaves no output.
+static void write_idle(stream *self) {
+    const block_answers *answers = &self->answers[self->idle];
+    for (size_t i = 0; i < answers->count; i++)
+        if (*answers->chunks[i].fault) {
+            progress_end();
+            fail("%s", answers->chunks[i].fault);
         }
-        table_show_progress(&file);
+    for (size_t i = 0; i < answers->count; i++) {
+        output_write(self->header, strlen(self->header));
+        self->header = "";
+        output_write(answers->chunks[i].text.data, answers->chunks[i].text.length);
+        self->invalid += answers->chunks[i].invalid;
     }
-    output_write(header, strlen(header));
-    table_finish(&file, invalid);
-    block_answers_free(&answers);
-    rows_free(&blocks[0]);
-    rows_free(&blocks[1]);
+}
+
+static void write_and_read(void *context) {
+    stream *self = context;
+    write_idle(self);
+    table_show_progress(&self->file);
+    (void)table_read(&self->file, &self->blocks[self->idle]);
+}
+
+void table_stream(const table_job *job) {
+    stream self = {.idle = 1, .header = job->header};
+    table_open(&self.file, job->path, job->layout);
+    (void)table_read(&self.file, &self.blocks[0]);
+    // The workers read the table's settings, which the first block has fixed, while the reader changes the rest.
+    const table settled = self.file;
+    (void)output_open(job->output);
+    for (; self.blocks[!self.idle].count; self.idle = !self.idle)
+        table_answer_block(job, &settled, &self.blocks[!self.idle], &self.answers[!self.idle], write_and_read, &self);
+    write_idle(&self);
+    output_write(self.header, strlen(self.header));
+    table_finish(&self.file, self.invalid);
+    for (int i = 0; i < 2; i++) {
+        block_answers_free(&self.answers[i]);
+        rows_free(&self.blocks[i]);
+    }
 }
