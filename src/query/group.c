@@ -156,6 +156,16 @@ static uint64_t load_rays(group *self) {
     return valid;
 }
 
+static void write_hits(const group *self, const volley_query *query, const uint32_t *indices, uint64_t valid) {
+    uint64_t hits = 0;
+    for (uint32_t walk = 0; !query->items && walk < self->count; walk++)
+        hits |= (uint64_t)(self->traces[walk].best.outcome == VOLLEY_HIT) << walk;
+    vl_write_ray_hits(self->traces, self->rays, hits & valid, indices, query->results);
+    FOR_EACH_BIT (walk, first_bits(self->count) & ~(hits & valid)) {
+        write_closest(query, indices[walk], valid >> walk & 1 ? &self->traces[walk] : NULL, self->rays[walk]->end);
+    }
+}
+
 // With `waiting` it tries the remembered occluders, and if that leaves the wave thin, leaves the rest there.
 static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const uint32_t *indices, uint32_t count,
                                     leftovers *waiting) {
@@ -187,8 +197,8 @@ static NEVER_INLINE void trace_rays(run *run, const volley_query *query, const u
     }
     if (self.any)
         write_outcomes(&self, query, indices, valid);
-    for (uint32_t walk = 0; walk < count && !self.any; walk++)
-        write_closest(query, indices[walk], valid >> walk & 1 ? &traces[walk] : NULL, self.rays[walk]->end);
+    else
+        write_hits(&self, query, indices, valid);
 }
 
 static NEVER_INLINE void trace_sweeps(run *run, const volley_query *query, const uint32_t *indices, uint32_t count) {

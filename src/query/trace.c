@@ -200,7 +200,7 @@ void vl_describe_contact(const convex *mover, const convex *target, vec point, v
         vl_barycentric(target, point, detail->barycentric);
 }
 
-static inline vec ray_normal(const finding *found) {
+ALWAYS_INLINE vec ray_normal(const finding *found) {
     if (!part_is_triangle(&found->part))
         return normalized(found->impact.normal);
     const record *object = found->part.object;
@@ -233,6 +233,43 @@ static NEVER_INLINE vec locate_contact(const search *search, const finding *foun
     return point;
 }
 
+static inline vec stepped_back(const search *search, double time, vec normal, volley_vec3 end) {
+    double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
+           speed = max_d(-dot(normal, search->move), 1e-300);
+    return add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
+}
+
+ALWAYS_INLINE volley_hit hit_of(const finding *found, vec stop, vec point, vec normal) {
+    const part *part = &found->part;
+    return (volley_hit){found->outcome,
+                        found->fraction,
+                        narrow(stop),
+                        narrow(point),
+                        narrow(normal),
+                        part_handle(part),
+                        0,
+                        part->primitive,
+                        part_contents(part),
+                        part_material(part),
+                        found->outcome == VOLLEY_HIT ? found->flags : 0u};
+}
+
+// A normal ends in a square root and a division, and an end position in another. In loops of their own they overlap
+// from ray to ray.
+void vl_write_ray_hits(const trace *traces, const volley_ray *const *rays, uint64_t walks, const uint32_t *indices,
+                       volley_hit *hits) {
+    vec normals[WAVE];
+    FOR_EACH_BIT (walk, walks) {
+        normals[walk] = ray_normal(&traces[walk].best);
+    }
+    FOR_EACH_BIT (walk, walks) {
+        const search *search = &traces[walk].search;
+        double time = traces[walk].best.impact.time;
+        hits[indices[walk]] = hit_of(&traces[walk].best, stepped_back(search, time, normals[walk], rays[walk]->end),
+                                     add_scaled(search->start, search->move, time), normals[walk]);
+    }
+}
+
 void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, volley_hit *hit,
                       volley_hit_detail *detail) {
     const search *search = &self->search;
@@ -254,21 +291,9 @@ void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, 
         point = detail || (search->mover && !found->impact.has_point) ? locate_contact(search, found, normal, detail)
                 : search->mover                                       ? found->impact.point
                                                                       : add_scaled(search->start, search->move, time);
-        double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
-               speed = max_d(-dot(normal, search->move), 1e-300);
-        stop = add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
+        stop = stepped_back(search, time, normal, end);
         if (self->fragile && search->mover && vl_starts_inside(search, widen(narrow(stop))))
             stop = search->start;
     }
-    *hit = (volley_hit){found->outcome,
-                        found->fraction,
-                        narrow(stop),
-                        narrow(point),
-                        narrow(normal),
-                        part_handle(part),
-                        0,
-                        part->primitive,
-                        part_contents(part),
-                        part_material(part),
-                        found->outcome == VOLLEY_HIT ? found->flags : 0u};
+    *hit = hit_of(found, stop, point, normal);
 }

@@ -57,6 +57,10 @@ bool vl_test_part(trace *self, const frame *frame, const part *part, finding *fo
 void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, volley_hit *hit,
                       volley_hit_detail *detail);
 
+// The same for the rays of a group that hit something, where no details are wanted.
+void vl_write_ray_hits(const trace *traces, const volley_ray *const *rays, uint64_t walks, const uint32_t *indices,
+                       volley_hit *hits);
+
 // What moves to a hit's end then stays where it is.
 static inline void write_invalid(volley_vec3 start, volley_hit *hit, volley_hit_detail *detail) {
     *hit = (volley_hit){.outcome = VOLLEY_INVALID, .end = point_in_range(start) ? start : (volley_vec3){0, 0, 0}};

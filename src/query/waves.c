@@ -22,34 +22,44 @@ static bool next_round(group *self, const tree *tree, bool ordered) {
     return false;
 }
 
-// The usual doubt: one triangle of a mesh at rest, for a plain closest-hit ray. All are tested before any result is
-// looked at, so that the tests overlap. It is vl_visit_for_trace without the general case, which gets whatever lanes
-// are left.
-static void settle_first_lanes(group *self, const shape_search *within, wave_findings *findings) {
+// The usual doubts: triangles of a mesh at rest, for plain closest-hit rays. A lane of each is tested before any result
+// is looked at, so that the tests overlap. It is vl_visit_for_trace without the general case. Ties and other rays are
+// moved to the front of the doubts, and those with more lanes follow them. Returns the new length of that front.
+static uint32_t settle_first_lanes(group *self, const shape_search *within, wave_findings *findings, uint32_t front) {
     const packet *packets = within->object->shape->packets;
+    wave_doubt *doubts = findings->doubts;
     crossing crossings[WAVE];
-    for (uint32_t i = 0; i < findings->doubt_count; i++) {
-        const wave_doubt *doubt = &findings->doubts[i];
-        const search *search = &self->traces[doubt->walk].search;
+    uint32_t count = findings->doubt_count, kept = front;
+    for (uint32_t i = front; i < count; i++) {
+        const search *search = &self->traces[doubts[i].walk].search;
         ordered_ray ray = order_ray(&search->start, &search->move);
-        crossings[i] = ray_crosses(&ray, &packets[doubt->leaf], lowest_bit(doubt->lanes), false);
+        crossings[i] = ray_crosses(&ray, &packets[doubts[i].leaf], lowest_bit(doubts[i].lanes), false);
     }
-    for (uint32_t i = 0; i < findings->doubt_count; i++) {
-        wave_doubt *doubt = &findings->doubts[i];
-        trace *trace = &self->traces[doubt->walk];
+    self->run->tally.narrow_tests += count - front;
+    for (uint32_t i = front; i < count; i++) {
+        wave_doubt doubt = doubts[i];
+        trace *trace = &self->traces[doubt.walk];
         double time = min_d(crossings[i].time, 1);
-        uint32_t lane = lowest_bit(doubt->lanes);
-        if (!(self->plain >> doubt->walk & 1) || !crossings[i].meets || !((float)time < trace->search.limit))
+        uint32_t lane = lowest_bit(doubt.lanes);
+        if (!(self->plain >> doubt.walk & 1) || (float)time == trace->search.limit) {
+            doubts[kept++] = doubts[front];
+            doubts[front++] = doubt;
             continue;
-        trace->best.part =
-            (part){within->object, within->index, doubt->leaf, lane, packets[doubt->leaf].primitives[lane], NULL};
-        trace->best.impact.time = time;
-        trace->best.fraction = trace->search.limit = (float)time;
-        trace->best.outcome = VOLLEY_HIT;
-        trace->best.flags = crossings[i].from_behind ? VOLLEY_HIT_BACK : 0;
-        doubt->lanes &= doubt->lanes - 1;
-        self->run->tally.narrow_tests++;
+        }
+        if (crossings[i].meets & ((float)time < trace->search.limit)) {
+            trace->best.part =
+                (part){within->object, within->index, doubt.leaf, lane, packets[doubt.leaf].primitives[lane], NULL};
+            trace->best.impact.time = time;
+            trace->best.fraction = trace->search.limit = self->wave.probes[doubt.walk].limit = (float)time;
+            trace->best.outcome = VOLLEY_HIT;
+            trace->best.flags = crossings[i].from_behind ? VOLLEY_HIT_BACK : 0;
+        }
+        doubt.lanes &= doubt.lanes - 1;
+        doubts[kept] = doubt;
+        kept += doubt.lanes != 0;
     }
+    findings->doubt_count = kept;
+    return front;
 }
 
 static void test_ray_packets(group *self, const shape_search *within, wave_findings *findings) {
@@ -62,7 +72,8 @@ static void test_ray_packets(group *self, const shape_search *within, wave_findi
         group_block(self, findings->blocks[i].walk, within->index, findings->blocks[i].child);
     }
     if (!self->any && self->aimed_at_world && !within->object->shape->one_sided)
-        settle_first_lanes(self, within, findings);
+        for (uint32_t front = 0; front < findings->doubt_count;)
+            front = settle_first_lanes(self, within, findings, front);
     for (uint32_t i = 0; i < findings->doubt_count; i++) {
         const wave_doubt *doubt = &findings->doubts[i];
         search *search = &group_trace(self, doubt->walk)->search;

@@ -135,21 +135,30 @@ static void block_rays(const probe *probes, const uint8_t *walks, const packet *
         certain[i] = ray_packet_inline(&probes[walks[i]], packets[i]).certain;
 }
 
-static void wave_ray_packets(wave *wave, const packet *packets, wave_findings *findings) {
+ALWAYS_INLINE void test_packets(wave *wave, const packet *packets, wave_findings *findings, uint64_t trusting) {
     uint32_t block_count = 0, doubt_count = 0, count = wave->leaf_count;
-    uint64_t trusting = findings->trusting;
+
     for (uint32_t i = 0; i < count; i++) {
         wave_step step = wave->leaves[i];
         packet_verdict verdict = ray_packet_inline(&wave->probes[step.walk], &packets[step.child]);
         uint32_t blocked = (uint32_t)(verdict.certain != 0) & (uint32_t)(trusting >> step.walk);
-        findings->blocks[block_count] =
-            (wave_step){step.walk, spot_of(step.child, lowest_bit(verdict.certain | 1u << WIDTH))};
+        if (trusting)
+            findings->blocks[block_count] =
+                (wave_step){step.walk, spot_of(step.child, lowest_bit(verdict.certain | 1u << WIDTH))};
         findings->doubts[doubt_count] = (wave_doubt){step.walk, step.child, verdict.possible};
         block_count += blocked;
         doubt_count += (uint32_t)(verdict.possible != 0) & ~blocked;
     }
     findings->block_count = block_count;
     findings->doubt_count = doubt_count;
+}
+
+// Closest-hit rays have no use for certainty, and their copy of the loop leaves it out.
+static void wave_ray_packets(wave *wave, const packet *packets, wave_findings *findings) {
+    if (findings->trusting)
+        test_packets(wave, packets, findings, findings->trusting);
+    else
+        test_packets(wave, packets, findings, 0);
 }
 
 #endif
