@@ -7,7 +7,8 @@ enum {
     LEAVES_WORTH_SHARING = 4096,
     OBJECTS_WORTH_SHARING = 8192,
     CHANGES_PER_SLICE = 512,
-    EDITS_PER_REGROUP = 256
+    EDITS_PER_REGROUP = 256,
+    OBJECTS_PER_WEAR = 1024
 };
 
 static phase then(commit *self, commit_step *step) {
@@ -41,8 +42,30 @@ static phase regroup(commit *self) {
     return then(self, regroup);
 }
 
+static void swap_with_lender(commit *self) {
+    buffer own = self->entries;
+    self->entries = *self->lender;
+    *self->lender = own;
+}
+
+// Edits that have been applied are needed no more, so a list's memory can serve if it is large enough.
+static bool find_room_for_entries(commit *self, size_t count) {
+    for (size_t list = 0; list < self->list_count; list++) {
+        buffer *runs = &((volley_edits **)self->lists.data)[list]->runs;
+        if (runs->bytes / sizeof(entry) >= count) {
+            self->lender = runs;
+            swap_with_lender(self);
+            return true;
+        }
+    }
+    return vl_buffer_reserve(&self->world->allocator, &self->entries, count, sizeof(entry));
+}
+
 static phase link_rebuilt(commit *self) {
     vl_rebuild_link(self);
+    if (self->lender)
+        swap_with_lender(self);
+    self->lender = NULL;
     self->rebuilds[self->rebuilt_tree] = false;
     return then(self, self->resume);
 }
@@ -54,26 +77,40 @@ static void sort_slice(void *owner, uint32_t slice) {
 static phase rebuild(commit *self, uint32_t tree, commit_step *resume) {
     self->rebuilt_tree = tree;
     self->stray_counts[tree] = 0;
+    self->wear[tree] = 0;
     self->resume = resume;
     self->step = link_rebuilt;
     uint32_t slices = vl_rebuild_gather(self);
     return (phase){sort_slice, slices, self->entry_count >= OBJECTS_WORTH_SHARING};
 }
 
-// The nodes that rebuilding a tree takes beyond those that it frees.
+// The nodes that rebuilding a tree, as it is now, takes beyond those that it frees.
+static size_t nodes_to_renew(const volley_world *world, uint32_t tree) {
+    size_t needed = vl_rebuilt_node_count(world->draft.object_counts[tree]);
+    for (uint32_t number = 0; !world->pool.frozen && needed && number < world->branch_count; number++)
+        needed -= branch_at(world, number)->block && branch_at(world, number)->tree == tree;
+    return needed;
+}
+
+// The same before the edits, which may leave any number up to `objects`. Each level has a node for every FILL below it,
+// and rounding up adds at most a share of that.
 static size_t nodes_to_rebuild(const volley_world *world, uint32_t tree, size_t objects) {
-    size_t needed = vl_rebuilt_node_count(objects),
-           freed = world->pool.frozen ? 0 : world->draft.object_counts[tree] / WIDTH;
+    size_t needed = objects / (FILL - 3) + 6, freed = world->pool.frozen ? 0 : world->draft.object_counts[tree] / WIDTH;
     return needed > freed ? needed - freed : 0;
+}
+
+// Upkeep mends the leaves, but each split above them leaves the upper levels a little more ragged. So a worn tree is
+// built anew, by a commit that has touched most of it anyway and takes only a few times as long for that.
+static bool is_worn(const commit *self, uint32_t tree, size_t objects) {
+    return self->wear[tree] > objects / OBJECTS_PER_WEAR + 2 && self->tally.tree_edits >= objects / 2;
 }
 
 static phase rehome_strays(commit *self) {
     volley_world *world = self->world;
     for (uint32_t tree = 0; tree < TREE_COUNT; tree++) {
         size_t objects = world->draft.object_counts[tree];
-        if (self->stray_counts[tree] > objects / 3 + WIDTH &&
-            vl_buffer_reserve(&world->allocator, &self->entries, objects + WIDTH, sizeof(entry)) &&
-            vl_reserve_nodes(world, nodes_to_rebuild(world, tree, objects), 0))
+        if ((self->stray_counts[tree] > objects / 3 + WIDTH || is_worn(self, tree, objects)) &&
+            vl_reserve_nodes(world, nodes_to_renew(world, tree), 0) && find_room_for_entries(self, objects + WIDTH))
             return rebuild(self, tree, rehome_strays);
     }
     for (uint32_t moved = 0; self->progress < self->dirty_leaf_count; self->progress++) {

@@ -39,6 +39,7 @@ struct commit {
     uint32_t dirty_leaf_count, arrival_count;
     uint32_t dirty_branches[MAX_LEVELS];
     uint32_t stray_counts[TREE_COUNT];
+    size_t wear[TREE_COUNT]; // Branches above the leaves that were split or given up since the tree was built
     uint32_t progress, filled_tree;
 
     uint32_t waiting[MAX_WAITING]; // Branches that are due to be regrouped
@@ -48,6 +49,7 @@ struct commit {
     bool rebuilds[TREE_COUNT];
     uint32_t rebuilt_tree;
     buffer entries;
+    buffer *lender; // Where `entries` is borrowed from, if it is
     size_t entry_count;
     bool doubled; // It at least doubles the world, so its large buffers are unlikely to be needed again
 };

@@ -30,9 +30,15 @@ static span child_span(span all, uint32_t level, size_t child) {
     return (span){all.first + first, group_start(all.count, children, child + 1) - first};
 }
 
-// Each level has one node for every FILL below it, and rounding up adds at most a share of that.
+static size_t nodes_below(size_t count, uint32_t level) {
+    size_t nodes = 1;
+    for (size_t child = 0; level > 0 && child < child_count(count, level); child++)
+        nodes += nodes_below(child_span((span){0, count}, level, child).count, level - 1);
+    return nodes;
+}
+
 size_t vl_rebuilt_node_count(size_t object_count) {
-    return object_count / (FILL - 3) + 6;
+    return nodes_below(object_count, root_level(object_count));
 }
 
 static void dismantle(commit *self, uint32_t number) {

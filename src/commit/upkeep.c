@@ -58,6 +58,7 @@ static uint32_t parent_after_split(commit *self, uint32_t number) {
     volley_world *world = self->world;
     const branch *split = branch_at(world, number);
     entry kept = vl_branch_entry(world, number);
+    self->wear[split->tree] += split->level > 0;
     if (split->parent == NO_INDEX) {
         uint32_t root = vl_branch_create(world, split->tree, split->level + 1u);
         vl_branch_append(world, root, &kept);
@@ -196,6 +197,7 @@ static void regroup(commit *self, uint32_t number) {
     } else if (parent->level == 1 && count < FEWEST_OBJECTS && place != NO_INDEX &&
                vl_reserve_nodes(world, (size_t)count * (world->draft.heights[tree] + 2),
                                 world->pool.frozen ? (size_t)count * world->draft.heights[tree] : 0)) {
+        self->wear[tree]++;
         note_churn(self, branch_at(world, number), CHURN_PER_CHILD);
         vl_branch_free(world, number);
         uint32_t lowest = take_out(self, place);

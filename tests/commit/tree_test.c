@@ -112,3 +112,26 @@ Test(tree, a_few_movers_and_their_views_cost_what_they_change) {
     for (int i = 0; i < 32; i++)
         volley_view_release(held[i]);
 }
+
+Test(tree, long_wandering_does_not_wear_it_out) {
+    static volley_vec3 steps[COUNT];
+    generator random = {2};
+    MUST(volley_edits_add(volley_world_edits(world), COUNT, VOLLEY_ARRAY(descs), objects));
+    commit_world();
+    double fresh = nodes_for_a_ray();
+    for (int frame = 0; frame < 1500; frame++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            steps[i] = frame ? steps[i] : random_vec3(&random, -1.5f, 1.5f);
+            float *at[3] = {&descs[i].position.x, &descs[i].position.y, &descs[i].position.z},
+                  *by[3] = {&steps[i].x, &steps[i].y, &steps[i].z};
+            for (int axis = 0; axis < 3; axis++) {
+                *by[axis] *= fabsf(*at[axis] + *by[axis] - 200) > 200 ? -1 : 1;
+                *at[axis] += *by[axis];
+            }
+        }
+        MUST(volley_edits_set_poses(volley_world_edits(world), COUNT, VOLLEY_ARRAY(objects),
+                                    VOLLEY_MEMBER(descs, position), VOLLEY_MEMBER(descs, rotation)));
+        commit_world();
+    }
+    cr_assert_lt(nodes_for_a_ray(), 1.25 * fresh, "%g against %g", nodes_for_a_ray(), fresh);
+}
