@@ -8,7 +8,8 @@
 // Requests are sorted in windows of this many, so that the sort is a bounded slice.
 enum { WINDOW = 65536 };
 
-// Sorting starts at this many requests in a world of this many bytes.
+// Sorting starts at this many closest-hit rays in a world of this many bytes. Any-hit rays and sweeps do not win its
+// cost back even there.
 enum { LEAST_SORTED = 4096 };
 #define LARGE_WORLD ((size_t)24 << 20)
 
@@ -170,9 +171,10 @@ static phase plan(void *owner, volley_status *status) {
 
 static bool should_sort(const volley_batch *self, const snapshot *state, const volley_query *query) {
     volley_binning binning = self->space.desc.binning;
-    return is_trace(query) &&
-           (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && query->count >= LEAST_SORTED &&
-                                             state->bytes + state->level_bytes >= LARGE_WORLD));
+    if (binning != VOLLEY_BIN_AUTO)
+        return binning == VOLLEY_BIN_ALWAYS && is_trace(query);
+    return query->kind == VOLLEY_QUERY_CLOSEST_RAYS && query->count >= LEAST_SORTED &&
+           state->bytes + state->level_bytes >= LARGE_WORLD;
 }
 
 static volley_status prepare(volley_batch *self, const snapshot *state, const volley_query *queries, size_t count) {
