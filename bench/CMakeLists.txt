@@ -10,10 +10,10 @@ add_custom_target(volley_build_facts BYPRODUCTS build_facts.h VERBATIM COMMAND $
 # All but main, which volley-mpi shares.
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c study/*.c report/*.c)
 list(FILTER bench_sources EXCLUDE REGEX "/(main|engine_embree).c$")
-add_library(volley_benchmarks STATIC ${bench_sources} ${PROJECT_SOURCE_DIR}/tests/support/reference.c)
+add_library(volley_benchmarks STATIC ${bench_sources})
 volley_target_options(volley_benchmarks)
 add_dependencies(volley_benchmarks volley_build_facts)
-target_include_directories(volley_benchmarks PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/tests/support)
+target_include_directories(volley_benchmarks PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson>=2.14)
 target_link_libraries(volley_benchmarks PUBLIC volley_support PkgConfig::JANSSON)
 if(VOLLEY_HWLOC)

@@ -1,6 +1,6 @@
 // volley-bench areas: a square of rooms with a door in most walls, and objects and viewers that walk about.
-#include "cli/random.h"
 #include "commands.h"
+#include "support/random.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "classic.h"
-#include "cli/program.h"
+#include "support/program.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

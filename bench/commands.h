@@ -1,7 +1,7 @@
 #ifndef VOLLEY_BENCH_COMMANDS_H
 #define VOLLEY_BENCH_COMMANDS_H
 
-#include "cli/program.h"
+#include "support/program.h"
 
 extern const command compare_command, scale_command, ablate_command, areas_command, study_command, report_command;
 

@@ -1,9 +1,9 @@
 // volley-bench compare: every engine runs the same frames in one process, pass by pass in turn, so that the machine's
 // moods fall on all of them alike.
-#include "cli/output.h"
-#include "cli/text.h"
 #include "commands.h"
 #include "referee.h"
+#include "support/output.h"
+#include "support/text.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

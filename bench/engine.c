@@ -1,6 +1,6 @@
 // The engines that this build has, and what they share.
 #include "engine.h"
-#include "cli/program.h"
+#include "support/program.h"
 
 const engine *const engine_families[] = {volley_engines,
 #ifdef HAS_EMBREE

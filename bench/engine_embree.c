@@ -1,7 +1,7 @@
 // Embree in each of its modes. Levels get its best tree; boxes are user geometry in a scene of their own, traced
 // second.
-#include "cli/program.h"
 #include "engine.h"
+#include "support/program.h"
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // Volley as a user gets it, and its variants.
-#include "cli/program.h"
 #include "engine.h"
+#include "support/program.h"
 #include <stdlib.h>
 
 enum { AS_SHIPPED, COLD, UNBINNED, BINNED, SCALAR };

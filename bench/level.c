@@ -1,6 +1,6 @@
 #include "level.h"
-#include "cli/program.h"
-#include "cli/town.h"
+#include "support/program.h"
+#include "support/town.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_BENCH_LEVEL_H
 #define VOLLEY_BENCH_LEVEL_H
 
-#include "cli/random.h"
+#include "support/random.h"
 #include <volley/volley.h>
 
 VOLLEY_BEGIN_DECLARATIONS

@@ -1,6 +1,6 @@
 // Every engine gets the same triangles, so whatever a file holds that is solid is cut into triangles.
-#include "cli/program.h"
 #include "engine.h"
+#include "support/program.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "referee.h"
-#include "reference.h"
+#include "support/reference.h"
 #include <math.h>
 
 static const volley_vec3 unscaled = {1, 1, 1};

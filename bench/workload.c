@@ -1,5 +1,5 @@
 #include "workload.h"
-#include "cli/program.h"
+#include "support/program.h"
 #include <math.h>
 #include <stdlib.h>
 

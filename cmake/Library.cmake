@@ -1,9 +1,9 @@
 # libvolley.
-set(volley_folders core threads shape world area kernel scalar commit query)
+set(volley_folders core threads bvh shape world narrowphase kernel scalar commit traverse query batch area sight debug)
 list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE volley_patterns)
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 
-add_library(volley ${volley_sources})
+add_library(volley ${volley_sources} ${PROJECT_SOURCE_DIR}/src/simd/dispatch.c)
 add_library(Volley::volley ALIAS volley)
 target_include_directories(volley PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

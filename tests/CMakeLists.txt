@@ -1,8 +1,8 @@
 # What the tests share. It needs no Criterion, so the plain programs can run under an emulator or a thread sanitizer.
-add_library(volley_test_support STATIC support/reference.c support/model.c support/allocator.c support/digest.c
-    support/ball.c)
+add_library(volley_test_support STATIC support/model.c support/allocator.c support/digest.c support/ball.c
+    ${PROJECT_SOURCE_DIR}/tools/support/reference.c)
 volley_target_options(volley_test_support)
-target_include_directories(volley_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(volley_test_support PUBLIC support ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(volley_test_support PUBLIC Volley::volley)
 
 function(volley_plain_test name)
@@ -23,6 +23,7 @@ if(VOLLEY_FUZZERS)
     foreach(name api scene bsp id_tech_4 mesh_check tables)
         volley_program(fuzz_${name} fuzz/${name}.c fuzz/fuzz.c)
         target_link_libraries(fuzz_${name} PRIVATE volley_benchmarks -fsanitize=fuzzer)
+        target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     endforeach()
 endif()
 
@@ -43,7 +44,8 @@ function(volley_suite name)
   add_test(NAME ${name} COMMAND ${name} --timeout 300)
 endfunction()
 
-volley_suite(library_tests support/checks.c shape/*.c world/*.c area/*.c kernel/*.c commit/*.c query/*.c threads/jobs_test.c)
+volley_suite(library_tests support/checks.c shape/*.c world/*.c narrowphase/*.c commit/*.c traverse/*.c query/*.c
+    batch/*.c area/*.c sight/*.c debug/*.c threads/jobs_test.c)
 if(NOT BUILD_SHARED_LIBS)
   target_sources(library_tests PRIVATE threads/topology_test.c) # It reaches hidden symbols
 endif()
@@ -51,7 +53,7 @@ target_compile_definitions(library_tests PRIVATE
   HAS_OPENMP=$<BOOL:${VOLLEY_OPENMP}> HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}> HAS_QHULL=$<BOOL:${VOLLEY_QHULL}>)
 
 if(VOLLEY_TOOLS)
-  volley_suite(tool_tests support/files.c io/*.c cli/*.c)
+  volley_suite(tool_tests support/files.c io/*.c tools/*.c)
   find_package(PNG REQUIRED)
     target_link_libraries(tool_tests PRIVATE Volley::io PNG::PNG)
     set(tool_test_definitions PROGRAMS="$<TARGET_FILE_DIR:volley_command>" SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

@@ -1,6 +1,6 @@
 #include "mpi/ranks.h"
-#include "cli/output.h"
 #include "study/machine.h"
+#include "support/output.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef VOLLEY_BENCH_MPI_RANKS_H
 #define VOLLEY_BENCH_MPI_RANKS_H
 
-#include "cli/program.h"
-#include "cli/text.h"
+#include "support/program.h"
+#include "support/text.h"
 
 #include <mpi.h>
 

@@ -1,8 +1,8 @@
 // volley-mpi study. Rank 0 measures nothing, so that it is always free to hand out a point and to record a row.
-#include "cli/output.h"
 #include "mpi/ranks.h"
 #include "study/journal.h"
 #include "study/runner.h"
+#include "support/output.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // volley-mpi trace. Rank 0 cuts the file into blocks of rows and keeps a few waiting at each rank. When no answer is
 // in, it does a block itself. Answers are written in the order of the blocks, from a ring whose size bounds the memory.
-#include "cli/command_trace.h"
-#include "cli/output.h"
 #include "mpi/ranks.h"
 #include "study/plan.h"
+#include "support/output.h"
+#include "support/tracing.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "report/chart.h"
-#include "cli/program.h"
+#include "support/program.h"
 
 #include <ctype.h>
 #include <spawn.h>

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_BENCH_REPORT_CHART_H
 #define VOLLEY_BENCH_REPORT_CHART_H
 
-#include "cli/text.h"
+#include "support/text.h"
 
 typedef struct mark {
     size_t series;

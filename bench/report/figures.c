@@ -1,6 +1,6 @@
 #include "report/figures.h"
-#include "cli/program.h"
 #include "report/chart.h"
+#include "support/program.h"
 
 #include <stdlib.h>
 #include <string.h>

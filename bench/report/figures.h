@@ -3,8 +3,8 @@
 #ifndef VOLLEY_BENCH_REPORT_FIGURES_H
 #define VOLLEY_BENCH_REPORT_FIGURES_H
 
-#include "cli/text.h"
 #include "report/results.h"
+#include "support/text.h"
 
 void figures_write(const run_results *run, text *page);
 

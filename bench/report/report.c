@@ -1,7 +1,7 @@
 // volley-bench report: one HTML page that needs no other file.
-#include "cli/output.h"
 #include "commands.h"
 #include "report/figures.h"
+#include "support/output.h"
 
 #include <stdlib.h>
 #include <string.h>

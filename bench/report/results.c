@@ -1,6 +1,6 @@
 #include "report/results.h"
-#include "cli/table.h"
 #include "study/journal.h"
+#include "support/table.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for syscall
 #include "study/events.h"
-#include "cli/program.h"
+#include "support/program.h"
 
 #include <stdlib.h>
 #include <unistd.h>

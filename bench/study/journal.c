@@ -1,6 +1,6 @@
 #include "study/journal.h"
-#include "cli/output.h"
 #include "study/runner.h"
+#include "support/output.h"
 
 #include <dirent.h>
 #include <errno.h>

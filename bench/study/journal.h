@@ -3,9 +3,9 @@
 #ifndef VOLLEY_BENCH_STUDY_JOURNAL_H
 #define VOLLEY_BENCH_STUDY_JOURNAL_H
 
-#include "cli/program.h"
-#include "cli/text.h"
 #include "study/plan.h"
+#include "support/program.h"
+#include "support/text.h"
 
 // What volley-bench study and volley-mpi study are asked to do.
 typedef struct study {

@@ -1,8 +1,8 @@
 #include "study/machine.h"
 #include "build_facts.h"
-#include "cli/output.h"
-#include "cli/program.h"
-#include "cli/text.h"
+#include "support/output.h"
+#include "support/program.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "study/plan.h"
-#include "cli/program.h"
-#include "cli/table.h"
+#include "support/program.h"
+#include "support/table.h"
 
 #include <math.h>
 #include <stdlib.h>

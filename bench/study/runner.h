@@ -2,10 +2,10 @@
 #ifndef VOLLEY_BENCH_STUDY_RUNNER_H
 #define VOLLEY_BENCH_STUDY_RUNNER_H
 
-#include "cli/text.h"
 #include "study/events.h"
 #include "study/machine.h"
 #include "study/plan.h"
+#include "support/text.h"
 
 #define POINT_COLUMNS "point,level,workload,objects,batch,move_length,seed,sectors,isa,threads,pinning,engine"
 #define RESULT_HEADER                                                                                                  \

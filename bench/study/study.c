@@ -1,9 +1,9 @@
 // volley-bench study
-#include "cli/numbers.h"
-#include "cli/output.h"
 #include "commands.h"
 #include "study/journal.h"
 #include "study/runner.h"
+#include "support/numbers.h"
+#include "support/output.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Builds a world's tree anew, for a commit that adds or scatters a large share of its objects.
+#include "bvh/partition.h"
 #include "commit/commit.h"
-#include "shape/partition.h"
 
 // The objects that a child of a node of this level should hold.
 static size_t child_share(uint32_t level) {

@@ -1,8 +1,8 @@
 // Keeps a world's tree good while objects come, go and wander. It is an R-tree: every leaf is at the same depth, so no
 // order of edits makes it deep. An object that leaves its leaf's home is inserted again, and a node whose subtree has
 // seen enough such changes deals its grandchildren out afresh. Both are paid for by the edits that cause them.
+#include "bvh/partition.h"
 #include "commit/commit.h"
-#include "shape/partition.h"
 
 // A node is regrouped after this many changes for each child. A child that splits or goes counts as that many.
 enum { CHURN_PER_CHILD = 8 };

@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(VOLLEY_IO_LIBRARIES REQUIRED NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson assimp libzip libpng)
 
-file(GLOB io_sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS *.c)
 add_library(volley_io ${io_sources})
 add_library(Volley::io ALIAS volley_io)
 volley_library_options(volley_io)

@@ -1,5 +1,5 @@
 // Reads files, and chooses the reader for each.
-#include "io/loader.h"
+#include "io/support/loader.h"
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>

@@ -1,5 +1,5 @@
 // The public functions of libvolley_io.
-#include "io/loader.h"
+#include "io/support/loader.h"
 #include <strings.h>
 
 static bool load(loader *self, const char *path, const volley_scene_desc *given) {

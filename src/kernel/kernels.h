@@ -6,7 +6,7 @@
 #ifndef VOLLEY_KERNEL_KERNELS_H
 #define VOLLEY_KERNEL_KERNELS_H
 
-#include "kernel/probe.h"
+#include "kernel/traversal_ray.h"
 #include "world/block.h"
 
 // Walks that a wave keeps in flight, and the children that each can have pending.

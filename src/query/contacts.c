@@ -1,5 +1,5 @@
 // All contacts within a margin, all around or along a direction.
-#include "kernel/contact.h"
+#include "narrowphase/contact.h"
 #include "query/lists.h"
 #include "query/position.h"
 

@@ -3,7 +3,7 @@
 #include "core/check.h"
 #include "core/float_mode.h"
 #include "kernel/kernels.h"
-#include "query/sectors.h"
+#include "traverse/sectors.h"
 
 entry vl_object_box(const snapshot *state, const record *object) {
     const record *records[WIDTH];

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_QUERY_LISTS_H
 #define VOLLEY_QUERY_LISTS_H
 
-#include "query/part.h"
+#include "traverse/primitive.h"
 
 typedef bool item_order(const snapshot *state, const void *item, const void *other);
 

@@ -1,5 +1,5 @@
 // A translation and then a turn.
-#include "kernel/contact.h"
+#include "narrowphase/contact.h"
 #include "query/run.h"
 
 #define FULL_TURN 6.2831854f

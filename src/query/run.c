@@ -1,6 +1,6 @@
 #include "query/run.h"
 #include "core/float_mode.h"
-#include "query/dispatch.h"
+#include "simd/dispatch.h"
 #include "world/edits.h"
 
 typedef struct kind_traits {

@@ -2,9 +2,9 @@
 #ifndef VOLLEY_QUERY_RUN_H
 #define VOLLEY_QUERY_RUN_H
 
-#include "query/occluders.h"
-#include "query/sectors.h"
 #include "query/trace.h"
+#include "traverse/occluders.h"
+#include "traverse/sectors.h"
 #include <volley/near.h>
 #include <volley/position.h>
 

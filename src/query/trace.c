@@ -1,5 +1,5 @@
 #include "query/trace.h"
-#include "kernel/contact.h"
+#include "narrowphase/contact.h"
 
 // A hit's end stays this share of the move's largest coordinate off the surface: twice what rounding it can undo.
 #define STEP_BACK 0x1p-22

@@ -3,8 +3,8 @@
 #define VOLLEY_QUERY_TRACE_H
 
 #include "core/check.h"
-#include "kernel/sweep.h"
-#include "query/part.h"
+#include "narrowphase/sweep.h"
+#include "traverse/primitive.h"
 #include <volley/trace.h>
 
 // What one primitive does to a trace.

@@ -1,6 +1,6 @@
 // Triangle meshes: a tree whose leaves are packets of triangles.
+#include "bvh/partition.h"
 #include "core/check.h"
-#include "shape/partition.h"
 #include "shape/shape.h"
 
 static volley_status read_triangle(const volley_mesh_desc *desc, size_t triangle, volley_vec3 corners[3]) {

@@ -2,8 +2,8 @@
 #ifndef VOLLEY_SHAPE_POLYTOPE_H
 #define VOLLEY_SHAPE_POLYTOPE_H
 
+#include "bvh/node.h"
 #include "core/memory.h"
-#include "shape/node.h"
 
 // The plane is kept as it was given, so that solids which share one abut exactly.
 typedef struct face {

@@ -2,8 +2,8 @@
 #ifndef VOLLEY_SHAPE_SHAPE_H
 #define VOLLEY_SHAPE_SHAPE_H
 
+#include "bvh/builder.h"
 #include "shape/polytope.h"
-#include "shape/tree_builder.h"
 #include <stdatomic.h>
 #include <volley/shape.h>
 

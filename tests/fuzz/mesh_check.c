@@ -1,5 +1,5 @@
 // The checks of mesh files that come before assimp.
-#include "io/mesh_check.h"
+#include "io/mesh/mesh_check.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,8 +1,8 @@
 // CSV files of queries, and by their first byte study files. The programs end on bad input, so here a failure jumps
 // back, and what it leaves behind is freed by hand.
-#include "cli/table.h"
 #include "fuzz.h"
 #include "study/plan.h"
+#include "support/table.h"
 
 #include <setjmp.h>
 

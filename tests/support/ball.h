@@ -2,7 +2,7 @@
 #ifndef VOLLEY_TESTS_SUPPORT_BALL_H
 #define VOLLEY_TESTS_SUPPORT_BALL_H
 
-#include "cli/random.h"
+#include "support/random.h"
 
 #include <volley/volley.h>
 

@@ -2,8 +2,8 @@
 #ifndef VOLLEY_TESTS_SUPPORT_MODEL_H
 #define VOLLEY_TESTS_SUPPORT_MODEL_H
 
-#include "cli/random.h"
-#include "reference.h"
+#include "support/random.h"
+#include "support/reference.h"
 #include <volley/volley.h>
 
 // Ends the program unless the status is VOLLEY_OK.

@@ -1,0 +1,185 @@
+#include "area/members.h"
+#include "core/float_mode.h"
+#include "core/sort.h"
+#include "traverse/primitive.h"
+
+enum { FETCHED_AHEAD = 8 };
+
+typedef struct doubt {
+    const area_cell *cell;
+    size_t place;
+} doubt;
+
+static void visit_for_touch(search *search, const frame *frame, const part *part) {
+    convex target;
+    vec normal, point;
+    part_convex(frame, part, &target);
+    if (vl_core_distance(search->mover, (vec){0, 0, 0}, &target, &normal, &point) <= target.radius)
+        search->limit = SEARCH_OVER;
+}
+
+static bool touches_exactly(const snapshot *state, const area_cell *cell, const record *object, uint32_t index) {
+    static const volley_filter everything;
+    const frame at_rest = {.scale = {1, 1, 1}, .rotation = identity_matrix()};
+    tally counts = {0};
+    search search;
+    convex solid;
+    begin_search(&search, state, &everything, &counts, visit_for_touch, (vec){0, 0, 0}, (vec){0, 0, 0});
+    vl_convex_of_solid(&at_rest, cell->shape, cell->shape->polytopes, &solid);
+    search.mover = &solid;
+    vl_search_shape(&search, object, index);
+    return search.limit < 0;
+}
+
+static entry entry_of(volley_bounds box) {
+    return (entry){{box.min.x, box.min.y, box.min.z}, 0, {box.max.x, box.max.y, box.max.z}, 0};
+}
+
+ALWAYS_INLINE uint32_t crossed_axes(const entry *box, const entry *room) {
+    uint32_t crossed = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        crossed += (uint32_t)(box->min[axis] <= room->min[axis]) | (box->max[axis] >= room->max[axis]);
+    return crossed;
+}
+
+// A sphere, capsule or box holds the centre of its bounds, and reaches each of their sides. So it touches a box that
+// holds its bounds along two axes, and overlaps them along the third by more than their padding.
+static bool surely_touches(const area_cell *cell, const record *object, const entry *box) {
+    bool fills_bounds = object->shape->kind == VOLLEY_SHAPE_BOX && is_unrotated(object->rotation);
+    entry room = entry_of(cell->bounds);
+    float overlap = INFINITY, centre_depth = INFINITY, size = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        float middle = (box->min[axis] + box->max[axis]) / 2;
+        overlap = min_f(overlap, min_f(box->max[axis] - room.min[axis], room.max[axis] - box->min[axis]));
+        centre_depth = min_f(centre_depth, min_f(middle - room.min[axis], room.max[axis] - middle));
+        size += fabsf(box->min[axis]) + fabsf(box->max[axis]);
+    }
+    if (cell->is_box)
+        return (fills_bounds || crossed_axes(box, &room) <= 1 ? overlap : centre_depth) > 16 * PLACE_PAD * size;
+    const polytope *solid = cell->shape->polytopes;
+    vec centre = scaled(add(widen(entry_bounds(box).min), widen(entry_bounds(box).max)), 0.5);
+    for (const face *each = solid->faces; each < solid->faces + solid->face_count; each++)
+        if ((dot(each->normal, centre) - each->distance) * each->inverse_length > -PLACE_PAD * size)
+            return false;
+    return true;
+}
+
+void vl_members_settle(members *self, const snapshot *state) {
+    const doubt *doubts = self->doubts.data;
+    entry *entries = self->entries.data;
+    for (size_t i = 0; i < self->doubt_count; i++) {
+        PREFETCH(record_at(state, entries[doubts[min_size(i + FETCHED_AHEAD, self->doubt_count - 1)].place].child));
+        entry *box = &entries[doubts[i].place];
+        const record *object = record_at(state, box->child);
+        if ((object->shape->is_smaller || !surely_touches(doubts[i].cell, object, box)) &&
+            !touches_exactly(state, doubts[i].cell, object, box->child))
+            box->contents = 0;
+    }
+    self->doubt_count = 0;
+}
+
+typedef struct member_search {
+    members *found;
+    const snapshot *state;
+    const area_cell *cell; // Null for a bare box
+    probe probe;
+    entry inside; // An object whose box lies within this needs no more tests
+} member_search;
+
+static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
+    members *found = self->found;
+    if ((found->count + WIDTH) * sizeof(entry) > found->entries.bytes ||
+        (found->doubt_count + WIDTH) * sizeof(doubt) > found->doubts.bytes)
+        found->failed |=
+            found->count > INT32_MAX ||
+            !vl_buffer_reserve(found->allocator, &found->entries, found->count + WIDTH, sizeof(entry)) ||
+            !vl_buffer_reserve(found->allocator, &found->doubts, found->doubt_count + WIDTH, sizeof(doubt));
+    const entry inside = self->inside;
+    size_t count = found->count, doubt_count = found->doubt_count;
+    FOR_EACH_BIT (lane, found->failed ? 0 : lanes) {
+        entry box = node_entry(at, (uint32_t)lane);
+        box.child &= ~LEAF;
+        ((entry *)found->entries.data)[count] = box;
+        ((doubt *)found->doubts.data)[doubt_count] = (doubt){self->cell, count++};
+        doubt_count += crossed_axes(&box, &inside) != 0;
+    }
+    found->count = count;
+    found->doubt_count = doubt_count;
+}
+
+// A level at a time, so that the tests of its nodes overlap, and so do their fetches.
+static void walk(member_search *self, const tree *tree, const uint32_t *references, uint32_t count, uint32_t height) {
+    const kernels *kernels = self->state->kernels;
+    uint32_t lanes[WIDTH], below[2 * WIDTH], below_count = 0;
+    float times[WIDTH];
+    for (uint32_t i = 0; i < count; i++)
+        lanes[i] = kernels->cross_node(&self->probe, tree_node(tree, references[i]), times);
+    for (uint32_t i = 0; i < count; i++) {
+        const node *at = tree_node(tree, references[i]);
+        if (height == 1) {
+            take_leaves(self, at, lanes[i]);
+            continue;
+        }
+        if (below_count + count_bits(lanes[i]) > WIDTH) {
+            walk(self, tree, below, below_count, height - 1);
+            below_count = 0;
+        }
+        below_count += kernels->pack(below + below_count, at->children, lanes[i]);
+    }
+    if (below_count)
+        walk(self, tree, below, below_count, height - 1);
+}
+
+void vl_members_add(members *self, const snapshot *state, const area *area, const entry *within) {
+    member_search search = {self, state, .probe = {.mask = UINT32_MAX, .limit = 1}};
+    for (uint32_t i = 0; i < (area ? area->cell_count : 1); i++) {
+        search.cell = area ? (const area_cell *)area->cells.data + i : NULL;
+        volley_bounds box = search.cell ? search.cell->bounds : entry_bounds(within);
+        aim_probe(&search.probe, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
+                  scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
+        for (uint32_t which = 0; which < TREE_COUNT; which++) {
+            // A shape of many primitives may have none that anything finds.
+            bool trusts_boxes = search.cell && search.cell->is_box && which == OTHER_TREE && !state->composite_count;
+            float far = search.cell ? -INFINITY : INFINITY;
+            search.inside = trusts_boxes ? entry_of(box) : (entry){{-far, -far, -far}, 0, {far, far, far}, 0};
+            if (state->heights[which])
+                walk(&search, &state->trees[which], &state->trees[which].root, 1, state->heights[which]);
+        }
+    }
+}
+
+void vl_members_release(members *self) {
+    vl_buffer_release(self->allocator, &self->entries);
+    vl_buffer_release(self->allocator, &self->doubts);
+}
+
+volley_status volley_areas_get_objects(const volley_areas *areas, volley_area area, const volley_view *view,
+                                       uint32_t mask, volley_object *objects, size_t capacity, size_t *count) {
+    TRY(check_readable(areas));
+    if (!view || !count || (capacity && !objects))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (!is_the_one_area(areas, area) && !area_is_alive(areas, area))
+        return VOLLEY_ERROR_STALE_HANDLE;
+    members found = {.allocator = &areas->allocator};
+    float_mode callers = vl_enter_float_mode();
+    vl_members_add(&found, &view->state, areas->living_areas ? area_at(areas, area.index) : NULL, &EVERYWHERE);
+    vl_members_settle(&found, &view->state);
+    vl_leave_float_mode(callers);
+    buffer sorted = {NULL, 0};
+    found.failed |= !vl_buffer_reserve(found.allocator, &sorted, found.count, sizeof(uint64_t));
+    uint64_t *keys = sorted.data;
+    size_t key_count = 0;
+    for (size_t i = 0; !found.failed && i < found.count; i++) {
+        keys[key_count] = ((const entry *)found.entries.data)[i].child;
+        key_count += (((const entry *)found.entries.data)[i].contents & (mask ? mask : UINT32_MAX)) != 0;
+    }
+    vl_sort_keys(keys, key_count);
+    *count = found.failed ? *count : 0;
+    for (size_t i = 0; i < key_count; i++)
+        if ((!i || keys[i] != keys[i - 1]) && (*count)++ < capacity)
+            objects[*count - 1] = (volley_object){(uint32_t)keys[i], generation_at(&view->state, (uint32_t)keys[i])};
+    vl_buffer_release(found.allocator, &sorted);
+    vl_members_release(&found);
+    return found.failed ? VOLLEY_ERROR_OUT_OF_MEMORY : VOLLEY_OK;
+}

@@ -1,0 +1,28 @@
+// The objects that touch an area. They are found in the view's own trees when asked for, so they are current in every
+// view, and a commit pays nothing for areas.
+#ifndef VOLLEY_AREA_MEMBERS_H
+#define VOLLEY_AREA_MEMBERS_H
+
+#include "area/graph.h"
+#include "world/view.h"
+
+// Each entry has an object's box, contents and index. An object can come up once for each cell.
+typedef struct members {
+    const volley_allocator *allocator;
+    buffer entries, doubts;
+    size_t count, doubt_count;
+    bool failed;
+} members;
+
+#define EVERYWHERE ((entry){{-1e17f, -1e17f, -1e17f}, 0, {1e17f, 1e17f, 1e17f}, 0})
+
+// Appends the objects whose boxes reach into the area; with a null area, into `within`.
+void vl_members_add(members *self, const snapshot *state, const area *area, const entry *within);
+
+// Clears the contents of those whose shapes do not. It comes apart from the above, so that records can be fetched
+// ahead.
+void vl_members_settle(members *self, const snapshot *state);
+
+void vl_members_release(members *self);
+
+#endif

@@ -1,0 +1,261 @@
+// A batch as a job: sort the traces into bins if that pays, then answer the requests slice by slice.
+//
+// Bins share work in two ways. Any-hit traces between the same two sectors share a remembered occluder, which pays when
+// the same lines come up frame after frame. Sorting by sector keeps a bin's nodes in cache, which pays only in a world
+// too large for it. So the first is steered by its own hit rate, and the second by size.
+#include "batch/workspace.h"
+
+// Requests are sorted in windows of this many, so that the sort is a bounded slice.
+enum { WINDOW = 65536 };
+
+// Sorting starts at this many closest-hit rays in a world of this many bytes. Any-hit rays and sweeps do not win its
+// cost back even there.
+enum { LEAST_SORTED = 4096 };
+#define LARGE_WORLD ((size_t)24 << 20)
+
+// While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
+enum { SAMPLED_SLICES = 16, PAYING_PERCENT = 40 };
+
+// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
+enum { ANY_RAYS_PER_SLICE = 10 * WAVE, RAYS_PER_SLICE = 5 * WAVE, OTHERS_PER_SLICE = WAVE, SLICES_WORTH_SHARING = 8 };
+
+typedef struct part_of_run {
+    volley_query query;
+    size_t first_slice, first_window;
+    uint32_t *order; // Null unless it is sorted
+} part_of_run;
+
+struct volley_batch {
+    workspace space;
+    buffer parts, order, window_counts;
+    size_t part_count, slice_count, window_count, request_count;
+    sector_grid sectors;
+    bool sector_keys_pay;
+    uint32_t phases_done;
+    uint64_t deadline; // 0 for none
+    _Atomic uint64_t budget, not_reached, bins;
+    atomic_bool cancelled, any_answered;
+};
+
+static bool is_trace(const volley_query *query) {
+    return query->kind <= VOLLEY_QUERY_ANY_SWEEPS;
+}
+static size_t slice_length(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_ANY_RAYS       ? ANY_RAYS_PER_SLICE
+           : query->kind == VOLLEY_QUERY_CLOSEST_RAYS ? RAYS_PER_SLICE
+                                                      : OTHERS_PER_SLICE;
+}
+
+volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch) {
+    if (!batch)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    void *created = NULL;
+    volley_status status = vl_workspace_create(desc, sizeof **batch, &created);
+    *batch = created;
+    return status;
+}
+
+void volley_batch_destroy(volley_batch *batch) {
+    if (!batch)
+        return;
+    vl_buffer_release(&batch->space.allocator, &batch->parts);
+    vl_buffer_release(&batch->space.allocator, &batch->order);
+    vl_buffer_release(&batch->space.allocator, &batch->window_counts);
+    vl_workspace_destroy(&batch->space, sizeof *batch);
+}
+
+// The last part that starts at or before a slice or window. Parts with none start where the next one does.
+static const part_of_run *part_with(const volley_batch *self, size_t number, bool by_window) {
+    const part_of_run *parts = self->parts.data;
+    size_t low = 0, high = self->part_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *((by_window ? parts[middle].first_window : parts[middle].first_slice) <= number ? &low : &high) = middle;
+    }
+    return &parts[low];
+}
+
+// Rays and sweeps both begin with their start.
+static uint32_t sector_of_request(const volley_batch *self, const volley_query *query, size_t index) {
+    volley_vec3 start;
+    read_element(volley_array_of(query->requests, query->request_size), index, &start, sizeof start);
+    return sector_of(&self->sectors, start);
+}
+
+static void sort_window(void *owner, uint32_t window) {
+    volley_batch *self = owner;
+    const part_of_run *part = part_with(self, window, true);
+    size_t first = (window - part->first_window) * WINDOW, end = min_size(first + WINDOW, part->query.count);
+    uint32_t sector_count = 1u << self->sectors.bit_count,
+             *places = (uint32_t *)self->window_counts.data + (size_t)window * sector_count;
+    memset(places, 0, sector_count * sizeof *places);
+    for (size_t i = first; i < end; i++)
+        places[sector_of_request(self, &part->query, i)]++;
+    uint32_t next = (uint32_t)first, bins = 0;
+    for (uint32_t place = 0; place < sector_count; place++) {
+        uint32_t sector = vl_sector_in_order(&self->sectors, place), count = places[sector];
+        places[sector] = next;
+        next += count;
+        bins += count > 0;
+    }
+    for (size_t i = first; i < end; i++)
+        part->order[places[sector_of_request(self, &part->query, i)]++] = (uint32_t)i;
+    atomic_fetch_add_explicit(&self->bins, bins, memory_order_relaxed);
+}
+
+static bool must_stop(volley_batch *self) {
+    if (atomic_load_explicit(&self->cancelled, memory_order_relaxed))
+        return true;
+    return self->deadline && atomic_load_explicit(&self->any_answered, memory_order_relaxed) &&
+           vl_clock() >= self->deadline;
+}
+
+static void answer_slice(void *owner, uint32_t slice) {
+    volley_batch *self = owner;
+    const part_of_run *part = part_with(self, slice, false);
+    size_t length = slice_length(&part->query), first = (slice - part->first_slice) * length,
+           count = min_size(length, part->query.count - first);
+    if (must_stop(self)) {
+        atomic_fetch_add_explicit(&self->not_reached, vl_skip_requests(&part->query, part->order, first, count),
+                                  memory_order_relaxed);
+        return;
+    }
+    run run = workspace_run(&self->space);
+    volley_binning binning = self->space.desc.binning;
+    if (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && self->sector_keys_pay))
+        run.sectors = &self->sectors;
+    size_t sampled =
+               binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0 ? min_size(count, WAVE) : 0,
+           answered = 0;
+    if (sampled) {
+        run.sectors = &self->sectors;
+        answered = vl_run_requests(&run, &part->query, part->order, first, sampled);
+        run.sectors = NULL;
+    }
+    answered += vl_run_requests(&run, &part->query, part->order, first + sampled, count - sampled);
+    if (self->deadline && answered)
+        atomic_store_explicit(&self->any_answered, true, memory_order_relaxed);
+    vl_workspace_count(&self->space, &run.tally);
+}
+
+static void finish(volley_batch *self) {
+    tally total = vl_workspace_finish(&self->space, self->request_count);
+    if (total.sector_tries)
+        self->sector_keys_pay = 100 * total.sector_hits >= PAYING_PERCENT * total.sector_tries;
+    self->space.counters.not_reached = atomic_load_explicit(&self->not_reached, memory_order_relaxed);
+    if (self->space.desc.flags & VOLLEY_BATCH_COUNT)
+        self->space.counters.bins = atomic_load_explicit(&self->bins, memory_order_relaxed);
+}
+
+static uint32_t sector_bits(const volley_batch *self) {
+    uint32_t bits = 0;
+    while (2u << bits <= self->space.desc.sector_count)
+        bits++;
+    return bits;
+}
+
+static phase plan(void *owner, volley_status *status) {
+    volley_batch *self = owner;
+    *status = VOLLEY_OK;
+    if (self->phases_done++ == 0) {
+        vl_lay_sectors(&self->space.view->state, sector_bits(self), &self->sectors);
+        if (self->window_count)
+            return (phase){sort_window, (uint32_t)self->window_count, self->request_count >= WINDOW};
+        self->phases_done++;
+    }
+    if (self->phases_done == 2 && self->slice_count)
+        return (phase){answer_slice, (uint32_t)self->slice_count, self->slice_count >= SLICES_WORTH_SHARING};
+    finish(self);
+    return (phase){0};
+}
+
+static bool should_sort(const volley_batch *self, const snapshot *state, const volley_query *query) {
+    volley_binning binning = self->space.desc.binning;
+    if (binning != VOLLEY_BIN_AUTO)
+        return binning == VOLLEY_BIN_ALWAYS && is_trace(query);
+    return query->kind == VOLLEY_QUERY_CLOSEST_RAYS && query->count >= LEAST_SORTED &&
+           state->bytes + state->level_bytes >= LARGE_WORLD;
+}
+
+static volley_status prepare(volley_batch *self, const snapshot *state, const volley_query *queries, size_t count) {
+    const volley_allocator *allocator = &self->space.allocator;
+    if (!vl_buffer_reserve(allocator, &self->parts, count, sizeof(part_of_run)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    part_of_run *parts = self->parts.data;
+    size_t sorted = 0, any_hit = 0;
+    self->slice_count = self->window_count = self->request_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        volley_query *query = &parts[i].query;
+        TRY(vl_check_query((const volley_query *)((const char *)queries + i * queries->size), query));
+        parts[i].first_slice = self->slice_count;
+        parts[i].first_window = self->window_count;
+        self->slice_count += divide_up(query->count, slice_length(query));
+        self->request_count += query->count;
+        any_hit += query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS ? query->count : 0;
+        if (should_sort(self, state, query)) {
+            self->window_count += divide_up(query->count, WINDOW);
+            sorted += query->count;
+        }
+    }
+    if (self->slice_count > INT32_MAX)
+        return VOLLEY_ERROR_TOO_LARGE;
+    if ((sorted && (!vl_buffer_reserve(allocator, &self->order, sorted, sizeof(uint32_t)) ||
+                    !vl_buffer_reserve(allocator, &self->window_counts, self->window_count,
+                                       sizeof(uint32_t) << sector_bits(self)))) ||
+        !vl_occluders_prepare(&self->space.occluders, allocator, any_hit, self->space.desc.max_occluders))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0, placed = 0; i < count; i++) {
+        parts[i].order =
+            sorted && should_sort(self, state, &parts[i].query) ? (uint32_t *)self->order.data + placed : NULL;
+        placed += parts[i].order ? parts[i].query.count : 0;
+    }
+    self->part_count = count;
+    return VOLLEY_OK;
+}
+
+volley_status volley_batch_begin(volley_batch *batch, const volley_view *view, const volley_query *queries,
+                                 size_t count, const volley_job_desc *desc, volley_job **job) {
+    if (!batch || !view || !job || (count && !queries))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    TRY(vl_job_reserve(&batch->space.job, desc));
+    atomic_store_explicit(&batch->cancelled, false, memory_order_relaxed);
+    volley_status status = prepare(batch, &view->state, queries, count);
+    if (status) {
+        vl_job_abandon(&batch->space.job);
+        return status;
+    }
+    uint64_t budget = atomic_load_explicit(&batch->budget, memory_order_relaxed);
+    batch->deadline = budget ? vl_clock() + budget : 0;
+    batch->phases_done = 0;
+    atomic_store_explicit(&batch->not_reached, 0, memory_order_relaxed);
+    atomic_store_explicit(&batch->bins, 0, memory_order_relaxed);
+    atomic_store_explicit(&batch->any_answered, false, memory_order_relaxed);
+    *job = &batch->space.job;
+    vl_workspace_start(&batch->space, view, plan);
+    return VOLLEY_OK;
+}
+
+volley_status volley_batch_run(volley_batch *batch, const volley_view *view, const volley_query *queries,
+                               size_t count) {
+    volley_job *job;
+    TRY(volley_batch_begin(batch, view, queries, count, NULL, &job));
+    return vl_workers_run(&batch->space.workers, job);
+}
+
+void volley_batch_cancel(volley_batch *batch) {
+    if (batch)
+        atomic_store_explicit(&batch->cancelled, true, memory_order_relaxed);
+}
+
+void volley_batch_set_budget(volley_batch *batch, uint64_t microseconds) {
+    if (batch)
+        atomic_store_explicit(&batch->budget, microseconds < UINT64_MAX / 4000 ? microseconds * 1000 : 0,
+                              memory_order_relaxed);
+}
+
+volley_status volley_batch_get_counters(const volley_batch *batch, volley_counters *counters) {
+    if (!batch)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    return job_in_flight(&batch->space.job) ? VOLLEY_ERROR_BUSY
+                                            : vl_write_sized(counters, &batch->space.counters, sizeof *counters);
+}

@@ -1,0 +1,39 @@
+// What batches and sight both keep between runs: a job, workers, remembered occluders and counters.
+#ifndef VOLLEY_BATCH_WORKSPACE_H
+#define VOLLEY_BATCH_WORKSPACE_H
+
+#include "query/run.h"
+#include "threads/workers.h"
+#include <volley/batch.h>
+
+enum { TALLY_FIELDS = sizeof(tally) / sizeof(uint64_t) };
+
+typedef struct workspace {
+    volley_job job;
+    volley_allocator allocator;
+    volley_batch_desc desc;
+    workers workers;
+    occluders occluders;
+    const volley_view *view; // Held while a run is in flight
+    volley_counters counters;
+    _Alignas(CACHE_LINE) _Atomic uint64_t totals[TALLY_FIELDS];
+} workspace;
+
+// Allocates `size` bytes of zeros that start with a workspace.
+volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, void **created);
+void vl_workspace_destroy(workspace *self, size_t size);
+
+// Holds the view and starts the job, which must be reserved.
+void vl_workspace_start(workspace *self, const volley_view *view, job_planner *plan);
+
+static inline run workspace_run(const workspace *self) {
+    return (run){.state = &self->view->state, .occluders = self->occluders.cell_count ? &self->occluders : NULL};
+}
+
+// Adds a slice's counts to the run's.
+void vl_workspace_count(workspace *self, const tally *slice);
+
+// Drops the view, sets the counters from the totals, and returns those.
+tally vl_workspace_finish(workspace *self, size_t requests);
+
+#endif

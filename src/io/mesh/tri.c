@@ -1,0 +1,15 @@
+// .tri: nine little-endian floats a triangle, and nothing else.
+#include "io/support/loader.h"
+
+bool vl_io_read_tri(loader *self, const source *file) {
+    const size_t triangle_bytes = 3 * sizeof(volley_vec3);
+    if (file->size == 0 || file->size % triangle_bytes)
+        return vl_io_fail(self, file->name,
+                          "it is empty or cut short: %zu bytes is not a whole number of 36-byte triangles", file->size);
+    volley_mesh_desc desc = {.size = sizeof desc,
+                             .vertices = {file->data, sizeof(volley_vec3)},
+                             .vertex_count = file->size / sizeof(volley_vec3)};
+    volley_shape *shape;
+    volley_status status = volley_shape_create_mesh(self->allocator, &desc, &shape);
+    return vl_io_add_shape(self, file->name, status, shape, NULL, NULL, VOLLEY_OBJECT_LEVEL);
+}

@@ -1,0 +1,94 @@
+// The narrow phase of rays, in double precision.
+#ifndef VOLLEY_NARROWPHASE_RAY_H
+#define VOLLEY_NARROWPHASE_RAY_H
+
+#include "narrowphase/transform.h"
+#include <string.h>
+
+typedef enum meeting { MISSES, MEETS, STARTS_INSIDE } meeting;
+
+// Differences below this share of the coordinates are the rounding of double arithmetic, and count as zero.
+#define DOUBLE_NOISE 0x1p-48
+
+// a * b - c * d with the right sign, however much cancels.
+double vl_exact_determinant(double a, double b, double c, double d);
+
+// A ray with its axes in a new order, the one along which it moves farthest last.
+typedef struct ordered_ray {
+    uint32_t axes[3];
+    double from[3], by[3];
+} ordered_ray;
+
+ALWAYS_INLINE ordered_ray order_ray(const vec *start, const vec *move) {
+    uint32_t longest = fabs(move->y) > fabs(move->x);
+    longest = fabs(move->z) > max_d(fabs(move->x), fabs(move->y)) ? 2 : longest;
+    ordered_ray ray = {.axes = {0x09 >> 2 * longest & 3, 0x12 >> 2 * longest & 3, longest}}; // The next two, cyclically
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        memcpy(&ray.from[i], (const char *)start + ray.axes[i] * sizeof(double), sizeof(double));
+        memcpy(&ray.by[i], (const char *)move + ray.axes[i] * sizeof(double), sizeof(double));
+    }
+    return ray;
+}
+
+typedef struct crossing {
+    double time;
+    bool meets, from_behind;
+} crossing;
+
+// The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
+// triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
+// so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
+// it is one-sided. The corners are in the `lane` of a packet.
+ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const packet *triangles, uint32_t lane, bool one_sided) {
+    double across[3], up[3], depth[3], areas[3];
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        depth[i] = triangles->corners[ray->axes[2]][i][lane] - ray->from[2];
+        across[i] = (triangles->corners[ray->axes[0]][i][lane] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
+        up[i] = (triangles->corners[ray->axes[1]][i][lane] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
+    }
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        double a = across[(i + 1) % 3], b = up[(i + 2) % 3], c = up[(i + 1) % 3], d = across[(i + 2) % 3];
+        areas[i] = a * b - c * d;
+        if (!(fabs(areas[i]) > 0x1p-24 * fabs(a * b)))
+            areas[i] = vl_exact_determinant(a, b, c, d);
+    }
+    double u = areas[0], v = areas[1], w = areas[2], whole = (u + v + w) * ray->by[2];
+    double noise = DOUBLE_NOISE * (fabs(u * depth[0]) + fabs(v * depth[1]) + fabs(w * depth[2]));
+    double part = copysign(1, whole) * (u * depth[0] + v * depth[1] + w * depth[2]);
+    bool covers = (max_d(min_d(min_d(u, v), w), -max_d(max_d(u, v), w)) >= 0) & (whole != 0);
+    bool after_start = one_sided ? (whole < 0) & (part >= -noise) : part > noise;
+    return (crossing){fabs(part / whole), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
+}
+
+// Where a ray is within a solid. Normals are outward, in the world, and not of unit length.
+typedef struct passage {
+    double enter, leave; // `leave` is past 1 if it ends inside
+    vec enter_normal, leave_normal;
+} passage;
+
+// `solid` is the hull or brush, or null for the object's own sphere, capsule or box. A start within one rounding of the
+// surface counts as on it: it misses if it moves out, and otherwise meets the solid at once.
+meeting vl_ray_meets_solid(vec start, vec move, const frame *frame, const volley_shape *shape, const polytope *solid,
+                           passage *passage);
+
+// Whether a point is in or on the solid.
+bool vl_solid_holds(vec point, const frame *frame, const volley_shape *shape, const polytope *solid);
+
+// When a point from `offset` is within `radius` of the origin; false if never.
+static inline bool ball_interval(vec offset, vec move, double radius, double *enter, double *leave) {
+    // From the closest approach, which keeps its precision on a long ray.
+    double inverse = 1 / dot(move, move), middle = -dot(offset, move) * inverse;
+    vec closest = add_scaled(offset, move, middle);
+    double room = radius * radius - dot(closest, closest);
+    if (!(room >= 0))
+        return false;
+    double half = sqrt(room * inverse);
+    *enter = middle - half;
+    *leave = middle + half;
+    return true;
+}
+
+#endif

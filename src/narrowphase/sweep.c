@@ -1,0 +1,83 @@
+// Any convex mover against any convex primitive.
+#include "narrowphase/sweep.h"
+
+enum { MAX_STEPS = 64 };
+
+// Two bodies with sharp edges and no skin: separating axes answer everything.
+static meeting sweep_sharp(const convex *mover, vec move, const convex *target, const tolerance *tolerance,
+                           impact *impact) {
+    axis_sweep sweep = {.move = move, .touch = max_d(2 * tolerance->floor, 0), .block = tolerance->floor};
+    vl_sweep_axes(mover, target, &sweep);
+    if (sweep.blocks && sweep.start.distance < tolerance->floor) {
+        if (sweep.start.distance < tolerance->inside)
+            return STARTS_INSIDE;
+        impact->fragile = true;
+        sweep.block = sweep.start.distance - tolerance->noise;
+        vl_sweep_axes(mover, target, &sweep);
+    }
+    impact->time = sweep.time;
+    impact->normal = sweep.normal;
+    return sweep.blocks ? MEETS : MISSES;
+}
+
+// Newton's method on the gap, from a time where it is known. The gap is convex, so no step overshoots, and a flat
+// contact takes one. Returns false if the gap stays above `wanted` until `limit`.
+static bool advance_to(const convex *mover, vec move, const convex *target, double wanted, double limit, double noise,
+                       double *time, gap *at) {
+    for (int step = 0; step < MAX_STEPS && at->distance - wanted > noise; step++) {
+        double speed = -dot(at->normal, move);
+        if (speed <= 0 || at->distance - wanted > speed * (limit - *time))
+            return false;
+        *time += (at->distance - wanted) / speed;
+        vec point;
+        at->distance =
+            vl_core_distance(mover, scaled(move, *time), target, &at->normal, &point) - mover->radius - target->radius;
+    }
+    return true;
+}
+
+static bool gets_below(const convex *mover, vec move, const convex *target, const tolerance *tolerance, double blocking,
+                       double time, gap at) {
+    double radii = mover->radius + target->radius;
+    if (dot(at.normal, move) >= 0)
+        return false;
+    if (radii + blocking > 0x1p14 * tolerance->noise)
+        return surely_sinks(at.normal, scaled(move, 1 - time), at.distance + radii, at.distance - blocking) ||
+               advance_to(mover, move, target, blocking, 1, tolerance->noise, &time, &at);
+    axis_sweep cores = {.move = move, .block = radii + blocking};
+    vl_sweep_axes(mover, target, &cores);
+    return cores.blocks;
+}
+
+static meeting sweep_rounded(const convex *mover, vec move, double skin, const convex *target,
+                             const tolerance *tolerance, double limit, impact *impact) {
+    gap at = vl_gap(mover, (vec){0, 0, 0}, target);
+    if (at.distance < tolerance->inside)
+        return STARTS_INSIDE;
+    impact->fragile |= at.distance < tolerance->floor;
+    double blocking = blocking_gap(tolerance, skin, at.distance), time = 0;
+    if (!advance_to(mover, move, target, max_d(skin, 2 * tolerance->floor), limit, 16 * tolerance->noise, &time, &at) ||
+        !gets_below(mover, move, target, tolerance, blocking, time, at))
+        return MISSES;
+    impact->time = time;
+    impact->normal = at.normal;
+    return MEETS;
+}
+
+meeting vl_sweep(const convex *mover, vec move, double skin, const convex *target, double limit, impact *impact) {
+    tolerance tolerance = tolerance_of(mover, target);
+    bool sharp = mover->radius + target->radius + skin == 0;
+    impact->has_point = false;
+    impact->fragile |= tolerance.small;
+    // Just past the limit, so that a contact that rounds to it is still found.
+    limit = min_d(limit * (1 + 0x1p-22) + 0x1p-149, 1);
+    if (target->kind == CORE_TRIANGLE && mover->kind == CORE_BOX && !tolerance.small) {
+        meeting result;
+        if (sharp ? vl_sweep_box_triangle(mover, move, target, &tolerance, limit, &result, impact)
+                  : core_is_segment(mover) &&
+                        vl_sweep_capsule_triangle(mover, move, skin, target, &tolerance, limit, &result, impact))
+            return result;
+    }
+    return sharp ? sweep_sharp(mover, move, target, &tolerance, impact)
+                 : sweep_rounded(mover, move, skin, target, &tolerance, limit, impact);
+}

@@ -1,0 +1,169 @@
+// Finds the targets that each observer might see, through a tree of the targets that is built anew for every call.
+#include "area/graph.h"
+#include "bvh/partition.h"
+#include "core/sort.h"
+#include "sight/sight.h"
+
+// A point this close to the side of the cone is within it, since the angle was rounded to float.
+#define CONE_TOLERANCE 0x1p-22
+
+static bool target_box(const volley_target *target, entry *box) {
+    *box = empty_entry();
+    if (target->point_count > VOLLEY_MAX_TARGET_POINTS || (target->point_count && !target->points))
+        return false;
+    for (uint32_t i = 0; i < target->point_count; i++) {
+        if (!point_in_range(target->points[i]))
+            return false;
+        entry point = point_entry(target->points[i]);
+        entry_include(box, &point);
+    }
+    box->contents = target->team ? target->team : 1;
+    return true;
+}
+
+static size_t child_count(size_t count) {
+    size_t below = 1;
+    while (below * WIDTH < count)
+        below *= WIDTH;
+    return divide_up(count, below);
+}
+
+uint32_t vl_sight_gather_targets(volley_sight *self) {
+    entry *entries = self->entries.data;
+    self->entry_count = 0;
+    for (size_t rank = 0; rank < self->frame.target_count; rank++) {
+        entry *box = &entries[self->entry_count];
+        bool valid = target_box(target_at(self, rank), box);
+        box->child = LEAF | (uint32_t)rank;
+        self->invalid_count += !valid;
+        self->entry_count += valid && target_at(self, rank)->point_count;
+    }
+    size_t children = child_count(self->entry_count);
+    vl_partition(entries, self->entry_count, children);
+    node_clear(self->nodes.data);
+    atomic_store_explicit(&self->node_count, 1, memory_order_relaxed);
+    return (uint32_t)children;
+}
+
+static void fill_lane(volley_sight *self, node *parent, entry *entries, size_t count, uint32_t lane) {
+    size_t siblings = child_count(count), first = group_start(count, siblings, lane);
+    entries += first;
+    count = group_start(count, siblings, lane + 1) - first;
+    entry box = entries[0];
+    if (count > 1) {
+        uint32_t index = atomic_fetch_add_explicit(&self->node_count, 1, memory_order_relaxed);
+        node *made = (node *)self->nodes.data + index;
+        node_clear(made);
+        if (count > WIDTH)
+            vl_partition(entries, count, child_count(count));
+        for (uint32_t child = 0; child < child_count(count); child++)
+            fill_lane(self, made, entries, count, child);
+        self->space.view->state.kernels->enclose(made, &box);
+        box.child = index;
+    }
+    node_set(parent, lane, &box);
+}
+
+void vl_sight_build_subtree(void *sight, uint32_t lane) {
+    volley_sight *self = sight;
+    fill_lane(self, self->nodes.data, self->entries.data, self->entry_count, lane);
+}
+
+static bool has_cone(const volley_observer *observer) {
+    return observer->field_of_view > 0 && observer->field_of_view < 6.283185f;
+}
+
+bool vl_observer_is_valid(const volley_observer *observer) {
+    return point_in_range(observer->eye) && point_in_range(observer->facing) && size_in_range(observer->range) &&
+           size_in_range(observer->field_of_view) && !(observer->flags & ~VOLLEY_OBSERVER_SITS_OUT) &&
+           !(has_cone(observer) && is_zero(widen(observer->facing)));
+}
+
+static cone cone_of(const volley_observer *observer, gaze *gaze) {
+    double sine = 0;
+    gaze->cosine = -1;
+    gaze->facing = has_cone(observer) ? normalized(widen(observer->facing)) : (vec){0, 0, 0};
+    gaze->range = observer->range > 0 ? observer->range : 4 * VOLLEY_MAX_COORDINATE;
+    if (has_cone(observer))
+        sine_cosine(observer->field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &gaze->cosine);
+    volley_vec3 facing = narrow(gaze->facing);
+    return (cone){{observer->eye.x, observer->eye.y, observer->eye.z},
+                  {facing.x, facing.y, facing.z},
+                  (float)gaze->range,
+                  (float)sine,
+                  (float)gaze->cosine,
+                  observer->teams ? observer->teams : UINT32_MAX};
+}
+
+uint32_t vl_points_in_view(const volley_observer *observer, const gaze *gaze, const volley_target *target) {
+    uint32_t points = 0;
+    for (uint32_t i = 0; i < target->point_count; i++) {
+        vec offset = sub(widen(target->points[i]), widen(observer->eye));
+        double distance = length(offset);
+        points |= (uint32_t)((distance <= gaze->range) & (dot(offset, gaze->facing) >= gaze->cosine * distance)) << i;
+    }
+    return observer->entity && observer->entity == target->entity ? 0 : points;
+}
+
+// With no `pairs` it only counts.
+static size_t find_candidates(const volley_sight *self, const cone *cone, const node *at, uint64_t observer,
+                              uint64_t *pairs) {
+    size_t count = 0;
+    FOR_EACH_BIT (lane, self->space.view->state.kernels->cone_node(cone, at)) {
+        uint32_t child = at->children[lane];
+        if (!(child & LEAF)) {
+            count += find_candidates(self, cone, (const node *)self->nodes.data + child, observer,
+                                     pairs ? pairs + count : NULL);
+            continue;
+        }
+        if (pairs)
+            pairs[count] = observer << 32 | (child & ~LEAF);
+        count++;
+    }
+    return count;
+}
+
+static uint32_t without_hidden(const volley_areas *areas, const whereabouts *eye, const volley_target *target,
+                               uint32_t points) {
+    FOR_EACH_BIT (point, points) {
+        whereabouts there;
+        vl_areas_find(areas, target->points[point], &there);
+        points &= ~((uint32_t)vl_areas_hide(areas, eye, &there) << point);
+    }
+    return points;
+}
+
+static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
+    size_t first = (size_t)slice * OBSERVERS_PER_SLICE,
+           end = min_size(first + OBSERVERS_PER_SLICE, self->frame.observer_count), rays = 0;
+    for (size_t rank = first; rank < end; rank++) {
+        const volley_observer *observer = observer_at(self, rank);
+        gaze *own = (gaze *)self->gazes.data + rank;
+        if (!own->looks)
+            continue;
+        cone view = cone_of(observer, own);
+        uint64_t *pairs = lists ? (uint64_t *)self->pairs.data + own->first_pair : NULL;
+        own->pair_count = find_candidates(self, &view, self->nodes.data, rank, pairs);
+        if (!lists)
+            continue;
+        vl_sort_keys(pairs, own->pair_count);
+        whereabouts eye;
+        if (self->frame.areas)
+            vl_areas_find(self->frame.areas, observer->eye, &eye);
+        for (size_t i = 0; i < own->pair_count; i++) {
+            uint32_t points = vl_points_in_view(observer, own, target_at(self, (uint32_t)pairs[i]));
+            if (self->frame.areas)
+                points = without_hidden(self->frame.areas, &eye, target_at(self, (uint32_t)pairs[i]), points);
+            ((uint32_t *)self->points_seen.data)[own->first_pair + i] = points;
+            rays += count_bits(points);
+        }
+    }
+    atomic_fetch_add_explicit(&self->ray_count, rays, memory_order_relaxed);
+}
+
+void vl_sight_count_candidates(void *sight, uint32_t slice) {
+    cull_slice(sight, slice, false);
+}
+void vl_sight_list_candidates(void *sight, uint32_t slice) {
+    cull_slice(sight, slice, true);
+}

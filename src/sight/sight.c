@@ -1,0 +1,193 @@
+// A call of sight as a job.
+#include "sight/sight.h"
+#include "area/graph.h"
+#include "core/sort.h"
+
+enum { PAIRS_PER_SLICE = 256, SLICES_WORTH_SHARING = 16, TARGETS_WORTH_SHARING = 4096 };
+
+volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight) {
+    if (!sight)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    void *created = NULL;
+    volley_status status = vl_workspace_create(desc, sizeof **sight, &created);
+    *sight = created;
+    return status;
+}
+
+void volley_sight_destroy(volley_sight *sight) {
+    if (!sight)
+        return;
+    buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->gazes,       &sight->entries,
+                         &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
+                         &sight->next_seen.items, &sight->entered.items, &sight->left.items};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        vl_buffer_release(&sight->space.allocator, buffers[i]);
+    vl_workspace_destroy(&sight->space, sizeof *sight);
+}
+
+static phase end_with(volley_sight *self, volley_status outcome, volley_status *status) {
+    *status = outcome;
+    (void)vl_workspace_finish(&self->space, atomic_load_explicit(&self->ray_count, memory_order_relaxed));
+    return (phase){0};
+}
+
+// Runs `run` on `count` slices, or on none, and then goes on to the next step.
+static phase then(volley_sight *self, void (*run)(void *, uint32_t), size_t count, bool worth_sharing,
+                  phase (*step)(volley_sight *, volley_status *)) {
+    self->step = step;
+    return count ? (phase){run, (uint32_t)count, worth_sharing} : planning_phase();
+}
+
+static phase compare(volley_sight *self, volley_status *status) {
+    return end_with(self, vl_sight_compare(self) ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY, status);
+}
+
+// Enough that the rays which their occluders do not stop fill a wave.
+enum { RAYS_AT_ONCE = 4 * WAVE };
+
+typedef struct sight_rays {
+    volley_ray rays[RAYS_AT_ONCE];
+    uint32_t pairs[RAYS_AT_ONCE]; // From the slice's first
+    uint8_t points[RAYS_AT_ONCE];
+    uint32_t count;
+} sight_rays;
+
+static void trace_rays(run *run, sight_rays *waiting, uint32_t *points_seen) {
+    uint8_t outcomes[RAYS_AT_ONCE];
+    volley_query query = volley_any_rays(waiting->rays, waiting->count, outcomes);
+    (void)vl_run_requests(run, &query, NULL, 0, waiting->count);
+    for (uint32_t i = 0; i < waiting->count; i++)
+        points_seen[waiting->pairs[i]] &= ~((uint32_t)(outcomes[i] != VOLLEY_CLEAR) << waiting->points[i]);
+    waiting->count = 0;
+}
+
+static void trace_slice(void *owner, uint32_t slice) {
+    volley_sight *self = owner;
+    size_t first = (size_t)slice * PAIRS_PER_SLICE;
+    const uint64_t *pairs = (const uint64_t *)self->pairs.data + first;
+    uint32_t *points_seen = (uint32_t *)self->points_seen.data + first;
+    run run = workspace_run(&self->space);
+    sight_rays waiting;
+    waiting.count = 0;
+    for (uint32_t i = 0; i < min_size(PAIRS_PER_SLICE, self->pair_count - first); i++) {
+        const volley_observer *observer = observer_at(self, pairs[i] >> 32);
+        const volley_target *target = target_at(self, (uint32_t)pairs[i]);
+        uint64_t key = ((uint64_t)observer->id << 32 | target->id) * 0xd6e8feb86659fd93u;
+        FOR_EACH_BIT (point, points_seen[i]) {
+            volley_filter filter = {
+                observer->mask, self->frame.filter_flags, observer->entity, target->entity, NULL, 0, 0};
+            waiting.rays[waiting.count] = (volley_ray){observer->eye, target->points[point], key + point + 1, filter};
+            waiting.pairs[waiting.count] = i;
+            waiting.points[waiting.count] = (uint8_t)point;
+            if (++waiting.count == RAYS_AT_ONCE)
+                trace_rays(&run, &waiting, points_seen);
+        }
+    }
+    trace_rays(&run, &waiting, points_seen);
+    vl_workspace_count(&self->space, &run.tally);
+}
+
+static phase trace_pairs(volley_sight *self, volley_status *status) {
+    size_t slices = divide_up(self->pair_count, PAIRS_PER_SLICE),
+           rays = atomic_load_explicit(&self->ray_count, memory_order_relaxed);
+    if (!vl_occluders_prepare(&self->space.occluders, &self->space.allocator, rays, self->space.desc.max_occluders))
+        return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    return then(self, trace_slice, slices, slices >= SLICES_WORTH_SHARING, compare);
+}
+
+static size_t observer_slices(const volley_sight *self) {
+    return divide_up(self->frame.observer_count, OBSERVERS_PER_SLICE);
+}
+
+static phase list_candidates(volley_sight *self, volley_status *status) {
+    self->pair_count = 0;
+    for (gaze *own = self->gazes.data; own < (gaze *)self->gazes.data + self->frame.observer_count; own++) {
+        own->first_pair = self->pair_count;
+        self->pair_count += own->pair_count;
+        if (self->pair_count > INT32_MAX)
+            return end_with(self, VOLLEY_ERROR_TOO_LARGE, status);
+    }
+    if (!vl_buffer_reserve(&self->space.allocator, &self->pairs, self->pair_count, sizeof(uint64_t)) ||
+        !vl_buffer_reserve(&self->space.allocator, &self->points_seen, self->pair_count, sizeof(uint32_t)))
+        return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    return then(self, vl_sight_list_candidates, observer_slices(self),
+                self->pair_count >= (size_t)SLICES_WORTH_SHARING * PAIRS_PER_SLICE, trace_pairs);
+}
+
+static phase count_candidates(volley_sight *self, volley_status *status) {
+    *status = VOLLEY_OK;
+    for (size_t rank = 0; rank < self->frame.observer_count; rank++) {
+        const volley_observer *observer = observer_at(self, rank);
+        bool sits_out = observer->flags == VOLLEY_OBSERVER_SITS_OUT, valid = sits_out || vl_observer_is_valid(observer);
+        ((gaze *)self->gazes.data)[rank] = (gaze){.looks = valid && !sits_out};
+        self->invalid_count += !valid;
+    }
+    return then(self, vl_sight_count_candidates, observer_slices(self), observer_slices(self) >= SLICES_WORTH_SHARING,
+                list_candidates);
+}
+
+static phase build_tree(volley_sight *self, volley_status *status) {
+    *status = VOLLEY_OK;
+    return then(self, vl_sight_build_subtree, vl_sight_gather_targets(self),
+                self->frame.target_count >= TARGETS_WORTH_SHARING, count_candidates);
+}
+
+static phase put_in_order(volley_sight *self, volley_status *status) {
+    const volley_allocator *allocator = &self->space.allocator;
+    size_t observers = self->frame.observer_count, targets = self->frame.target_count;
+    // A node has at least half of its lanes in use, or is one of few at the top.
+    if (!vl_buffer_reserve(allocator, &self->observer_order, observers, sizeof(uint64_t)) ||
+        !vl_buffer_reserve(allocator, &self->gazes, observers, sizeof(gaze)) ||
+        !vl_buffer_reserve(allocator, &self->target_order, targets, sizeof(uint64_t)) ||
+        !vl_buffer_reserve(allocator, &self->entries, targets + 1, sizeof(entry)) ||
+        !vl_buffer_reserve(allocator, &self->nodes, targets / (WIDTH / 2 - 1) + WIDTH, sizeof(node)))
+        return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    if (!vl_order_by_id(VOLLEY_ARRAY(self->frame.observers), observers, self->observer_order.data) ||
+        !vl_order_by_id(VOLLEY_ARRAY(self->frame.targets), targets, self->target_order.data))
+        return end_with(self, VOLLEY_ERROR_DUPLICATE, status);
+    return then(self, NULL, 0, false, build_tree);
+}
+
+static phase plan(void *owner, volley_status *status) {
+    return ((volley_sight *)owner)->step(owner, status);
+}
+
+volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, const volley_sight_frame *frame,
+                                 const volley_job_desc *desc, volley_job **job) {
+    volley_sight_frame ours;
+    if (!sight || !view || !frame || !job)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    TRY(vl_read_sized(&ours, sizeof ours, frame));
+    if ((ours.observer_count && !ours.observers) || (ours.target_count && !ours.targets))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (ours.observer_size != sizeof(volley_observer) || ours.target_size != sizeof(volley_target))
+        return VOLLEY_ERROR_STRUCT_SIZE;
+    if (ours.observer_count > VOLLEY_MAX_OBJECTS || ours.target_count > VOLLEY_MAX_OBJECTS)
+        return VOLLEY_ERROR_TOO_LARGE;
+    if (ours.reserved || (ours.filter_flags & VOLLEY_ONLY_LISTED) ||
+        !vl_filter_is_valid(&view->state, &(volley_filter){.flags = ours.filter_flags}))
+        return VOLLEY_ERROR_BAD_OPTION;
+    if (ours.areas)
+        TRY(check_readable(ours.areas));
+    TRY(vl_job_reserve(&sight->space.job, desc));
+    sight->frame = ours;
+    sight->step = put_in_order;
+    sight->invalid_count = 0;
+    atomic_store_explicit(&sight->ray_count, 0, memory_order_relaxed);
+    *job = &sight->space.job;
+    vl_workspace_start(&sight->space, view, plan);
+    return VOLLEY_OK;
+}
+
+volley_status volley_sight_update(volley_sight *sight, const volley_view *view, const volley_sight_frame *frame) {
+    volley_job *job;
+    TRY(volley_sight_begin(sight, view, frame, NULL, &job));
+    return vl_workers_run(&sight->space.workers, job);
+}
+
+volley_status volley_sight_get_counters(const volley_sight *sight, volley_counters *counters) {
+    if (!sight)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    return job_in_flight(&sight->space.job) ? VOLLEY_ERROR_BUSY
+                                            : vl_write_sized(counters, &sight->space.counters, sizeof *counters);
+}

@@ -1,0 +1,58 @@
+// The state of sight. A call puts the targets in a tree, finds each observer's candidates in it, traces those, and
+// compares what is seen with the last call. Observers and targets are known by their rank in order of id.
+#ifndef VOLLEY_SIGHT_SIGHT_H
+#define VOLLEY_SIGHT_SIGHT_H
+
+#include "batch/workspace.h"
+#include <volley/sight.h>
+
+typedef struct sighting_list {
+    buffer items; // volley_sighting
+    size_t count;
+} sighting_list;
+
+// An observer's view, in the precision that decides.
+typedef struct gaze {
+    vec facing;
+    double cosine, range;
+    size_t first_pair, pair_count;
+    bool looks; // Valid, and not sitting out
+} gaze;
+
+struct volley_sight {
+    workspace space;
+    volley_sight_frame frame;
+    phase (*step)(volley_sight *self, volley_status *status);
+    buffer observer_order, target_order; // uint64_t: the id above the index
+    buffer gazes, entries, nodes;
+    size_t entry_count;
+    _Atomic uint32_t node_count;
+    buffer pairs;       // uint64_t while sorting: an observer's rank above a target's
+    buffer points_seen; // uint32_t for each pair
+    size_t pair_count, invalid_count, last_invalid_count;
+    _Atomic size_t ray_count;
+    sighting_list seen, next_seen, entered, left;
+};
+
+static inline const volley_observer *observer_at(const volley_sight *self, size_t rank) {
+    return &self->frame.observers[(uint32_t)((const uint64_t *)self->observer_order.data)[rank]];
+}
+static inline const volley_target *target_at(const volley_sight *self, size_t rank) {
+    return &self->frame.targets[(uint32_t)((const uint64_t *)self->target_order.data)[rank]];
+}
+
+// sight_cull.c
+enum { OBSERVERS_PER_SLICE = 32 };
+uint32_t vl_sight_gather_targets(volley_sight *self);
+void vl_sight_build_subtree(void *sight, uint32_t lane);
+void vl_sight_count_candidates(void *sight, uint32_t slice);
+void vl_sight_list_candidates(void *sight, uint32_t slice);
+bool vl_observer_is_valid(const volley_observer *observer);
+
+// Bit i: point i is within the observer's range and cone.
+uint32_t vl_points_in_view(const volley_observer *observer, const gaze *gaze, const volley_target *target);
+
+// sight_changes.c: makes the lists from the traced pairs. On failure the state is as it was.
+bool vl_sight_compare(volley_sight *self);
+
+#endif

@@ -1,0 +1,95 @@
+#include "support/session.h"
+#include "support/numbers.h"
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+int session_parse(session *self, const command *command, int argc, char **argv, const option *own, int least,
+                  int most) {
+    const option shared[] = {{"-o", .value = &self->output},
+                             {"--output", .value = &self->output},
+                             {"--threads", .value = &self->threads_text},
+                             {"--isa", .value = &self->isa_text},
+                             {"--world-only", .flag = &self->world_only},
+                             {"--no-patches", .flag = &self->no_patches},
+                             {0}};
+    int count = parse_arguments(command, argc, argv, own, shared, least, most);
+    self->threads = self->threads_text ? (uint32_t)whole_option("--threads", self->threads_text, 0, 1, 1024)
+                                       : volley_default_thread_count();
+    self->isa = isa_option(self->isa_text);
+    return count;
+}
+
+bool session_parse_mask(const session *self, const char *text, size_t length, uint32_t *mask) {
+    uint64_t number;
+    *mask = 0;
+    if (parse_unsigned(text, length, &number)) {
+        *mask = (uint32_t)number;
+        return number <= UINT32_MAX;
+    }
+    for (size_t at = 0; at < length; at++) {
+        char name[32] = "";
+        for (size_t used = 0; at < length && !strchr(", +|", text[at]); at++)
+            name[used < sizeof name - 1 ? used++ : used - 1] = text[at];
+        uint32_t bits = strcasecmp(name, "all") == 0 ? UINT32_MAX : volley_scene_contents_bits(self->scene, name);
+        if (*name && !bits)
+            return false;
+        *mask |= bits;
+    }
+    return *mask != 0;
+}
+
+void session_load(session *self, const char *path) {
+    volley_workers_desc workers = {.size = sizeof workers, .thread_count = self->threads};
+    volley_world_desc world = {.size = sizeof world, .workers = &workers, .isa = self->isa};
+    volley_scene_desc desc = {sizeof desc, &world,
+                              (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) |
+                                  (self->no_patches ? VOLLEY_SCENE_NO_PATCHES : 0) |
+                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0),
+                              0};
+    char message[4096];
+    if (volley_scene_load(path, &desc, &self->scene, message, sizeof message) != VOLLEY_OK)
+        fail("%s", message);
+    require(volley_world_acquire_view(volley_scene_world(self->scene), &self->view), path);
+    self->mask = VOLLEY_SOLID;
+    if (self->mask_text && !session_parse_mask(self, self->mask_text, strlen(self->mask_text), &self->mask))
+        fail_usage("--mask needs a 32-bit number or this level's contents names, not '%s'", self->mask_text);
+}
+
+void session_close(session *self) {
+    volley_view_release(self->view);
+    volley_scene_destroy(self->scene);
+}
+
+uint32_t session_scene_index(const session *self, volley_object object) {
+    volley_object_desc desc = {.size = sizeof desc};
+    require(volley_view_get_object(self->view, object, &desc), "reading an object");
+    return desc.key;
+}
+
+const char *session_label(const session *self, volley_object object, char label[LABEL_BYTES]) {
+    const char *name = volley_scene_object_name(self->scene, object.index);
+    if (name)
+        (void)snprintf(label, LABEL_BYTES, "%s", name);
+    else
+        (void)snprintf(label, LABEL_BYTES, "object %u", session_scene_index(self, object));
+    for (char *at = label; *at; at++)
+        *at = (char)((unsigned char)*at < ' ' ? '?' : *at);
+    return label;
+}
+
+void session_write_area(const session *self, volley_area area, text *to) {
+    const char *name = volley_scene_area_name(self->scene, area.index);
+    if (name)
+        text_cell(to, name, strlen(name));
+    else
+        text_integer(to, area.index == VOLLEY_NO_AREA ? -1 : (int64_t)area.index);
+}
+
+void session_write_object(const session *self, volley_object object, text *to) {
+    const char *name = volley_scene_object_name(self->scene, object.index);
+    if (name)
+        text_cell(to, name, strlen(name));
+    else
+        text_integer(to, session_scene_index(self, object));
+}

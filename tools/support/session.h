@@ -1,0 +1,52 @@
+// The options that every command with a scene takes, and the scene once it is loaded.
+#ifndef VOLLEY_SUPPORT_SESSION_H
+#define VOLLEY_SUPPORT_SESSION_H
+
+#include "support/program.h"
+#include "support/text.h"
+#include <volley/io.h>
+
+typedef struct session {
+    const char *output, *threads_text, *isa_text, *mask_text;
+    bool world_only, no_patches, wants_areas;
+    uint32_t threads;
+    volley_isa isa;
+    volley_scene *scene;
+    const volley_view *view;
+    uint32_t mask;
+} session;
+
+#define SESSION_HELP                                                                                                   \
+    "  -o FILE        Write there, whole or not at all, and not to standard output\n"                                  \
+    "  --threads N    Default: the cores that this process may use\n"                                                  \
+    "  --isa NAME     scalar, sse2, avx2, avx512 or neon. Default: the best that this CPU has\n"                       \
+    "  --world-only   Leave out a level's entity models\n"                                                             \
+    "  --no-patches   Leave out a Quake 3 level's curved patches\n"
+
+#define MASK_HELP "  --mask BITS    The contents that count: a number, or names such as solid,playerclip. Default: 1\n"
+
+// parse_arguments with the shared options added.
+int session_parse(session *self, const command *command, int argc, char **argv, const option *own, int least, int most);
+void session_load(session *self, const char *path);
+void session_close(session *self);
+
+// A number, or contents names with commas, spaces, `+` or `|` between.
+bool session_parse_mask(const session *self, const char *text, size_t length, uint32_t *mask);
+
+// On the command line a mask of 0 finds nothing. In the library it is the default, which finds everything.
+static inline volley_filter filter_for_mask(uint32_t mask) {
+    return (volley_filter){.mask = mask, .flags = mask ? 0 : VOLLEY_ONLY_LISTED};
+}
+
+uint32_t session_scene_index(const session *self, volley_object object);
+
+// The object's name, or else its index in the scene, as a CSV cell.
+void session_write_object(const session *self, volley_object object, text *to);
+
+void session_write_area(const session *self, volley_area area, text *to);
+
+// The same for people, with any control character replaced.
+enum { LABEL_BYTES = 256 };
+const char *session_label(const session *self, volley_object object, char label[LABEL_BYTES]);
+
+#endif
