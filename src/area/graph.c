@@ -92,7 +92,7 @@ static volley_status make_cells(volley_areas *self, const volley_area_desc *desc
         if (status == VOLLEY_ERROR_FLAT_HULL && desc->cell_count)
             continue;
         TRY(status);
-        entry_include(&made->bounds, &(*shape)->polytopes->bounds);
+        aabb_include(&made->bounds, &(*shape)->polytopes->bounds);
         measure_cell((area_cell *)made->cells.data + made->cell_count++);
     }
     return VOLLEY_OK;
@@ -137,8 +137,8 @@ volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc
     struct area made = {.generation = reused ? area_at(areas, index)->generation + 1 : 1,
                         .alive = true,
                         .changed = reused && area_at(areas, index)->changed,
-                        .bounds = empty_entry(),
-                        .first_way = NO_LINK};
+                        .bounds = empty_aabb(),
+                        .first_half_edge = NO_LINK};
     float_mode callers = vl_enter_float_mode();
     volley_status status = make_cells(areas, &ours, &made);
     vl_leave_float_mode(callers);
@@ -161,15 +161,15 @@ volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc
 static void drop_link(volley_areas *self, uint32_t index) {
     area_link *gone = link_at(self, index);
     for (uint32_t end = 0; end < 2; end++) {
-        uint32_t *way = &area_at(self, gone->ends[end])->first_way;
-        while (*way != 2 * index + end)
-            way = &link_at(self, *way / 2)->next_ways[*way % 2];
-        *way = gone->next_ways[end];
+        uint32_t *half_edge = &area_at(self, gone->ends[end])->first_half_edge;
+        while (*half_edge != 2 * index + end)
+            half_edge = &link_at(self, *half_edge / 2)->next_half_edges[*half_edge % 2];
+        *half_edge = gone->next_half_edges[end];
         mark_changed(self, gone->ends[end]);
     }
     vl_buffer_release(&self->allocator, &gone->portal);
     gone->alive = false;
-    gone->next_ways[0] = self->free_link;
+    gone->next_half_edges[0] = self->free_link;
     self->free_link = index;
 }
 
@@ -181,8 +181,8 @@ volley_status volley_areas_remove(volley_areas *areas, volley_area area) {
     struct area *gone = area_at(areas, area.index);
     TRY(volley_edits_remove(volley_world_edits(areas->cells), gone->cell_count,
                             VOLLEY_MEMBER((area_cell *)gone->cells.data, object)));
-    while (gone->first_way != NO_LINK)
-        drop_link(areas, gone->first_way / 2);
+    while (gone->first_half_edge != NO_LINK)
+        drop_link(areas, gone->first_half_edge / 2);
     mark_changed(areas, area.index);
     release_area(areas, gone);
     gone->alive = false;
@@ -300,11 +300,11 @@ static volley_status add_link(volley_areas *self, const volley_link_desc *desc, 
     uint32_t index = self->free_link == NO_LINK ? self->link_count++ : self->free_link;
     if (index == self->free_link) {
         made.generation += link_at(self, index)->generation;
-        self->free_link = link_at(self, index)->next_ways[0];
+        self->free_link = link_at(self, index)->next_half_edges[0];
     }
     for (uint32_t end = 0; end < 2; end++) {
-        made.next_ways[end] = area_at(self, made.ends[end])->first_way;
-        area_at(self, made.ends[end])->first_way = 2 * index + end;
+        made.next_half_edges[end] = area_at(self, made.ends[end])->first_half_edge;
+        area_at(self, made.ends[end])->first_half_edge = 2 * index + end;
         mark_changed(self, made.ends[end]);
     }
     *link_at(self, index) = made;

@@ -1,4 +1,4 @@
-// The graph of areas. Their cells are the objects of a world of the graph's own, whose tree locates points.
+// The graph of areas. Their cells are the objects of a world of the graph's own, whose BVH locates points.
 #ifndef VOLLEY_AREA_GRAPH_H
 #define VOLLEY_AREA_GRAPH_H
 
@@ -15,18 +15,18 @@ typedef struct area_cell {
     bool is_box; // It fills its bounds
 } area_cell;
 
-// A cell's contents in the graph's world say which area it is of, so that locating a point reads little but the tree.
+// A cell's contents in the graph's world say which area it is of, so that locating a point reads little but the BVH.
 enum { CELL_EXISTS = 1, CELL_IS_BOX = 2, CELL_AREA_SHIFT = 2 };
 
 typedef struct area {
     uint32_t generation, next_free;
     bool alive, changed, stale; // Its links changed; its row of seen areas must be made again
-    entry bounds;
+    aabb bounds;
     buffer cells; // area_cell
     uint32_t cell_count;
-    uint32_t first_way; // A way is a link times two, plus the end that it is taken from
-    buffer said_seen;   // volley_area
-    buffer seen;        // uint32_t, ascending
+    uint32_t first_half_edge; // A half edge is a link times two, plus the end that it is taken from
+    buffer said_seen;         // volley_area
+    buffer seen;              // uint32_t, ascending
     uint32_t said_seen_count, seen_count;
     uint32_t lowest_seen, highest_seen;
 } area;
@@ -34,7 +34,7 @@ typedef struct area {
 typedef struct area_link {
     uint32_t generation;
     bool alive;
-    uint32_t ends[2], next_ways[2]; // The first of `next_ways` is also the next free link
+    uint32_t ends[2], next_half_edges[2]; // The first of `next_ways` is also the next free link
     uint32_t flags, mask;
     float cost;
     volley_vec3 waypoint;
@@ -73,11 +73,11 @@ static inline bool is_the_one_area(const volley_areas *self, volley_area handle)
     return !self->living_areas && !handle.index && !handle.generation;
 }
 
-static inline uint32_t next_way(const volley_areas *self, uint32_t way) {
-    return link_at(self, way / 2)->next_ways[way % 2];
+static inline uint32_t next_half_edge(const volley_areas *self, uint32_t half_edge) {
+    return link_at(self, half_edge / 2)->next_half_edges[half_edge % 2];
 }
-static inline uint32_t way_target(const volley_areas *self, uint32_t way) {
-    return link_at(self, way / 2)->ends[1 - way % 2];
+static inline uint32_t half_edge_target(const volley_areas *self, uint32_t half_edge) {
+    return link_at(self, half_edge / 2)->ends[1 - half_edge % 2];
 }
 
 static inline volley_status check_readable(const volley_areas *self) {
@@ -87,17 +87,17 @@ static inline volley_status check_readable(const volley_areas *self) {
 // The areas that hold a point, lowest first; with no areas, area 0. Past this many cells the lowest are kept, and
 // `many` is set.
 enum { MAX_HOLDERS = 16 };
-typedef struct whereabouts {
+typedef struct area_set {
     uint32_t areas[MAX_HOLDERS];
     uint32_t count;
     bool many;
-} whereabouts;
+} area_set;
 
-void vl_areas_find(const volley_areas *self, volley_vec3 point, whereabouts *found);
+void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found);
 bool vl_area_sees(const area *viewer, uint32_t index);
 
 // Whether both are in areas, and none of either's sees one of the other's.
-bool vl_areas_hide(const volley_areas *self, const whereabouts *a, const whereabouts *b);
+bool vl_areas_hide(const volley_areas *self, const area_set *a, const area_set *b);
 
 // visibility.c: makes an area's row of seen areas again.
 bool vl_area_update_seen(volley_areas *self, uint32_t index);

@@ -59,7 +59,7 @@ static bool is_valid(const volley_viewer *viewer) {
     return point_in_range(viewer->position) && size_in_range(viewer->radius);
 }
 
-static bool is_everywhere(const volley_areas *graph, const whereabouts *place) {
+static bool is_everywhere(const volley_areas *graph, const area_set *place) {
     return !graph->living_areas || !place->count || place->many;
 }
 
@@ -69,15 +69,15 @@ static const uint32_t *seen_by(const volley_areas *graph, uint32_t index, const 
     return seen;
 }
 
-// In the order of the areas' indices, in which neighbours tend to follow each other and share the tree's nodes.
+// In the order of the areas' indices, in which neighbours tend to follow each other and share the BVH's nodes.
 static void list_members(volley_interest *self, const volley_areas *graph, const snapshot *state, size_t viewer_count) {
     member_range *ranges = self->ranges.data;
-    const whereabouts *places = self->places.data;
+    const area_set *places = self->places.data;
     memset(ranges, 0, graph->area_count * sizeof *ranges);
-    for (const whereabouts *place = places; place < places + viewer_count; place++)
+    for (const area_set *place = places; place < places + viewer_count; place++)
         if (!is_everywhere(graph, place))
             PREFETCH(area_at(graph, place->areas[0])->seen.data);
-    for (const whereabouts *place = places; place < places + viewer_count; place++)
+    for (const area_set *place = places; place < places + viewer_count; place++)
         for (uint32_t holder = 0; !is_everywhere(graph, place) && holder < place->count; holder++)
             for (const uint32_t *end, *seen = seen_by(graph, place->areas[holder], &end); seen < end; seen++)
                 ranges[*seen].end = 1;
@@ -98,8 +98,8 @@ static size_t mark_members(volley_interest *self, const volley_viewer *viewer, m
     uint32_t mask = viewer->mask ? viewer->mask : UINT32_MAX;
     vec at = widen(viewer->position);
     for (size_t i = range.first; i < range.end; i++) {
-        const entry *object = (const entry *)self->members.entries.data + i;
-        volley_bounds box = entry_bounds(object);
+        const aabb *object = (const aabb *)self->members.aabbs.data + i;
+        volley_bounds box = aabb_bounds(object);
         if (!(object->contents & mask) ||
             (viewer->radius != 0 && length(sub(at, lower(upper(at, widen(box.min)), widen(box.max)))) > viewer->radius))
             continue;
@@ -110,12 +110,12 @@ static size_t mark_members(volley_interest *self, const volley_viewer *viewer, m
 }
 
 static size_t mark_relevant(volley_interest *self, const volley_areas *graph, const snapshot *state,
-                            const volley_viewer *viewer, const whereabouts *place) {
+                            const volley_viewer *viewer, const area_set *place) {
     size_t count = 0, kept = self->members.count;
     if (is_everywhere(graph, place)) {
-        entry low = point_entry(narrow(sub(widen(viewer->position), all_axes(viewer->radius)))),
-              around = point_entry(narrow(add(widen(viewer->position), all_axes(viewer->radius))));
-        entry_include(&around, &low);
+        aabb low = point_aabb(narrow(sub(widen(viewer->position), all_axes(viewer->radius)))),
+             around = point_aabb(narrow(add(widen(viewer->position), all_axes(viewer->radius))));
+        aabb_include(&around, &low);
         vl_members_add(&self->members, state, NULL, viewer->radius > 0 ? &around : &EVERYWHERE);
         count = mark_members(self, viewer, (member_range){(uint32_t)kept, (uint32_t)self->members.count});
         self->members.count = kept;
@@ -127,12 +127,12 @@ static size_t mark_relevant(volley_interest *self, const volley_areas *graph, co
     return count;
 }
 
-static void fetch_members(const volley_interest *self, const volley_areas *graph, const whereabouts *place) {
+static void fetch_members(const volley_interest *self, const volley_areas *graph, const area_set *place) {
     if (is_everywhere(graph, place))
         return;
     for (const uint32_t *end, *seen = seen_by(graph, place->areas[0], &end); seen < end; seen++) {
-        const entry *first =
-            (const entry *)self->members.entries.data + ((const member_range *)self->ranges.data)[*seen].first;
+        const aabb *first =
+            (const aabb *)self->members.aabbs.data + ((const member_range *)self->ranges.data)[*seen].first;
         PREFETCH(first);
         PREFETCH(first + 2);
         PREFETCH(first + 4);
@@ -189,7 +189,7 @@ static volley_status update(volley_interest *self, const volley_areas *graph, co
     self->members.count = self->next.count = 0;
     size_t words = divide_up(state->index_count, 64), groups = divide_up(words, 64);
     if (!make_room(self, &self->order, count, sizeof(uint64_t)) ||
-        !make_room(self, &self->places, count, sizeof(whereabouts)) ||
+        !make_room(self, &self->places, count, sizeof(area_set)) ||
         !make_room(self, &self->ranges, graph->area_count, sizeof(member_range)) ||
         !make_room(self, &self->marks, words, sizeof(uint64_t)) ||
         !make_room(self, &self->marked_words, groups, sizeof(uint64_t)))
@@ -197,7 +197,7 @@ static volley_status update(volley_interest *self, const volley_areas *graph, co
     memset(self->marks.data, 0, words * sizeof(uint64_t));
     memset(self->marked_words.data, 0, groups * sizeof(uint64_t));
     uint64_t *order = self->order.data;
-    whereabouts *places = self->places.data;
+    area_set *places = self->places.data;
     if (!vl_order_by_id(VOLLEY_ARRAY(viewers), count, order))
         return VOLLEY_ERROR_DUPLICATE;
     self->invalid_count = 0;

@@ -10,9 +10,9 @@ static bool holds(const polytope *cell, vec point) {
     return true;
 }
 
-// By far more than the tree's boxes are padded.
+// By far more than the BVH's boxes are padded.
 static bool is_well_within(const node *at, uint32_t lane, volley_vec3 point) {
-    entry box = node_entry(at, lane), middle = point_entry(point);
+    aabb box = node_aabb(at, lane), middle = point_aabb(point);
     float depth = INFINITY, size = 0;
     for (int axis = 0; axis < 3; axis++) {
         depth = min_f(depth, min_f(middle.min[axis] - box.min[axis], box.max[axis] - middle.min[axis]));
@@ -21,7 +21,7 @@ static bool is_well_within(const node *at, uint32_t lane, volley_vec3 point) {
     return depth > 0x1p-15f * size;
 }
 
-static void note_holder(whereabouts *found, uint32_t index) {
+static void note_holder(area_set *found, uint32_t index) {
     uint32_t place = 0;
     while (place < found->count && found->areas[place] < index)
         place++;
@@ -35,8 +35,8 @@ static void note_holder(whereabouts *found, uint32_t index) {
     found->areas[place] = index;
 }
 
-static void search(const snapshot *state, uint32_t reference, volley_vec3 point, whereabouts *found) {
-    const node *at = tree_node(&state->trees[OTHER_TREE], reference);
+static void search(const snapshot *state, uint32_t reference, volley_vec3 point, area_set *found) {
+    const node *at = bvh_node(&state->bvhs[OTHER_BVH], reference);
     int32_t within[WIDTH];
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         within[lane] = (at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &
@@ -47,17 +47,17 @@ static void search(const snapshot *state, uint32_t reference, volley_vec3 point,
         if (within[lane] && !(child & LEAF))
             search(state, child, point, found);
         else if (within[lane] && (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, point)) ||
-                                  holds(record_at(state, child & ~LEAF)->shape->polytopes, widen(point))))
+                                  holds(hot_at(state, child & ~LEAF)->shape->polytopes, widen(point))))
             note_holder(found, at->contents[lane] >> CELL_AREA_SHIFT);
     }
 }
 
-void vl_areas_find(const volley_areas *self, volley_vec3 point, whereabouts *found) {
+void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found) {
     found->areas[0] = 0;
     found->count = !self->living_areas && point_in_range(point);
     found->many = false;
-    if (self->living_areas && self->view->state.heights[OTHER_TREE])
-        search(&self->view->state, self->view->state.trees[OTHER_TREE].root, point, found);
+    if (self->living_areas && self->view->state.heights[OTHER_BVH])
+        search(&self->view->state, self->view->state.bvhs[OTHER_BVH].root, point, found);
 }
 
 bool vl_area_sees(const area *viewer, uint32_t index) {
@@ -69,7 +69,7 @@ bool vl_area_sees(const area *viewer, uint32_t index) {
     return viewer->seen_count && *seen == index;
 }
 
-bool vl_areas_hide(const volley_areas *self, const whereabouts *a, const whereabouts *b) {
+bool vl_areas_hide(const volley_areas *self, const area_set *a, const area_set *b) {
     if (!self->living_areas || !a->count || !b->count || a->many || b->many)
         return false;
     for (uint32_t i = 0; i < a->count; i++)
@@ -88,7 +88,7 @@ volley_status volley_areas_locate(const volley_areas *areas, size_t count, volle
     float_mode callers = vl_enter_float_mode();
     for (size_t i = 0; i < count; i++) {
         volley_vec3 point;
-        whereabouts found;
+        area_set found;
         read_element(points, i, &point, sizeof point);
         vl_areas_find(areas, point, &found);
         located[i] = area_handle(areas, found.count ? found.areas[0] : VOLLEY_NO_AREA);
@@ -123,7 +123,7 @@ volley_status volley_areas_cull(const volley_areas *areas, volley_query *query) 
     float_mode callers = vl_enter_float_mode();
     for (size_t i = 0; i < query->count; i++) {
         const volley_ray *ray = (const volley_ray *)query->requests + i;
-        whereabouts start, end;
+        area_set start, end;
 
         vl_areas_find(areas, ray->start, &start);
         vl_areas_find(areas, ray->end, &end);

@@ -5,37 +5,37 @@
 
 enum { FETCHED_AHEAD = 8 };
 
-typedef struct doubt {
+typedef struct candidate {
     const area_cell *cell;
     size_t place;
-} doubt;
+} candidate;
 
-static void visit_for_touch(search *search, const frame *frame, const part *part) {
+static void visit_for_touch(search *search, const transform *transform, const primitive_ref *ref) {
     convex target;
     vec normal, point;
-    part_convex(frame, part, &target);
+    primitive_convex(transform, ref, &target);
     if (vl_core_distance(search->mover, (vec){0, 0, 0}, &target, &normal, &point) <= target.radius)
-        search->limit = SEARCH_OVER;
+        search->t_max = SEARCH_OVER;
 }
 
-static bool touches_exactly(const snapshot *state, const area_cell *cell, const record *object, uint32_t index) {
+static bool touches_exactly(const snapshot *state, const area_cell *cell, const hot_data *object, uint32_t index) {
     static const volley_filter everything;
-    const frame at_rest = {.scale = {1, 1, 1}, .rotation = identity_matrix()};
-    tally counts = {0};
+    const transform at_rest = {.scale = {1, 1, 1}, .rotation = identity_matrix()};
+    statistics counts = {0};
     search search;
     convex solid;
     begin_search(&search, state, &everything, &counts, visit_for_touch, (vec){0, 0, 0}, (vec){0, 0, 0});
     vl_convex_of_solid(&at_rest, cell->shape, cell->shape->polytopes, &solid);
     search.mover = &solid;
     vl_search_shape(&search, object, index);
-    return search.limit < 0;
+    return search.t_max < 0;
 }
 
-static entry entry_of(volley_bounds box) {
-    return (entry){{box.min.x, box.min.y, box.min.z}, 0, {box.max.x, box.max.y, box.max.z}, 0};
+static aabb aabb_of(volley_bounds box) {
+    return (aabb){{box.min.x, box.min.y, box.min.z}, 0, {box.max.x, box.max.y, box.max.z}, 0};
 }
 
-ALWAYS_INLINE uint32_t crossed_axes(const entry *box, const entry *room) {
+ALWAYS_INLINE uint32_t crossed_axes(const aabb *box, const aabb *room) {
     uint32_t crossed = 0;
     UNROLLED
     for (int axis = 0; axis < 3; axis++)
@@ -45,9 +45,9 @@ ALWAYS_INLINE uint32_t crossed_axes(const entry *box, const entry *room) {
 
 // A sphere, capsule or box holds the centre of its bounds, and reaches each of their sides. So it touches a box that
 // holds its bounds along two axes, and overlaps them along the third by more than their padding.
-static bool surely_touches(const area_cell *cell, const record *object, const entry *box) {
+static bool surely_touches(const area_cell *cell, const hot_data *object, const aabb *box) {
     bool fills_bounds = object->shape->kind == VOLLEY_SHAPE_BOX && is_unrotated(object->rotation);
-    entry room = entry_of(cell->bounds);
+    aabb room = aabb_of(cell->bounds);
     float overlap = INFINITY, centre_depth = INFINITY, size = 0;
     for (int axis = 0; axis < 3; axis++) {
         float middle = (box->min[axis] + box->max[axis]) / 2;
@@ -58,7 +58,7 @@ static bool surely_touches(const area_cell *cell, const record *object, const en
     if (cell->is_box)
         return (fills_bounds || crossed_axes(box, &room) <= 1 ? overlap : centre_depth) > 16 * PLACE_PAD * size;
     const polytope *solid = cell->shape->polytopes;
-    vec centre = scaled(add(widen(entry_bounds(box).min), widen(entry_bounds(box).max)), 0.5);
+    vec centre = scaled(add(widen(aabb_bounds(box).min), widen(aabb_bounds(box).max)), 0.5);
     for (const face *each = solid->faces; each < solid->faces + solid->face_count; each++)
         if ((dot(each->normal, centre) - each->distance) * each->inverse_length > -PLACE_PAD * size)
             return false;
@@ -66,92 +66,92 @@ static bool surely_touches(const area_cell *cell, const record *object, const en
 }
 
 void vl_members_settle(members *self, const snapshot *state) {
-    const doubt *doubts = self->doubts.data;
-    entry *entries = self->entries.data;
-    for (size_t i = 0; i < self->doubt_count; i++) {
-        PREFETCH(record_at(state, entries[doubts[min_size(i + FETCHED_AHEAD, self->doubt_count - 1)].place].child));
-        entry *box = &entries[doubts[i].place];
-        const record *object = record_at(state, box->child);
-        if ((object->shape->is_smaller || !surely_touches(doubts[i].cell, object, box)) &&
-            !touches_exactly(state, doubts[i].cell, object, box->child))
+    const candidate *candidates = self->candidates.data;
+    aabb *aabbs = self->aabbs.data;
+    for (size_t i = 0; i < self->candidate_count; i++) {
+        PREFETCH(hot_at(state, aabbs[candidates[min_size(i + FETCHED_AHEAD, self->candidate_count - 1)].place].child));
+        aabb *box = &aabbs[candidates[i].place];
+        const hot_data *object = hot_at(state, box->child);
+        if ((object->shape->is_smaller || !surely_touches(candidates[i].cell, object, box)) &&
+            !touches_exactly(state, candidates[i].cell, object, box->child))
             box->contents = 0;
     }
-    self->doubt_count = 0;
+    self->candidate_count = 0;
 }
 
 typedef struct member_search {
     members *found;
     const snapshot *state;
     const area_cell *cell; // Null for a bare box
-    probe probe;
-    entry inside; // An object whose box lies within this needs no more tests
+    traversal_ray traversal;
+    aabb inside; // An object whose box lies within this needs no more tests
 } member_search;
 
 static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
     members *found = self->found;
-    if ((found->count + WIDTH) * sizeof(entry) > found->entries.bytes ||
-        (found->doubt_count + WIDTH) * sizeof(doubt) > found->doubts.bytes)
+    if ((found->count + WIDTH) * sizeof(aabb) > found->aabbs.bytes ||
+        (found->candidate_count + WIDTH) * sizeof(candidate) > found->candidates.bytes)
         found->failed |=
             found->count > INT32_MAX ||
-            !vl_buffer_reserve(found->allocator, &found->entries, found->count + WIDTH, sizeof(entry)) ||
-            !vl_buffer_reserve(found->allocator, &found->doubts, found->doubt_count + WIDTH, sizeof(doubt));
-    const entry inside = self->inside;
-    size_t count = found->count, doubt_count = found->doubt_count;
+            !vl_buffer_reserve(found->allocator, &found->aabbs, found->count + WIDTH, sizeof(aabb)) ||
+            !vl_buffer_reserve(found->allocator, &found->candidates, found->candidate_count + WIDTH, sizeof(candidate));
+    const aabb inside = self->inside;
+    size_t count = found->count, candidate_count = found->candidate_count;
     FOR_EACH_BIT (lane, found->failed ? 0 : lanes) {
-        entry box = node_entry(at, (uint32_t)lane);
+        aabb box = node_aabb(at, (uint32_t)lane);
         box.child &= ~LEAF;
-        ((entry *)found->entries.data)[count] = box;
-        ((doubt *)found->doubts.data)[doubt_count] = (doubt){self->cell, count++};
-        doubt_count += crossed_axes(&box, &inside) != 0;
+        ((aabb *)found->aabbs.data)[count] = box;
+        ((candidate *)found->candidates.data)[candidate_count] = (candidate){self->cell, count++};
+        candidate_count += crossed_axes(&box, &inside) != 0;
     }
     found->count = count;
-    found->doubt_count = doubt_count;
+    found->candidate_count = candidate_count;
 }
 
 // A level at a time, so that the tests of its nodes overlap, and so do their fetches.
-static void walk(member_search *self, const tree *tree, const uint32_t *references, uint32_t count, uint32_t height) {
+static void walk(member_search *self, const bvh *bvh, const uint32_t *references, uint32_t count, uint32_t height) {
     const kernels *kernels = self->state->kernels;
     uint32_t lanes[WIDTH], below[2 * WIDTH], below_count = 0;
     float times[WIDTH];
     for (uint32_t i = 0; i < count; i++)
-        lanes[i] = kernels->cross_node(&self->probe, tree_node(tree, references[i]), times);
+        lanes[i] = kernels->intersect_node(&self->traversal, bvh_node(bvh, references[i]), times);
     for (uint32_t i = 0; i < count; i++) {
-        const node *at = tree_node(tree, references[i]);
+        const node *at = bvh_node(bvh, references[i]);
         if (height == 1) {
             take_leaves(self, at, lanes[i]);
             continue;
         }
         if (below_count + count_bits(lanes[i]) > WIDTH) {
-            walk(self, tree, below, below_count, height - 1);
+            walk(self, bvh, below, below_count, height - 1);
             below_count = 0;
         }
         below_count += kernels->pack(below + below_count, at->children, lanes[i]);
     }
     if (below_count)
-        walk(self, tree, below, below_count, height - 1);
+        walk(self, bvh, below, below_count, height - 1);
 }
 
-void vl_members_add(members *self, const snapshot *state, const area *area, const entry *within) {
-    member_search search = {self, state, .probe = {.mask = UINT32_MAX, .limit = 1}};
+void vl_members_add(members *self, const snapshot *state, const area *area, const aabb *within) {
+    member_search search = {self, state, .traversal = {.mask = UINT32_MAX, .t_max = 1}};
     for (uint32_t i = 0; i < (area ? area->cell_count : 1); i++) {
         search.cell = area ? (const area_cell *)area->cells.data + i : NULL;
-        volley_bounds box = search.cell ? search.cell->bounds : entry_bounds(within);
-        aim_probe(&search.probe, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
-                  scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
-        for (uint32_t which = 0; which < TREE_COUNT; which++) {
+        volley_bounds box = search.cell ? search.cell->bounds : aabb_bounds(within);
+        prepare_slabs(&search.traversal, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
+                      scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
+        for (uint32_t which = 0; which < BVH_COUNT; which++) {
             // A shape of many primitives may have none that anything finds.
-            bool trusts_boxes = search.cell && search.cell->is_box && which == OTHER_TREE && !state->composite_count;
+            bool trusts_boxes = search.cell && search.cell->is_box && which == OTHER_BVH && !state->composite_count;
             float far = search.cell ? -INFINITY : INFINITY;
-            search.inside = trusts_boxes ? entry_of(box) : (entry){{-far, -far, -far}, 0, {far, far, far}, 0};
+            search.inside = trusts_boxes ? aabb_of(box) : (aabb){{-far, -far, -far}, 0, {far, far, far}, 0};
             if (state->heights[which])
-                walk(&search, &state->trees[which], &state->trees[which].root, 1, state->heights[which]);
+                walk(&search, &state->bvhs[which], &state->bvhs[which].root, 1, state->heights[which]);
         }
     }
 }
 
 void vl_members_release(members *self) {
-    vl_buffer_release(self->allocator, &self->entries);
-    vl_buffer_release(self->allocator, &self->doubts);
+    vl_buffer_release(self->allocator, &self->aabbs);
+    vl_buffer_release(self->allocator, &self->candidates);
 }
 
 volley_status volley_areas_get_objects(const volley_areas *areas, volley_area area, const volley_view *view,
@@ -171,8 +171,8 @@ volley_status volley_areas_get_objects(const volley_areas *areas, volley_area ar
     uint64_t *keys = sorted.data;
     size_t key_count = 0;
     for (size_t i = 0; !found.failed && i < found.count; i++) {
-        keys[key_count] = ((const entry *)found.entries.data)[i].child;
-        key_count += (((const entry *)found.entries.data)[i].contents & (mask ? mask : UINT32_MAX)) != 0;
+        keys[key_count] = ((const aabb *)found.aabbs.data)[i].child;
+        key_count += (((const aabb *)found.aabbs.data)[i].contents & (mask ? mask : UINT32_MAX)) != 0;
     }
     vl_sort_keys(keys, key_count);
     *count = found.failed ? *count : 0;

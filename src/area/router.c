@@ -1,22 +1,22 @@
-// Routes. A step's length depends on the waypoint before it, so the search runs over ways (links with a direction), not
-// over areas. The K shortest come from Yen's method: each is a prefix of a shorter one, and then the best way on that
-// differs.
+// Routes. A step's length depends on the waypoint before it, so the search runs over half edges (links with a
+// direction), not over areas. The K shortest come from Yen's method: each is a prefix of a shorter one, and then the
+// best way on that differs.
 #include "area/graph.h"
 #include "core/float_mode.h"
 
-typedef struct way_state {
+typedef struct half_edge_state {
     double cost;
     uint32_t previous, reached, settled, banned; // The last three hold the number of the search that they apply to
-} way_state;
+} half_edge_state;
 
 typedef struct queued {
     double estimate;
-    uint32_t way;
+    uint32_t half_edge;
 } queued;
 
 typedef struct walk {
     double length;
-    size_t first; // In `ways`
+    size_t first; // In `half_edges`
     uint32_t count;
 } walk;
 
@@ -26,8 +26,8 @@ struct volley_router {
     uint32_t mask, search_number;
     buffer states, area_marks, queue;
     size_t queue_count;
-    buffer ways, walks; // The first `route_count` walks are the routes, and the others are candidates
-    size_t way_count, walk_count, route_count;
+    buffer half_edges, walks; // The first `route_count` walks are the routes, and the others are candidates
+    size_t half_edge_count, walk_count, route_count;
     buffer areas, links, waypoints, reached;
 };
 
@@ -48,30 +48,30 @@ void volley_router_destroy(volley_router *router) {
     if (!router)
         return;
     volley_allocator allocator = router->allocator;
-    buffer *buffers[] = {&router->states, &router->area_marks, &router->queue,     &router->ways,   &router->walks,
+    buffer *buffers[] = {&router->states, &router->area_marks, &router->queue,     &router->half_edges, &router->walks,
                          &router->areas,  &router->links,      &router->waypoints, &router->reached};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&allocator, buffers[i]);
     vl_release(&allocator, router, sizeof *router);
 }
 
-static way_state *state_of(const volley_router *self, uint32_t way) {
-    return (way_state *)self->states.data + way;
+static half_edge_state *state_of(const volley_router *self, uint32_t half_edge) {
+    return (half_edge_state *)self->states.data + half_edge;
 }
 static uint32_t *mark_of(const volley_router *self, uint32_t index) {
     return (uint32_t *)self->area_marks.data + index;
 }
-static uint32_t *ways_of(const volley_router *self, walk found) {
-    return (uint32_t *)self->ways.data + found.first;
+static uint32_t *half_edges_of(const volley_router *self, walk found) {
+    return (uint32_t *)self->half_edges.data + found.first;
 }
-static vec waypoint_of(const volley_router *self, uint32_t way) {
-    return widen(link_at(self->graph, way / 2)->waypoint);
+static vec waypoint_of(const volley_router *self, uint32_t half_edge) {
+    return widen(link_at(self->graph, half_edge / 2)->waypoint);
 }
 
 static bool begin_search(volley_router *self) {
     size_t before = self->states.bytes + self->area_marks.bytes;
     bool room = vl_buffer_reserve(&self->allocator, &self->states, 2 * (size_t)self->graph->link_count + 1,
-                                  sizeof(way_state)) &&
+                                  sizeof(half_edge_state)) &&
                 vl_buffer_reserve(&self->allocator, &self->area_marks, self->graph->area_count + 1, sizeof(uint32_t));
     self->search_number = room && before == self->states.bytes + self->area_marks.bytes ? self->search_number : 0;
     if (room && (self->search_number == 0 || self->search_number == UINT32_MAX)) {
@@ -85,7 +85,7 @@ static bool begin_search(volley_router *self) {
 }
 
 static bool is_sooner(queued a, queued b) {
-    return a.estimate != b.estimate ? a.estimate < b.estimate : a.way < b.way;
+    return a.estimate != b.estimate ? a.estimate < b.estimate : a.half_edge < b.half_edge;
 }
 
 static bool push(volley_router *self, queued item) {
@@ -113,29 +113,31 @@ static uint32_t pop(volley_router *self) {
             at = child;
         }
         heap[at] = last;
-        if (state_of(self, first.way)->settled != self->search_number) {
-            state_of(self, first.way)->settled = self->search_number;
-            return first.way;
+        if (state_of(self, first.half_edge)->settled != self->search_number) {
+            state_of(self, first.half_edge)->settled = self->search_number;
+            return first.half_edge;
         }
     }
     return NO_LINK;
 }
 
-// Queues the ways out of an area. With a goal, the straight line to it guides the search, and marked areas are avoided.
+// Queues the half edges out of an area. With a goal, the straight line to it guides the search, and marked areas are
+// avoided.
 static bool leave_area(volley_router *self, uint32_t index, uint32_t previous, vec from, double cost, const vec *goal) {
-    for (uint32_t way = area_at(self->graph, index)->first_way; way != NO_LINK; way = next_way(self->graph, way)) {
-        const area_link *link = link_at(self->graph, way / 2);
-        way_state *state = state_of(self, way);
+    for (uint32_t half_edge = area_at(self->graph, index)->first_half_edge; half_edge != NO_LINK;
+         half_edge = next_half_edge(self->graph, half_edge)) {
+        const area_link *link = link_at(self->graph, half_edge / 2);
+        half_edge_state *state = state_of(self, half_edge);
         if ((link->flags & (VOLLEY_LINK_LEADS | VOLLEY_LINK_CLOSED)) != VOLLEY_LINK_LEADS ||
-            !(link->mask & self->mask) || (way % 2 && (link->flags & VOLLEY_LINK_ONE_WAY)) ||
+            !(link->mask & self->mask) || (half_edge % 2 && (link->flags & VOLLEY_LINK_ONE_WAY)) ||
             state->banned == self->search_number ||
-            (goal && *mark_of(self, way_target(self->graph, way)) == self->search_number))
+            (goal && *mark_of(self, half_edge_target(self->graph, half_edge)) == self->search_number))
             continue;
         double total = cost + length(sub(widen(link->waypoint), from)) + link->cost;
         if (state->reached == self->search_number && (state->settled == self->search_number || total >= state->cost))
             continue;
-        *state = (way_state){total, previous, self->search_number, 0, 0};
-        if (!push(self, (queued){total + (goal ? length(sub(*goal, widen(link->waypoint))) : 0), way}))
+        *state = (half_edge_state){total, previous, self->search_number, 0, 0};
+        if (!push(self, (queued){total + (goal ? length(sub(*goal, widen(link->waypoint))) : 0), half_edge}))
             return false;
     }
     return true;
@@ -146,48 +148,51 @@ typedef struct trip {
     uint32_t first_area, last_area;
 } trip;
 
-static double length_of(const volley_router *self, const trip *trip, const uint32_t *ways, uint32_t count, vec *end) {
+static double length_of(const volley_router *self, const trip *trip, const uint32_t *half_edges, uint32_t count,
+                        vec *end) {
     double total = 0;
     *end = trip->from;
     for (uint32_t i = 0; i < count; i++) {
-        total += length(sub(waypoint_of(self, ways[i]), *end)) + link_at(self->graph, ways[i] / 2)->cost;
-        *end = waypoint_of(self, ways[i]);
+        total += length(sub(waypoint_of(self, half_edges[i]), *end)) + link_at(self->graph, half_edges[i] / 2)->cost;
+        *end = waypoint_of(self, half_edges[i]);
     }
     return total;
 }
 
 // Keeps the prefix and the way found from its end, unless that walk is known. A loop never shortens a walk, but can
 // tie; it is cut out.
-static bool keep_walk(volley_router *self, const trip *trip, walk prefix, uint32_t last_way) {
+static bool keep_walk(volley_router *self, const trip *trip, walk prefix, uint32_t last_half_edge) {
     uint32_t count = prefix.count;
-    for (uint32_t way = last_way; way != NO_LINK; way = state_of(self, way)->previous)
+    for (uint32_t half_edge = last_half_edge; half_edge != NO_LINK; half_edge = state_of(self, half_edge)->previous)
         count++;
-    if (!vl_buffer_reserve(&self->allocator, &self->ways, self->way_count + count + 1, sizeof(uint32_t)) ||
+    if (!vl_buffer_reserve(&self->allocator, &self->half_edges, self->half_edge_count + count + 1, sizeof(uint32_t)) ||
         !vl_buffer_reserve(&self->allocator, &self->walks, self->walk_count + 1, sizeof(walk)))
         return false;
-    walk made = {0, self->way_count, prefix.count};
-    uint32_t *ways = ways_of(self, made);
-    memcpy(ways, ways_of(self, prefix), prefix.count * sizeof *ways);
-    for (uint32_t way = last_way, place = count; way != NO_LINK; way = state_of(self, way)->previous)
-        ways[--place] = way;
+    walk made = {0, self->half_edge_count, prefix.count};
+    uint32_t *half_edges = half_edges_of(self, made);
+    memcpy(half_edges, half_edges_of(self, prefix), prefix.count * sizeof *half_edges);
+    for (uint32_t half_edge = last_half_edge, place = count; half_edge != NO_LINK;
+         half_edge = state_of(self, half_edge)->previous)
+        half_edges[--place] = half_edge;
     for (uint32_t i = prefix.count; i < count; i++) {
         uint32_t earlier = prefix.count;
-        while (earlier < made.count && way_target(self->graph, ways[earlier]) != way_target(self->graph, ways[i]))
+        while (earlier < made.count &&
+               half_edge_target(self->graph, half_edges[earlier]) != half_edge_target(self->graph, half_edges[i]))
             earlier++;
         if (earlier == made.count)
-            ways[earlier] = ways[i];
+            half_edges[earlier] = half_edges[i];
         made.count = earlier + 1;
     }
     vec end;
-    made.length = length_of(self, trip, ways, made.count, &end);
+    made.length = length_of(self, trip, half_edges, made.count, &end);
     made.length += length(sub(trip->to, end));
     walk *walks = self->walks.data;
     for (size_t i = 0; i < self->walk_count; i++)
         if (walks[i].count == made.count && walks[i].length == made.length &&
-            memcmp(ways_of(self, walks[i]), ways, made.count * sizeof *ways) == 0)
+            memcmp(half_edges_of(self, walks[i]), half_edges, made.count * sizeof *half_edges) == 0)
             return true;
     walks[self->walk_count++] = made;
-    self->way_count += made.count + 1; // One to spare, so that the areas of the results can use the same places
+    self->half_edge_count += made.count + 1; // One to spare, so that the areas of the results can use the same places
     return true;
 }
 
@@ -197,58 +202,58 @@ static bool branch_from(volley_router *self, const trip *trip, walk prefix) {
     uint32_t index = trip->first_area;
     *mark_of(self, index) = self->search_number;
     for (uint32_t i = 0; i < prefix.count; i++) {
-        index = way_target(self->graph, ways_of(self, prefix)[i]);
+        index = half_edge_target(self->graph, half_edges_of(self, prefix)[i]);
         *mark_of(self, index) = self->search_number;
     }
     for (const walk *route = self->walks.data;
          self->route_count && route < (const walk *)self->walks.data + self->route_count; route++)
         if (route->count > prefix.count &&
-            memcmp(ways_of(self, *route), ways_of(self, prefix), prefix.count * sizeof(uint32_t)) == 0)
-            state_of(self, ways_of(self, *route)[prefix.count])->banned = self->search_number;
+            memcmp(half_edges_of(self, *route), half_edges_of(self, prefix), prefix.count * sizeof(uint32_t)) == 0)
+            state_of(self, half_edges_of(self, *route)[prefix.count])->banned = self->search_number;
     vec at;
-    double cost = length_of(self, trip, ways_of(self, prefix), prefix.count, &at);
-    uint32_t way = NO_LINK;
+    double cost = length_of(self, trip, half_edges_of(self, prefix), prefix.count, &at);
+    uint32_t half_edge = NO_LINK;
     while (index != trip->last_area) {
-        if (!leave_area(self, index, way, at, cost, &trip->to))
+        if (!leave_area(self, index, half_edge, at, cost, &trip->to))
             return false;
-        way = pop(self);
-        if (way == NO_LINK)
+        half_edge = pop(self);
+        if (half_edge == NO_LINK)
             return true;
-        index = way_target(self->graph, way);
-        at = waypoint_of(self, way);
-        cost = state_of(self, way)->cost;
+        index = half_edge_target(self->graph, half_edge);
+        at = waypoint_of(self, half_edge);
+        cost = state_of(self, half_edge)->cost;
     }
-    return keep_walk(self, trip, prefix, way);
+    return keep_walk(self, trip, prefix, half_edge);
 }
 
 static bool write_routes(volley_router *self, const trip *trip) {
-    if (!vl_buffer_reserve(&self->allocator, &self->areas, self->way_count, sizeof(volley_area)) ||
-        !vl_buffer_reserve(&self->allocator, &self->links, self->way_count, sizeof(volley_link)) ||
-        !vl_buffer_reserve(&self->allocator, &self->waypoints, self->way_count, sizeof(volley_vec3)))
+    if (!vl_buffer_reserve(&self->allocator, &self->areas, self->half_edge_count, sizeof(volley_area)) ||
+        !vl_buffer_reserve(&self->allocator, &self->links, self->half_edge_count, sizeof(volley_link)) ||
+        !vl_buffer_reserve(&self->allocator, &self->waypoints, self->half_edge_count, sizeof(volley_vec3)))
         return false;
     for (size_t rank = 0; rank < self->route_count; rank++) {
         walk route = ((const walk *)self->walks.data)[rank];
         volley_area *areas = (volley_area *)self->areas.data + route.first;
         areas[0] = area_handle(self->graph, trip->first_area);
         for (uint32_t i = 0; i < route.count; i++) {
-            uint32_t way = ways_of(self, route)[i];
-            areas[i + 1] = area_handle(self->graph, way_target(self->graph, way));
+            uint32_t half_edge = half_edges_of(self, route)[i];
+            areas[i + 1] = area_handle(self->graph, half_edge_target(self->graph, half_edge));
             ((volley_link *)self->links.data)[route.first + i] =
-                (volley_link){way / 2, link_at(self->graph, way / 2)->generation};
-            ((volley_vec3 *)self->waypoints.data)[route.first + i] = link_at(self->graph, way / 2)->waypoint;
+                (volley_link){half_edge / 2, link_at(self->graph, half_edge / 2)->generation};
+            ((volley_vec3 *)self->waypoints.data)[route.first + i] = link_at(self->graph, half_edge / 2)->waypoint;
         }
     }
     return true;
 }
 
 static bool find_routes(volley_router *self, volley_vec3 from, volley_vec3 to, size_t k) {
-    whereabouts start, end;
+    area_set start, end;
     vl_areas_find(self->graph, from, &start);
     vl_areas_find(self->graph, to, &end);
     trip trip = {widen(from), widen(to), start.areas[0], end.areas[0]};
     if (!start.count || !end.count || !k)
         return true;
-    if (!vl_buffer_reserve(&self->allocator, &self->ways, 1, sizeof(uint32_t)) ||
+    if (!vl_buffer_reserve(&self->allocator, &self->half_edges, 1, sizeof(uint32_t)) ||
         !branch_from(self, &trip, (walk){0, 0, 0}))
         return false;
     while (self->route_count < min_size(k, self->walk_count)) {
@@ -269,7 +274,7 @@ static volley_status begin_call(volley_router *self, const volley_areas *graph, 
                                 size_t *count) {
     if (!self || !count)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    *count = self->way_count = self->walk_count = self->route_count = 0;
+    *count = self->half_edge_count = self->walk_count = self->route_count = 0;
     self->graph = graph;
     self->mask = mask ? mask : UINT32_MAX;
     TRY(check_readable(graph));
@@ -307,26 +312,26 @@ volley_status volley_router_get_route(const volley_router *router, size_t rank, 
 }
 
 static bool flood(volley_router *self, volley_vec3 from, double max_cost, size_t *count) {
-    whereabouts start;
+    area_set start;
     vl_areas_find(self->graph, from, &start);
     if (!begin_search(self) ||
         !vl_buffer_reserve(&self->allocator, &self->reached, self->graph->area_count + 1, sizeof(volley_reach)))
         return false;
     vec at = widen(from);
     double cost = 0;
-    for (uint32_t index = start.areas[0], way = NO_LINK; start.count && cost <= max_cost;) {
+    for (uint32_t index = start.areas[0], half_edge = NO_LINK; start.count && cost <= max_cost;) {
         if (*mark_of(self, index) != self->search_number)
             ((volley_reach *)self->reached.data)[(*count)++] =
                 (volley_reach){area_handle(self->graph, index), (float)cost, narrow(at)};
         *mark_of(self, index) = self->search_number;
-        if (self->graph->living_areas && !leave_area(self, index, way, at, cost, NULL))
+        if (self->graph->living_areas && !leave_area(self, index, half_edge, at, cost, NULL))
             return false;
-        way = pop(self);
-        if (way == NO_LINK)
+        half_edge = pop(self);
+        if (half_edge == NO_LINK)
             break;
-        index = way_target(self->graph, way);
-        at = waypoint_of(self, way);
-        cost = state_of(self, way)->cost;
+        index = half_edge_target(self->graph, half_edge);
+        at = waypoint_of(self, half_edge);
+        cost = state_of(self, half_edge)->cost;
     }
     return true;
 }

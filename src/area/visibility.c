@@ -55,10 +55,10 @@ static bool cut_by_separators(const flow *self, const polygon *first, const poly
             // With either polygon flat in the plane, a line could leave it to both sides.
             if (first_high - first_low <= self->slack || second_high - second_low <= self->slack)
                 continue;
-            double way = first_high <= distance + exact && second_low >= distance - exact   ? side
-                         : first_low >= distance - exact && second_high <= distance + exact ? -side
-                                                                                            : 0;
-            if (way != 0 && !polygon_clip(next, scaled(normal, way), way * distance - self->slack))
+            double half_edge = first_high <= distance + exact && second_low >= distance - exact   ? side
+                               : first_low >= distance - exact && second_high <= distance + exact ? -side
+                                                                                                  : 0;
+            if (half_edge != 0 && !polygon_clip(next, scaled(normal, half_edge), half_edge * distance - self->slack))
                 return false;
         }
     }
@@ -104,43 +104,44 @@ static void flow_from(flow *self, uint32_t index, uint32_t depth) {
     note(self, index);
     if (depth + 1 == MAX_DEPTH)
         self->steps = MAX_STEPS;
-    for (uint32_t way = area_at(self->graph, index)->first_way; way != NO_LINK && self->steps < MAX_STEPS;
-         way = next_way(self->graph, way)) {
-        const area_link *link = link_at(self->graph, way / 2);
+    for (uint32_t half_edge = area_at(self->graph, index)->first_half_edge;
+         half_edge != NO_LINK && self->steps < MAX_STEPS; half_edge = next_half_edge(self->graph, half_edge)) {
+        const area_link *link = link_at(self->graph, half_edge / 2);
         bool usable = link->portal_count && lets_sight_through(link);
         for (uint32_t earlier = 0; earlier <= depth; earlier++)
-            usable &= self->stages[earlier].link != way / 2;
+            usable &= self->stages[earlier].link != half_edge / 2;
         for (int sign = -1; usable && sign <= 1 && self->steps < MAX_STEPS; sign += 2) {
             self->steps++;
-            self->stages[depth + 1].link = way / 2;
+            self->stages[depth + 1].link = half_edge / 2;
             if (pass_on(self, depth, link, scaled(link->normal, sign)))
-                flow_from(self, way_target(self->graph, way), depth + 1);
+                flow_from(self, half_edge_target(self->graph, half_edge), depth + 1);
         }
     }
 }
 
 static void flow_out(flow *self, const area *viewer) {
     const volley_areas *graph = self->graph;
-    for (uint32_t way = viewer->first_way; way != NO_LINK; way = next_way(graph, way)) {
-        const area_link *link = link_at(graph, way / 2);
+    for (uint32_t half_edge = viewer->first_half_edge; half_edge != NO_LINK;
+         half_edge = next_half_edge(graph, half_edge)) {
+        const area_link *link = link_at(graph, half_edge / 2);
         for (int sign = -1; sign <= 1 && link->portal_count && lets_sight_through(link); sign += 2) {
             stage *first = self->stages;
             double high;
             polygon_set(&first->source, link->portal.data, link->portal_count);
             first->pass = first->source;
             first->normal = scaled(link->normal, sign);
-            first->link = way / 2;
+            first->link = half_edge / 2;
             polygon_range(&first->source, first->normal, &first->distance, &high);
             self->slack = SLACK * (magnitude(first->source.corners[0]) +
                                    magnitude(sub(first->source.corners[2], first->source.corners[0])));
-            flow_from(self, way_target(graph, way), 0);
+            flow_from(self, half_edge_target(graph, half_edge), 0);
         }
     }
     for (uint32_t i = 0; self->steps >= MAX_STEPS && i < self->found_count; i++)
-        for (uint32_t way = area_at(graph, (uint32_t)self->found[i])->first_way; way != NO_LINK;
-             way = next_way(graph, way))
-            if (link_at(graph, way / 2)->portal_count && lets_sight_through(link_at(graph, way / 2)))
-                note(self, way_target(graph, way));
+        for (uint32_t half_edge = area_at(graph, (uint32_t)self->found[i])->first_half_edge; half_edge != NO_LINK;
+             half_edge = next_half_edge(graph, half_edge))
+            if (link_at(graph, half_edge / 2)->portal_count && lets_sight_through(link_at(graph, half_edge / 2)))
+                note(self, half_edge_target(graph, half_edge));
 }
 
 bool vl_area_update_seen(volley_areas *self, uint32_t index) {
@@ -159,9 +160,10 @@ bool vl_area_update_seen(volley_areas *self, uint32_t index) {
     area *viewer = area_at(self, index);
     note(&sight, index);
     flow_out(&sight, viewer);
-    for (uint32_t way = viewer->first_way; way != NO_LINK; way = next_way(self, way))
-        if (lets_sight_through(link_at(self, way / 2)))
-            note(&sight, way_target(self, way));
+    for (uint32_t half_edge = viewer->first_half_edge; half_edge != NO_LINK;
+         half_edge = next_half_edge(self, half_edge))
+        if (lets_sight_through(link_at(self, half_edge / 2)))
+            note(&sight, half_edge_target(self, half_edge));
     for (uint32_t i = 0; i < viewer->said_seen_count; i++)
         if (area_is_alive(self, ((const volley_area *)viewer->said_seen.data)[i]))
             note(&sight, ((const volley_area *)viewer->said_seen.data)[i].index);

@@ -135,11 +135,11 @@ static void answer_slice(void *owner, uint32_t slice) {
     answered += vl_run_requests(&run, &part->query, part->order, first + sampled, count - sampled);
     if (self->deadline && answered)
         atomic_store_explicit(&self->any_answered, true, memory_order_relaxed);
-    vl_workspace_count(&self->space, &run.tally);
+    vl_workspace_count(&self->space, &run.stats);
 }
 
 static void finish(volley_batch *self) {
-    tally total = vl_workspace_finish(&self->space, self->request_count);
+    statistics total = vl_workspace_finish(&self->space, self->request_count);
     if (total.sector_tries)
         self->sector_keys_pay = 100 * total.sector_hits >= PAYING_PERCENT * total.sector_tries;
     self->space.counters.not_reached = atomic_load_explicit(&self->not_reached, memory_order_relaxed);

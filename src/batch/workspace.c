@@ -36,25 +36,25 @@ void vl_workspace_destroy(workspace *self, size_t size) {
 void vl_workspace_start(workspace *self, const volley_view *view, job_planner *plan) {
     volley_view_retain(view);
     self->view = view;
-    for (size_t i = 0; i < TALLY_FIELDS; i++)
+    for (size_t i = 0; i < STATISTICS_FIELDS; i++)
         atomic_store_explicit(&self->totals[i], 0, memory_order_relaxed);
     vl_job_start(&self->job, plan, self);
 }
 
-void vl_workspace_count(workspace *self, const tally *slice) {
-    uint64_t counts[TALLY_FIELDS];
+void vl_workspace_count(workspace *self, const statistics *slice) {
+    uint64_t counts[STATISTICS_FIELDS];
     memcpy(counts, slice, sizeof counts);
     // The counts of sector keys come last. They steer the binning, so they are always kept.
-    size_t first = self->desc.flags & VOLLEY_BATCH_COUNT ? 0 : offsetof(tally, sector_tries) / sizeof(uint64_t);
-    for (size_t i = first; i < TALLY_FIELDS; i++)
+    size_t first = self->desc.flags & VOLLEY_BATCH_COUNT ? 0 : offsetof(statistics, sector_tries) / sizeof(uint64_t);
+    for (size_t i = first; i < STATISTICS_FIELDS; i++)
         if (counts[i])
             atomic_fetch_add_explicit(&self->totals[i], counts[i], memory_order_relaxed);
 }
 
-tally vl_workspace_finish(workspace *self, size_t requests) {
-    uint64_t counts[TALLY_FIELDS];
-    tally total;
-    for (size_t i = 0; i < TALLY_FIELDS; i++)
+statistics vl_workspace_finish(workspace *self, size_t requests) {
+    uint64_t counts[STATISTICS_FIELDS];
+    statistics total;
+    for (size_t i = 0; i < STATISTICS_FIELDS; i++)
         counts[i] = atomic_load_explicit(&self->totals[i], memory_order_relaxed);
     memcpy(&total, counts, sizeof total);
     self->counters = (volley_counters){0,

@@ -6,7 +6,7 @@
 #include "threads/workers.h"
 #include <volley/batch.h>
 
-enum { TALLY_FIELDS = sizeof(tally) / sizeof(uint64_t) };
+enum { STATISTICS_FIELDS = sizeof(statistics) / sizeof(uint64_t) };
 
 typedef struct workspace {
     volley_job job;
@@ -16,7 +16,7 @@ typedef struct workspace {
     occluders occluders;
     const volley_view *view; // Held while a run is in flight
     volley_counters counters;
-    _Alignas(CACHE_LINE) _Atomic uint64_t totals[TALLY_FIELDS];
+    _Alignas(CACHE_LINE) _Atomic uint64_t totals[STATISTICS_FIELDS];
 } workspace;
 
 // Allocates `size` bytes of zeros that start with a workspace.
@@ -31,9 +31,9 @@ static inline run workspace_run(const workspace *self) {
 }
 
 // Adds a slice's counts to the run's.
-void vl_workspace_count(workspace *self, const tally *slice);
+void vl_workspace_count(workspace *self, const statistics *slice);
 
 // Drops the view, sets the counters from the totals, and returns those.
-tally vl_workspace_finish(workspace *self, size_t requests);
+statistics vl_workspace_finish(workspace *self, size_t requests);
 
 #endif

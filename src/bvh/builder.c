@@ -5,7 +5,7 @@
 enum { BIN_COUNT = 32 };
 
 typedef struct binary_node {
-    entry box;
+    aabb box;
     uint32_t first, count;
     uint32_t left, right; // 0 in a leaf
     float surface;        // Of the primitives below
@@ -17,12 +17,12 @@ typedef struct binary_node {
 
 typedef struct builder {
     const volley_allocator *allocator;
-    entry *entries;
+    aabb *aabbs;
     const float *areas;
     uint32_t leaf_size;
     buffer binary;
     uint32_t binary_count;
-    built_tree *built;
+    built_bvh *built;
 } builder;
 
 static binary_node *binary_at(const builder *self, uint32_t index) {
@@ -39,18 +39,18 @@ typedef struct bins {
     uint32_t count;
 } bins;
 
-static inline uint32_t bin_of(const bins *bins, const entry *box, uint32_t axis) {
+static inline uint32_t bin_of(const bins *bins, const aabb *box, uint32_t axis) {
     return (uint32_t)(int32_t)min_f((box->min[axis] + box->max[axis] - bins->low[axis]) * bins->scale[axis],
                                     (float)(bins->count - 1));
 }
 
-static bins bins_over(const entry *entries, uint32_t count) {
+static bins bins_over(const aabb *aabbs, uint32_t count) {
     bins result = {{INFINITY, INFINITY, INFINITY}, {0}, count < 4 * BIN_COUNT ? BIN_COUNT / 2 : BIN_COUNT};
     float high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (uint32_t i = 0; i < count; i++)
         for (int axis = 0; axis < 3; axis++) {
-            result.low[axis] = min_f(result.low[axis], entries[i].min[axis] + entries[i].max[axis]);
-            high[axis] = max_f(high[axis], entries[i].min[axis] + entries[i].max[axis]);
+            result.low[axis] = min_f(result.low[axis], aabbs[i].min[axis] + aabbs[i].max[axis]);
+            high[axis] = max_f(high[axis], aabbs[i].min[axis] + aabbs[i].max[axis]);
         }
     for (int axis = 0; axis < 3; axis++)
         result.scale[axis] =
@@ -59,36 +59,36 @@ static bins bins_over(const entry *entries, uint32_t count) {
 }
 
 // A leaf costs the same however full it is, so sides are priced in whole leaves.
-static float side_cost(const builder *self, const entry *box, uint32_t count) {
-    return entry_area(box) * (float)divide_up(count, max_size(self->leaf_size, 1));
+static float side_cost(const builder *self, const aabb *box, uint32_t count) {
+    return aabb_area(box) * (float)divide_up(count, max_size(self->leaf_size, 1));
 }
 
-static split cheapest_split(const builder *self, const entry *entries, uint32_t count, const bins *bins) {
-    entry boxes[3][BIN_COUNT];
+static split cheapest_split(const builder *self, const aabb *aabbs, uint32_t count, const bins *bins) {
+    aabb boxes[3][BIN_COUNT];
     uint32_t counts[3][BIN_COUNT] = {{0}};
     for (uint32_t axis = 0; axis < 3; axis++)
         for (uint32_t bin = 0; bin < bins->count; bin++)
-            boxes[axis][bin] = empty_entry();
+            boxes[axis][bin] = empty_aabb();
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t axis = 0; axis < 3; axis++) {
-            uint32_t bin = bin_of(bins, &entries[i], axis);
-            entry_include(&boxes[axis][bin], &entries[i]);
+            uint32_t bin = bin_of(bins, &aabbs[i], axis);
+            aabb_include(&boxes[axis][bin], &aabbs[i]);
             counts[axis][bin]++;
         }
     split best = {INFINITY, 0, 0};
     for (uint32_t axis = 0; axis < 3; axis++) {
         float right_costs[BIN_COUNT];
-        entry side = empty_entry();
+        aabb side = empty_aabb();
         uint32_t taken = 0;
         for (uint32_t bin = bins->count; bin-- > 1;) {
-            entry_include(&side, &boxes[axis][bin]);
+            aabb_include(&side, &boxes[axis][bin]);
             taken += counts[axis][bin];
             right_costs[bin] = taken ? side_cost(self, &side, taken) : INFINITY;
         }
-        side = empty_entry();
+        side = empty_aabb();
         taken = 0;
         for (uint32_t bin = 1; bin < bins->count; bin++) {
-            entry_include(&side, &boxes[axis][bin - 1]);
+            aabb_include(&side, &boxes[axis][bin - 1]);
             taken += counts[axis][bin - 1];
             float cost = taken ? side_cost(self, &side, taken) + right_costs[bin] : INFINITY;
             if (cost < best.cost)
@@ -99,21 +99,21 @@ static split cheapest_split(const builder *self, const entry *entries, uint32_t 
 }
 
 // Returns the length of the left side. Halving takes over where the heuristic might pass the depth limit.
-static NEVER_INLINE uint32_t divide(const builder *self, entry *entries, uint32_t count, uint32_t depth) {
-    if ((uint64_t)count < (uint64_t)self->leaf_size << (MAX_TREE_DEPTH - 2 - depth)) {
-        bins bins = bins_over(entries, count);
-        split best = cheapest_split(self, entries, count, &bins);
+static NEVER_INLINE uint32_t divide(const builder *self, aabb *aabbs, uint32_t count, uint32_t depth) {
+    if ((uint64_t)count < (uint64_t)self->leaf_size << (MAX_BVH_DEPTH - 2 - depth)) {
+        bins bins = bins_over(aabbs, count);
+        split best = cheapest_split(self, aabbs, count, &bins);
         uint32_t left = 0;
         for (uint32_t i = 0; i < count && best.bin; i++) {
-            entry moved = entries[i];
-            entries[i] = entries[left];
-            entries[left] = moved;
+            aabb moved = aabbs[i];
+            aabbs[i] = aabbs[left];
+            aabbs[left] = moved;
             left += bin_of(&bins, &moved, best.axis) < best.bin;
         }
         if (left)
             return left;
     }
-    vl_partition(entries, count, 2);
+    vl_partition(aabbs, count, 2);
     return count / 2;
 }
 
@@ -130,7 +130,7 @@ static void price_foldings(binary_node *parent, const binary_node *left, const b
         }
     }
     parent->own_left_lanes = parent->left_lanes[WIDTH - 1];
-    parent->cost[0] = parent->cost[WIDTH - 1] + entry_area(&parent->box) + 1e-30f;
+    parent->cost[0] = parent->cost[WIDTH - 1] + aabb_area(&parent->box) + 1e-30f;
     for (uint32_t lanes = 2; lanes <= WIDTH; lanes++)
         if (parent->cost[0] < parent->cost[lanes - 1]) {
             parent->cost[lanes - 1] = parent->cost[0];
@@ -142,15 +142,15 @@ static bool build_binary(builder *self, uint32_t first, uint32_t count, uint32_t
     uint32_t index = self->binary_count++;
     if (!vl_buffer_reserve(self->allocator, &self->binary, self->binary_count, sizeof(binary_node)))
         return false;
-    binary_node made = {.box = empty_entry(), .first = first, .count = count};
+    binary_node made = {.box = empty_aabb(), .first = first, .count = count};
     if (count <= self->leaf_size) {
-        for (const entry *item = self->entries + first; item < self->entries + first + count; item++) {
-            entry_include(&made.box, item);
-            made.surface += self->areas ? self->areas[item->child] : entry_area(item);
+        for (const aabb *item = self->aabbs + first; item < self->aabbs + first + count; item++) {
+            aabb_include(&made.box, item);
+            made.surface += self->areas ? self->areas[item->child] : aabb_area(item);
         }
         self->built->leaf_count++;
     } else {
-        uint32_t left_count = divide(self, self->entries + first, count, depth);
+        uint32_t left_count = divide(self, self->aabbs + first, count, depth);
         made.left = self->binary_count;
         if (!build_binary(self, first, left_count, depth + 1))
             return false;
@@ -159,7 +159,7 @@ static bool build_binary(builder *self, uint32_t first, uint32_t count, uint32_t
             return false;
         const binary_node *left = binary_at(self, made.left), *right = binary_at(self, made.right);
         made.box = left->box;
-        entry_include(&made.box, &right->box);
+        aabb_include(&made.box, &right->box);
         made.surface = left->surface + right->surface;
         price_foldings(&made, left, right);
     }
@@ -182,13 +182,13 @@ static uint32_t gather_lanes(const builder *self, uint32_t index, uint32_t lanes
 
 // The odds that a ray through the box is blocked in it, for each step that it takes to find out.
 static float blocking_odds(const builder *self, const binary_node *child) {
-    float cover = child->surface / (entry_area(&child->box) + 1e-30f);
+    float cover = child->surface / (aabb_area(&child->box) + 1e-30f);
     float steps = child->left ? 1 + sqrtf(sqrtf((float)child->count / (float)self->leaf_size)) : 1;
     return cover / (1 + cover) / steps;
 }
 
 static bool fold(builder *self, uint32_t index, uint32_t *reference) {
-    built_tree *built = self->built;
+    built_bvh *built = self->built;
     *reference = built->node_count++;
     if (!vl_buffer_reserve(self->allocator, &built->nodes, built->node_count, sizeof(node)))
         return false;
@@ -206,7 +206,7 @@ static bool fold(builder *self, uint32_t index, uint32_t *reference) {
     node_clear((node *)built->nodes.data + *reference);
     for (uint32_t lane = 0; lane < count; lane++) {
         const binary_node *child = binary_at(self, lanes[lane]);
-        entry placed = child->box;
+        aabb placed = child->box;
         if (!child->left) {
             placed.child = LEAF | built->leaf_count;
             ((leaf_range *)built->leaves.data)[built->leaf_count++] = (leaf_range){child->first, child->count};
@@ -218,12 +218,12 @@ static bool fold(builder *self, uint32_t index, uint32_t *reference) {
     return true;
 }
 
-bool vl_build_tree(const volley_allocator *allocator, entry *entries, uint32_t count, uint32_t leaf_size,
-                   const float *areas, built_tree *built) {
-    *built = (built_tree){.bounds = empty_entry()};
+bool vl_build_bvh(const volley_allocator *allocator, aabb *aabbs, uint32_t count, uint32_t leaf_size,
+                  const float *areas, built_bvh *built) {
+    *built = (built_bvh){.bounds = empty_aabb()};
     if (!count)
         return true;
-    builder self = {allocator, entries, areas, leaf_size, {NULL, 0}, 0, built};
+    builder self = {allocator, aabbs, areas, leaf_size, {NULL, 0}, 0, built};
     bool done = vl_buffer_reserve(allocator, &self.binary, 3 * (size_t)count / leaf_size + 1, sizeof(binary_node)) &&
                 build_binary(&self, 0, count, 0) &&
                 vl_buffer_reserve(allocator, &built->leaves, built->leaf_count, sizeof(leaf_range));
@@ -237,7 +237,7 @@ bool vl_build_tree(const volley_allocator *allocator, entry *entries, uint32_t c
     return done;
 }
 
-void vl_release_built_tree(const volley_allocator *allocator, built_tree *built) {
+void vl_release_built_bvh(const volley_allocator *allocator, built_bvh *built) {
     vl_buffer_release(allocator, &built->nodes);
     vl_buffer_release(allocator, &built->leaves);
 }

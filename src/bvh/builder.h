@@ -1,4 +1,4 @@
-// Builds a shape's tree: a binary tree by the surface area heuristic, then the cheapest way to fold it into wide nodes.
+// Builds a shape's BVH: a binary BVH by the surface area heuristic, then the cheapest way to fold it into wide nodes.
 #ifndef VOLLEY_BVH_BUILDER_H
 #define VOLLEY_BVH_BUILDER_H
 
@@ -6,20 +6,20 @@
 #include "core/memory.h"
 
 typedef struct leaf_range {
-    uint32_t first, count; // Of the reordered entries
+    uint32_t first, count; // Of the reordered AABBs
 } leaf_range;
 
-typedef struct built_tree {
+typedef struct built_bvh {
     buffer nodes;  // node; the root is the first
     buffer leaves; // leaf_range; a child of LEAF | i is leaf i
     uint32_t node_count, leaf_count;
-    entry bounds;
-} built_tree;
+    aabb bounds;
+} built_bvh;
 
-// Reorders the entries. `areas` is each primitive's surface, by its entry's `child`, and orders the children for
+// Reorders the AABBs. `areas` is each primitive's surface, by its AABB's `child`, and orders the children for
 // any-hit rays; with null every box counts as solid. Release `built` whatever the result.
-bool vl_build_tree(const volley_allocator *allocator, entry *entries, uint32_t count, uint32_t leaf_size,
-                   const float *areas, built_tree *built);
-void vl_release_built_tree(const volley_allocator *allocator, built_tree *built);
+bool vl_build_bvh(const volley_allocator *allocator, aabb *aabbs, uint32_t count, uint32_t leaf_size,
+                  const float *areas, built_bvh *built);
+void vl_release_built_bvh(const volley_allocator *allocator, built_bvh *built);
 
 #endif

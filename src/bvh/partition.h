@@ -1,17 +1,17 @@
-// Balanced splits of boxes, for trees that are rebuilt often.
+// Balanced splits of boxes, for BVHs that are rebuilt often.
 #ifndef VOLLEY_BVH_PARTITION_H
 #define VOLLEY_BVH_PARTITION_H
 
 #include "bvh/node.h"
 
-// Reorders the entries into `groups` compact runs of nearly equal length. Run i starts at group_start(i).
-void vl_partition(entry *entries, size_t count, size_t groups);
+// Reorders the AABBs into `groups` compact runs of nearly equal length. Run i starts at group_start(i).
+void vl_partition(aabb *aabbs, size_t count, size_t groups);
 
 static inline size_t group_start(size_t count, size_t groups, size_t group) {
     return (size_t)((uint64_t)count * group / groups);
 }
 
-// Puts the `rank` entries with the lowest centres along the axis first. Axis 3 is the size.
-void vl_select(entry *entries, size_t count, size_t rank, uint32_t axis);
+// Puts the `rank` AABBs with the lowest centres along the axis first. Axis 3 is the size.
+void vl_select(aabb *aabbs, size_t count, size_t rank, uint32_t axis);
 
 #endif

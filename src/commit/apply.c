@@ -1,4 +1,4 @@
-// Checks the edits against the world as the earlier ones would leave it, and then writes them to the objects' records.
+// Checks the edits against the world as the earlier ones would leave it, and then writes them to the objects' data.
 #include "commit/commit.h"
 
 enum { EDITS_PER_SLICE = 4096 };
@@ -25,13 +25,13 @@ static uint32_t state_for(uint32_t generation, const volley_shape *shape, volley
            (is_uneven(scale) ? SLOT_UNEVEN : 0);
 }
 
-static volley_status stage(edit_tally *tally, const slots *slots, uint32_t kind, const edit *change) {
+static volley_status stage(edit_statistics *stats, const slots *slots, uint32_t kind, const edit *change) {
     uint32_t *staged = &slot_at(slots, change->object.index)->staged, removed = change->object.generation << SLOT_BITS;
     if (kind == EDIT_ADD) {
         *staged = state_for(change->object.generation, change->added.shape, change->added.scale);
-        tally->adds[change->added.flags & VOLLEY_OBJECT_LEVEL ? LEVEL_TREE : OTHER_TREE]++;
-        tally->entity_adds += change->added.entity != 0;
-        tally->index_count = (uint32_t)max_size(tally->index_count, change->object.index + 1);
+        stats->adds[change->added.flags & VOLLEY_OBJECT_LEVEL ? LEVEL_BVH : OTHER_BVH]++;
+        stats->entity_adds += change->added.entity != 0;
+        stats->index_count = (uint32_t)max_size(stats->index_count, change->object.index + 1);
         return VOLLEY_OK;
     }
     // An edit of an object that has gone since is dropped, as if it had come first. One that is still to be added is a
@@ -49,12 +49,12 @@ static volley_status stage(edit_tally *tally, const slots *slots, uint32_t kind,
 
 bool vl_check_edits(commit *self) {
     edit_cursor *at = &self->cursor;
-    edit_tally *tally = &self->tally;
+    edit_statistics *stats = &self->stats;
     for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
         uint32_t kind = at->run->kind;
         for (uint32_t i = at->done; i < at->done + count; i++) {
             const edit *change = edit_at(at->run, i);
-            volley_status status = stage(tally, &self->world->slots, kind, change);
+            volley_status status = stage(stats, &self->world->slots, kind, change);
             if (status) {
                 self->status = status;
                 list_at(self, at->list)->failed_at = at->list_done + i;
@@ -62,11 +62,11 @@ bool vl_check_edits(commit *self) {
             }
         }
         at->done += count;
-        tally->edits += count;
-        tally->tree_edits += kind == EDIT_OWNER ? 0 : count;
-        tally->annex_edits +=
+        stats->edits += count;
+        stats->bvh_edits += kind == EDIT_OWNER ? 0 : count;
+        stats->cold_edits +=
             kind == EDIT_ADD || kind == EDIT_REMOVE || kind == EDIT_VELOCITY || kind == EDIT_OWNER ? count : 0;
-        tally->retiring += kind == EDIT_REMOVE || kind == EDIT_SHAPE ? count : 0;
+        stats->retiring += kind == EDIT_REMOVE || kind == EDIT_SHAPE ? count : 0;
     }
     return at->run != NULL;
 }
@@ -77,27 +77,27 @@ void vl_undo_checks(commit *self) {
         for (edit_run *run = next_run(list_at(self, list), NULL); run; run = next_run(list_at(self, list), run))
             for (uint32_t i = 0; i < run->count; i++) {
                 uint32_t index = edit_at(run, i)->object.index;
-                const record *object = index < world->draft.index_count ? record_at(&world->draft, index) : NULL;
+                const hot_data *object = index < world->draft.index_count ? hot_at(&world->draft, index) : NULL;
                 slot_at(&world->slots, index)->staged =
                     object && object->shape ? state_for(object->generation, object->shape, object->scale) : 0;
             }
 }
 
 // `sign` is 1 when an object gets its shape, and -1 when it loses it.
-static void count_shape(snapshot *draft, const record *object, int sign) {
+static void count_shape(snapshot *draft, const hot_data *object, int sign) {
     if (object->flags & VOLLEY_OBJECT_LEVEL)
         draft->level_bytes += (size_t)sign * object->shape->bytes;
     else if (!shape_is_convex(object->shape))
         draft->composite_count += (uint32_t)sign;
 }
 
-static void add_object(commit *self, const edit *change, record *object) {
+static void add_object(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
-    vl_fill_record(&change->added, change->object.generation, object, writable_annex(world, index));
+    vl_fill_object(&change->added, change->object.generation, object, writable_cold(world, index));
     *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
-    world->draft.object_counts[tree_of(object)]++;
+    world->draft.object_counts[bvh_of(object)]++;
     count_shape(&world->draft, object, 1);
     if (object->entity)
         vl_entities_link(world, index);
@@ -105,20 +105,20 @@ static void add_object(commit *self, const edit *change, record *object) {
     ((volley_object *)self->arrivals.data)[self->arrival_count++] = change->object;
 }
 
-static void remove_object(commit *self, uint32_t index, record *object) {
+static void remove_object(commit *self, uint32_t index, hot_data *object) {
     volley_world *world = self->world;
     if (slot_at(&world->slots, index)->place != NO_INDEX)
-        vl_tree_remove(self, index);
+        vl_bvh_remove(self, index);
     if (object->entity)
         vl_entities_unlink(world, index);
-    world->draft.object_counts[tree_of(object)]--;
+    world->draft.object_counts[bvh_of(object)]--;
     count_shape(&world->draft, object, -1);
     vl_world_retire_shape(world, index, object->shape);
     object->shape = NULL;
     vl_slots_free(&world->slots, index);
 }
 
-static void change_shape(volley_world *world, const edit *change, record *object) {
+static void change_shape(volley_world *world, const edit *change, hot_data *object) {
     count_shape(&world->draft, object, -1);
     vl_world_retire_shape(world, change->object.index, object->shape);
     object->shape = change->shape;
@@ -130,7 +130,7 @@ static void change_shape(volley_world *world, const edit *change, record *object
 ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
-    record *object = index < world->draft.index_count ? writable_record(world, index) : NULL;
+    hot_data *object = index < world->draft.index_count ? writable_hot(world, index) : NULL;
     if (!object || (kind != EDIT_ADD && (!object->shape || object->generation != change->object.generation))) {
         volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
         return;
@@ -143,7 +143,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         remove_object(self, index, object);
         return;
     case EDIT_OWNER:
-        writable_annex(world, index)->owner = change->number;
+        writable_cold(world, index)->owner = change->number;
         object->flags = (object->flags & ~OBJECT_HAS_OWNER) | (change->number ? OBJECT_HAS_OWNER : 0);
         return;
     case EDIT_POSE:
@@ -169,7 +169,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         object->flags = (object->flags & ~VOLLEY_OBJECT_DISABLED) | (change->enabled ? 0 : VOLLEY_OBJECT_DISABLED);
         break;
     default:
-        writable_annex(world, index)->velocity = change->vector;
+        writable_cold(world, index)->velocity = change->vector;
         world->has_velocities = true;
     }
     uint32_t place = slot_at(&world->slots, index)->place;

@@ -8,7 +8,7 @@ enum {
     OBJECTS_WORTH_SHARING = 8192,
     CHANGES_PER_SLICE = 512,
     EDITS_PER_REGROUP = 256,
-    OBJECTS_PER_WEAR = 1024
+    OBJECTS_PER_DEGRADATION = 1024
 };
 
 static phase then(commit *self, commit_step *step) {
@@ -25,12 +25,12 @@ static phase publish(commit *self) {
             vl_buffer_release(&world->allocator, &edits->runs);
     }
     if (self->doubled) {
-        vl_buffer_release(&world->allocator, &self->entries);
+        vl_buffer_release(&world->allocator, &self->aabbs);
         vl_buffer_release(&world->allocator, &self->arrivals);
     }
     world->draft.commit++;
     world->draft.bytes =
-        sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes + self->entries.bytes;
+        sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes + self->aabbs.bytes;
     vl_world_publish(world);
     return (phase){0};
 }
@@ -43,22 +43,22 @@ static phase regroup(commit *self) {
 }
 
 static void swap_with_lender(commit *self) {
-    buffer own = self->entries;
-    self->entries = *self->lender;
+    buffer own = self->aabbs;
+    self->aabbs = *self->lender;
     *self->lender = own;
 }
 
 // Edits that have been applied are needed no more, so a list's memory can serve if it is large enough.
-static bool find_room_for_entries(commit *self, size_t count) {
+static bool find_room_for_aabbs(commit *self, size_t count) {
     for (size_t list = 0; list < self->list_count; list++) {
         buffer *runs = &((volley_edits **)self->lists.data)[list]->runs;
-        if (runs->bytes / sizeof(entry) >= count) {
+        if (runs->bytes / sizeof(aabb) >= count) {
             self->lender = runs;
             swap_with_lender(self);
             return true;
         }
     }
-    return vl_buffer_reserve(&self->world->allocator, &self->entries, count, sizeof(entry));
+    return vl_buffer_reserve(&self->world->allocator, &self->aabbs, count, sizeof(aabb));
 }
 
 static phase link_rebuilt(commit *self) {
@@ -66,7 +66,7 @@ static phase link_rebuilt(commit *self) {
     if (self->lender)
         swap_with_lender(self);
     self->lender = NULL;
-    self->rebuilds[self->rebuilt_tree] = false;
+    self->rebuilds[self->rebuilt_bvh] = false;
     return then(self, self->resume);
 }
 
@@ -74,82 +74,82 @@ static void sort_slice(void *owner, uint32_t slice) {
     vl_rebuild_sort(owner, slice);
 }
 
-static phase rebuild(commit *self, uint32_t tree, commit_step *resume) {
-    self->rebuilt_tree = tree;
-    self->stray_counts[tree] = 0;
-    self->wear[tree] = 0;
+static phase rebuild(commit *self, uint32_t bvh, commit_step *resume) {
+    self->rebuilt_bvh = bvh;
+    self->escaped_counts[bvh] = 0;
+    self->degradation[bvh] = 0;
     self->resume = resume;
     self->step = link_rebuilt;
     uint32_t slices = vl_rebuild_gather(self);
-    return (phase){sort_slice, slices, self->entry_count >= OBJECTS_WORTH_SHARING};
+    return (phase){sort_slice, slices, self->aabb_count >= OBJECTS_WORTH_SHARING};
 }
 
-// The nodes that rebuilding a tree, as it is now, takes beyond those that it frees.
-static size_t nodes_to_renew(const volley_world *world, uint32_t tree) {
-    size_t needed = vl_rebuilt_node_count(world->draft.object_counts[tree]);
+// The nodes that rebuilding a BVH, as it is now, takes beyond those that it frees.
+static size_t nodes_to_renew(const volley_world *world, uint32_t bvh) {
+    size_t needed = vl_rebuilt_node_count(world->draft.object_counts[bvh]);
     for (uint32_t number = 0; !world->pool.frozen && needed && number < world->branch_count; number++)
-        needed -= branch_at(world, number)->block && branch_at(world, number)->tree == tree;
+        needed -= branch_at(world, number)->block && branch_at(world, number)->bvh == bvh;
     return needed;
 }
 
 // The same before the edits, which may leave any number up to `objects`. Each level has a node for every FILL below it,
 // and rounding up adds at most a share of that.
-static size_t nodes_to_rebuild(const volley_world *world, uint32_t tree, size_t objects) {
-    size_t needed = objects / (FILL - 3) + 6, freed = world->pool.frozen ? 0 : world->draft.object_counts[tree] / WIDTH;
+static size_t nodes_to_rebuild(const volley_world *world, uint32_t bvh, size_t objects) {
+    size_t needed = objects / (FILL - 3) + 6, freed = world->pool.frozen ? 0 : world->draft.object_counts[bvh] / WIDTH;
     return needed > freed ? needed - freed : 0;
 }
 
-// Upkeep mends the leaves, but each split above them leaves the upper levels a little more ragged. So a worn tree is
+// Upkeep mends the leaves, but each split above them leaves the upper levels a little more ragged. So a degraded BVH is
 // built anew, by a commit that has touched most of it anyway and takes only a few times as long for that.
-static bool is_worn(const commit *self, uint32_t tree, size_t objects) {
-    return self->wear[tree] > objects / OBJECTS_PER_WEAR + 2 && self->tally.tree_edits >= objects / 2;
+static bool is_degraded(const commit *self, uint32_t bvh, size_t objects) {
+    return self->degradation[bvh] > objects / OBJECTS_PER_DEGRADATION + 2 && self->stats.bvh_edits >= objects / 2;
 }
 
-static phase rehome_strays(commit *self) {
+static phase reinsert_escaped(commit *self) {
     volley_world *world = self->world;
-    for (uint32_t tree = 0; tree < TREE_COUNT; tree++) {
-        size_t objects = world->draft.object_counts[tree];
-        if ((self->stray_counts[tree] > objects / 3 + WIDTH || is_worn(self, tree, objects)) &&
-            vl_reserve_nodes(world, nodes_to_renew(world, tree), 0) && find_room_for_entries(self, objects + WIDTH))
-            return rebuild(self, tree, rehome_strays);
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
+        size_t objects = world->draft.object_counts[bvh];
+        if ((self->escaped_counts[bvh] > objects / 3 + WIDTH || is_degraded(self, bvh, objects)) &&
+            vl_reserve_nodes(world, nodes_to_renew(world, bvh), 0) && find_room_for_aabbs(self, objects + WIDTH))
+            return rebuild(self, bvh, reinsert_escaped);
     }
     for (uint32_t moved = 0; self->progress < self->dirty_leaf_count; self->progress++) {
         uint32_t leaf = ((const uint32_t *)self->dirty_leaves.data)[self->progress];
         if (moved >= CHANGES_PER_SLICE)
-            return then(self, rehome_strays);
-        moved += count_bits(branch_at(world, leaf)->strays);
-        vl_rehome_strays(self, leaf);
+            return then(self, reinsert_escaped);
+        moved += count_bits(branch_at(world, leaf)->escaped);
+        vl_reinsert_escaped(self, leaf);
     }
     return then(self, regroup);
 }
 
-// `progress` runs over the arrivals once for each tree.
+// `progress` runs over the arrivals once for each BVH.
 static phase insert_arrivals(commit *self) {
-    for (; self->filled_tree < TREE_COUNT; self->filled_tree++, self->progress = 0) {
-        uint32_t tree = self->filled_tree;
-        if (self->rebuilds[tree]) {
+    for (; self->filled_bvh < BVH_COUNT; self->filled_bvh++, self->progress = 0) {
+        uint32_t bvh = self->filled_bvh;
+        if (self->rebuilds[bvh]) {
             self->progress = self->arrival_count;
-            return rebuild(self, tree, insert_arrivals);
+            return rebuild(self, bvh, insert_arrivals);
         }
         for (uint32_t inserted = 0; self->progress < self->arrival_count;) {
             if (inserted >= CHANGES_PER_SLICE)
                 return then(self, insert_arrivals);
-            entry entries[WIDTH];
-            uint32_t count = vl_arrival_entries(self, tree, &self->progress, entries);
+            aabb aabbs[WIDTH];
+            uint32_t count = vl_arrival_aabbs(self, bvh, &self->progress, aabbs);
             for (uint32_t i = 0; i < count; i++)
-                vl_tree_insert(self, tree, &entries[i]);
+                vl_bvh_insert(self, bvh, &aabbs[i]);
             inserted += count;
         }
     }
     self->arrival_count = 0;
-    return then(self, rehome_strays);
+    return then(self, reinsert_escaped);
 }
 
 static phase refit_upper_levels(commit *self) {
     vl_refit_upper_levels(self);
     for (uint32_t i = 0; i < self->dirty_leaf_count; i++) {
         const branch *leaf = branch_at(self->world, ((const uint32_t *)self->dirty_leaves.data)[i]);
-        self->stray_counts[leaf->tree] += count_bits(leaf->strays);
+        self->escaped_counts[leaf->bvh] += count_bits(leaf->escaped);
     }
     return then(self, insert_arrivals);
 }
@@ -172,15 +172,15 @@ static phase apply_edits(commit *self) {
 static size_t nodes_needed(commit *self) {
     const volley_world *world = self->world;
     size_t needed = 0;
-    for (uint32_t tree = 0; tree < TREE_COUNT; tree++) {
-        size_t adds = self->tally.adds[tree], objects = world->draft.object_counts[tree];
-        self->rebuilds[tree] = adds > objects / 2 + WIDTH;
-        if (self->rebuilds[tree]) {
-            needed += nodes_to_rebuild(world, tree, objects + adds);
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
+        size_t adds = self->stats.adds[bvh], objects = world->draft.object_counts[bvh];
+        self->rebuilds[bvh] = adds > objects / 2 + WIDTH;
+        if (self->rebuilds[bvh]) {
+            needed += nodes_to_rebuild(world, bvh, objects + adds);
         } else if (adds) {
             // A node that is not crowded takes four insertions to split, and each split is one insertion into its
             // parent.
-            size_t levels = world->draft.heights[tree] + 2u;
+            size_t levels = world->draft.heights[bvh] + 2u;
             needed += min_size(adds * levels, (4 * (size_t)world->crowded_count + adds) / 3 + 2 * levels);
         }
     }
@@ -189,38 +189,38 @@ static size_t nodes_needed(commit *self) {
 
 static bool reserve_memory(commit *self) {
     volley_world *world = self->world;
-    const edit_tally *tally = &self->tally;
+    const edit_statistics *stats = &self->stats;
     snapshot *draft = &world->draft;
     const pool *pool = &world->pool;
-    if (!vl_world_open_draft(world, tally->retiring))
+    if (!vl_world_open_draft(world, stats->retiring))
         return false;
     size_t nodes = nodes_needed(self), live_nodes = world->branch_count - world->free_branch_count;
-    size_t adds = tally->adds[LEVEL_TREE] + tally->adds[OTHER_TREE], entries = 0;
-    for (uint32_t tree = 0; tree < TREE_COUNT; tree++)
-        entries = max_size(entries, self->rebuilds[tree] ? draft->object_counts[tree] + tally->adds[tree] + WIDTH : 0);
-    self->doubled = adds > (size_t)draft->object_counts[LEVEL_TREE] + draft->object_counts[OTHER_TREE] + 256;
+    size_t adds = stats->adds[LEVEL_BVH] + stats->adds[OTHER_BVH], aabbs = 0;
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        aabbs = max_size(aabbs, self->rebuilds[bvh] ? draft->object_counts[bvh] + stats->adds[bvh] + WIDTH : 0);
+    self->doubled = adds > (size_t)draft->object_counts[LEVEL_BVH] + draft->object_counts[OTHER_BVH] + 256;
 
-    uint32_t record_pages = (uint32_t)divide_up(tally->index_count, 1u << RECORD_SHIFT);
-    uint32_t annex_pages = (uint32_t)divide_up(tally->index_count, 1u << ANNEX_SHIFT), bucket_pages;
-    uint32_t word_pages = (uint32_t)divide_up(tally->index_count, 1u << WORD_SHIFT);
-    size_t entity_writes = vl_entities_writes(world, tally->entity_adds, &bucket_pages) + tally->retiring;
-    size_t blocks = vl_table_blocks_needed(&draft->records, pool, record_pages, tally->edits) +
-                    vl_table_blocks_needed(&draft->annexes, pool, annex_pages, tally->annex_edits + entity_writes) +
+    uint32_t hot_pages = (uint32_t)divide_up(stats->index_count, 1u << HOT_SHIFT);
+    uint32_t cold_pages = (uint32_t)divide_up(stats->index_count, 1u << COLD_SHIFT), bucket_pages;
+    uint32_t word_pages = (uint32_t)divide_up(stats->index_count, 1u << WORD_SHIFT);
+    size_t entity_writes = vl_entities_writes(world, stats->entity_adds, &bucket_pages) + stats->retiring;
+    size_t blocks = vl_table_blocks_needed(&draft->hot, pool, hot_pages, stats->edits) +
+                    vl_table_blocks_needed(&draft->cold, pool, cold_pages, stats->cold_edits + entity_writes) +
                     vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes) +
                     vl_table_blocks_needed(&draft->generations, pool, word_pages, adds);
     if (pool->frozen)
         blocks +=
-            min_size(live_nodes, tally->tree_edits * max_size(draft->heights[LEVEL_TREE], draft->heights[OTHER_TREE]));
+            min_size(live_nodes, stats->bvh_edits * max_size(draft->heights[LEVEL_BVH], draft->heights[OTHER_BVH]));
     if (!vl_reserve_nodes(world, nodes, blocks) ||
-        !vl_buffer_reserve(&world->allocator, &self->dirty_leaves, min_size(live_nodes, tally->tree_edits),
+        !vl_buffer_reserve(&world->allocator, &self->dirty_leaves, min_size(live_nodes, stats->bvh_edits),
                            sizeof(uint32_t)) ||
         (adds && !vl_buffer_reserve(&world->allocator, &self->arrivals, adds, sizeof(volley_object))) ||
-        (entries && !vl_buffer_reserve(&world->allocator, &self->entries, entries, sizeof(entry))))
+        (aabbs && !vl_buffer_reserve(&world->allocator, &self->aabbs, aabbs, sizeof(aabb))))
         return false;
-    vl_table_grow(&draft->records, &world->pool, record_pages);
-    vl_table_grow(&draft->annexes, &world->pool, annex_pages);
+    vl_table_grow(&draft->hot, &world->pool, hot_pages);
+    vl_table_grow(&draft->cold, &world->pool, cold_pages);
     vl_table_grow(&draft->generations, &world->pool, word_pages);
-    draft->index_count = tally->index_count;
+    draft->index_count = stats->index_count;
     draft->nodes_touched = 0;
     return true;
 }
@@ -237,7 +237,7 @@ static phase check_edits(commit *self) {
         return (phase){0};
     }
     self->cursor = (edit_cursor){0};
-    self->regroup_budget = 1 + self->tally.edits / EDITS_PER_REGROUP + (self->tally.annex_edits) / WIDTH;
+    self->regroup_budget = 1 + self->stats.edits / EDITS_PER_REGROUP + (self->stats.cold_edits) / WIDTH;
     return then(self, apply_edits);
 }
 
@@ -250,7 +250,7 @@ static phase plan(void *owner, volley_status *status) {
 
 static void release_commit(volley_world *world) {
     commit *self = world->commit;
-    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->entries};
+    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->aabbs};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&world->allocator, buffers[i]);
     vl_release(&world->allocator, self, sizeof *self);
@@ -292,9 +292,9 @@ static volley_status prepare(volley_world *world, volley_edits *const *lists, si
     self->step = check_edits;
     self->status = VOLLEY_OK;
     self->cursor = (edit_cursor){0};
-    self->tally = (edit_tally){.index_count = world->draft.index_count};
-    self->dirty_leaf_count = self->arrival_count = self->progress = self->filled_tree = 0;
-    memset(self->stray_counts, 0, sizeof self->stray_counts);
+    self->stats = (edit_statistics){.index_count = world->draft.index_count};
+    self->dirty_leaf_count = self->arrival_count = self->progress = self->filled_bvh = 0;
+    memset(self->escaped_counts, 0, sizeof self->escaped_counts);
     memset(self->dirty_branches, 0xff, sizeof self->dirty_branches);
     return take_lists(self, lists, count);
 }

@@ -6,7 +6,7 @@
 #include "kernel/kernels.h"
 #include "world/world.h"
 
-// Children that a rebuilt node is given, which leaves room to insert. A world's tree has far fewer levels than this.
+// Children that a rebuilt node is given, which leaves room to insert. A world's BVH has far fewer levels than this.
 enum { FILL = 12, MAX_LEVELS = 16, MAX_WAITING = 256 };
 
 typedef struct edit_cursor {
@@ -16,11 +16,11 @@ typedef struct edit_cursor {
     size_t list_done; // Edits of the list's earlier runs
 } edit_cursor;
 
-typedef struct edit_tally {
-    size_t edits, tree_edits, annex_edits, retiring, entity_adds;
-    size_t adds[TREE_COUNT];
+typedef struct edit_statistics {
+    size_t edits, bvh_edits, cold_edits, retiring, entity_adds;
+    size_t adds[BVH_COUNT];
     uint32_t index_count;
-} edit_tally;
+} edit_statistics;
 
 typedef struct commit commit;
 typedef phase commit_step(commit *self);
@@ -33,24 +33,24 @@ struct commit {
     buffer lists; // volley_edits *
     size_t list_count;
     edit_cursor cursor;
-    edit_tally tally;
+    edit_statistics stats;
 
     buffer dirty_leaves, arrivals; // uint32_t branches; volley_object
     uint32_t dirty_leaf_count, arrival_count;
     uint32_t dirty_branches[MAX_LEVELS];
-    uint32_t stray_counts[TREE_COUNT];
-    size_t wear[TREE_COUNT]; // Branches above the leaves that were split or given up since the tree was built
-    uint32_t progress, filled_tree;
+    uint32_t escaped_counts[BVH_COUNT];
+    size_t degradation[BVH_COUNT]; // Branches above the leaves that were split or given up since the BVH was built
+    uint32_t progress, filled_bvh;
 
     uint32_t waiting[MAX_WAITING]; // Branches that are due to be regrouped
     uint32_t waiting_count;
     size_t regroup_budget;
 
-    bool rebuilds[TREE_COUNT];
-    uint32_t rebuilt_tree;
-    buffer entries;
-    buffer *lender; // Where `entries` is borrowed from, if it is
-    size_t entry_count;
+    bool rebuilds[BVH_COUNT];
+    uint32_t rebuilt_bvh;
+    buffer aabbs;
+    buffer *lender; // Where `AABBs` is borrowed from, if it is
+    size_t aabb_count;
     bool doubled; // It at least doubles the world, so its large buffers are unlikely to be needed again
 };
 
@@ -65,40 +65,40 @@ void vl_undo_checks(commit *self);
 
 // branch.c: single nodes
 bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks);
-uint32_t vl_branch_create(volley_world *world, uint32_t tree, uint32_t level);
+uint32_t vl_branch_create(volley_world *world, uint32_t bvh, uint32_t level);
 void vl_branch_free(volley_world *world, uint32_t number);
 node *vl_branch_writable(volley_world *world, uint32_t number);
-void vl_branch_fill(volley_world *world, uint32_t number, const entry *entries, uint32_t count, const branch *parent);
-void vl_branch_append(volley_world *world, uint32_t number, const entry *child);
+void vl_branch_fill(volley_world *world, uint32_t number, const aabb *aabbs, uint32_t count, const branch *parent);
+void vl_branch_append(volley_world *world, uint32_t number, const aabb *child);
 void vl_branch_take_out(volley_world *world, uint32_t number, uint32_t lane);
-void vl_branch_make_root(volley_world *world, uint32_t tree, uint32_t number);
+void vl_branch_make_root(volley_world *world, uint32_t bvh, uint32_t number);
 
 // The branch as a child of its parent. It also brings the node's speed up to date.
-entry vl_branch_entry(volley_world *world, uint32_t number);
+aabb vl_branch_aabb(volley_world *world, uint32_t number);
 
-// homes.c: which objects belong where. A leaf's home stays within its parent's, if that is given. Settling a branch
-// that is not a parent of leaves does nothing.
-void vl_settle_leaf(branch *leaf, const entry *objects, uint32_t count, const branch *parent);
+// centroid_bounds.c: which objects belong where. A leaf's bounds stay within its parent's, if that is given. Settling a
+// branch that is not a parent of leaves does nothing.
+void vl_settle_leaf(branch *leaf, const aabb *objects, uint32_t count, const branch *parent);
 void vl_settle_parent(volley_world *world, uint32_t number);
 
-// The leaf that an object should join. Its home then includes the object.
-uint32_t vl_find_home(volley_world *world, uint32_t tree, const entry *object);
+// The leaf that an object should join. Its centroid bounds then include the object.
+uint32_t vl_choose_leaf(volley_world *world, uint32_t bvh, const aabb *object);
 
 // refit.c: after objects have changed
 void vl_mark_dirty(commit *self, uint32_t number);
 void vl_refit_leaf(commit *self, uint32_t number);
 void vl_refit_upper_levels(commit *self);
 
-// The entries of the next arrivals for a tree, up to WIDTH of them, from `*next` on. Returns their number.
-uint32_t vl_arrival_entries(commit *self, uint32_t tree, uint32_t *next, entry *entries);
+// The AABBs of the next arrivals for a BVH, up to WIDTH of them, from `*next` on. Returns their number.
+uint32_t vl_arrival_aabbs(commit *self, uint32_t bvh, uint32_t *next, aabb *aabbs);
 
 // upkeep.c: changes of structure
-void vl_tree_insert(commit *self, uint32_t tree, const entry *object);
-void vl_tree_remove(commit *self, uint32_t index);
-void vl_rehome_strays(commit *self, uint32_t leaf);
+void vl_bvh_insert(commit *self, uint32_t bvh, const aabb *object);
+void vl_bvh_remove(commit *self, uint32_t index);
+void vl_reinsert_escaped(commit *self, uint32_t leaf);
 bool vl_regroup_next(commit *self);
 
-// rebuild.c: a whole tree anew, in three steps, of which the second has a slice for each child of the root
+// rebuild.c: a whole BVH anew, in three steps, of which the second has a slice for each child of the root
 size_t vl_rebuilt_node_count(size_t object_count);
 uint32_t vl_rebuild_gather(commit *self);
 void vl_rebuild_sort(commit *self, uint32_t slice);

@@ -1,4 +1,4 @@
-// Builds a world's tree anew, for a commit that adds or scatters a large share of its objects.
+// Builds a world's BVH anew, for a commit that adds or scatters a large share of its objects.
 #include "bvh/partition.h"
 #include "commit/commit.h"
 
@@ -46,49 +46,49 @@ static void dismantle(commit *self, uint32_t number) {
     const branch *old = branch_at(world, number);
     for (uint32_t lane = 0; lane < old->count; lane++)
         if (old->level == 0)
-            ((entry *)self->entries.data)[self->entry_count++] = node_entry(&old->block->node, lane);
+            ((aabb *)self->aabbs.data)[self->aabb_count++] = node_aabb(&old->block->node, lane);
         else
             dismantle(self, pool_block(&world->pool, old->block->node.children[lane])->branch);
     vl_branch_free(world, number);
 }
 
 uint32_t vl_rebuild_gather(commit *self) {
-    uint32_t tree = self->rebuilt_tree, next = 0;
-    entry *entries = self->entries.data;
-    self->entry_count = 0;
-    if (self->world->roots[tree] != NO_INDEX)
-        dismantle(self, self->world->roots[tree]);
+    uint32_t bvh = self->rebuilt_bvh, next = 0;
+    aabb *aabbs = self->aabbs.data;
+    self->aabb_count = 0;
+    if (self->world->roots[bvh] != NO_INDEX)
+        dismantle(self, self->world->roots[bvh]);
     while (next < self->arrival_count)
-        self->entry_count += vl_arrival_entries(self, tree, &next, entries + self->entry_count);
-    uint32_t level = root_level(self->entry_count);
+        self->aabb_count += vl_arrival_aabbs(self, bvh, &next, aabbs + self->aabb_count);
+    uint32_t level = root_level(self->aabb_count);
     if (level == 0)
         return 1;
-    vl_partition(entries, self->entry_count, child_count(self->entry_count, level));
-    return (uint32_t)child_count(self->entry_count, level);
+    vl_partition(aabbs, self->aabb_count, child_count(self->aabb_count, level));
+    return (uint32_t)child_count(self->aabb_count, level);
 }
 
-static void sort_subtree(entry *entries, span objects, uint32_t level) {
+static void sort_subtree(aabb *aabbs, span objects, uint32_t level) {
     if (level == 0)
         return;
     size_t children = child_count(objects.count, level);
-    vl_partition(entries + objects.first, objects.count, children);
+    vl_partition(aabbs + objects.first, objects.count, children);
     for (size_t child = 0; child < children; child++)
-        sort_subtree(entries, child_span(objects, level, child), level - 1);
+        sort_subtree(aabbs, child_span(objects, level, child), level - 1);
 }
 
 void vl_rebuild_sort(commit *self, uint32_t slice) {
-    uint32_t level = root_level(self->entry_count);
+    uint32_t level = root_level(self->aabb_count);
     if (level > 0)
-        sort_subtree(self->entries.data, child_span((span){0, self->entry_count}, level, slice), level - 1);
+        sort_subtree(self->aabbs.data, child_span((span){0, self->aabb_count}, level, slice), level - 1);
 }
 
 static uint32_t link_subtree(commit *self, span objects, uint32_t level) {
-    uint32_t number = vl_branch_create(self->world, self->rebuilt_tree, level);
+    uint32_t number = vl_branch_create(self->world, self->rebuilt_bvh, level);
     if (level == 0)
-        vl_branch_fill(self->world, number, (const entry *)self->entries.data + objects.first, (uint32_t)objects.count,
+        vl_branch_fill(self->world, number, (const aabb *)self->aabbs.data + objects.first, (uint32_t)objects.count,
                        NULL);
     for (size_t child = 0; level > 0 && child < child_count(objects.count, level); child++) {
-        entry made = vl_branch_entry(self->world, link_subtree(self, child_span(objects, level, child), level - 1));
+        aabb made = vl_branch_aabb(self->world, link_subtree(self, child_span(objects, level, child), level - 1));
         vl_branch_append(self->world, number, &made);
     }
     vl_settle_parent(self->world, number);
@@ -97,8 +97,8 @@ static uint32_t link_subtree(commit *self, span objects, uint32_t level) {
 
 void vl_rebuild_link(commit *self) {
     uint32_t root =
-        self->entry_count ? link_subtree(self, (span){0, self->entry_count}, root_level(self->entry_count)) : NO_INDEX;
-    vl_branch_make_root(self->world, self->rebuilt_tree, root);
+        self->aabb_count ? link_subtree(self, (span){0, self->aabb_count}, root_level(self->aabb_count)) : NO_INDEX;
+    vl_branch_make_root(self->world, self->rebuilt_bvh, root);
     if (root != NO_INDEX)
-        (void)vl_branch_entry(self->world, root);
+        (void)vl_branch_aabb(self->world, root);
 }

@@ -21,7 +21,7 @@ void vl_mark_dirty(commit *self, uint32_t number) {
 
 static void tell_parent(volley_world *world, uint32_t number) {
     branch *self = branch_at(world, number);
-    entry box = vl_branch_entry(world, number);
+    aabb box = vl_branch_aabb(world, number);
     self->dirty = false;
     if (self->parent != NO_INDEX)
         node_set(&branch_at(world, self->parent / WIDTH)->block->node, self->parent % WIDTH, &box);
@@ -34,11 +34,11 @@ void vl_refit_leaf(commit *self, uint32_t number) {
     if (!leaf->block)
         return;
     node *objects = &leaf->block->node;
-    const record *records[WIDTH];
+    const hot_data *hot[WIDTH];
     for (uint32_t lane = 0; lane < WIDTH; lane++)
-        records[lane] = record_at(&world->draft, objects->children[lane < leaf->count ? lane : 0] & ~LEAF);
-    self->kernels->place(records, leaf->count, objects);
-    leaf->strays = (uint16_t)(self->kernels->find_strays(objects, leaf->home) & ((1u << leaf->count) - 1));
+        hot[lane] = hot_at(&world->draft, objects->children[lane < leaf->count ? lane : 0] & ~LEAF);
+    self->kernels->place(hot, leaf->count, objects);
+    leaf->escaped = (uint16_t)(self->kernels->find_escaped(objects, leaf->centroid_bounds) & ((1u << leaf->count) - 1));
     tell_parent(world, number);
 }
 
@@ -52,24 +52,24 @@ void vl_refit_upper_levels(commit *self) {
     }
 }
 
-uint32_t vl_arrival_entries(commit *self, uint32_t tree, uint32_t *next, entry *entries) {
-    const record *records[WIDTH];
+uint32_t vl_arrival_aabbs(commit *self, uint32_t bvh, uint32_t *next, aabb *aabbs) {
+    const hot_data *hot[WIDTH];
     node placed;
     uint32_t count = 0;
     for (; *next < self->arrival_count && count < WIDTH; ++*next) {
         volley_object arrival = ((const volley_object *)self->arrivals.data)[*next];
-        const record *object = find_record(&self->world->draft, arrival); // The same commit may have removed it
-        if (object && tree_of(object) == tree) {
+        const hot_data *object = find_object(&self->world->draft, arrival); // The same commit may have removed it
+        if (object && bvh_of(object) == bvh) {
             placed.children[count] = LEAF | arrival.index;
-            records[count++] = object;
+            hot[count++] = object;
         }
     }
     if (!count)
         return 0;
     for (uint32_t lane = count; lane < WIDTH; lane++)
-        records[lane] = records[0];
-    self->kernels->place(records, count, &placed);
+        hot[lane] = hot[0];
+    self->kernels->place(hot, count, &placed);
     for (uint32_t lane = 0; lane < count; lane++)
-        entries[lane] = node_entry(&placed, lane);
+        aabbs[lane] = node_aabb(&placed, lane);
     return count;
 }

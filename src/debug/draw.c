@@ -46,18 +46,19 @@ static void draw_round(drawing *self, const convex *body) {
     }
 }
 
-static void visit_for_drawing(search *search, const frame *frame, const part *part) {
+static void visit_for_drawing(search *search, const transform *transform, const primitive_ref *ref) {
     drawing *self = (drawing *)search;
     convex body;
-    part_convex(frame, part, &body);
-    self->style = (volley_line){.kind = VOLLEY_DRAW_SHAPES, .detail = part_contents(part), .object = part_handle(part)};
+    primitive_convex(transform, ref, &body);
+    self->style =
+        (volley_line){.kind = VOLLEY_DRAW_SHAPES, .detail = primitive_contents(ref), .object = primitive_object(ref)};
     for (uint32_t i = 0; body.kind == CORE_TRIANGLE && i < 3; i++)
         draw_line(self, body.corners[i], body.corners[(i + 1) % 3]);
     for (uint32_t i = 0; body.kind == CORE_POLYTOPE && i < body.solid->edge_count; i++)
         draw_line(self, vl_core_vertex(&body, body.solid->edges[i].vertices[0]),
                   vl_core_vertex(&body, body.solid->edges[i].vertices[1]));
     if (body.kind == CORE_BOX)
-        (shape_is_round(part->object->shape) ? draw_round : draw_box)(self, &body);
+        (shape_is_round(ref->object->shape) ? draw_round : draw_box)(self, &body);
 }
 
 static convex box_around(volley_bounds bounds) {
@@ -66,16 +67,16 @@ static convex box_around(volley_bounds bounds) {
         .kind = CORE_BOX, .origin = centre, .axes = identity_matrix(), .size = sub(widen(bounds.max), centre)};
 }
 
-static void draw_nodes(drawing *self, const tree *tree, uint32_t reference, uint32_t depth, const probe *within) {
-    const node *at = tree_node(tree, reference);
+static void draw_nodes(drawing *self, const bvh *bvh, uint32_t reference, uint32_t depth, const traversal_ray *within) {
+    const node *at = bvh_node(bvh, reference);
     float times[WIDTH];
-    FOR_EACH_BIT (lane, self->search.state->kernels->cross_node(within, at, times)) {
-        entry child = node_entry(at, (uint32_t)lane);
-        convex box = box_around(entry_bounds(&child));
+    FOR_EACH_BIT (lane, self->search.state->kernels->intersect_node(within, at, times)) {
+        aabb child = node_aabb(at, (uint32_t)lane);
+        convex box = box_around(aabb_bounds(&child));
         self->style = (volley_line){.kind = VOLLEY_DRAW_NODES, .detail = depth};
         draw_box(self, &box);
         if (!(child.child & LEAF))
-            draw_nodes(self, tree, child.child, depth + 1, within);
+            draw_nodes(self, bvh, child.child, depth + 1, within);
     }
 }
 
@@ -111,16 +112,16 @@ static void draw(drawing *self, const snapshot *state) {
     convex region =
         box_around(desc->within ? *desc->within : (volley_bounds){{-1e16f, -1e16f, -1e16f}, {1e16f, 1e16f, 1e16f}});
     volley_filter filter = {.mask = desc->mask};
-    tally counts = {0};
-    probe within;
+    statistics counts = {0};
+    traversal_ray within;
     begin_search(&self->search, state, &filter, &counts, visit_for_drawing, region.origin, (vec){0, 0, 0});
     self->search.mover = &region;
-    vl_aim_at_world(&self->search, 0, &within);
+    vl_prepare_for_world(&self->search, 0, &within);
     if (kinds & VOLLEY_DRAW_SHAPES)
         vl_search_world(&self->search);
-    for (uint32_t which = 0; (kinds & VOLLEY_DRAW_NODES) && which < TREE_COUNT; which++)
+    for (uint32_t which = 0; (kinds & VOLLEY_DRAW_NODES) && which < BVH_COUNT; which++)
         if (state->heights[which])
-            draw_nodes(self, &state->trees[which], state->trees[which].root, 0, &within);
+            draw_nodes(self, &state->bvhs[which], state->bvhs[which].root, 0, &within);
     if (kinds & VOLLEY_DRAW_SECTORS)
         draw_sectors(self);
     if ((kinds & VOLLEY_DRAW_PORTALS) && desc->areas)

@@ -6,24 +6,25 @@
 
 static bool candidate_comes_before(const snapshot *state, const void *item, const void *other) {
     const volley_candidate *a = item, *b = other;
-    uint32_t a_tree = tree_of(record_at(state, a->object.index)), b_tree = tree_of(record_at(state, b->object.index));
-    return a_tree != b_tree                 ? a_tree < b_tree
+    uint32_t a_bvh = bvh_of(hot_at(state, a->object.index)), b_bvh = bvh_of(hot_at(state, b->object.index));
+    return a_bvh != b_bvh                   ? a_bvh < b_bvh
            : a->entry_time != b->entry_time ? a->entry_time < b->entry_time
                                             : a->object.index < b->object.index;
 }
 
 // Unlike a search, this keeps objects whatever their contents.
-static void collect(const tree *tree, uint32_t reference, const probe *probe, sorted_list *list, size_t *count) {
-    const node *at = tree_node(tree, reference);
+static void collect(const bvh *bvh, uint32_t reference, const traversal_ray *traversal, sorted_list *list,
+                    size_t *count) {
+    const node *at = bvh_node(bvh, reference);
     for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD; lane++) {
         float enter, leave;
-        entry child = node_entry(at, lane);
-        probe_interval(probe, at, lane, &enter, &leave);
+        aabb child = node_aabb(at, lane);
+        slab_interval(traversal, at, lane, &enter, &leave);
         if (enter <= leave && !(child.child & LEAF)) {
-            collect(tree, child.child, probe, list, count);
+            collect(bvh, child.child, traversal, list, count);
         } else if (enter <= leave) {
             volley_candidate found = {{child.child & ~LEAF, generation_at(list->state, child.child & ~LEAF)},
-                                      entry_bounds(&child),
+                                      aabb_bounds(&child),
                                       enter,
                                       leave};
             vl_sorted_insert(list, vl_sorted_place(list, &found), &found);
@@ -35,33 +36,33 @@ static void collect(const tree *tree, uint32_t reference, const probe *probe, so
 static void judge(trace *self, volley_candidate *candidate) {
     search *search = &self->search;
     uint32_t index = candidate->object.index;
-    const record *object = record_at(search->state, index);
+    const hot_data *object = hot_at(search->state, index);
     if (!search_admits(search, object, index)) {
         candidate->verdict = (active_contents(object) & search->mask) && !(object->flags & VOLLEY_OBJECT_NOT_TRACED)
                                  ? VOLLEY_PRUNED_BY_FILTER
                                  : VOLLEY_PRUNED_BY_MASK;
-    } else if (candidate->entry_time > search->limit) {
+    } else if (candidate->entry_time > search->t_max) {
         candidate->verdict = VOLLEY_PRUNED_BY_TIME;
     } else {
-        uint64_t before = search->tally->narrow_tests;
+        uint64_t before = search->stats->narrow_tests;
         vl_search_shape(search, object, index);
-        bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.part.index == index;
+        bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.ref.index == index;
         candidate->verdict = blocked ? VOLLEY_TESTED_BLOCKED : VOLLEY_TESTED_MISSED;
         candidate->fraction = blocked ? self->best.fraction : 0;
-        candidate->narrow_tests = (uint32_t)(search->tally->narrow_tests - before);
+        candidate->narrow_tests = (uint32_t)(search->stats->narrow_tests - before);
     }
 }
 
 static void note_sector(const snapshot *state, volley_vec3 start, volley_account *account) {
     sector_grid grid;
-    entry box = empty_entry();
+    aabb box = empty_aabb();
     vl_lay_sectors(state, DEFAULT_SECTOR_BITS, &grid);
     account->sector = sector_of(&grid, start);
     for (uint32_t axis = 3, rest = account->sector; axis-- > 0; rest >>= grid.bits[axis]) {
         box.min[axis] = grid.low[axis] + (float)(rest % (1u << grid.bits[axis])) / grid.scale[axis];
         box.max[axis] = box.min[axis] + 1 / grid.scale[axis];
     }
-    account->sector_bounds = entry_bounds(&box);
+    account->sector_bounds = aabb_bounds(&box);
 }
 
 static void explain(const snapshot *state, const volley_sweep *sweep, volley_account *account,
@@ -69,21 +70,21 @@ static void explain(const snapshot *state, const volley_sweep *sweep, volley_acc
     run run = {.state = state};
     volley_query query = volley_closest_sweeps(sweep, 1, &account->hit);
     (void)vl_run_requests(&run, &query, NULL, 0, 1);
-    account->nodes = run.tally.nodes;
-    account->narrow_tests = run.tally.narrow_tests;
+    account->nodes = run.stats.nodes;
+    account->narrow_tests = run.stats.narrow_tests;
     if (account->hit.outcome == VOLLEY_INVALID)
         return;
     note_sector(state, sweep->start, account);
     trace replay;
     convex mover;
-    probe probe;
-    begin_trace(&replay, state, &sweep->filter, &run.tally, sweep->start, sweep->end, false);
+    traversal_ray traversal;
+    begin_trace(&replay, state, &sweep->filter, &run.stats, sweep->start, sweep->end, false);
     (void)vl_set_mover(&replay.search, &sweep->volume, sweep->skin, &mover);
-    vl_aim_at_world(&replay.search, 0, &probe);
+    vl_prepare_for_world(&replay.search, 0, &traversal);
     sorted_list list = {state, candidate_comes_before, (char *)candidates, sizeof *candidates, capacity, 0};
-    for (uint32_t which = 0; capacity && which < TREE_COUNT; which++)
+    for (uint32_t which = 0; capacity && which < BVH_COUNT; which++)
         if (state->heights[which])
-            collect(&state->trees[which], state->trees[which].root, &probe, &list, &account->candidate_count);
+            collect(&state->bvhs[which], state->bvhs[which].root, &traversal, &list, &account->candidate_count);
     if (sweep->filter.target_entity)
         vl_bound_by_target(&replay);
     for (size_t i = 0; i < list.length; i++)

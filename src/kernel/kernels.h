@@ -16,38 +16,38 @@ typedef struct wave_step {
     uint32_t walk, child;
 } wave_step;
 
-// Many walks of one tree, advanced a step each in turn. No step depends on the one before it and none branches on its
+// Many walks of one BVH, advanced a step each in turn. No step depends on the one before it and none branches on its
 // data, so the processor overlaps them, where a lone walk would stall on a wrong guess at nearly every node.
 typedef struct wave {
-    _Alignas(CACHE_LINE) uint32_t pending[WAVE][WAVE_ROOM + WIDTH];
+    _Alignas(CACHE_LINE) uint32_t stack[WAVE][WAVE_ROOM + WIDTH];
     float entry_times[WAVE][WAVE_ROOM + WIDTH];
-    probe probes[WAVE];
+    traversal_ray traversal_rays[WAVE];
     uint32_t heights[WAVE];
-    wave_step going[WAVE];
-    uint32_t going_count;
+    wave_step active[WAVE];
+    uint32_t active_count;
     // The latest round's steps.
     wave_step nodes[WAVE + 1], leaves[WAVE + 1];
     uint32_t node_count, leaf_count;
-    uint64_t overflowed;      // Walks that ran out of room, and must be done singly
-    uint32_t dropped;         // Pending children that a hit made needless
-    const packet *far_leaves; // If set, the tree's nodes and these packets are fetched ahead
+    uint64_t overflowed;              // Walks that ran out of room, and must be done singly
+    uint32_t dropped;                 // Pending children that a hit made needless
+    const triangle_block *far_leaves; // If set, the BVH's nodes and these triangle blocks are fetched ahead
 } wave;
 
-typedef struct packet_verdict {
+typedef struct leaf_verdict {
     uint32_t possible; // Lanes that the ray may hit
     uint32_t certain;  // Those that it does hit, before its limit
-} packet_verdict;
+} leaf_verdict;
 
 typedef struct wave_doubt {
     uint32_t walk, leaf, lanes;
 } wave_doubt;
 
-// What the rays of a wave found in a round of packets.
+// What the rays of a wave found in a round of triangle blocks.
 typedef struct wave_findings {
     uint64_t trusting;          // Given: the walks that a certain hit ends
     wave_step blocks[WAVE + 1]; // With spots for children
-    wave_doubt doubts[WAVE + 1];
-    uint32_t block_count, doubt_count;
+    wave_doubt candidates[WAVE + 1];
+    uint32_t block_count, candidate_count;
 } wave_findings;
 
 // A triangle for each ray of a wave.
@@ -84,44 +84,48 @@ typedef struct index_list {
 typedef struct kernels {
     volley_isa isa;
 
-    // The lanes whose boxes the probe enters by its limit, and for all lanes a time that is no later than the entry.
-    uint32_t (*cross_node)(const probe *probe, const node *node, float *entry_times);
-    packet_verdict (*ray_packet)(const probe *probe, const packet *packet);
-    // The lanes whose triangles the outline may touch by the probe's limit, and times no later than that touch.
-    uint32_t (*sweep_packet)(const probe *probe, const outline *outline, const packet *packet, float *entry_times);
-    bool (*sweep_planes)(const outline *outline, const polytope *solid, float limit);
+    // The lanes whose boxes the traversal ray enters by its limit, and for all lanes a time that is no later than the
+    // entry.
+    uint32_t (*intersect_node)(const traversal_ray *traversal, const node *node, float *entry_times);
+    leaf_verdict (*intersect_triangles)(const traversal_ray *traversal, const triangle_block *triangles);
+    // The lanes whose triangles the outline may touch by the traversal ray's limit, and times no later than that touch.
+    uint32_t (*sweep_triangles)(const traversal_ray *traversal, const outline *outline, const triangle_block *triangles,
+                                float *entry_times);
+    bool (*sweep_planes)(const outline *outline, const polytope *solid, float t_max);
 
     // The lanes whose boxes reach into a ball or a cone. For a ball, `certain` ones lie wholly in it.
     ball_verdict (*ball_node)(const volley_vec3 *centre, float radius, uint32_t mask, const node *node);
     uint32_t (*cone_node)(const cone *cone, const node *node);
     // Whether each of WIDTH objects reaches into the ball. Only spheres, capsules and boxes can be certain.
-    ball_verdict (*ball_objects)(const volley_vec3 *centre, float radius, const record *const *objects);
+    ball_verdict (*ball_objects)(const volley_vec3 *centre, float radius, const hot_data *const *objects);
 
     // Copies the chosen ones of WIDTH children, without their LEAF bit, and returns how many. It may write WIDTH.
     uint32_t (*pack)(uint32_t *to, const uint32_t *children, uint32_t lanes);
 
     // For commits. `objects` has WIDTH valid pointers, of which the first `count` are placed in the node's lanes.
-    void (*place)(const record *const *objects, uint32_t count, node *node);
-    void (*enclose)(const node *node, entry *box);
-    uint32_t (*find_strays)(const node *node, const float home[6]);
-    uint32_t (*choose_child)(const node *node, const entry *object);
+    void (*place)(const hot_data *const *objects, uint32_t count, node *node);
+    void (*enclose)(const node *node, aabb *box);
+    uint32_t (*find_escaped)(const node *node, const float centroid_bounds[6]);
+    uint32_t (*choose_child)(const node *node, const aabb *object);
 
     // The rest is null in the scalar reference, which walks singly.
-    // Aims a probe for each of `count` rays, in the world's frame. `rays` is valid up to the next multiple of WIDTH.
-    ray_verdict (*aim_rays)(const struct volley_ray *const *rays, uint32_t count, float slack, probe *probes);
+    // Aims a traversal ray for each of `count` rays, in the world's frame. `rays` is valid up to the next multiple of
+    // WIDTH.
+    ray_verdict (*prepare_rays)(const struct volley_ray *const *rays, uint32_t count, float slack,
+                                traversal_ray *traversal_rays);
     // Starts these walks, by opening the root.
-    void (*wave_launch)(wave *wave, const tree *tree, uint64_t walks);
+    void (*wave_launch)(wave *wave, const bvh *bvh, uint64_t walks);
     // Takes a pending child for every walk, nearest first if `ordered`. It opens the nodes and lists the leaves.
-    void (*wave_round)(wave *wave, const tree *tree, bool ordered);
-    void (*wave_ray_packets)(wave *wave, const packet *packets, wave_findings *findings);
+    void (*wave_round)(wave *wave, const bvh *bvh, bool ordered);
+    void (*wave_ray_packets)(wave *wave, const triangle_block *blocks, wave_findings *findings);
     // The rays that are in range, and certainly hit their triangles before their limits. `rays` is as for aim_rays.
     uint64_t (*block_by_guesses)(const struct volley_ray *const *rays, const guesses *guesses, uint32_t count);
-    // For each of these walks, the lanes of its packet that its ray certainly hits.
-    void (*block_rays)(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count,
-                       uint32_t *lanes);
+    // For each of these walks, the lanes of its triangle block that its ray certainly hits.
+    void (*block_rays)(const traversal_ray *traversal_rays, const uint8_t *walks, const triangle_block *const *blocks,
+                       uint32_t count, uint32_t *lanes);
     // ball_node and pack for the leaves in these lanes of a node. Each list needs room for WIDTH * WIDTH more.
-    void (*ball_leaves)(const volley_vec3 *centre, float radius, uint32_t mask, const tree *tree, const node *parent,
-                        uint32_t lanes, index_list *certain, index_list *doubted);
+    void (*ball_leaves)(const volley_vec3 *centre, float radius, uint32_t mask, const bvh *bvh, const node *parent,
+                        uint32_t lanes, index_list *certain, index_list *candidates);
     // Writes to `ranks` the place of each of `count` distinct numbers below `bound`, which is at most MAX_RANKED.
     void (*rank)(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks);
 } kernels;

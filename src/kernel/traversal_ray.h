@@ -1,4 +1,4 @@
-// A move as the float kernels see it, in the frame of the tree that it walks.
+// A move as the float kernels see it, in the frame of the BVH that it walks.
 #ifndef VOLLEY_KERNEL_TRAVERSAL_RAY_H
 #define VOLLEY_KERNEL_TRAVERSAL_RAY_H
 
@@ -12,18 +12,18 @@ struct volley_ray;
 // never arises.
 #define LEAST_MOVE 0x1p-24f
 #define LEAST_MAGNITUDE 0x1p-70f
-// The share of a shape's own coordinates that a probe adds to its magnitude, for the noise of the narrow phase.
+// The share of a shape's own coordinates that a traversal ray adds to its magnitude, for the noise of the narrow phase.
 #define SHAPE_SLACK 0x1p-12f
-// Past this magnitude products could overflow, so the packet kernels call every lane possible.
+// Past this magnitude products could overflow, so the triangle block kernels call every lane possible.
 #define MAX_TRUSTED 0x1p33f
 
 // Six rows of four, which the kernels write across lanes.
-typedef struct probe {
+typedef struct traversal_ray {
     // The slab test: a bound b is crossed at b * inverse + offset.
     float inverse[3];
     uint32_t mask;
     float near_offset[3];
-    float limit; // The latest time that matters; negative once the walk is over
+    float t_max; // The latest time that matters; negative once the walk is over
     float far_offset[3];
     float magnitude;
     uint32_t near_row[3]; // Bytes from a node's start to the bounds that are entered; the others are one row away
@@ -31,15 +31,15 @@ typedef struct probe {
     float depth;
     float origin[3];
     float shear_x;
-    uint32_t axis_rows[3]; // Bytes from a packet's start to each axis
+    uint32_t axis_rows[3]; // Bytes from a triangle block's start to each axis
     float shear_y;
-} probe;
+} traversal_ray;
 
 #define NODE_ROW ((uint32_t)sizeof(float) * WIDTH)
-#define PACKET_AXIS (3 * NODE_ROW)
+#define BLOCK_AXIS (3 * NODE_ROW)
 
 // `extent` is the half size of the box around what moves. `slack` adds to the magnitude.
-static inline void aim_probe(probe *probe, vec start, vec move, vec extent, double slack) {
+static inline void prepare_slabs(traversal_ray *traversal, vec start, vec move, vec extent, double slack) {
     const float from[3] = {(float)start.x, (float)start.y, (float)start.z},
                 by[3] = {(float)move.x, (float)move.y, (float)move.z};
     const float grown[3] = {(float)extent.x, (float)extent.y, (float)extent.z};
@@ -48,40 +48,41 @@ static inline void aim_probe(probe *probe, vec start, vec move, vec extent, doub
     for (uint32_t axis = 0; axis < 3; axis++) {
         float inverse = 1 / copysignf(max_f(fabsf(by[axis]), LEAST_MOVE * size), by[axis]);
         float reach = copysignf(grown[axis] + SLAB_PAD * size, by[axis]);
-        probe->inverse[axis] = inverse;
-        probe->near_offset[axis] = -(from[axis] + reach) * inverse;
-        probe->far_offset[axis] = -(from[axis] - reach) * inverse;
-        probe->near_row[axis] = (2 * axis + (signbit(by[axis]) != 0)) * NODE_ROW;
+        traversal->inverse[axis] = inverse;
+        traversal->near_offset[axis] = -(from[axis] + reach) * inverse;
+        traversal->far_offset[axis] = -(from[axis] - reach) * inverse;
+        traversal->near_row[axis] = (2 * axis + (signbit(by[axis]) != 0)) * NODE_ROW;
     }
-    probe->magnitude = size < MAX_TRUSTED ? size : INFINITY;
+    traversal->magnitude = size < MAX_TRUSTED ? size : INFINITY;
 }
 
-// When the probe is within one lane's box; never, if `leave` comes before `enter`.
-static inline void probe_interval(const probe *probe, const node *node, uint32_t lane, float *enter, float *leave) {
+// When the traversal ray is within one lane's box; never, if `leave` comes before `enter`.
+static inline void slab_interval(const traversal_ray *traversal, const node *node, uint32_t lane, float *enter,
+                                 float *leave) {
     *enter = 0;
-    *leave = probe->limit;
+    *leave = traversal->t_max;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        uint32_t near = probe->near_row[axis] / NODE_ROW;
-        *enter = max_f(*enter, node->bounds[near][lane] * probe->inverse[axis] + probe->near_offset[axis]);
-        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * probe->inverse[axis] + probe->far_offset[axis]);
+        uint32_t near = traversal->near_row[axis] / NODE_ROW;
+        *enter = max_f(*enter, node->bounds[near][lane] * traversal->inverse[axis] + traversal->near_offset[axis]);
+        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * traversal->inverse[axis] + traversal->far_offset[axis]);
     }
 }
 
-// Readies an aimed probe for packets of triangles.
-static inline void shear_probe(probe *probe, vec start, vec move) {
+// Readies an aimed traversal ray for triangle blocks.
+static inline void prepare_shear(traversal_ray *traversal, vec start, vec move) {
     const float from[3] = {(float)start.x, (float)start.y, (float)start.z},
                 by[3] = {(float)move.x, (float)move.y, (float)move.z};
     uint32_t longest = fabsf(by[1]) > fabsf(by[0]);
     longest = fabsf(by[2]) > fabsf(by[longest]) ? 2 : longest;
     const uint32_t axes[3] = {longest == 0 ? 1 : 0, longest == 2 ? 1 : 2, longest};
     for (int i = 0; i < 3; i++) {
-        probe->origin[i] = from[axes[i]];
-        probe->axis_rows[i] = axes[i] * PACKET_AXIS;
+        traversal->origin[i] = from[axes[i]];
+        traversal->axis_rows[i] = axes[i] * BLOCK_AXIS;
     }
-    probe->depth = by[longest];
+    traversal->depth = by[longest];
     float divisor = by[longest] == 0 ? 1 : by[longest];
-    probe->shear_x = by[axes[0]] / divisor;
-    probe->shear_y = by[axes[1]] / divisor;
+    traversal->shear_x = by[axes[0]] / divisor;
+    traversal->shear_y = by[axes[1]] / divisor;
 }
 
 typedef enum outline_kind {
@@ -101,10 +102,10 @@ typedef struct outline {
     float magnitude;
 } outline;
 
-static inline void aim_ray_outline(const probe *probe, vec start, vec move, outline *outline) {
+static inline void prepare_ray_outline(const traversal_ray *traversal, vec start, vec move, outline *outline) {
     *outline = (struct outline){.origin = {(float)start.x, (float)start.y, (float)start.z},
                                 .move = {(float)move.x, (float)move.y, (float)move.z},
-                                .magnitude = probe->magnitude};
+                                .magnitude = traversal->magnitude};
 }
 
 #endif

@@ -75,7 +75,7 @@ static vec edge_direction(const convex *body, uint32_t i) {
         product(sub(body->solid->vertices[side->vertices[1]], body->solid->vertices[side->vertices[0]]), body->size));
 }
 
-// In a polytope's own frame, where its normals are.
+// In a polytope's local space, where its normals are.
 static vec own_direction(const convex *body, vec direction) {
     if (body->kind != CORE_POLYTOPE)
         return direction;

@@ -1,8 +1,8 @@
 #include "narrowphase/convex.h"
 #include "core/check.h"
 
-static void set_axes(convex *made, const matrix *rotation, bool turned) {
-    made->turned = turned;
+static void set_axes(convex *made, const matrix *rotation, bool rotated) {
+    made->rotated = rotated;
     made->axes = (matrix){{rotation->x.x, rotation->y.x, rotation->z.x},
                           {rotation->x.y, rotation->y.y, rotation->z.y},
                           {rotation->x.z, rotation->y.z, rotation->z.z}};
@@ -13,29 +13,29 @@ static void make_box(convex *made, vec half_extents, double radius) {
     made->size = half_extents;
     made->solid = NULL;
     made->radius = radius;
-    made->reach = (made->turned ? length(half_extents) : magnitude(half_extents)) + radius;
+    made->reach = (made->rotated ? length(half_extents) : magnitude(half_extents)) + radius;
     made->inradius = min_d(min_d(half_extents.x, half_extents.y), half_extents.z) + radius;
 }
 
-void vl_convex_of_solid(const frame *frame, const volley_shape *shape, const polytope *solid, convex *made) {
-    made->origin = frame->position;
-    set_axes(made, &frame->rotation, frame->turned);
+void vl_convex_of_solid(const transform *transform, const volley_shape *shape, const polytope *solid, convex *made) {
+    made->origin = transform->position;
+    set_axes(made, &transform->rotation, transform->rotated);
     if (solid) {
         made->kind = CORE_POLYTOPE;
-        made->size = frame->scale;
+        made->size = transform->scale;
         made->solid = solid;
         made->radius = 0;
-        made->reach = solid->reach * (frame->turned ? length(frame->scale) : magnitude(frame->scale));
-        made->inradius = solid->inradius * least_scale(frame);
+        made->reach = solid->reach * (transform->rotated ? length(transform->scale) : magnitude(transform->scale));
+        made->inradius = solid->inradius * least_scale(transform);
     } else {
-        make_box(made, product(widen(shape->half_extents), absolute(frame->scale)),
-                 shape->radius * fabs(frame->scale.x));
+        make_box(made, product(widen(shape->half_extents), absolute(transform->scale)),
+                 shape->radius * fabs(transform->scale.x));
         // A mirror flips the axes, so that features keep the numbers that they have in the shape.
-        if (frame->scale.x < 0 || frame->scale.y < 0 || frame->scale.z < 0) {
-            made->axes = (matrix){scaled(made->axes.x, copysign(1, frame->scale.x)),
-                                  scaled(made->axes.y, copysign(1, frame->scale.y)),
-                                  scaled(made->axes.z, copysign(1, frame->scale.z))};
-            made->turned = true;
+        if (transform->scale.x < 0 || transform->scale.y < 0 || transform->scale.z < 0) {
+            made->axes = (matrix){scaled(made->axes.x, copysign(1, transform->scale.x)),
+                                  scaled(made->axes.y, copysign(1, transform->scale.y)),
+                                  scaled(made->axes.z, copysign(1, transform->scale.z))};
+            made->rotated = true;
         }
     }
 }
@@ -45,15 +45,16 @@ bool vl_convex_of_volume(const volley_volume *volume, vec position, convex *made
     if (!size_in_range(half.x) || !size_in_range(half.y) || !size_in_range(half.z) || !size_in_range(volume->radius) ||
         check_rotation(volume->rotation))
         return false;
-    frame frame = {position, {1, 1, 1}, rotation_matrix(volume->rotation), !is_unrotated(volume->rotation), false};
+    transform transform = {
+        position, {1, 1, 1}, rotation_matrix(volume->rotation), !is_unrotated(volume->rotation), false};
     if (volume->shape) {
         if (!shape_is_convex(volume->shape))
             return false;
-        vl_convex_of_solid(&frame, volume->shape, volume->shape->polytopes, made);
+        vl_convex_of_solid(&transform, volume->shape, volume->shape->polytopes, made);
         return true;
     }
     made->origin = position;
-    set_axes(made, &frame.rotation, frame.turned);
+    set_axes(made, &transform.rotation, transform.rotated);
     make_box(made, widen(half), volume->radius);
     return true;
 }
@@ -121,7 +122,7 @@ void vl_core_box(const convex *body, vec *centre, vec *half_extents) {
     *centre = body->origin;
     *half_extents = body->size;
     if (body->kind == CORE_POLYTOPE) {
-        volley_bounds bounds = entry_bounds(&body->solid->bounds);
+        volley_bounds bounds = aabb_bounds(&body->solid->bounds);
         vec low = product(widen(bounds.min), body->size), high = product(widen(bounds.max), body->size);
         *centre = add(body->origin, out_of_axes(body, scaled(add(low, high), 0.5)));
         *half_extents = absolute(scaled(sub(high, low), 0.5));

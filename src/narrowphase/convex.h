@@ -10,7 +10,7 @@ typedef enum core_kind { CORE_BOX, CORE_TRIANGLE, CORE_POLYTOPE } core_kind;
 
 typedef struct convex {
     core_kind kind;
-    bool turned; // Of a box or polytope: whether `axes` is anything but the identity
+    bool rotated; // Of a box or polytope: whether `axes` is anything but the identity
     double radius;
     double reach;    // The largest coordinate that it is made from
     double inradius; // Of a ball that fits inside; not kept for a triangle
@@ -18,7 +18,7 @@ typedef struct convex {
     union {
         vec corners[3];
         struct {
-            matrix axes; // Rows: the unit axes of its own frame
+            matrix axes; // Rows: the unit axes of its local space
             vec size;    // A box's half extents, or a polytope's scale
             const polytope *solid;
         };
@@ -27,37 +27,37 @@ typedef struct convex {
 
 // `solid` is the hull or brush, or null for the shape's own sphere, capsule or box. A mover's reach leaves out its
 // position.
-void vl_convex_of_solid(const frame *frame, const volley_shape *shape, const polytope *solid, convex *made);
+void vl_convex_of_solid(const transform *transform, const volley_shape *shape, const polytope *solid, convex *made);
 
 // False if the volume is invalid.
 bool vl_convex_of_volume(const volley_volume *volume, vec position, convex *made);
 
-// Takes corners in the object's frame, and keeps the front on the same side under a mirror.
-static inline void convex_of_triangle(const frame *frame, const vec corners[3], convex *made) {
+// Takes corners in the object's local space, and keeps the front on the same side under a mirror.
+static inline void convex_of_triangle(const transform *transform, const vec corners[3], convex *made) {
     made->kind = CORE_TRIANGLE;
-    made->turned = frame->stretched && frame_mirrors(frame);
+    made->rotated = transform->scaled && transform_mirrors(transform);
     made->radius = 0;
     vec largest = {0, 0, 0};
     for (int i = 0; i < 3; i++) {
-        made->corners[i] = point_to_world(frame, corners[i]);
+        made->corners[i] = point_to_world(transform, corners[i]);
         largest = upper(largest, absolute(made->corners[i]));
     }
     made->reach = magnitude(largest);
     made->origin = made->corners[0];
 }
 
-// Not of unit length. For a triangle, `turned` means mirrored.
+// Not of unit length. For a triangle, `rotated` means mirrored.
 static inline vec triangle_front(const convex *triangle) {
     vec normal =
         cross(sub(triangle->corners[1], triangle->corners[0]), sub(triangle->corners[2], triangle->corners[0]));
-    return triangle->turned ? negated(normal) : normal;
+    return triangle->rotated ? negated(normal) : normal;
 }
 
 static inline vec into_axes(const convex *body, vec v) {
-    return body->turned ? times(&body->axes, v) : v;
+    return body->rotated ? times(&body->axes, v) : v;
 }
 static inline vec out_of_axes(const convex *body, vec v) {
-    return body->turned ? transposed_times(&body->axes, v) : v;
+    return body->rotated ? transposed_times(&body->axes, v) : v;
 }
 static inline vec body_axis(const convex *body, uint32_t axis) {
     return axis == 0 ? body->axes.x : axis == 1 ? body->axes.y : body->axes.z;

@@ -47,9 +47,9 @@ static inline bool clip(clipper *self, uint32_t side, double from, double to) {
     return true;
 }
 
-// A box or a polytope as planes, with the ray in the same frame.
+// A box or a polytope as planes, with the ray in the same space.
 typedef struct plane_set {
-    const frame *frame;
+    const transform *transform;
     const polytope *solid;
     vec half_extents, from, to;
     double noise;
@@ -69,29 +69,30 @@ ALWAYS_INLINE void plane_heights(const plane_set *set, uint32_t side, double *fr
 
 // Its length turns a height into a distance in the world.
 static vec plane_normal(const plane_set *set, uint32_t side) {
-    return set->solid ? normal_to_world(set->frame, set->solid->faces[side].normal)
-                      : turned(set->frame, scaled(unit_axis(side / 2), side % 2 ? 1 : -1));
+    return set->solid ? normal_to_world(set->transform, set->solid->faces[side].normal)
+                      : rotated(set->transform, scaled(unit_axis(side / 2), side % 2 ? 1 : -1));
 }
 
-ALWAYS_INLINE plane_set planes_of(vec start, vec end, const frame *frame, const volley_shape *shape,
+ALWAYS_INLINE plane_set planes_of(vec start, vec end, const transform *transform, const volley_shape *shape,
                                   const polytope *solid) {
-    double noise = DOUBLE_NOISE * (max_d(magnitude(start), magnitude(end)) + magnitude(frame->position));
+    double noise = DOUBLE_NOISE * (max_d(magnitude(start), magnitude(end)) + magnitude(transform->position));
     if (solid)
-        return (plane_set){frame,
+        return (plane_set){transform,
                            solid,
                            {0, 0, 0},
-                           point_to_local(frame, start),
-                           point_to_local(frame, end),
-                           4 * (frame->stretched ? noise / least_scale(frame) : noise)};
-    return (plane_set){frame,
+                           point_to_local(transform, start),
+                           point_to_local(transform, end),
+                           4 * (transform->scaled ? noise / least_scale(transform) : noise)};
+    return (plane_set){transform,
                        NULL,
-                       product(widen(shape->half_extents), absolute(frame->scale)),
-                       unturned(frame, sub(start, frame->position)),
-                       unturned(frame, sub(end, frame->position)),
+                       product(widen(shape->half_extents), absolute(transform->scale)),
+                       unrotated(transform, sub(start, transform->position)),
+                       unrotated(transform, sub(end, transform->position)),
                        noise};
 }
 
-static meeting start_in_planes(const plane_set *set, uint32_t count, double rounding, bool moves, passage *passage) {
+static test_result start_in_planes(const plane_set *set, uint32_t count, double rounding, bool moves,
+                                   passage *passage) {
     double nearest = -INFINITY;
     bool on_surface = false;
     for (uint32_t side = 0; side < count; side++) {
@@ -113,9 +114,9 @@ static meeting start_in_planes(const plane_set *set, uint32_t count, double roun
     return on_surface ? MEETS : STARTS_INSIDE;
 }
 
-ALWAYS_INLINE meeting meet_planes(vec start, vec move, const frame *frame, const volley_shape *shape,
-                                  const polytope *solid, passage *passage) {
-    plane_set set = planes_of(start, add(start, move), frame, shape, solid);
+ALWAYS_INLINE test_result meet_planes(vec start, vec move, const transform *transform, const volley_shape *shape,
+                                      const polytope *solid, passage *passage) {
+    plane_set set = planes_of(start, add(start, move), transform, shape, solid);
     clipper cut = {.leave = 2};
     uint32_t count = solid ? solid->face_count : 6;
     UNROLLED
@@ -159,15 +160,17 @@ static bool capsule_interval(vec from, vec move, double radius, double half_leng
     return *enter <= *leave;
 }
 
-static vec round_normal(const frame *frame, vec point, double half_length, vec fallback) {
+static vec round_normal(const transform *transform, vec point, double half_length, vec fallback) {
     vec away = off_axis(point, half_length);
-    return turned(frame, is_zero(away) ? fallback : away);
+    return rotated(transform, is_zero(away) ? fallback : away);
 }
 
-static meeting meet_round(vec start, vec move, const frame *frame, const volley_shape *shape, passage *passage) {
-    double scale = fabs(frame->scale.x), radius = shape->radius * scale, half_length = shape->half_extents.z * scale;
-    vec from = unturned(frame, sub(start, frame->position)), by = unturned(frame, move);
-    double noise = DOUBLE_NOISE * (magnitude(start) + magnitude(frame->position));
+static test_result meet_round(vec start, vec move, const transform *transform, const volley_shape *shape,
+                              passage *passage) {
+    double scale = fabs(transform->scale.x), radius = shape->radius * scale,
+           half_length = shape->half_extents.z * scale;
+    vec from = unrotated(transform, sub(start, transform->position)), by = unrotated(transform, move);
+    double noise = DOUBLE_NOISE * (magnitude(start) + magnitude(transform->position));
     double height = denoised(length(off_axis(from, half_length)) - radius, noise), enter = 0, leave = 2;
     bool deep = height < -START_ROUNDING * magnitude(start),
          crosses = !is_zero(by) && capsule_interval(from, by, radius, half_length, &enter, &leave);
@@ -180,23 +183,23 @@ static meeting meet_round(vec start, vec move, const frame *frame, const volley_
     enter = height > 0 ? max_d(enter, 0) : 0;
     leave = crosses ? max_d(leave, enter) : 2;
     *passage =
-        (struct passage){enter, leave, round_normal(frame, add_scaled(from, by, enter), half_length, negated(by)),
-                         round_normal(frame, add_scaled(from, by, leave), half_length, by)};
+        (struct passage){enter, leave, round_normal(transform, add_scaled(from, by, enter), half_length, negated(by)),
+                         round_normal(transform, add_scaled(from, by, leave), half_length, by)};
     return deep ? STARTS_INSIDE : MEETS;
 }
 
-meeting vl_ray_meets_solid(vec start, vec move, const frame *frame, const volley_shape *shape, const polytope *solid,
-                           passage *passage) {
+test_result vl_ray_meets_solid(vec start, vec move, const transform *transform, const volley_shape *shape,
+                               const polytope *solid, passage *passage) {
     if (solid)
-        return meet_planes(start, move, frame, shape, solid, passage);
-    return shape_is_round(shape) ? meet_round(start, move, frame, shape, passage)
-                                 : meet_planes(start, move, frame, shape, NULL, passage);
+        return meet_planes(start, move, transform, shape, solid, passage);
+    return shape_is_round(shape) ? meet_round(start, move, transform, shape, passage)
+                                 : meet_planes(start, move, transform, shape, NULL, passage);
 }
 
-bool vl_solid_holds(vec point, const frame *frame, const volley_shape *shape, const polytope *solid) {
-    plane_set set = planes_of(point, point, frame, shape, solid);
+bool vl_solid_holds(vec point, const transform *transform, const volley_shape *shape, const polytope *solid) {
+    plane_set set = planes_of(point, point, transform, shape, solid);
     if (shape_is_round(shape))
-        return length(off_axis(set.from, set.half_extents.z)) - shape->radius * fabs(frame->scale.x) <= set.noise;
+        return length(off_axis(set.from, set.half_extents.z)) - shape->radius * fabs(transform->scale.x) <= set.noise;
     for (uint32_t side = 0; side < (solid ? solid->face_count : 6); side++) {
         double from, to;
         plane_heights(&set, side, &from, &to);

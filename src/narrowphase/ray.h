@@ -5,7 +5,7 @@
 #include "narrowphase/transform.h"
 #include <string.h>
 
-typedef enum meeting { MISSES, MEETS, STARTS_INSIDE } meeting;
+typedef enum test_result { MISSES, MEETS, STARTS_INSIDE } test_result;
 
 // Differences below this share of the coordinates are the rounding of double arithmetic, and count as zero.
 #define DOUBLE_NOISE 0x1p-48
@@ -39,8 +39,9 @@ typedef struct crossing {
 // The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
 // triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
 // so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
-// it is one-sided. The corners are in the `lane` of a packet.
-ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const packet *triangles, uint32_t lane, bool one_sided) {
+// it is one-sided. The corners are in the `lane` of a triangle block.
+ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const triangle_block *triangles, uint32_t lane,
+                                   bool one_sided) {
     double across[3], up[3], depth[3], areas[3];
     UNROLLED
     for (int i = 0; i < 3; i++) {
@@ -71,11 +72,11 @@ typedef struct passage {
 
 // `solid` is the hull or brush, or null for the object's own sphere, capsule or box. A start within one rounding of the
 // surface counts as on it: it misses if it moves out, and otherwise meets the solid at once.
-meeting vl_ray_meets_solid(vec start, vec move, const frame *frame, const volley_shape *shape, const polytope *solid,
-                           passage *passage);
+test_result vl_ray_meets_solid(vec start, vec move, const transform *transform, const volley_shape *shape,
+                               const polytope *solid, passage *passage);
 
 // Whether a point is in or on the solid.
-bool vl_solid_holds(vec point, const frame *frame, const volley_shape *shape, const polytope *solid);
+bool vl_solid_holds(vec point, const transform *transform, const volley_shape *shape, const polytope *solid);
 
 // When a point from `offset` is within `radius` of the origin; false if never.
 static inline bool ball_interval(vec offset, vec move, double radius, double *enter, double *leave) {

@@ -4,8 +4,8 @@
 enum { MAX_STEPS = 64 };
 
 // Two bodies with sharp edges and no skin: separating axes answer everything.
-static meeting sweep_sharp(const convex *mover, vec move, const convex *target, const tolerance *tolerance,
-                           impact *impact) {
+static test_result sweep_sharp(const convex *mover, vec move, const convex *target, const tolerance *tolerance,
+                               impact *impact) {
     axis_sweep sweep = {.move = move, .touch = max_d(2 * tolerance->floor, 0), .block = tolerance->floor};
     vl_sweep_axes(mover, target, &sweep);
     if (sweep.blocks && sweep.start.distance < tolerance->floor) {
@@ -21,12 +21,12 @@ static meeting sweep_sharp(const convex *mover, vec move, const convex *target, 
 }
 
 // Newton's method on the gap, from a time where it is known. The gap is convex, so no step overshoots, and a flat
-// contact takes one. Returns false if the gap stays above `wanted` until `limit`.
-static bool advance_to(const convex *mover, vec move, const convex *target, double wanted, double limit, double noise,
+// contact takes one. Returns false if the gap stays above `wanted` until `t_max`.
+static bool advance_to(const convex *mover, vec move, const convex *target, double wanted, double t_max, double noise,
                        double *time, gap *at) {
     for (int step = 0; step < MAX_STEPS && at->distance - wanted > noise; step++) {
         double speed = -dot(at->normal, move);
-        if (speed <= 0 || at->distance - wanted > speed * (limit - *time))
+        if (speed <= 0 || at->distance - wanted > speed * (t_max - *time))
             return false;
         *time += (at->distance - wanted) / speed;
         vec point;
@@ -49,14 +49,14 @@ static bool gets_below(const convex *mover, vec move, const convex *target, cons
     return cores.blocks;
 }
 
-static meeting sweep_rounded(const convex *mover, vec move, double skin, const convex *target,
-                             const tolerance *tolerance, double limit, impact *impact) {
+static test_result sweep_rounded(const convex *mover, vec move, double skin, const convex *target,
+                                 const tolerance *tolerance, double t_max, impact *impact) {
     gap at = vl_gap(mover, (vec){0, 0, 0}, target);
     if (at.distance < tolerance->inside)
         return STARTS_INSIDE;
     impact->fragile |= at.distance < tolerance->floor;
     double blocking = blocking_gap(tolerance, skin, at.distance), time = 0;
-    if (!advance_to(mover, move, target, max_d(skin, 2 * tolerance->floor), limit, 16 * tolerance->noise, &time, &at) ||
+    if (!advance_to(mover, move, target, max_d(skin, 2 * tolerance->floor), t_max, 16 * tolerance->noise, &time, &at) ||
         !gets_below(mover, move, target, tolerance, blocking, time, at))
         return MISSES;
     impact->time = time;
@@ -64,20 +64,20 @@ static meeting sweep_rounded(const convex *mover, vec move, double skin, const c
     return MEETS;
 }
 
-meeting vl_sweep(const convex *mover, vec move, double skin, const convex *target, double limit, impact *impact) {
+test_result vl_sweep(const convex *mover, vec move, double skin, const convex *target, double t_max, impact *impact) {
     tolerance tolerance = tolerance_of(mover, target);
     bool sharp = mover->radius + target->radius + skin == 0;
     impact->has_point = false;
     impact->fragile |= tolerance.small;
     // Just past the limit, so that a contact that rounds to it is still found.
-    limit = min_d(limit * (1 + 0x1p-22) + 0x1p-149, 1);
+    t_max = min_d(t_max * (1 + 0x1p-22) + 0x1p-149, 1);
     if (target->kind == CORE_TRIANGLE && mover->kind == CORE_BOX && !tolerance.small) {
-        meeting result;
-        if (sharp ? vl_sweep_box_triangle(mover, move, target, &tolerance, limit, &result, impact)
+        test_result result;
+        if (sharp ? vl_sweep_box_triangle(mover, move, target, &tolerance, t_max, &result, impact)
                   : core_is_segment(mover) &&
-                        vl_sweep_capsule_triangle(mover, move, skin, target, &tolerance, limit, &result, impact))
+                        vl_sweep_capsule_triangle(mover, move, skin, target, &tolerance, t_max, &result, impact))
             return result;
     }
     return sharp ? sweep_sharp(mover, move, target, &tolerance, impact)
-                 : sweep_rounded(mover, move, skin, target, &tolerance, limit, impact);
+                 : sweep_rounded(mover, move, skin, target, &tolerance, t_max, impact);
 }

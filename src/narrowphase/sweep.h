@@ -41,14 +41,14 @@ typedef struct impact {
     bool fragile; // Set, never cleared: rounding an end position could take it inside this primitive
 } impact;
 
-// A contact after `limit` may be reported as a miss.
-meeting vl_sweep(const convex *mover, vec move, double skin, const convex *target, double limit, impact *impact);
+// A contact after `t_max` may be reported as a miss.
+test_result vl_sweep(const convex *mover, vec move, double skin, const convex *target, double t_max, impact *impact);
 
 // Closed forms against a triangle, for the plain cases. They return false to leave a case to the general method.
 bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle, const tolerance *tolerance,
-                           double limit, meeting *result, impact *impact);
+                           double t_max, test_result *result, impact *impact);
 bool vl_sweep_capsule_triangle(const convex *mover, vec move, double skin, const convex *triangle,
-                               const tolerance *tolerance, double limit, meeting *result, impact *impact);
+                               const tolerance *tolerance, double t_max, test_result *result, impact *impact);
 
 // Whether the rest of a move surely takes it `graze` past a contact at `radius` from the target's core. The target
 // holds the ball of that radius around its closest point, so it is enough to get into that ball.
@@ -66,7 +66,7 @@ typedef struct turn {
 void vl_turn_convex(const convex *body, const turn *turn, double angle, convex *turned_body);
 
 // As vl_sweep, with times as angles. The start must not be inside.
-bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double limit,
+bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double t_max,
                    impact *impact);
 
 #endif

@@ -1,8 +1,8 @@
 // Closed forms for a box, sphere or capsule that starts clear of a triangle.
 #include "narrowphase/sweep.h"
 
-// The thirteen separating axes of a box and a triangle, in the box's frame and not of unit length. They are kept as
-// arrays, with one more to make the count even, so that the compiler takes two at a time and no step branches.
+// The thirteen separating axes of a box and a triangle, in the box's local space and not of unit length. They are kept
+// as arrays, with one more to make the count even, so that the compiler takes two at a time and no step branches.
 enum { AXES = 14 };
 
 typedef struct box_axes {
@@ -58,7 +58,7 @@ ALWAYS_INLINE void time_axes(const box_axes *axes, vec half_extents, vec move, d
 }
 
 bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle, const tolerance *tolerance,
-                           double limit, meeting *result, impact *impact) {
+                           double t_max, test_result *result, impact *impact) {
     vec corners[3];
     UNROLLED
     for (int i = 0; i < 3; i++)
@@ -73,7 +73,7 @@ bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle
     box_times times;
     list_axes(corners, normal, &axes);
     time_axes(&axes, mover->size, by, tolerance->graze, &times);
-    double enter = 0, leave = limit, deep_enter = 0, deep_leave = 1;
+    double enter = 0, leave = t_max, deep_enter = 0, deep_leave = 1;
     UNROLLED
     for (int i = 0; i < AXES - 1; i++) {
         enter = max_d(enter, times.enter[i]);
@@ -190,17 +190,17 @@ static inline uint32_t edges_passed(const vec corners[3], vec normal, vec point)
 
 // The face is met first, when the capsule's nearer end reaches the plane, or not at all. Otherwise it is an edge.
 bool vl_sweep_capsule_triangle(const convex *mover, vec move, double skin, const convex *triangle,
-                               const tolerance *tolerance, double limit, meeting *result, impact *impact) {
+                               const tolerance *tolerance, double t_max, test_result *result, impact *impact) {
     const vec corners[3] = {sub(triangle->corners[0], mover->origin), sub(triangle->corners[1], mover->origin),
                             sub(triangle->corners[2], mover->origin)};
     vec front = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0])),
         half_axis = scaled(mover->axes.z, mover->size.z);
     vec normal = scaled(front, copysign(1, -dot(front, corners[0])) / length(front));
     double height = -dot(normal, corners[0]), tilt = dot(normal, half_axis), speed = -dot(normal, move);
-    ball_sweep self = {.move = move, .radius = mover->radius + skin, .time = limit};
+    ball_sweep self = {.move = move, .radius = mover->radius + skin, .time = t_max};
     double above = height - fabs(tilt) - self.radius, enter = above > 0 ? above / speed : 0;
     *result = MISSES;
-    if (min_d(above, above - speed) >= -tolerance->graze || enter > limit)
+    if (min_d(above, above - speed) >= -tolerance->graze || enter > t_max)
         return true;
     vec nearest = add_scaled(scaled(move, enter), half_axis, height < fabs(tilt) ? -height / tilt : -copysign(1, tilt));
     uint32_t passed = edges_passed(corners, front, nearest);

@@ -4,60 +4,60 @@
 
 #include "world/block.h"
 
-typedef struct frame {
+typedef struct transform {
     vec position, scale;
     matrix rotation;
-    bool turned, stretched;
-} frame;
+    bool rotated, scaled;
+} transform;
 
-static inline void frame_of(const record *object, frame *made) {
+static inline void transform_of(const hot_data *object, transform *made) {
     made->position = widen(object->position);
     made->scale = widen(object->scale);
-    made->turned = !is_unrotated(object->rotation);
-    made->stretched = object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1;
+    made->rotated = !is_unrotated(object->rotation);
+    made->scaled = object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1;
     made->rotation = rotation_matrix(object->rotation);
 }
 
-static inline bool frame_is_identity(const frame *frame) {
-    return !frame->turned && !frame->stretched && is_zero(frame->position);
+static inline bool transform_is_identity(const transform *transform) {
+    return !transform->rotated && !transform->scaled && is_zero(transform->position);
 }
-static inline vec unturned(const frame *frame, vec v) {
-    return frame->turned ? transposed_times(&frame->rotation, v) : v;
+static inline vec unrotated(const transform *transform, vec v) {
+    return transform->rotated ? transposed_times(&transform->rotation, v) : v;
 }
-static inline vec turned(const frame *frame, vec v) {
-    return frame->turned ? times(&frame->rotation, v) : v;
-}
-
-static inline vec unscaled(const frame *frame, vec v) {
-    return frame->stretched ? (vec){v.x / frame->scale.x, v.y / frame->scale.y, v.z / frame->scale.z} : v;
+static inline vec rotated(const transform *transform, vec v) {
+    return transform->rotated ? times(&transform->rotation, v) : v;
 }
 
-static inline vec direction_to_local(const frame *frame, vec v) {
-    return unscaled(frame, unturned(frame, v));
+static inline vec unscaled(const transform *transform, vec v) {
+    return transform->scaled ? (vec){v.x / transform->scale.x, v.y / transform->scale.y, v.z / transform->scale.z} : v;
 }
-static inline vec point_to_local(const frame *frame, vec p) {
-    return direction_to_local(frame, sub(p, frame->position));
+
+static inline vec direction_to_local(const transform *transform, vec v) {
+    return unscaled(transform, unrotated(transform, v));
 }
-static inline vec direction_to_world(const frame *frame, vec v) {
-    return turned(frame, frame->stretched ? product(v, frame->scale) : v);
+static inline vec point_to_local(const transform *transform, vec p) {
+    return direction_to_local(transform, sub(p, transform->position));
 }
-static inline vec point_to_world(const frame *frame, vec p) {
-    return add(direction_to_world(frame, p), frame->position);
+static inline vec direction_to_world(const transform *transform, vec v) {
+    return rotated(transform, transform->scaled ? product(v, transform->scale) : v);
+}
+static inline vec point_to_world(const transform *transform, vec p) {
+    return add(direction_to_world(transform, p), transform->position);
 }
 
 // Outside stays outside under a mirror. The result is not of unit length.
-static inline vec normal_to_world(const frame *frame, vec n) {
-    return turned(frame, unscaled(frame, n));
+static inline vec normal_to_world(const transform *transform, vec n) {
+    return rotated(transform, unscaled(transform, n));
 }
-static inline vec normal_to_local(const frame *frame, vec n) {
-    return product(unturned(frame, n), frame->scale);
+static inline vec normal_to_local(const transform *transform, vec n) {
+    return product(unrotated(transform, n), transform->scale);
 }
 
-static inline double least_scale(const frame *frame) {
-    return min_d(min_d(fabs(frame->scale.x), fabs(frame->scale.y)), fabs(frame->scale.z));
+static inline double least_scale(const transform *transform) {
+    return min_d(min_d(fabs(transform->scale.x), fabs(transform->scale.y)), fabs(transform->scale.z));
 }
-static inline bool frame_mirrors(const frame *frame) {
-    return frame->scale.x * frame->scale.y * frame->scale.z < 0;
+static inline bool transform_mirrors(const transform *transform) {
+    return transform->scale.x * transform->scale.y * transform->scale.z < 0;
 }
 
 #endif

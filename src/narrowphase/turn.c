@@ -12,7 +12,7 @@ void vl_turn_convex(const convex *body, const turn *turn, double angle, convex *
     double sine, cosine;
     sine_cosine(angle, &sine, &cosine);
     *turned_body = *body;
-    turned_body->turned = true;
+    turned_body->rotated = true;
     turned_body->origin = add(turn->pivot, turned_by(sub(body->origin, turn->pivot), turn->axis, sine, cosine));
     turned_body->axes =
         (matrix){turned_by(body->axes.x, turn->axis, sine, cosine), turned_by(body->axes.y, turn->axis, sine, cosine),
@@ -36,7 +36,7 @@ static double safe_angle(const convex *body, vec pivot, vec axis, vec up, double
     return angle;
 }
 
-bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double limit,
+bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double t_max,
                    impact *impact) {
     tolerance tolerance = tolerance_of(mover, target);
     gap at = vl_gap(mover, (vec){0, 0, 0}, target);
@@ -50,7 +50,7 @@ bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const con
         double room = max_d(at.distance - blocking, 0);
         double safe = max_d(safe_angle(&now, turn->pivot, turn->axis, at.normal, room),
                             safe_angle(target, turn->pivot, negated(turn->axis), negated(at.normal), room));
-        if (angle + safe > limit)
+        if (angle + safe > t_max)
             return false;
         if (safe * lever < tolerance.graze / 4 || (room < tolerance.graze / 256 && step > 0))
             break;

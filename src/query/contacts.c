@@ -28,7 +28,7 @@ static bool find_contact(contact_search *self, const convex *target, gap *found,
     bool directed = !is_zero(self->direction);
     if (directed) {
         double reach = self->margin + OVERSHOOT * tolerance.graze;
-        meeting result = vl_sweep(mover, scaled(self->direction, reach), self->skin, target, 1, impact);
+        test_result result = vl_sweep(mover, scaled(self->direction, reach), self->skin, target, 1, impact);
         if (result == MISSES || (result == MEETS && impact->time * reach > self->margin + tolerance.noise))
             return false;
         if (result == MEETS && impact->time > 0) {
@@ -44,13 +44,13 @@ static bool find_contact(contact_search *self, const convex *target, gap *found,
     return directed || found->distance <= self->margin + tolerance.noise;
 }
 
-static void visit_for_contacts(search *search, const frame *frame, const part *part) {
+static void visit_for_contacts(search *search, const transform *transform, const primitive_ref *ref) {
     contact_search *self = (contact_search *)search;
     convex target;
     gap found;
     impact impact = {.has_point = false};
     vec shift = {0, 0, 0};
-    if (!facing_convex(search, frame, part, &target))
+    if (!facing_convex(search, transform, ref, &target))
         return;
     if ((search->filter->flags & VOLLEY_SKIP_INSIDE) &&
         vl_gap(search->mover, shift, &target).distance < tolerance_of(search->mover, &target).inside)
@@ -60,16 +60,16 @@ static void visit_for_contacts(search *search, const frame *frame, const part *p
     self->count++;
     volley_contact contact = {.distance = (float)found.distance + 0.0f,
                               .normal = narrow(found.normal),
-                              .object = part_handle(part),
-                              .primitive = part->primitive};
+                              .object = primitive_object(ref),
+                              .primitive = ref->primitive};
     size_t place = vl_sorted_place(&self->list, &contact);
     if (place >= self->list.capacity)
         return;
     vec point = impact.has_point ? impact.point : vl_contact_point(search->mover, shift, &target, found.normal);
     contact.point = narrow(point);
     contact.face_normal = narrow(vl_face_normal(&target, point, found.normal));
-    contact.contents = part_contents(part);
-    contact.material = part_material(part);
+    contact.contents = primitive_contents(ref);
+    contact.material = primitive_material(ref);
     contact.feature = vl_feature_towards(&target, found.normal);
     contact.mover_feature = vl_feature_towards(search->mover, negated(found.normal));
     vl_sorted_insert(&self->list, place, &contact);

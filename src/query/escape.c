@@ -11,15 +11,15 @@ typedef struct escape_search {
     bool found;
     double distance; // To go, along `normal`
     vec normal;
-    part deepest;
+    primitive_ref deepest;
 } escape_search;
 
-static void visit_for_escape(search *search, const frame *frame, const part *part) {
+static void visit_for_escape(search *search, const transform *transform, const primitive_ref *ref) {
     escape_search *self = (escape_search *)search;
-    if (!overlaps(search, frame, part))
+    if (!overlaps(search, transform, ref))
         return;
     convex target;
-    part_convex(frame, part, &target);
+    primitive_convex(transform, ref, &target);
     gap at = {0, self->direction};
     if (is_zero(self->direction)) {
         at = vl_gap(&self->mover, (vec){0, 0, 0}, &target);
@@ -33,10 +33,10 @@ static void visit_for_escape(search *search, const frame *frame, const part *par
     distance += 0x1p-22 * (magnitude(search->start) + distance) + 0x1p-34 * (target.reach + magnitude(target.origin));
     if (!self->found || distance > self->distance ||
         (distance == self->distance &&
-         wins_tie(search->state, part->index, part->primitive, self->deepest.index, self->deepest.primitive))) {
+         wins_tie(search->state, ref->index, ref->primitive, self->deepest.index, self->deepest.primitive))) {
         self->distance = distance;
         self->normal = at.normal;
-        self->deepest = *part;
+        self->deepest = *ref;
     }
     self->found = true;
 }
@@ -64,7 +64,7 @@ volley_outcome vl_escape(const search *model, const convex *mover, vec *position
     vec start = *position, pushed = start;
     if (!step_out(&self, &pushed))
         return VOLLEY_CLEAR;
-    *deepest = part_handle(&self.deepest);
+    *deepest = primitive_object(&self.deepest);
     const vec directions[] = {self.normal, {0, 0, 1}, {1, 0, 0}, {0, 1, 0}, {-1, 0, 0}, {0, -1, 0}, {0, 0, -1}};
     if (gets_out(&self, &pushed, MAX_PUSHES)) {
         *position = pushed;

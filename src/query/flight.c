@@ -9,7 +9,7 @@ typedef struct flight_search {
 } flight_search;
 
 static vec move_of(const flight_search *self, uint32_t index) {
-    return scaled(widen(annex_at(self->trace.search.state, index)->velocity), self->duration);
+    return scaled(widen(cold_at(self->trace.search.state, index)->velocity), self->duration);
 }
 
 static void meet_moving(flight_search *self, uint32_t index) {
@@ -19,21 +19,21 @@ static void meet_moving(flight_search *self, uint32_t index) {
 }
 
 // A node's boxes are grown by as far as anything below it can go.
-static void walk_moving(flight_search *self, const tree *tree, uint32_t reference) {
+static void walk_moving(flight_search *self, const bvh *bvh, uint32_t reference) {
     search *search = &self->trace.search;
-    const block *at = (const block *)tree_node(tree, reference);
-    probe probe;
+    const block *at = (const block *)bvh_node(bvh, reference);
+    traversal_ray traversal;
     float times[WIDTH];
-    vl_aim_at_world(search, at->speed * self->duration * min_d(search->limit * (1 + 0x1p-22), 1), &probe);
-    search->tally->nodes++;
-    for (uint32_t lanes = search->state->kernels->cross_node(&probe, &at->node, times); lanes;) {
+    vl_prepare_for_world(search, at->speed * self->duration * min_d(search->t_max * (1 + 0x1p-22), 1), &traversal);
+    search->stats->nodes++;
+    for (uint32_t lanes = search->state->kernels->intersect_node(&traversal, &at->node, times); lanes;) {
         uint32_t lane = take_earliest(&lanes, times), child = at->node.children[lane];
-        if (times[lane] > search->limit)
+        if (times[lane] > search->t_max)
             return;
         if (child & LEAF)
             meet_moving(self, child & ~LEAF);
         else
-            walk_moving(self, tree, child);
+            walk_moving(self, bvh, child);
     }
 }
 
@@ -42,19 +42,19 @@ static void search_moving(flight_search *self) {
     bool only_listed = search->filter->flags & VOLLEY_ONLY_LISTED;
     for (uint32_t i = 0; only_listed && i < search->filter->object_count; i++)
         meet_moving(self, search->filter->objects[i].index);
-    for (uint32_t which = 0; !only_listed && which < TREE_COUNT; which++)
-        if (search->state->trees[which].root != NO_CHILD)
-            walk_moving(self, &search->state->trees[which], search->state->trees[which].root);
+    for (uint32_t which = 0; !only_listed && which < BVH_COUNT; which++)
+        if (search->state->bvhs[which].root != NO_CHILD)
+            walk_moving(self, &search->state->bvhs[which], search->state->bvhs[which].root);
 }
 
 // The hit is worked out with the other object at rest, and then carried to where that object has got to.
 static void write_moving_hit(flight_search *self, volley_hit *hit, volley_hit_detail *detail) {
     search *search = &self->trace.search;
-    const finding *best = &self->trace.best;
-    vec other_move = move_of(self, best->part.index);
+    const trace_hit *best = &self->trace.best;
+    vec other_move = move_of(self, best->ref.index);
     search->move = sub(self->own_move, other_move);
     self->trace.fragile = false;
-    vl_write_finding(&self->trace, best, narrow(add(search->start, search->move)), hit, detail);
+    vl_write_hit(&self->trace, best, narrow(add(search->start, search->move)), hit, detail);
     double gap = 0x1p-22 * (magnitude(search->start) + magnitude(self->own_move)),
            speed = max_d(-dot(widen(hit->normal), search->move), 1e-300);
     hit->end = narrow(add_scaled(search->start, self->own_move, max_d(best->impact.time - gap / speed, 0)));
@@ -64,7 +64,7 @@ static void write_moving_hit(flight_search *self, volley_hit *hit, volley_hit_de
 void vl_trace_flight(run *run, const void *request, void *result, void *items, size_t capacity) {
     const volley_flight *flight = request;
     volley_hit_detail *detail = capacity ? items : NULL;
-    const record *object = find_record(run->state, flight->object);
+    const hot_data *object = find_object(run->state, flight->object);
     volley_vec3 start = flight->has_start ? flight->start : object ? object->position : (volley_vec3){0, 0, 0};
     if (!object || !shape_is_convex(object->shape) || !point_in_range(flight->velocity) ||
         !size_in_range(flight->duration) || !size_in_range(flight->skin) || flight->reserved) {
@@ -79,12 +79,12 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
     }
     flight_search self = {.duration = flight->duration};
     search *search = &self.trace.search;
-    frame frame;
+    transform transform;
     convex mover;
-    frame_of(object, &frame);
-    frame.position = widen(start);
-    vl_convex_of_solid(&frame, object->shape, object->shape->polytopes, &mover);
-    begin_trace(&self.trace, run->state, &flight->filter, &run->tally, start, end, false);
+    transform_of(object, &transform);
+    transform.position = widen(start);
+    vl_convex_of_solid(&transform, object->shape, object->shape->polytopes, &mover);
+    begin_trace(&self.trace, run->state, &flight->filter, &run->stats, start, end, false);
     self.own_move = search->move;
     search->mover = is_bare_point(&mover) && flight->skin == 0 ? NULL : &mover;
     search->growth = flight->skin;
@@ -97,5 +97,5 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
     if (others_move && self.trace.best.outcome == VOLLEY_HIT)
         write_moving_hit(&self, result, detail);
     else
-        vl_write_finding(&self.trace, &self.trace.best, end, result, detail);
+        vl_write_hit(&self.trace, &self.trace.best, end, result, detail);
 }

@@ -19,18 +19,18 @@ static inline void write_closest(const volley_query *query, uint32_t index, cons
     volley_hit *hit = (volley_hit *)query->results + index;
     volley_hit_detail *detail = query->items ? (volley_hit_detail *)query->items + index * query->capacity : NULL;
     if (trace)
-        vl_write_finding(trace, &trace->best, end, hit, detail);
+        vl_write_hit(trace, &trace->best, end, hit, detail);
     else
         write_invalid(*(const volley_vec3 *)((const char *)query->requests + index * query->request_size), hit, detail);
 }
 
 static bool begin_ray(run *run, const volley_ray *ray, bool any, trace *trace) {
-    begin_trace(trace, run->state, &ray->filter, &run->tally, ray->start, ray->end, any);
+    begin_trace(trace, run->state, &ray->filter, &run->stats, ray->start, ray->end, any);
     return move_is_valid(run->state, ray->start, ray->end, &ray->filter);
 }
 
 static bool begin_sweep(run *run, const volley_sweep *sweep, bool any, trace *trace, convex *mover) {
-    begin_trace(trace, run->state, &sweep->filter, &run->tally, sweep->start, sweep->end, any);
+    begin_trace(trace, run->state, &sweep->filter, &run->stats, sweep->start, sweep->end, any);
     return move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) && !sweep->reserved &&
            vl_set_mover(&trace->search, &sweep->volume, sweep->skin, mover);
 }
@@ -76,23 +76,23 @@ static void apply_filter(group *self, uint32_t walk) {
 
     if (filter->flags & VOLLEY_ONLY_LISTED)
         vl_search_world(&trace->search);
-    if (trace->search.limit < 0 || (filter->flags & VOLLEY_ONLY_LISTED))
+    if (trace->search.t_max < 0 || (filter->flags & VOLLEY_ONLY_LISTED))
         self->open &= ~(1ull << walk);
     group_sync(self, walk);
 }
 
 static void try_occluders(group *self, const uint64_t *keys, uint64_t sector_keyed) {
-    tally *tally = &self->run->tally;
+    statistics *stats = &self->run->stats;
     // What blocks a ray well short of its target saves finding the target.
     FOR_EACH_BIT (walk, self->unbounded) {
-        self->wave.probes[walk].limit = max_f(vl_time_before_target(self->run->state, self->rays[walk]), 0);
+        self->wave.traversal_rays[walk].t_max = max_f(vl_time_before_target(self->run->state, self->rays[walk]), 0);
     }
     uint64_t looked_up = self->open, tried = vl_group_recall(self, keys), blocked = self->blocked & tried;
     vl_group_remember(self, keys, blocked);
-    tally->occluder_tries += count_bits(tried);
-    tally->occluder_hits += count_bits(blocked);
-    tally->sector_tries += count_bits(looked_up & sector_keyed);
-    tally->sector_hits += count_bits(blocked & sector_keyed);
+    stats->occluder_tries += count_bits(tried);
+    stats->occluder_hits += count_bits(blocked);
+    stats->sector_tries += count_bits(looked_up & sector_keyed);
+    stats->sector_hits += count_bits(blocked & sector_keyed);
 }
 
 // `keys` is null if none of the traces has one.
@@ -126,8 +126,8 @@ static void write_outcomes(const group *self, const volley_query *query, const u
 // Probes in the world's frame serve the level's shapes too, so they take the slack of the largest.
 static float world_slack(const snapshot *state) {
     float reach = 0;
-    for (uint32_t which = 0; which < TREE_COUNT; which++) {
-        entry box = vl_tree_bounds(state, which);
+    for (uint32_t which = 0; which < BVH_COUNT; which++) {
+        aabb box = vl_bvh_bounds(state, which);
         for (int axis = 0; axis < 3 && state->object_counts[which]; axis++)
             reach = max_f(reach, max_f(-box.min[axis], box.max[axis]));
     }
@@ -137,8 +137,9 @@ static float world_slack(const snapshot *state) {
 static uint64_t load_rays(group *self) {
     const snapshot *state = self->run->state;
     uint64_t valid = 0, all = first_bits(self->count);
-    if (state->kernels->aim_rays) {
-        ray_verdict verdict = state->kernels->aim_rays(self->rays, self->count, world_slack(state), self->wave.probes);
+    if (state->kernels->prepare_rays) {
+        ray_verdict verdict =
+            state->kernels->prepare_rays(self->rays, self->count, world_slack(state), self->wave.traversal_rays);
         valid = verdict.valid & all;
         self->plain = verdict.plain & all;
         self->unbounded = self->plain & valid & ~verdict.untargeted;

@@ -6,20 +6,20 @@
 typedef struct guessed_mesh {
     uint32_t index, spot_count, contents;
     float back_sign;
-    const packet *packets;
+    const triangle_block *blocks;
 } guessed_mesh;
 
 static guessed_mesh mesh_at(const snapshot *state, uint32_t index) {
-    static const packet nothing;
-    const record *object = index < state->index_count ? record_at(state, index) : NULL;
-    if (!object || !object->shape || !object->shape->packets || !object->shape->leaf_count || !is_at_rest(object) ||
-        !is_anonymous(object))
+    static const triangle_block nothing;
+    const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
+    if (!object || !object->shape || !object->shape->blocks || !object->shape->leaf_count ||
+        !has_identity_transform(object) || !is_anonymous(object))
         return (guessed_mesh){index, 0, 0, 0, &nothing};
     return (guessed_mesh){index, object->shape->leaf_count * WIDTH, active_contents(object),
-                          object->shape->one_sided ? 0.0f : -0.0f, object->shape->packets};
+                          object->shape->one_sided ? 0.0f : -0.0f, object->shape->blocks};
 }
 
-ALWAYS_INLINE void copy_triangle(const packet *from, uint32_t lane, guesses *to, uint32_t place) {
+ALWAYS_INLINE void copy_triangle(const triangle_block *from, uint32_t lane, guesses *to, uint32_t place) {
     UNROLLED
     for (int i = 0; i < 9; i++)
         to->corners[i / 3][i % 3][place] = from->corners[i / 3][i % 3][lane];
@@ -32,16 +32,16 @@ static uint64_t load_guesses(const snapshot *state, const volley_ray *const *ray
     guessed_mesh mesh = mesh_at(state, NO_INDEX);
     for (uint32_t i = WAVE; i-- > 0;) {
         const volley_filter *filter = &rays[i]->filter;
-        uint32_t known = 0 - (uint32_t)(cells[i] != 0), spot = occluder_spot(cells[i]);
+        uint32_t known = 0 - (uint32_t)(cells[i] != 0), slot = occluder_spot(cells[i]);
         if ((occluder_object(cells[i]) ^ mesh.index) & known)
             mesh = mesh_at(state, occluder_object(cells[i]));
-        known &= 0 - (uint32_t)(spot < mesh.spot_count);
-        const packet *triangles = &mesh.packets[(spot & known) / WIDTH];
+        known &= 0 - (uint32_t)(slot < mesh.spot_count);
+        const triangle_block *triangles = &mesh.blocks[(slot & known) / WIDTH];
         uint32_t mask = (filter->mask | (0 - (uint32_t)!filter->mask)) & known;
-        copy_triangle(triangles, spot % WIDTH, loaded, i);
+        copy_triangle(triangles, slot % WIDTH, loaded, i);
         loaded->back_signs[i] = mesh.back_sign;
         loaded->limits[i] = filter->target_entity ? vl_time_before_target(state, rays[i]) : 1;
-        allowed = 2 * allowed + (((mask & mesh.contents) != 0) & ((mask & triangles->contents[spot % WIDTH]) != 0) &
+        allowed = 2 * allowed + (((mask & mesh.contents) != 0) & ((mask & triangles->contents[slot % WIDTH]) != 0) &
                                  !(filter->flags | filter->object_count | filter->reserved));
     }
     return allowed;
@@ -69,11 +69,11 @@ uint32_t vl_try_guesses(run *run, const volley_query *query, const uint32_t *ind
         blocked = load_guesses(run->state, rays, cells, &loaded) & ((1ull << count) - 1);
         blocked &= run->state->kernels->block_by_guesses(rays, &loaded, count);
     }
-    run->tally.candidates += count_bits(blocked);
-    run->tally.occluder_tries += count_bits(blocked);
-    run->tally.occluder_hits += count_bits(blocked);
-    run->tally.sector_tries += count_bits(blocked & sector_keyed);
-    run->tally.sector_hits += count_bits(blocked & sector_keyed);
+    run->stats.candidates += count_bits(blocked);
+    run->stats.occluder_tries += count_bits(blocked);
+    run->stats.occluder_hits += count_bits(blocked);
+    run->stats.sector_tries += count_bits(blocked & sector_keyed);
+    run->stats.sector_hits += count_bits(blocked & sector_keyed);
 
     // The others' outcomes are written again when they are traced.
     uint8_t *outcomes = query->results;

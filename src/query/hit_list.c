@@ -25,12 +25,12 @@ static bool is_same_place(const volley_hit *a, const volley_hit *b) {
            a->object.index == b->object.index;
 }
 
-static void offer(hit_search *self, const finding *found) {
+static void offer(hit_search *self, const trace_hit *found) {
     const volley_hit *hits = (const volley_hit *)self->list.items;
     volley_hit hit = {.outcome = found->outcome,
                       .fraction = found->fraction,
-                      .object = part_handle(&found->part),
-                      .primitive = found->part.primitive,
+                      .object = primitive_object(&found->ref),
+                      .primitive = found->ref.primitive,
                       .flags = found->flags};
     size_t place = vl_sorted_place(&self->list, &hit);
     if (place >= self->list.capacity)
@@ -44,17 +44,17 @@ static void offer(hit_search *self, const finding *found) {
             vl_sorted_erase(&self->list, i);
     // Only the first hit's end can be a valid start, and the others' are not checked.
     self->trace.fragile = false;
-    vl_write_finding(&self->trace, found, self->end, &hit, NULL);
+    vl_write_hit(&self->trace, found, self->end, &hit, NULL);
     vl_sorted_insert(&self->list, place, &hit);
     if (self->list.length == self->list.capacity)
-        self->trace.search.limit = hits[self->list.length - 1].fraction;
+        self->trace.search.t_max = hits[self->list.length - 1].fraction;
 }
 
-static void visit_for_hits(search *search, const frame *frame, const part *part) {
+static void visit_for_hits(search *search, const transform *transform, const primitive_ref *ref) {
     hit_search *self = (hit_search *)search;
-    finding found;
+    trace_hit found;
     passage passage;
-    if (!vl_test_part(&self->trace, frame, part, &found, &passage))
+    if (!vl_test_primitive(&self->trace, transform, ref, &found, &passage))
         return;
     bool exits = !search->mover && (search->filter->flags & VOLLEY_REPORT_EXITS),
          inside = found.outcome == VOLLEY_INSIDE;
@@ -63,7 +63,7 @@ static void visit_for_hits(search *search, const frame *frame, const part *part)
     if (inside && (search->filter->flags & VOLLEY_SKIP_INSIDE))
         return;
     offer(self, &found);
-    if (exits && !part_is_triangle(part) && passage.leave <= 1) {
+    if (exits && !primitive_is_triangle(ref) && passage.leave <= 1) {
         // A graze leaves at the fraction that it enters, and must still come after.
         found.fraction = max_f((float)passage.leave, inside ? 0 : nextafterf(found.fraction, 1));
         found.outcome = VOLLEY_HIT;
@@ -78,7 +78,7 @@ static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, 
     hit_search self = {.list = {run->state, hit_comes_before, items, sizeof(volley_hit), capacity, 0},
                        .end = sweep->end};
     convex mover;
-    begin_trace(&self.trace, run->state, &sweep->filter, &run->tally, sweep->start, sweep->end, false);
+    begin_trace(&self.trace, run->state, &sweep->filter, &run->stats, sweep->start, sweep->end, false);
     self.trace.search.visit = visit_for_hits;
     if (!move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) || sweep->reserved || !capacity ||
         !vl_set_mover(&self.trace.search, &sweep->volume, sweep->skin, &mover)) {

@@ -4,6 +4,6 @@
 #include "world/view.h"
 
 // The object's box, as its leaf has it.
-entry vl_object_box(const snapshot *state, const record *object);
+aabb vl_object_box(const snapshot *state, const hot_data *object);
 
 #endif

@@ -9,27 +9,27 @@ typedef struct turn_search {
     const convex *mover;
     turn turn;
     double skin;
-    finding best; // Its fraction is of the angle
+    trace_hit best; // Its fraction is of the angle
 } turn_search;
 
-static void visit_for_turn(search *search, const frame *frame, const part *part) {
+static void visit_for_turn(search *search, const transform *transform, const primitive_ref *ref) {
     turn_search *self = (turn_search *)search;
     convex target;
-    part_convex(frame, part, &target);
+    primitive_convex(transform, ref, &target);
     bool is_triangle = target.kind == CORE_TRIANGLE;
-    if (is_triangle && culls_back_faces(search, part) &&
+    if (is_triangle && culls_back_faces(search, ref) &&
         dot(triangle_front(&target), sub(self->mover->origin, target.origin)) < 0)
         return;
     if (vl_gap(self->mover, (vec){0, 0, 0}, &target).distance < tolerance_of(self->mover, &target).inside)
         return;
-    finding found = {.part = *part, .outcome = VOLLEY_HIT};
+    trace_hit found = {.ref = *ref, .outcome = VOLLEY_HIT};
     if (!vl_turn_meets(self->mover, &self->turn, self->skin, &target,
                        self->turn.angle * min_d(self->best.fraction * (1 + 0x1p-22) + 0x1p-149, 1), &found.impact))
         return;
     found.fraction = (float)(found.impact.time / self->turn.angle);
     if (self->best.outcome == VOLLEY_CLEAR || found.fraction < self->best.fraction ||
         (found.fraction == self->best.fraction &&
-         wins_tie(search->state, part->index, part->primitive, self->best.part.index, self->best.part.primitive)))
+         wins_tie(search->state, ref->index, ref->primitive, self->best.ref.index, self->best.ref.primitive)))
         self->best = found;
 }
 
@@ -56,11 +56,11 @@ static volley_quat turned_rotation(volley_quat start, vec axis, double angle) {
 
 // Writes the contact, and returns an angle a little short of it.
 static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hit_detail *detail) {
-    const finding *best = &self->best;
-    frame frame;
+    const trace_hit *best = &self->best;
+    transform transform;
     convex target, there;
-    frame_of(best->part.object, &frame);
-    part_convex(&frame, &best->part, &target);
+    transform_of(best->ref.object, &transform);
+    primitive_convex(&transform, &best->ref, &target);
     vl_turn_convex(self->mover, &self->turn, best->impact.time, &there);
     vec normal = best->impact.normal, point = vl_contact_point(&there, (vec){0, 0, 0}, &target, normal);
     bool back = target.kind == CORE_TRIANGLE && dot(normalized(triangle_front(&target)), normal) < -0x1p-20;
@@ -69,16 +69,16 @@ static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hi
                         hit->end,
                         narrow(point),
                         narrow(normal),
-                        part_handle(&best->part),
+                        primitive_object(&best->ref),
                         0,
-                        best->part.primitive,
-                        part_contents(&best->part),
-                        part_material(&best->part),
+                        best->ref.primitive,
+                        primitive_contents(&best->ref),
+                        primitive_material(&best->ref),
                         back ? VOLLEY_HIT_BACK : 0};
     if (detail) {
         vl_describe_contact(&there, &target, point, normal, detail);
-        detail->entity = best->part.object->entity;
-        detail->user = annex_at(self->search.state, best->part.index)->user;
+        detail->entity = best->ref.object->entity;
+        detail->user = cold_at(self->search.state, best->ref.index)->user;
     }
     double speed = fabs(dot(normal, cross(self->turn.axis, sub(point, self->turn.pivot))));
     return best->impact.time -
@@ -128,7 +128,7 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
     volley_hit_detail *detail = capacity ? items : NULL;
     trace translation;
     convex mover;
-    begin_trace(&translation, run->state, &motion->filter, &run->tally, motion->start, motion->end, false);
+    begin_trace(&translation, run->state, &motion->filter, &run->stats, motion->start, motion->end, false);
     *written = (volley_motion_result){.outcome = VOLLEY_INVALID};
     if (!move_is_valid(run->state, motion->start, motion->end, &motion->filter) || !point_in_range(motion->pivot) ||
         !point_in_range(motion->axis) || !(fabsf(motion->angle) <= FULL_TURN) ||
@@ -138,7 +138,7 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
         return;
     }
     vl_search_world(&translation.search);
-    vl_write_finding(&translation, &translation.best, motion->end, &written->hit, detail);
+    vl_write_hit(&translation, &translation.best, motion->end, &written->hit, detail);
     written->outcome = written->hit.outcome;
     written->turn_fraction = written->outcome == VOLLEY_CLEAR ? 1 : 0;
     written->rotation = motion->volume.rotation;

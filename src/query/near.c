@@ -5,7 +5,7 @@
 #include "query/run.h"
 
 // Objects found are gathered on the stack up to this many, and sorted at once.
-enum { GATHERED = 1024, DOUBTED = 256, STEP_ROOM = WIDTH * WIDTH };
+enum { GATHERED = 1024, CANDIDATES = 256, STEP_ROOM = WIDTH * WIDTH };
 
 // The distance to one object. Its search's growth is the farthest that still matters.
 typedef struct measure {
@@ -18,28 +18,28 @@ typedef struct measure {
     uint32_t primitive;
 } measure;
 
-static void visit_for_distance(search *search, const frame *frame, const part *part) {
+static void visit_for_distance(search *search, const transform *transform, const primitive_ref *ref) {
     measure *self = (measure *)search;
     convex target;
     vec normal = {0, 0, 0}, point;
-    part_convex(frame, part, &target);
+    primitive_convex(transform, ref, &target);
     double distance = vl_core_distance(&self->mover, (vec){0, 0, 0}, &target, &normal, &point) - target.radius;
     point = distance > 0 ? add_scaled(point, normal, target.radius) : search->start;
     distance = max_d(distance, 0);
     if (distance > search->growth ||
-        (self->found && (distance != self->distance ? distance > self->distance : part->primitive > self->primitive)))
+        (self->found && (distance != self->distance ? distance > self->distance : ref->primitive > self->primitive)))
         return;
     self->found = true;
     self->distance = distance;
     self->point = point;
-    self->primitive = part->primitive;
+    self->primitive = ref->primitive;
     if (!self->wants_closest)
-        search->limit = SEARCH_OVER;
+        search->t_max = SEARCH_OVER;
 }
 
-static bool measure_bounds(measure *self, const record *object) {
-    entry box = vl_object_box(self->search.state, object);
-    volley_bounds bounds = entry_bounds(&box);
+static bool measure_bounds(measure *self, const hot_data *object) {
+    aabb box = vl_object_box(self->search.state, object);
+    volley_bounds bounds = aabb_bounds(&box);
     vec centre = self->search.start;
     self->point = lower(upper(centre, widen(bounds.min)), widen(bounds.max));
     self->distance = length(upper(sub(absolute(sub(centre, self->point)), self->mover.size), all_axes(0)));
@@ -48,7 +48,7 @@ static bool measure_bounds(measure *self, const record *object) {
 }
 
 // The object must have passed the filter.
-static bool measure_object(measure *self, const record *object, uint32_t index) {
+static bool measure_object(measure *self, const hot_data *object, uint32_t index) {
     if (self->search.filter->flags & VOLLEY_BY_BOUNDS)
         return measure_bounds(self, object);
     // The closest of a large shape's primitives is looked for in growing balls, so that few are measured.
@@ -60,7 +60,7 @@ static bool measure_object(measure *self, const record *object, uint32_t index) 
                        0x1p-10 * magnitude(product(widen(object->shape->half_extents), widen(object->scale))) + 0x1p-60)
                : reach;
     for (;;) {
-        self->search.limit = 1;
+        self->search.t_max = 1;
         vl_search_shape(&self->search, object, index);
         if (self->found || self->search.growth == reach)
             break;
@@ -72,7 +72,7 @@ static bool measure_object(measure *self, const record *object, uint32_t index) 
 
 static void begin_measure(measure *self, run *run, const volley_filter *filter, vec centre, vec half_extents,
                           double radius) {
-    begin_search(&self->search, run->state, filter, &run->tally, visit_for_distance, centre, (vec){0, 0, 0});
+    begin_search(&self->search, run->state, filter, &run->stats, visit_for_distance, centre, (vec){0, 0, 0});
     self->mover = (convex){.kind = CORE_BOX,
                            .reach = magnitude(half_extents),
                            .origin = centre,
@@ -90,10 +90,10 @@ static bool ball_is_valid(const run *run, const volley_ball *ball) {
 typedef struct gathering {
     measure measure;
     const volley_ball *ball; // Null for a box
-    probe probe;             // For a box
+    traversal_ray traversal; // For a box
     object_list spilled;
-    uint32_t found[GATHERED + STEP_ROOM], doubted[DOUBTED + STEP_ROOM];
-    uint32_t found_count, doubted_count, marked_count;
+    uint32_t found[GATHERED + STEP_ROOM], candidates[CANDIDATES + STEP_ROOM];
+    uint32_t found_count, candidate_count, marked_count;
     uint64_t marks[MAX_RANKED / 64];
 } gathering;
 
@@ -109,7 +109,7 @@ static void spill(gathering *self) {
     } else {
         for (uint32_t i = 0; i < self->found_count; i++)
             vl_object_list_add(&self->spilled,
-                               (volley_object){self->found[i], record_at(state, self->found[i])->generation});
+                               (volley_object){self->found[i], hot_at(state, self->found[i])->generation});
     }
     self->found_count = 0;
 }
@@ -128,16 +128,16 @@ static volley_list write_marked(const gathering *self) {
 }
 
 // The kernel settles nearly all spheres, capsules and boxes, and rules out other shapes by their own boxes.
-static void settle_doubts(gathering *self) {
+static void settle_candidates(gathering *self) {
     search *search = &self->measure.search;
     bool by_kernel = self->ball && !(search->filter->flags & VOLLEY_BY_BOUNDS),
          filters = search->filter->flags | search->filter->object_count | search->filter->pass_entity;
-    for (uint32_t first = 0; first < self->doubted_count; first += WIDTH) {
-        const uint32_t *indices = self->doubted + first;
-        const record *objects[WIDTH];
-        uint32_t count = (uint32_t)min_size(self->doubted_count - first, WIDTH), admitted = (1u << count) - 1;
+    for (uint32_t first = 0; first < self->candidate_count; first += WIDTH) {
+        const uint32_t *indices = self->candidates + first;
+        const hot_data *objects[WIDTH];
+        uint32_t count = (uint32_t)min_size(self->candidate_count - first, WIDTH), admitted = (1u << count) - 1;
         for (uint32_t lane = 0; lane < WIDTH; lane++) {
-            objects[lane] = record_at(search->state, indices[lane < count ? lane : 0]);
+            objects[lane] = hot_at(search->state, indices[lane < count ? lane : 0]);
         }
         for (uint32_t lane = 0; filters && lane < count; lane++)
             admitted ^= (uint32_t)!search_admits(search, objects[lane], indices[lane]) << lane;
@@ -148,40 +148,41 @@ static void settle_doubts(gathering *self) {
         FOR_EACH_BIT (lane, verdict.possible & admitted & ~within) {
             within |= (uint32_t)measure_object(&self->measure, objects[lane], indices[lane]) << lane;
         }
-        search->tally->candidates += count;
+        search->stats->candidates += count;
         if (self->found_count > GATHERED)
             spill(self);
         self->found_count += search->state->kernels->pack(self->found + self->found_count, indices, within);
     }
-    self->doubted_count = 0;
+    self->candidate_count = 0;
 }
 
-static void gather_from(gathering *self, const tree *tree, uint32_t reference, uint32_t height, bool trusts_boxes) {
+static void gather_from(gathering *self, const bvh *bvh, uint32_t reference, uint32_t height, bool trusts_boxes) {
     search *search = &self->measure.search;
     const kernels *kernels = search->state->kernels;
-    const node *at = tree_node(tree, reference);
+    const node *at = bvh_node(bvh, reference);
     float times[WIDTH];
     ball_verdict verdict = self->ball ? kernels->ball_node(&self->ball->centre, self->ball->radius, search->mask, at)
-                                      : (ball_verdict){kernels->cross_node(&self->probe, at, times), 0};
-    search->tally->nodes++;
+                                      : (ball_verdict){kernels->intersect_node(&self->traversal, at, times), 0};
+    search->stats->nodes++;
     if (self->found_count > GATHERED)
         spill(self);
     if (height == 1) {
-        self->doubted_count += kernels->pack(self->doubted + self->doubted_count, at->children, verdict.possible);
+        self->candidate_count +=
+            kernels->pack(self->candidates + self->candidate_count, at->children, verdict.possible);
     } else if (height == 2 && trusts_boxes && self->ball && kernels->ball_leaves) {
-        index_list certain = {self->found, self->found_count}, doubted = {self->doubted, self->doubted_count};
-        kernels->ball_leaves(&self->ball->centre, self->ball->radius, search->mask, tree, at, verdict.possible,
-                             &certain, &doubted);
-        search->tally->nodes += count_bits(verdict.possible);
+        index_list certain = {self->found, self->found_count}, candidates = {self->candidates, self->candidate_count};
+        kernels->ball_leaves(&self->ball->centre, self->ball->radius, search->mask, bvh, at, verdict.possible, &certain,
+                             &candidates);
+        search->stats->nodes += count_bits(verdict.possible);
         self->found_count = certain.count;
-        self->doubted_count = doubted.count;
+        self->candidate_count = candidates.count;
     } else {
         FOR_EACH_BIT (lane, verdict.possible) {
-            gather_from(self, tree, at->children[lane], height - 1, trusts_boxes);
+            gather_from(self, bvh, at->children[lane], height - 1, trusts_boxes);
         }
     }
-    if (self->doubted_count > DOUBTED)
-        settle_doubts(self);
+    if (self->candidate_count > CANDIDATES)
+        settle_candidates(self);
 }
 
 static NEVER_INLINE volley_list write_gathered(gathering *self) {
@@ -209,7 +210,7 @@ static NEVER_INLINE volley_list write_gathered(gathering *self) {
             keys[i] = self->found[i];
         vl_sort_keys(keys, count);
         for (uint32_t i = 0; i < count; i++)
-            objects[i] = (volley_object){(uint32_t)keys[i], record_at(state, (uint32_t)keys[i])->generation};
+            objects[i] = (volley_object){(uint32_t)keys[i], hot_at(state, (uint32_t)keys[i])->generation};
     }
     return list_result(count);
 }
@@ -218,19 +219,19 @@ static volley_list gather(gathering *self, void *items, size_t capacity) {
     const search *search = &self->measure.search;
     const volley_filter *filter = search->filter;
     self->spilled = (object_list){items, capacity, 0};
-    self->found_count = self->doubted_count = self->marked_count = 0;
+    self->found_count = self->candidate_count = self->marked_count = 0;
     bool only_listed = filter->flags & VOLLEY_ONLY_LISTED;
     // A box within the ball holds something within it, unless a filter or the shape's own contents say otherwise.
     bool trusts_boxes =
         !(filter->flags | filter->object_count | filter->pass_entity) && !search->state->composite_count;
     for (uint32_t i = 0; only_listed && i < filter->object_count; i++)
         if (!listed_before(filter, i))
-            self->doubted[self->doubted_count++] = filter->objects[i].index;
-    for (uint32_t which = 0; !only_listed && which < TREE_COUNT; which++)
+            self->candidates[self->candidate_count++] = filter->objects[i].index;
+    for (uint32_t which = 0; !only_listed && which < BVH_COUNT; which++)
         if (search->state->heights[which])
-            gather_from(self, &search->state->trees[which], search->state->trees[which].root,
-                        search->state->heights[which], trusts_boxes && which == OTHER_TREE);
-    settle_doubts(self);
+            gather_from(self, &search->state->bvhs[which], search->state->bvhs[which].root,
+                        search->state->heights[which], trusts_boxes && which == OTHER_BVH);
+    settle_candidates(self);
     return write_gathered(self);
 }
 
@@ -253,7 +254,7 @@ void vl_find_within_box(run *run, const void *request, void *result, void *items
     gathering self;
     self.ball = NULL;
     begin_measure(&self.measure, run, &region->filter, scaled(add(low, high), 0.5), scaled(sub(high, low), 0.5), 0);
-    vl_aim_at_world(&self.measure.search, 0, &self.probe);
+    vl_prepare_for_world(&self.measure.search, 0, &self.traversal);
     *(volley_list *)result = gather(&self, items, capacity);
 }
 
@@ -271,7 +272,7 @@ static bool neighbour_comes_before(const snapshot *state, const void *item, cons
 
 static void offer_neighbour(nearest_search *self, uint32_t index) {
     measure *measure = &self->measure;
-    const record *object = record_at(measure->search.state, index);
+    const hot_data *object = hot_at(measure->search.state, index);
     if (!search_admits(&measure->search, object, index) || !measure_object(measure, object, index))
         return;
     volley_neighbour found = {
@@ -284,15 +285,15 @@ static void offer_neighbour(nearest_search *self, uint32_t index) {
                   ((volley_neighbour *)self->list.items)[self->list.length - 1].distance * (1 + 0x1p-22) + 0x1p-149);
 }
 
-static void nearest_from(nearest_search *self, const tree *tree, uint32_t reference) {
+static void nearest_from(nearest_search *self, const bvh *bvh, uint32_t reference) {
     search *search = &self->measure.search;
-    const node *at = tree_node(tree, reference);
+    const node *at = bvh_node(bvh, reference);
     float distances[WIDTH];
     uint32_t lanes = search->state->kernels->ball_node(&self->centre, (float)search->growth, search->mask, at).possible;
-    search->tally->nodes++;
+    search->stats->nodes++;
     FOR_EACH_BIT (lane, lanes) {
-        entry box = node_entry(at, (uint32_t)lane);
-        volley_bounds bounds = entry_bounds(&box);
+        aabb box = node_aabb(at, (uint32_t)lane);
+        volley_bounds bounds = aabb_bounds(&box);
         distances[lane] =
             (float)length(sub(search->start, lower(upper(search->start, widen(bounds.min)), widen(bounds.max))));
     }
@@ -303,7 +304,7 @@ static void nearest_from(nearest_search *self, const tree *tree, uint32_t refere
         if (child & LEAF)
             offer_neighbour(self, child & ~LEAF);
         else
-            nearest_from(self, tree, child);
+            nearest_from(self, bvh, child);
     }
 }
 
@@ -321,8 +322,8 @@ void vl_find_nearest(run *run, const void *request, void *result, void *items, s
     for (uint32_t i = 0; only_listed && i < ball->filter.object_count; i++)
         if (!listed_before(&ball->filter, i))
             offer_neighbour(&self, ball->filter.objects[i].index);
-    for (uint32_t which = TREE_COUNT; !only_listed && which-- > 0;)
+    for (uint32_t which = BVH_COUNT; !only_listed && which-- > 0;)
         if (run->state->heights[which])
-            nearest_from(&self, &run->state->trees[which], run->state->trees[which].root);
+            nearest_from(&self, &run->state->bvhs[which], run->state->bvhs[which].root);
     *(volley_list *)result = list_result(self.list.length);
 }

@@ -7,10 +7,10 @@ typedef struct contents_search {
     uint32_t contents;
 } contents_search;
 
-static void visit_for_contents(search *search, const frame *frame, const part *part) {
+static void visit_for_contents(search *search, const transform *transform, const primitive_ref *ref) {
     contents_search *self = (contents_search *)search;
-    if ((part_contents(part) & ~self->contents) && overlaps(search, frame, part))
-        self->contents |= part_contents(part);
+    if ((primitive_contents(ref) & ~self->contents) && overlaps(search, transform, ref))
+        self->contents |= primitive_contents(ref);
 }
 
 void vl_find_contents(run *run, const void *request, void *result, void *items, size_t capacity) {
@@ -32,11 +32,11 @@ typedef struct overlap_search {
     uint32_t last_found; // An object's primitives come one after another
 } overlap_search;
 
-static void visit_for_overlaps(search *search, const frame *frame, const part *part) {
+static void visit_for_overlaps(search *search, const transform *transform, const primitive_ref *ref) {
     overlap_search *self = (overlap_search *)search;
-    if (part->index != self->last_found && overlaps(search, frame, part)) {
-        self->last_found = part->index;
-        vl_object_list_add(&self->list, part_handle(part));
+    if (ref->index != self->last_found && overlaps(search, transform, ref)) {
+        self->last_found = ref->index;
+        vl_object_list_add(&self->list, primitive_object(ref));
     }
 }
 

@@ -7,7 +7,7 @@
 // The search always has a mover, even for a point, and its growth is the skin. False if the request is invalid.
 static inline bool begin_position(run *run, const volley_position *request, visitor *visit, search *search,
                                   convex *mover) {
-    begin_search(search, run->state, &request->filter, &run->tally, visit, widen(request->position), (vec){0, 0, 0});
+    begin_search(search, run->state, &request->filter, &run->stats, visit, widen(request->position), (vec){0, 0, 0});
     bool valid = move_is_valid(run->state, request->position, request->direction, &request->filter) &&
                  size_in_range(request->margin) && vl_set_mover(search, &request->volume, request->skin, mover);
     search->mover = mover;
@@ -15,18 +15,19 @@ static inline bool begin_position(run *run, const volley_position *request, visi
 }
 
 // Makes the primitive's convex form, and returns false if the volume is behind a one-sided triangle.
-static inline bool facing_convex(const search *search, const frame *frame, const part *part, convex *target) {
-    part_convex(frame, part, target);
-    return target->kind != CORE_TRIANGLE || !culls_back_faces(search, part) ||
+static inline bool facing_convex(const search *search, const transform *transform, const primitive_ref *ref,
+                                 convex *target) {
+    primitive_convex(transform, ref, target);
+    return target->kind != CORE_TRIANGLE || !culls_back_faces(search, ref) ||
            dot(triangle_front(target), sub(search->start, target->origin)) >= 0;
 }
 
-static inline bool overlaps(const search *search, const frame *frame, const part *part) {
+static inline bool overlaps(const search *search, const transform *transform, const primitive_ref *ref) {
     if (is_bare_point(search->mover) && search->growth == 0)
-        return !part_is_triangle(part) &&
-               vl_solid_holds(search->start, frame, part->object->shape, part_polytope(part));
+        return !primitive_is_triangle(ref) &&
+               vl_solid_holds(search->start, transform, ref->object->shape, primitive_polytope(ref));
     convex target;
-    return facing_convex(search, frame, part, &target) &&
+    return facing_convex(search, transform, ref, &target) &&
            vl_gap(search->mover, (vec){0, 0, 0}, &target).distance <
                search->growth + tolerance_of(search->mover, &target).inside;
 }

@@ -134,25 +134,25 @@ volley_status volley_run(const volley_view *view, const volley_query *query) {
 static volley_status run_on_lone_object(const volley_object_desc *object, const volley_query *query) {
     volley_object_desc desc;
     TRY(vl_read_object_desc(&desc, object));
-    block records, annexes, ones, root;
+    block hot, cold, ones, root;
     char *chunk = (char *)&root;
-    vl_fill_record(&desc, 1, records.records, annexes.annexes);
+    vl_fill_object(&desc, 1, hot.hot, cold.cold);
     ones.words[0] = 1; // Its generation, and the link to it from the one bucket
     snapshot state = {.kernels = vl_kernels_for(VOLLEY_ISA_BEST),
-                      .records.root = &records,
-                      .annexes.root = &annexes,
+                      .hot.root = &hot,
+                      .cold.root = &cold,
                       .buckets.root = &ones,
                       .generations = {&ones, 0, 1},
                       .index_count = 1,
                       .bucket_count = 1};
-    uint32_t which = tree_of(records.records);
-    state.trees[!which].root = NO_CHILD;
-    state.trees[which] = (tree){&chunk, 0, 0, 0, 0};
+    uint32_t which = bvh_of(hot.hot);
+    state.bvhs[!which].root = NO_CHILD;
+    state.bvhs[which] = (bvh){&chunk, 0, 0, 0, 0};
     state.heights[which] = state.object_counts[which] = 1;
     state.composite_count = !shape_is_convex(desc.shape);
-    const record *placed[WIDTH];
+    const hot_data *placed[WIDTH];
     for (uint32_t lane = 0; lane < WIDTH; lane++)
-        placed[lane] = records.records;
+        placed[lane] = hot.hot;
     node_clear(&root.node);
     root.node.children[0] = LEAF;
     root.speed = (float)magnitude(widen(desc.velocity));

@@ -12,7 +12,7 @@ typedef struct run {
     const snapshot *state;
     const occluders *occluders; // May be null
     const sector_grid *sectors; // If set, an any-hit request with no key is keyed by the sectors of its ends
-    tally tally;
+    statistics stats;
 } run;
 
 volley_status vl_check_query(const volley_query *given, volley_query *query);

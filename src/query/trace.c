@@ -21,10 +21,10 @@ typedef struct screening {
     vec move;
 } screening;
 
-static void visit_screen(search *search, const frame *frame, const part *part) {
+static void visit_screen(search *search, const transform *transform, const primitive_ref *ref) {
     const screening *self = (const screening *)search;
     convex screen;
-    part_convex(frame, part, &screen);
+    primitive_convex(transform, ref, &screen);
     tolerance of_screen = tolerance_of(search->mover, &screen),
               of_screened = tolerance_of(search->mover, self->screened);
     gap at = vl_gap(search->mover, (vec){0, 0, 0}, &screen);
@@ -36,7 +36,7 @@ static void visit_screen(search *search, const frame *frame, const part *part) {
     double least =
         mover_low - target_high - search->mover->radius - self->screened->radius + min_d(dot(at.normal, self->move), 0);
     if (least >= max_d(at.distance - max_d(of_screen.graze, of_screened.graze), of_screened.floor))
-        search->limit = SEARCH_OVER;
+        search->t_max = SEARCH_OVER;
 }
 
 static NEVER_INLINE bool is_screened(const search *search, const convex *target) {
@@ -45,23 +45,23 @@ static NEVER_INLINE bool is_screened(const search *search, const convex *target)
         return false;
     screening self = {search_like(search, visit_screen, (vec){0, 0, 0}), target, search->move};
     vl_search_world(&self.search);
-    return self.search.limit < 0;
+    return self.search.t_max < 0;
 }
 
-static meeting test_mover(trace *self, const frame *frame, const part *part, finding *found) {
+static test_result test_mover(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found) {
     const search *search = &self->search;
     convex target;
-    part_convex(frame, part, &target);
-    bool is_triangle = target.kind == CORE_TRIANGLE, culls = is_triangle && culls_back_faces(search, part);
+    primitive_convex(transform, ref, &target);
+    bool is_triangle = target.kind == CORE_TRIANGLE, culls = is_triangle && culls_back_faces(search, ref);
     if (culls && (dot(triangle_front(&target), search->move) > 0 ||
                   dot(triangle_front(&target), sub(search->start, target.origin)) < 0))
         return MISSES;
     found->impact.fragile = false;
-    meeting result = vl_sweep(search->mover, search->move, search->growth, &target, search->limit, &found->impact);
+    test_result result = vl_sweep(search->mover, search->move, search->growth, &target, search->t_max, &found->impact);
     self->fragile |= found->impact.fragile;
     if (result != MEETS)
         return result;
-    if ((float)found->impact.time > search->limit || (search->growth > 0 && is_screened(search, &target)))
+    if ((float)found->impact.time > search->t_max || (search->growth > 0 && is_screened(search, &target)))
         return MISSES;
     if (is_triangle) {
         vec front = triangle_front(&target);
@@ -70,22 +70,23 @@ static meeting test_mover(trace *self, const frame *frame, const part *part, fin
     return MEETS;
 }
 
-ALWAYS_INLINE bool test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage) {
+ALWAYS_INLINE bool test_primitive(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found,
+                                  passage *passage) {
     const search *search = &self->search;
-    meeting result;
+    test_result result;
     found->flags = 0;
     if (search->mover) {
-        result = test_mover(self, frame, part, found);
-    } else if (part_is_triangle(part)) {
-        vec start = point_to_local(frame, search->start), move = direction_to_local(frame, search->move);
+        result = test_mover(self, transform, ref, found);
+    } else if (primitive_is_triangle(ref)) {
+        vec start = point_to_local(transform, search->start), move = direction_to_local(transform, search->move);
         ordered_ray ray = order_ray(&start, &move);
-        crossing crossed = ray_crosses(&ray, part->triangles, part->lane, culls_back_faces(search, part));
+        crossing crossed = ray_crosses(&ray, ref->triangles, ref->lane, culls_back_faces(search, ref));
         result = crossed.meets ? MEETS : MISSES;
         found->impact.time = min_d(crossed.time, 1);
         found->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
     } else {
-        result =
-            vl_ray_meets_solid(search->start, search->move, frame, part->object->shape, part_polytope(part), passage);
+        result = vl_ray_meets_solid(search->start, search->move, transform, ref->object->shape, primitive_polytope(ref),
+                                    passage);
         if (result == MEETS) {
             found->impact.time = passage->enter;
             found->impact.normal = passage->enter_normal;
@@ -93,38 +94,39 @@ ALWAYS_INLINE bool test_part(trace *self, const frame *frame, const part *part, 
     }
     if (result == MISSES)
         return false;
-    found->part = *part;
+    found->ref = *ref;
     found->outcome = result == MEETS ? VOLLEY_HIT : VOLLEY_INSIDE;
     found->fraction = result == MEETS ? (float)found->impact.time + 0.0f : 0;
     return true;
 }
 
-bool vl_test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage) {
-    return test_part(self, frame, part, found, passage);
+bool vl_test_primitive(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found,
+                       passage *passage) {
+    return test_primitive(self, transform, ref, found, passage);
 }
 
-static inline bool beats(const snapshot *state, const finding *found, const finding *best) {
+static inline bool beats(const snapshot *state, const trace_hit *found, const trace_hit *best) {
     if (found->outcome != best->outcome)
         return found->outcome > best->outcome;
     if (found->fraction != best->fraction)
         return found->fraction < best->fraction;
-    return wins_tie(state, found->part.index, found->part.primitive, best->part.index, best->part.primitive);
+    return wins_tie(state, found->ref.index, found->ref.primitive, best->ref.index, best->ref.primitive);
 }
 
-void vl_visit_for_trace(search *search, const frame *frame, const part *part) {
+void vl_visit_for_trace(search *search, const transform *transform, const primitive_ref *ref) {
     trace *self = (trace *)search;
-    finding found;
+    trace_hit found;
     passage passage;
     if (self->best.outcome == VOLLEY_INSIDE &&
-        !wins_tie(search->state, part->index, part->primitive, self->best.part.index, self->best.part.primitive))
+        !wins_tie(search->state, ref->index, ref->primitive, self->best.ref.index, self->best.ref.primitive))
         return;
-    if (!test_part(self, frame, part, &found, &passage))
+    if (!test_primitive(self, transform, ref, &found, &passage))
         return;
     if (found.outcome == VOLLEY_INSIDE ? search->filter->flags & VOLLEY_SKIP_INSIDE : found.fraction >= self->before)
         return;
     if (beats(search->state, &found, &self->best)) {
         self->best = found;
-        search->limit = self->any ? SEARCH_OVER : found.fraction;
+        search->t_max = self->any ? SEARCH_OVER : found.fraction;
     }
 }
 
@@ -133,7 +135,7 @@ float vl_time_before_target(const snapshot *state, const volley_ray *ray) {
     vec start = widen(ray->start), move = sub(widen(ray->end), start);
     double earliest = 1, squared = dot(move, move);
     for (uint32_t index = NO_INDEX; (index = next_of_entity(state, ray->filter.target_entity, index)) != NO_INDEX;) {
-        const record *object = record_at(state, index);
+        const hot_data *object = hot_at(state, index);
         double radius = 1.75 * object->shape->reach * magnitude(widen(object->scale));
         earliest = min_d(earliest, (dot(sub(widen(object->position), start), move) - radius * sqrt(squared)) /
                                        (squared + 1e-300));
@@ -155,7 +157,7 @@ void vl_bound_by_target(trace *self) {
         vl_search_object(&to_target.search, index);
     if (to_target.best.outcome != VOLLEY_CLEAR) {
         self->before = to_target.best.fraction;
-        self->search.limit = to_target.best.outcome == VOLLEY_INSIDE ? SEARCH_OVER : self->before;
+        self->search.t_max = to_target.best.outcome == VOLLEY_INSIDE ? SEARCH_OVER : self->before;
     }
 }
 
@@ -183,7 +185,7 @@ static vec ray_feature_direction(const convex *target, vec point, vec normal) {
         vec outward = target->kind == CORE_POLYTOPE ? polytope_normal(target, i)
                       : target->kind == CORE_BOX    ? scaled(body_axis(target, i / 2), i % 2 ? 1 : -1)
                                                     : cross(sub(target->corners[(i + 1) % 3], target->corners[i]),
-                                                            scaled(triangle_front(target), target->turned ? -1 : 1));
+                                                            scaled(triangle_front(target), target->rotated ? -1 : 1));
         outward = normalized(outward);
         if (dot(outward, sub(vl_core_support(target, outward), point)) <= near)
             sum = add(sum, outward);
@@ -200,27 +202,27 @@ void vl_describe_contact(const convex *mover, const convex *target, vec point, v
         vl_barycentric(target, point, detail->barycentric);
 }
 
-ALWAYS_INLINE vec ray_normal(const finding *found) {
-    if (!part_is_triangle(&found->part))
+ALWAYS_INLINE vec ray_normal(const trace_hit *found) {
+    if (!primitive_is_triangle(&found->ref))
         return normalized(found->impact.normal);
-    const record *object = found->part.object;
+    const hot_data *object = found->ref.object;
     vec corners[3];
-    part_corners(&found->part, corners);
+    primitive_corners(&found->ref, corners);
     vec front = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
     if (!is_unrotated(object->rotation) || object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1) {
-        frame frame;
-        frame_of(object, &frame);
-        front = normal_to_world(&frame, front);
+        transform transform;
+        transform_of(object, &transform);
+        front = normal_to_world(&transform, front);
     }
     return scaled(front, (found->flags & VOLLEY_HIT_BACK ? -1 : 1) / length(front));
 }
 
-static NEVER_INLINE vec locate_contact(const search *search, const finding *found, vec normal,
+static NEVER_INLINE vec locate_contact(const search *search, const trace_hit *found, vec normal,
                                        volley_hit_detail *detail) {
-    frame frame;
+    transform transform;
     convex target;
-    frame_of(found->part.object, &frame);
-    part_convex(&frame, &found->part, &target);
+    transform_of(found->ref.object, &transform);
+    primitive_convex(&transform, &found->ref, &target);
     vec shift = scaled(search->move, found->impact.time);
     vec point = !search->mover            ? add(search->start, shift)
                 : found->impact.has_point ? found->impact.point
@@ -239,18 +241,18 @@ static inline vec stepped_back(const search *search, double time, vec normal, vo
     return add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
 }
 
-ALWAYS_INLINE volley_hit hit_of(const finding *found, vec stop, vec point, vec normal) {
-    const part *part = &found->part;
+ALWAYS_INLINE volley_hit hit_of(const trace_hit *found, vec stop, vec point, vec normal) {
+    const primitive_ref *ref = &found->ref;
     return (volley_hit){found->outcome,
                         found->fraction,
                         narrow(stop),
                         narrow(point),
                         narrow(normal),
-                        part_handle(part),
+                        primitive_object(ref),
                         0,
-                        part->primitive,
-                        part_contents(part),
-                        part_material(part),
+                        ref->primitive,
+                        primitive_contents(ref),
+                        primitive_material(ref),
                         found->outcome == VOLLEY_HIT ? found->flags : 0u};
 }
 
@@ -270,8 +272,8 @@ void vl_write_ray_hits(const trace *traces, const volley_ray *const *rays, uint6
     }
 }
 
-void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, volley_hit *hit,
-                      volley_hit_detail *detail) {
+void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, volley_hit *hit,
+                  volley_hit_detail *detail) {
     const search *search = &self->search;
     if (detail)
         *detail = (volley_hit_detail){.entity = 0};
@@ -279,10 +281,10 @@ void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, 
         *hit = (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
         return;
     }
-    const part *part = &found->part;
+    const primitive_ref *ref = &found->ref;
     if (detail) {
-        detail->entity = part->object->entity;
-        detail->user = annex_at(search->state, part->index)->user;
+        detail->entity = ref->object->entity;
+        detail->user = cold_at(search->state, ref->index)->user;
     }
     vec normal = {0, 0, 0}, point = {0, 0, 0}, stop = search->start;
     if (found->outcome == VOLLEY_HIT) {

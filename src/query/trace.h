@@ -8,26 +8,26 @@
 #include <volley/trace.h>
 
 // What one primitive does to a trace.
-typedef struct finding {
-    part part;
+typedef struct trace_hit {
+    primitive_ref ref;
     impact impact; // For a ray and a triangle the normal is left for later, since most are beaten
     float fraction;
     uint8_t outcome, flags;
-} finding;
+} trace_hit;
 
 typedef struct trace {
     search search; // Its growth is the skin
-    finding best;
+    trace_hit best;
     float before; // Only hits strictly earlier than this count
     bool any;
     bool fragile; // The end position has to be checked
 } trace;
 
-void vl_visit_for_trace(search *search, const frame *frame, const part *part);
+void vl_visit_for_trace(search *search, const transform *transform, const primitive_ref *ref);
 
-static inline void begin_trace(trace *self, const snapshot *state, const volley_filter *filter, tally *tally,
+static inline void begin_trace(trace *self, const snapshot *state, const volley_filter *filter, statistics *stats,
                                volley_vec3 start, volley_vec3 end, bool any) {
-    begin_search(&self->search, state, filter, tally, vl_visit_for_trace, widen(start), sub(widen(end), widen(start)));
+    begin_search(&self->search, state, filter, stats, vl_visit_for_trace, widen(start), sub(widen(end), widen(start)));
     self->search.is_trace = true;
     self->best.outcome = VOLLEY_CLEAR;
     self->before = INFINITY;
@@ -51,11 +51,12 @@ void vl_bound_by_target(trace *self);
 float vl_time_before_target(const snapshot *state, const volley_ray *ray);
 
 // Tests one primitive, and returns whether it blocks or holds the start. For a ray and a solid it also fills `passage`.
-bool vl_test_part(trace *self, const frame *frame, const part *part, finding *found, passage *passage);
+bool vl_test_primitive(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found,
+                       passage *passage);
 
 // `end` is the request's own, which a clear trace returns unchanged. `detail` may be null.
-void vl_write_finding(const trace *self, const finding *found, volley_vec3 end, volley_hit *hit,
-                      volley_hit_detail *detail);
+void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, volley_hit *hit,
+                  volley_hit_detail *detail);
 
 // The same for the rays of a group that hit something, where no details are wanted.
 void vl_write_ray_hits(const trace *traces, const volley_ray *const *rays, uint64_t walks, const uint32_t *indices,

@@ -3,54 +3,55 @@
 // these.
 #include "kernel/kernels.h"
 
-static uint32_t cross_node(const probe *probe, const node *node, float *entry_times) {
+static uint32_t intersect_node(const traversal_ray *traversal, const node *node, float *entry_times) {
     uint32_t crossed = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
         float enter, leave;
-        probe_interval(probe, node, lane, &enter, &leave);
+        slab_interval(traversal, node, lane, &enter, &leave);
         entry_times[lane] = enter;
-        crossed |= (uint32_t)(enter <= leave && (node->contents[lane] & probe->mask)) << lane;
+        crossed |= (uint32_t)(enter <= leave && (node->contents[lane] & traversal->mask)) << lane;
     }
     return crossed;
 }
 
-static void triangle_boxes(const packet *packet, node *boxes) {
+static void triangle_boxes(const triangle_block *triangles, node *boxes) {
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
         for (size_t axis = 0; axis < 3; axis++) {
-            float a = packet->corners[axis][0][lane], b = packet->corners[axis][1][lane],
-                  c = packet->corners[axis][2][lane];
+            float a = triangles->corners[axis][0][lane], b = triangles->corners[axis][1][lane],
+                  c = triangles->corners[axis][2][lane];
             boxes->bounds[2 * axis][lane] = min_f(min_f(a, b), c);
             boxes->bounds[2 * axis + 1][lane] = max_f(max_f(a, b), c);
         }
-        boxes->contents[lane] = packet->contents[lane];
+        boxes->contents[lane] = triangles->contents[lane];
     }
 }
 
-static packet_verdict ray_packet(const probe *probe, const packet *packet) {
+static leaf_verdict intersect_triangles(const traversal_ray *traversal, const triangle_block *triangles) {
     node boxes;
     float entry_times[WIDTH];
-    triangle_boxes(packet, &boxes);
-    return (packet_verdict){cross_node(probe, &boxes, entry_times), 0};
+    triangle_boxes(triangles, &boxes);
+    return (leaf_verdict){intersect_node(traversal, &boxes, entry_times), 0};
 }
 
 static vec from_array(const float v[3]) {
     return (vec){v[0], v[1], v[2]};
 }
 
-static uint32_t sweep_packet(const probe *probe, const outline *outline, const packet *packet, float *entry_times) {
+static uint32_t sweep_triangles(const traversal_ray *traversal, const outline *outline, const triangle_block *triangles,
+                                float *entry_times) {
     (void)outline;
     node boxes;
-    triangle_boxes(packet, &boxes);
-    return cross_node(probe, &boxes, entry_times);
+    triangle_boxes(triangles, &boxes);
+    return intersect_node(traversal, &boxes, entry_times);
 }
 
-static bool sweep_planes(const outline *outline, const polytope *solid, float limit) {
-    (void)outline, (void)solid, (void)limit;
+static bool sweep_planes(const outline *outline, const polytope *solid, float t_max) {
+    (void)outline, (void)solid, (void)t_max;
     return true;
 }
 
 static double distance_to_box(vec point, const node *node, uint32_t lane) {
-    entry box = node_entry(node, lane);
+    aabb box = node_aabb(node, lane);
     return length(upper(upper(sub(from_array(box.min), point), sub(point, from_array(box.max))), all_axes(0)));
 }
 
@@ -67,7 +68,7 @@ static uint32_t cone_node(const cone *cone, const node *node) {
     return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).possible;
 }
 
-static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const record *const *objects) {
+static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
     (void)centre, (void)radius, (void)objects;
     return (ball_verdict){(1u << WIDTH) - 1, 0};
 }
@@ -81,7 +82,7 @@ static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t lanes) {
 }
 
 // Bounds are public, so this and its SIMD twin keep to one order of operations.
-static entry object_box(const record *object) {
+static aabb object_box(const hot_data *object) {
     const volley_shape *shape = object->shape;
     float x = object->rotation.x, y = object->rotation.y, z = object->rotation.z, w = object->rotation.w;
     float s = 2 / ((x * x + y * y) + (z * z + w * w)), sx = s * x, sy = s * y, sz = s * z;
@@ -99,7 +100,7 @@ static entry object_box(const record *object) {
         size = size + (fabsf(centre[axis]) + half[axis]);
     float grown =
         radius + PLACE_PAD * (size + max_f(max_f(fabsf(position[0]), fabsf(position[1])), fabsf(position[2])));
-    entry box = {.contents = object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents};
+    aabb box = {.contents = object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents};
     for (int axis = 0; axis < 3; axis++) {
         float middle = position[axis], extent = grown;
         for (int own = 0; own < 3; own++) {
@@ -112,44 +113,44 @@ static entry object_box(const record *object) {
     return box;
 }
 
-static void place(const record *const *objects, uint32_t count, node *node) {
+static void place(const hot_data *const *objects, uint32_t count, node *node) {
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        entry box = lane < count ? object_box(objects[lane]) : empty_entry();
+        aabb box = lane < count ? object_box(objects[lane]) : empty_aabb();
         box.child = lane < count ? node->children[lane] : NO_CHILD;
         node_set(node, lane, &box);
     }
 }
 
-static void enclose(const node *node, entry *box) {
-    *box = empty_entry();
+static void enclose(const node *node, aabb *box) {
+    *box = empty_aabb();
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        entry child = node_entry(node, lane);
-        entry_include(box, &child);
+        aabb child = node_aabb(node, lane);
+        aabb_include(box, &child);
     }
 }
 
-static uint32_t find_strays(const node *node, const float home[6]) {
-    uint32_t strays = 0;
+static uint32_t find_escaped(const node *node, const float centroid_bounds[6]) {
+    uint32_t escaped = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         for (size_t axis = 0; axis < 3; axis++) {
             float centre = node->bounds[2 * axis][lane] + node->bounds[2 * axis + 1][lane];
-            strays |= (uint32_t)(centre < home[2 * axis] || centre > home[2 * axis + 1]) << lane;
+            escaped |= (uint32_t)(centre < centroid_bounds[2 * axis] || centre > centroid_bounds[2 * axis + 1]) << lane;
         }
-    return strays;
+    return escaped;
 }
 
-static uint32_t choose_child(const node *node, const entry *object) {
+static uint32_t choose_child(const node *node, const aabb *object) {
     uint32_t best = 0;
     float least = INFINITY;
     for (uint32_t lane = 0; lane < WIDTH && node->children[lane] != NO_CHILD; lane++) {
-        entry child = node_entry(node, lane);
-        float cost = -entry_area(&child);
+        aabb child = node_aabb(node, lane);
+        float cost = -aabb_area(&child);
         for (int axis = 0; axis < 3; axis++) {
             float off_centre = child.min[axis] + child.max[axis] - object->min[axis] - object->max[axis];
             cost += OFF_CENTRE_WEIGHT * off_centre * off_centre;
         }
-        entry_include(&child, object);
-        cost += entry_area(&child);
+        aabb_include(&child, object);
+        cost += aabb_area(&child);
         best = cost < least ? lane : best;
         least = min_f(cost, least);
     }
@@ -158,9 +159,9 @@ static uint32_t choose_child(const node *node, const entry *object) {
 
 const kernels vl_scalar_kernels = {
     .isa = VOLLEY_ISA_SCALAR,
-    .cross_node = cross_node,
-    .ray_packet = ray_packet,
-    .sweep_packet = sweep_packet,
+    .intersect_node = intersect_node,
+    .intersect_triangles = intersect_triangles,
+    .sweep_triangles = sweep_triangles,
     .sweep_planes = sweep_planes,
     .ball_node = ball_node,
     .cone_node = cone_node,
@@ -168,6 +169,6 @@ const kernels vl_scalar_kernels = {
     .pack = pack,
     .place = place,
     .enclose = enclose,
-    .find_strays = find_strays,
+    .find_escaped = find_escaped,
     .choose_child = choose_child,
 };

@@ -1,4 +1,4 @@
-// Heightfields keep 4 bytes of height and 1 of material a sample. The tree stops at tiles of 64 cells, which adds under
+// Heightfields keep 4 bytes of height and 1 of material a sample. The BVH stops at tiles of 64 cells, which adds under
 // a byte a sample; the boxes and triangles below a tile are made when a query reaches it.
 #include "core/check.h"
 #include "shape/shape.h"
@@ -46,31 +46,31 @@ void vl_heightfield_triangle(const heightfield *grid, uint32_t primitive, vec co
         corners[corner] = widen(stored[corner]);
 }
 
-void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *packets) {
-    node_clear(packets);
+void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *blocks) {
+    node_clear(blocks);
     cell_cursor at = tile_cursor(grid, tile, 0);
     for (uint32_t part = 0; at.j < at.end_j; part++) {
-        entry box = empty_entry();
-        for (uint32_t cell = 0; cell < PACKET_CELLS && at.j < at.end_j; cell++, next_cell(&at)) {
+        aabb box = empty_aabb();
+        for (uint32_t cell = 0; cell < BLOCK_CELLS && at.j < at.end_j; cell++, next_cell(&at)) {
             if (grid->materials[cell_index(grid, &at)] == VOLLEY_HOLE)
                 continue;
             volley_vec3 low = sample(grid, at.i, at.j), high = sample(grid, at.i + 1, at.j + 1);
             float right = sample(grid, at.i + 1, at.j).z, above = sample(grid, at.i, at.j + 1).z;
-            entry around = {{low.x, low.y, min_f(min_f(low.z, high.z), min_f(right, above))},
-                            0,
-                            {high.x, high.y, max_f(max_f(low.z, high.z), max_f(right, above))},
-                            UINT32_MAX};
-            entry_include(&box, &around);
+            aabb around = {{low.x, low.y, min_f(min_f(low.z, high.z), min_f(right, above))},
+                           0,
+                           {high.x, high.y, max_f(max_f(low.z, high.z), max_f(right, above))},
+                           UINT32_MAX};
+            aabb_include(&box, &around);
         }
         box.child = LEAF | part;
-        node_set(packets, part, &box);
+        node_set(blocks, part, &box);
     }
 }
 
-void vl_heightfield_packet(const heightfield *grid, uint32_t tile, uint32_t part, packet *triangles) {
+void vl_heightfield_block(const heightfield *grid, uint32_t tile, uint32_t part, triangle_block *triangles) {
     memset(triangles, 0, sizeof *triangles);
-    cell_cursor at = tile_cursor(grid, tile, part * PACKET_CELLS);
-    for (uint32_t cell = 0; cell < PACKET_CELLS && at.j < at.end_j; cell++, next_cell(&at))
+    cell_cursor at = tile_cursor(grid, tile, part * BLOCK_CELLS);
+    for (uint32_t cell = 0; cell < BLOCK_CELLS && at.j < at.end_j; cell++, next_cell(&at))
         for (uint32_t half = 0; half < 2 && grid->materials[cell_index(grid, &at)] != VOLLEY_HOLE; half++) {
             uint32_t lane = 2 * cell + half;
             volley_vec3 corners[3];
@@ -139,17 +139,17 @@ static uint32_t cut_block(tile_block block, uint32_t parts, tile_block *cut) {
 }
 
 // With no nodes to fill, it only counts them.
-static entry build_block(const heightfield *grid, tile_block block, bool is_root, node *nodes, uint32_t *node_count) {
-    entry box = empty_entry();
+static aabb build_block(const heightfield *grid, tile_block block, bool is_root, node *nodes, uint32_t *node_count) {
+    aabb box = empty_aabb();
     uint32_t tiles = block.width * block.height, below = 1;
     if (tiles == 1 && !is_root) {
         uint32_t tile = block.y * grid->tiles_across + block.x;
-        node packets;
-        for (uint32_t part = 0; nodes && part < TILE_PACKETS; part++) {
+        node blocks;
+        for (uint32_t part = 0; nodes && part < TILE_BLOCKS; part++) {
             if (!part)
-                vl_heightfield_tile(grid, tile, &packets);
-            entry around = node_entry(&packets, part);
-            entry_include(&box, &around);
+                vl_heightfield_tile(grid, tile, &blocks);
+            aabb around = node_aabb(&blocks, part);
+            aabb_include(&box, &around);
         }
         box.child = LEAF | tile;
         return box;
@@ -163,8 +163,8 @@ static entry build_block(const heightfield *grid, tile_block block, bool is_root
     if (nodes)
         node_clear(&nodes[index]);
     for (uint32_t lane = 0; lane < count; lane++) {
-        entry child = build_block(grid, parts[lane], false, nodes, node_count);
-        entry_include(&box, &child);
+        aabb child = build_block(grid, parts[lane], false, nodes, node_count);
+        aabb_include(&box, &child);
         if (nodes)
             node_set(&nodes[index], lane, &child);
     }
@@ -193,10 +193,10 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     for (size_t cell = 0; cell < cells; cell++)
         holes += grid.materials[cell] == VOLLEY_HOLE;
     node_count = 0;
-    entry bounds = build_block(&grid, all, true, (node *)made->nodes, &node_count);
+    aabb bounds = build_block(&grid, all, true, (node *)made->nodes, &node_count);
     vl_shape_set_bounds(made, &bounds);
     made->grid = grid;
-    made->tree.root = 0;
+    made->bvh.root = 0;
     made->leaf_count = all.width * all.height;
     made->primitive_count = 2 * (cells - holes);
     *shape = made;

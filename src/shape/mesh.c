@@ -1,4 +1,4 @@
-// Triangle meshes: a tree whose leaves are packets of triangles.
+// Triangle meshes: a BVH whose leaves are triangle blocks.
 #include "bvh/partition.h"
 #include "core/check.h"
 #include "shape/shape.h"
@@ -15,15 +15,15 @@ static volley_status read_triangle(const volley_mesh_desc *desc, size_t triangle
     return VOLLEY_OK;
 }
 
-static volley_status gather_triangles(const volley_mesh_desc *desc, entry *entries, float *areas, uint32_t *kept) {
+static volley_status gather_triangles(const volley_mesh_desc *desc, aabb *aabbs, float *areas, uint32_t *kept) {
     for (size_t triangle = 0; triangle < desc->triangle_count; triangle++) {
         volley_vec3 corners[3];
         TRY(read_triangle(desc, triangle, corners));
-        entry box = empty_entry();
+        aabb box = empty_aabb();
         for (int corner = 0; corner < 3; corner++) {
             TRY(check_point(corners[corner]));
-            entry point = point_entry(corners[corner]);
-            entry_include(&box, &point);
+            aabb point = point_aabb(corners[corner]);
+            aabb_include(&box, &point);
         }
         vec normal = cross(sub(widen(corners[1]), widen(corners[0])), sub(widen(corners[2]), widen(corners[0])));
         if (is_zero(normal))
@@ -33,66 +33,65 @@ static volley_status gather_triangles(const volley_mesh_desc *desc, entry *entri
         box.contents = UINT32_MAX;
         if (desc->contents.data)
             read_element(desc->contents, triangle, &box.contents, sizeof box.contents);
-        entries[(*kept)++] = box;
+        aabbs[(*kept)++] = box;
     }
     return VOLLEY_OK;
 }
 
-// Narrow lanes test a packet in halves, so each half should be compact. Within a half the largest come first, because
-// the first triangle that blocks a ray is the one remembered.
-static void order_packet(entry *entries, uint32_t count, const float *areas) {
+// Narrow lanes test a triangle block in halves, so each half should be compact. Within a half the largest come first,
+// because the first triangle that blocks a ray is the one remembered.
+static void order_block(aabb *aabbs, uint32_t count, const float *areas) {
     uint32_t half = WIDTH / 2, longest = 0;
-    entry centres = empty_entry();
+    aabb centres = empty_aabb();
     for (uint32_t i = 0; i < count; i++) {
-        entry centre =
-            point_entry((volley_vec3){entries[i].min[0] + entries[i].max[0], entries[i].min[1] + entries[i].max[1],
-                                      entries[i].min[2] + entries[i].max[2]});
-        entry_include(&centres, &centre);
+        aabb centre = point_aabb((volley_vec3){aabbs[i].min[0] + aabbs[i].max[0], aabbs[i].min[1] + aabbs[i].max[1],
+                                               aabbs[i].min[2] + aabbs[i].max[2]});
+        aabb_include(&centres, &centre);
     }
     for (uint32_t axis = 1; axis < 3; axis++)
         longest = centres.max[axis] - centres.min[axis] > centres.max[longest] - centres.min[longest] ? axis : longest;
-    vl_select(entries, count, half, longest);
+    vl_select(aabbs, count, half, longest);
     for (uint32_t i = 1; i < count; i++) {
-        entry moved = entries[i];
+        aabb moved = aabbs[i];
         uint32_t place = i;
-        for (; place % half && areas[entries[place - 1].child] < areas[moved.child]; place--)
-            entries[place] = entries[place - 1];
-        entries[place] = moved;
+        for (; place % half && areas[aabbs[place - 1].child] < areas[moved.child]; place--)
+            aabbs[place] = aabbs[place - 1];
+        aabbs[place] = moved;
     }
 }
 
-static void fill_packet(const volley_mesh_desc *desc, const entry *entries, uint32_t count, packet *filled) {
+static void fill_block(const volley_mesh_desc *desc, const aabb *aabbs, uint32_t count, triangle_block *filled) {
     memset(filled, 0, sizeof *filled);
     for (uint32_t lane = 0; lane < count; lane++) {
         volley_vec3 corners[3] = {{0, 0, 0}};
-        (void)read_triangle(desc, entries[lane].child, corners);
+        (void)read_triangle(desc, aabbs[lane].child, corners);
         for (int corner = 0; corner < 3; corner++) {
             filled->corners[0][corner][lane] = corners[corner].x;
             filled->corners[1][corner][lane] = corners[corner].y;
             filled->corners[2][corner][lane] = corners[corner].z;
         }
-        filled->contents[lane] = entries[lane].contents;
-        filled->primitives[lane] = entries[lane].child;
+        filled->contents[lane] = aabbs[lane].contents;
+        filled->primitives[lane] = aabbs[lane].child;
     }
 }
 
-static volley_shape *pack_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc, const built_tree *built,
-                               const entry *entries, uint32_t kept) {
-    size_t packet_bytes = built->leaf_count * sizeof(packet),
+static volley_shape *pack_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc, const built_bvh *built,
+                               const aabb *aabbs, uint32_t kept) {
+    size_t block_bytes = built->leaf_count * sizeof(triangle_block),
            material_count = desc->materials.data ? desc->triangle_count : 0;
     char *data;
     volley_shape *shape =
-        vl_shape_allocate(allocator, VOLLEY_SHAPE_MESH, built, packet_bytes + material_count * sizeof(uint32_t), &data);
+        vl_shape_allocate(allocator, VOLLEY_SHAPE_MESH, built, block_bytes + material_count * sizeof(uint32_t), &data);
     if (!shape)
         return NULL;
-    packet *packets = (packet *)data;
+    triangle_block *blocks = (triangle_block *)data;
     const leaf_range *leaves = built->leaves.data;
     for (uint32_t leaf = 0; leaf < built->leaf_count; leaf++)
-        fill_packet(desc, entries + leaves[leaf].first, leaves[leaf].count, &packets[leaf]);
-    uint32_t *materials = (uint32_t *)(data + packet_bytes);
+        fill_block(desc, aabbs + leaves[leaf].first, leaves[leaf].count, &blocks[leaf]);
+    uint32_t *materials = (uint32_t *)(data + block_bytes);
     for (size_t triangle = 0; triangle < material_count; triangle++)
         read_element(desc->materials, triangle, &materials[triangle], sizeof *materials);
-    shape->packets = packets;
+    shape->blocks = blocks;
     shape->materials = material_count ? materials : NULL;
     shape->has_contents = desc->contents.data != NULL;
     shape->contents = shape->has_contents ? built->bounds.contents : VOLLEY_SOLID;
@@ -118,22 +117,22 @@ static volley_status make_mesh(const volley_allocator *allocator, const void *gi
     if (desc.triangle_count > VOLLEY_MAX_PRIMITIVES)
         return VOLLEY_ERROR_TOO_LARGE;
     buffer scratch = {NULL, 0};
-    if (!vl_buffer_reserve(allocator, &scratch, desc.triangle_count, sizeof(entry) + sizeof(float)))
+    if (!vl_buffer_reserve(allocator, &scratch, desc.triangle_count, sizeof(aabb) + sizeof(float)))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    entry *entries = scratch.data;
-    float *areas = (float *)(entries + desc.triangle_count);
+    aabb *aabbs = scratch.data;
+    float *areas = (float *)(aabbs + desc.triangle_count);
     uint32_t kept = 0;
-    built_tree built = {0};
-    volley_status status = gather_triangles(&desc, entries, areas, &kept);
-    if (!status && vl_build_tree(allocator, entries, kept, WIDTH, areas, &built)) {
+    built_bvh built = {0};
+    volley_status status = gather_triangles(&desc, aabbs, areas, &kept);
+    if (!status && vl_build_bvh(allocator, aabbs, kept, WIDTH, areas, &built)) {
         const leaf_range *leaves = built.leaves.data;
         for (uint32_t leaf = 0; leaf < built.leaf_count; leaf++)
-            order_packet(entries + leaves[leaf].first, leaves[leaf].count, areas);
-        *shape = pack_mesh(allocator, &desc, &built, entries, kept);
+            order_block(aabbs + leaves[leaf].first, leaves[leaf].count, areas);
+        *shape = pack_mesh(allocator, &desc, &built, aabbs, kept);
     }
     if (!status && !*shape)
         status = VOLLEY_ERROR_OUT_OF_MEMORY;
-    vl_release_built_tree(allocator, &built);
+    vl_release_built_bvh(allocator, &built);
     vl_buffer_release(allocator, &scratch);
     return status;
 }

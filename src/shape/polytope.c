@@ -153,9 +153,9 @@ static volley_status measure(const vec *vertices, const side *sides, polytope *m
         return VOLLEY_ERROR_FLAT_HULL;
     // Wide enough that rounding to float cannot cut into the solid.
     vec slack = all_axes(0x1p-23 * reach);
-    entry top = point_entry(narrow(add(high, slack)));
-    made->bounds = point_entry(narrow(sub(low, slack)));
-    entry_include(&made->bounds, &top);
+    aabb top = point_aabb(narrow(add(high, slack)));
+    made->bounds = point_aabb(narrow(sub(low, slack)));
+    aabb_include(&made->bounds, &top);
     made->reach = (float)reach;
     made->inradius = (float)inradius;
     return VOLLEY_OK;
@@ -186,14 +186,14 @@ volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uin
         ((face *)builder->faces.data)[builder->face_count++] = rescaled_face(&planes[sides[i].source], sides[i].source);
     builder->vertex_count += made.vertex_count;
     builder->edge_count += made.edge_count;
-    builder->packet_count += divide_up(made.face_count, WIDTH);
+    builder->block_count += divide_up(made.face_count, WIDTH);
     *added = (polytope *)builder->polytopes.data + builder->polytope_count++;
     **added = made;
     return VOLLEY_OK;
 }
 
 size_t vl_polytopes_bytes(const polytope_builder *builder) {
-    return builder->packet_count * sizeof(plane_packet) + builder->polytope_count * sizeof(polytope) +
+    return builder->block_count * sizeof(plane_block) + builder->polytope_count * sizeof(polytope) +
            builder->face_count * sizeof(face) + builder->vertex_count * sizeof(vec) +
            builder->edge_count * sizeof(edge);
 }
@@ -207,26 +207,26 @@ static void *take(char **memory, const buffer *source, size_t bytes) {
 }
 
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
-    plane_packet *packets = (plane_packet *)memory;
-    memory += builder->packet_count * sizeof(plane_packet);
+    plane_block *blocks = (plane_block *)memory;
+    memory += builder->block_count * sizeof(plane_block);
     polytope *polytopes = take(&memory, &builder->polytopes, builder->polytope_count * sizeof(polytope));
     const face *faces = take(&memory, &builder->faces, builder->face_count * sizeof(face));
     const vec *vertices = take(&memory, &builder->vertices, builder->vertex_count * sizeof(vec));
     const edge *edges = take(&memory, &builder->edges, builder->edge_count * sizeof(edge));
     for (polytope *solid = polytopes; solid < polytopes + builder->polytope_count; solid++) {
-        solid->planes = packets;
+        solid->planes = blocks;
         solid->faces = faces;
         solid->vertices = vertices;
         solid->edges = edges;
-        size_t packet_count = divide_up(solid->face_count, WIDTH);
-        for (size_t i = 0; i < packet_count * WIDTH; i++) {
+        size_t block_count = divide_up(solid->face_count, WIDTH);
+        for (size_t i = 0; i < block_count * WIDTH; i++) {
             const face *plane = &faces[i % solid->face_count];
             double size = length(plane->normal);
             for (uint32_t axis = 0; axis < 3; axis++)
-                packets[i / WIDTH].normal[axis][i % WIDTH] = (float)(component(plane->normal, axis) / size);
-            packets[i / WIDTH].distance[i % WIDTH] = (float)(plane->distance / size);
+                blocks[i / WIDTH].normal[axis][i % WIDTH] = (float)(component(plane->normal, axis) / size);
+            blocks[i / WIDTH].distance[i % WIDTH] = (float)(plane->distance / size);
         }
-        packets += packet_count;
+        blocks += block_count;
         faces += solid->face_count;
         vertices += solid->vertex_count;
         edges += solid->edge_count;

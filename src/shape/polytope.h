@@ -18,13 +18,13 @@ typedef struct edge {
 } edge;
 
 typedef struct polytope {
-    const plane_packet *planes;
+    const plane_block *planes;
     const face *faces;
     const vec *vertices;
     const edge *edges;
     uint32_t face_count, vertex_count, edge_count;
     uint32_t primitive, contents, material;
-    entry bounds;
+    aabb bounds;
     float reach;    // The largest coordinate
     float inradius; // Of a ball that fits inside
 } polytope;
@@ -33,7 +33,7 @@ typedef struct polytope {
 typedef struct polytope_builder {
     const volley_allocator *allocator;
     buffer polytopes, faces, vertices, edges, scratch;
-    size_t polytope_count, face_count, vertex_count, edge_count, packet_count;
+    size_t polytope_count, face_count, vertex_count, edge_count, block_count;
 } polytope_builder;
 
 // Adds the space behind the planes, of which only `normal` and `distance` are read. If that space is flat, empty or

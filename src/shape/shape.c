@@ -3,7 +3,7 @@
 #include "core/check.h"
 #include "core/float_mode.h"
 
-volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_tree *built,
+volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_bvh *built,
                                 size_t data_bytes, char **data) {
     size_t header_bytes = divide_up(sizeof(volley_shape), CACHE_LINE) * CACHE_LINE;
     size_t node_bytes = built ? built->node_count * sizeof(node) : 0, bytes = header_bytes + node_bytes + data_bytes;
@@ -18,7 +18,7 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
                             .allocator = *allocator};
     atomic_init(&shape->references, 1);
     shape->nodes = (char *)shape + header_bytes;
-    shape->tree = (tree){&shape->nodes, 31, ~LEAF, sizeof(node), node_bytes ? 0 : NO_CHILD};
+    shape->bvh = (bvh){&shape->nodes, 31, ~LEAF, sizeof(node), node_bytes ? 0 : NO_CHILD};
     if (node_bytes)
         memcpy(shape->nodes, built->nodes.data, node_bytes);
     if (built) {
@@ -29,8 +29,8 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
     return shape;
 }
 
-void vl_shape_set_bounds(volley_shape *shape, const entry *bounds) {
-    shape->bounds = entry_bounds(bounds);
+void vl_shape_set_bounds(volley_shape *shape, const aabb *bounds) {
+    shape->bounds = aabb_bounds(bounds);
     if (bounds->min[0] > bounds->max[0])
         return;
     vec low = widen(shape->bounds.min), high = widen(shape->bounds.max);

@@ -1,4 +1,4 @@
-// A shape is one allocation: this header, its tree's nodes, and then its own data.
+// A shape is one allocation: this header, its BVH's nodes, and then its own data.
 #ifndef VOLLEY_SHAPE_SHAPE_H
 #define VOLLEY_SHAPE_SHAPE_H
 
@@ -27,10 +27,10 @@ struct volley_shape {
 
     volley_shape_kind kind;
     bool has_contents, one_sided;
-    tree tree;
-    const packet *packets;     // Of a mesh
-    const polytope *polytopes; // Of a hull or brush set
-    const uint32_t *materials; // Of a mesh, by primitive; may be null
+    bvh bvh;
+    const triangle_block *blocks; // Of a mesh
+    const polytope *polytopes;    // Of a hull or brush set
+    const uint32_t *materials;    // Of a mesh, by primitive; may be null
     heightfield grid;
     uint32_t leaf_count;
     uint32_t contents;
@@ -48,22 +48,22 @@ static inline bool shape_is_round(const volley_shape *shape) {
     return shape->kind <= VOLLEY_SHAPE_CAPSULE;
 }
 
-// Makes a shape with a copy of the tree, which may be null, and `data_bytes` of aligned room at `*data`.
-volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_tree *built,
+// Makes a shape with a copy of the BVH, which may be null, and `data_bytes` of aligned room at `*data`.
+volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_bvh *built,
                                 size_t data_bytes, char **data);
-void vl_shape_set_bounds(volley_shape *shape, const entry *bounds);
+void vl_shape_set_bounds(volley_shape *shape, const aabb *bounds);
 
 // Every constructor goes through this: it checks the common arguments and sets the float mode.
 typedef volley_status shape_maker(const volley_allocator *allocator, const void *desc, volley_shape **shape);
 volley_status vl_shape_create(shape_maker *make, const volley_allocator *allocator, const void *desc,
                               volley_shape **shape);
 
-// A tile of a heightfield is this many packets at most.
-enum { TILE_CELLS = 64, PACKET_CELLS = WIDTH / 2, TILE_PACKETS = TILE_CELLS / PACKET_CELLS };
+// A tile of a heightfield is this many triangle blocks at most.
+enum { TILE_CELLS = 64, BLOCK_CELLS = WIDTH / 2, TILE_BLOCKS = TILE_CELLS / BLOCK_CELLS };
 
-// The box around each packet of a tile, as the lanes of a node; and one such packet.
-void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *packets);
-void vl_heightfield_packet(const heightfield *grid, uint32_t tile, uint32_t part, packet *triangles);
+// The box around each triangle block of a tile, as the lanes of a node; and one such triangle block.
+void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *blocks);
+void vl_heightfield_block(const heightfield *grid, uint32_t tile, uint32_t part, triangle_block *triangles);
 void vl_heightfield_triangle(const heightfield *grid, uint32_t primitive, vec corners[3]);
 
 #endif

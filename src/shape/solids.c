@@ -67,7 +67,7 @@ volley_status volley_shape_create_hull(const volley_allocator *allocator, const 
 }
 
 static volley_status add_brushes(polytope_builder *builder, const volley_brushes_desc *desc, buffer *faces,
-                                 entry *entries) {
+                                 aabb *aabbs) {
     for (size_t i = 0; i < desc->brush_count; i++) {
         volley_brush brush;
         read_element(desc->brushes, i, &brush, sizeof brush);
@@ -85,13 +85,13 @@ static volley_status add_brushes(polytope_builder *builder, const volley_brushes
         added->contents = added->bounds.contents = brush.contents;
         added->material = brush.material;
         added->bounds.child = (uint32_t)builder->polytope_count - 1;
-        entries[added->bounds.child] = added->bounds;
+        aabbs[added->bounds.child] = added->bounds;
     }
     return VOLLEY_OK;
 }
 
-// The polytopes stay in the order of their indices, and the tree's leaves name them directly.
-static volley_shape *pack_brushes(const polytope_builder *builder, const built_tree *built, const entry *entries) {
+// The polytopes stay in the order of their indices, and the BVH's leaves name them directly.
+static volley_shape *pack_brushes(const polytope_builder *builder, const built_bvh *built, const aabb *aabbs) {
     char *data;
     volley_shape *shape =
         vl_shape_allocate(builder->allocator, VOLLEY_SHAPE_BRUSHES, built, vl_polytopes_bytes(builder), &data);
@@ -104,7 +104,7 @@ static volley_shape *pack_brushes(const polytope_builder *builder, const built_t
     for (size_t i = 0; i < (size_t)built->node_count * WIDTH; i++) {
         uint32_t *child = &((node *)shape->nodes)[i / WIDTH].children[i % WIDTH];
         if (*child != NO_CHILD && (*child & LEAF))
-            *child = LEAF | entries[((const leaf_range *)built->leaves.data)[*child & ~LEAF].first].child;
+            *child = LEAF | aabbs[((const leaf_range *)built->leaves.data)[*child & ~LEAF].first].child;
     }
     return shape;
 }
@@ -118,19 +118,19 @@ static volley_status make_brushes(const volley_allocator *allocator, const void 
     if (desc.brush_count > VOLLEY_MAX_PRIMITIVES)
         return VOLLEY_ERROR_TOO_LARGE;
     polytope_builder builder = {.allocator = allocator};
-    buffer faces = {NULL, 0}, entries = {NULL, 0};
-    built_tree built = {0};
-    volley_status status = vl_buffer_reserve(allocator, &entries, desc.brush_count, sizeof(entry))
-                               ? add_brushes(&builder, &desc, &faces, entries.data)
+    buffer faces = {NULL, 0}, aabbs = {NULL, 0};
+    built_bvh built = {0};
+    volley_status status = vl_buffer_reserve(allocator, &aabbs, desc.brush_count, sizeof(aabb))
+                               ? add_brushes(&builder, &desc, &faces, aabbs.data)
                                : VOLLEY_ERROR_OUT_OF_MEMORY;
-    if (!status && vl_build_tree(allocator, entries.data, (uint32_t)builder.polytope_count, 1, NULL, &built))
-        *shape = pack_brushes(&builder, &built, entries.data);
+    if (!status && vl_build_bvh(allocator, aabbs.data, (uint32_t)builder.polytope_count, 1, NULL, &built))
+        *shape = pack_brushes(&builder, &built, aabbs.data);
     if (*shape)
         (*shape)->dropped_count = desc.brush_count - builder.polytope_count;
     else if (!status)
         status = VOLLEY_ERROR_OUT_OF_MEMORY;
-    vl_release_built_tree(allocator, &built);
-    vl_buffer_release(allocator, &entries);
+    vl_release_built_bvh(allocator, &built);
+    vl_buffer_release(allocator, &aabbs);
     vl_buffer_release(allocator, &faces);
     vl_polytope_builder_release(&builder);
     return status;

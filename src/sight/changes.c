@@ -34,7 +34,7 @@ static void list_seen(volley_sight *self) {
     self->next_seen.count = 0;
     for (size_t rank = 0; rank < self->frame.observer_count; rank++) {
         const volley_observer *observer = observer_at(self, rank);
-        const gaze *own = (const gaze *)self->gazes.data + rank;
+        const view_cone *own = (const view_cone *)self->view_cones.data + rank;
         for (size_t pair = own->first_pair; pair < own->first_pair + own->pair_count; pair++)
             if (points[pair])
                 append(&self->next_seen,

@@ -1,4 +1,4 @@
-// Finds the targets that each observer might see, through a tree of the targets that is built anew for every call.
+// Finds the targets that each observer might see, through a BVH of the targets that is built anew for every call.
 #include "area/graph.h"
 #include "bvh/partition.h"
 #include "core/sort.h"
@@ -7,15 +7,15 @@
 // A point this close to the side of the cone is within it, since the angle was rounded to float.
 #define CONE_TOLERANCE 0x1p-22
 
-static bool target_box(const volley_target *target, entry *box) {
-    *box = empty_entry();
+static bool target_box(const volley_target *target, aabb *box) {
+    *box = empty_aabb();
     if (target->point_count > VOLLEY_MAX_TARGET_POINTS || (target->point_count && !target->points))
         return false;
     for (uint32_t i = 0; i < target->point_count; i++) {
         if (!point_in_range(target->points[i]))
             return false;
-        entry point = point_entry(target->points[i]);
-        entry_include(box, &point);
+        aabb point = point_aabb(target->points[i]);
+        aabb_include(box, &point);
     }
     box->contents = target->team ? target->team : 1;
     return true;
@@ -29,35 +29,35 @@ static size_t child_count(size_t count) {
 }
 
 uint32_t vl_sight_gather_targets(volley_sight *self) {
-    entry *entries = self->entries.data;
-    self->entry_count = 0;
+    aabb *aabbs = self->aabbs.data;
+    self->aabb_count = 0;
     for (size_t rank = 0; rank < self->frame.target_count; rank++) {
-        entry *box = &entries[self->entry_count];
+        aabb *box = &aabbs[self->aabb_count];
         bool valid = target_box(target_at(self, rank), box);
         box->child = LEAF | (uint32_t)rank;
         self->invalid_count += !valid;
-        self->entry_count += valid && target_at(self, rank)->point_count;
+        self->aabb_count += valid && target_at(self, rank)->point_count;
     }
-    size_t children = child_count(self->entry_count);
-    vl_partition(entries, self->entry_count, children);
+    size_t children = child_count(self->aabb_count);
+    vl_partition(aabbs, self->aabb_count, children);
     node_clear(self->nodes.data);
     atomic_store_explicit(&self->node_count, 1, memory_order_relaxed);
     return (uint32_t)children;
 }
 
-static void fill_lane(volley_sight *self, node *parent, entry *entries, size_t count, uint32_t lane) {
+static void fill_lane(volley_sight *self, node *parent, aabb *aabbs, size_t count, uint32_t lane) {
     size_t siblings = child_count(count), first = group_start(count, siblings, lane);
-    entries += first;
+    aabbs += first;
     count = group_start(count, siblings, lane + 1) - first;
-    entry box = entries[0];
+    aabb box = aabbs[0];
     if (count > 1) {
         uint32_t index = atomic_fetch_add_explicit(&self->node_count, 1, memory_order_relaxed);
         node *made = (node *)self->nodes.data + index;
         node_clear(made);
         if (count > WIDTH)
-            vl_partition(entries, count, child_count(count));
+            vl_partition(aabbs, count, child_count(count));
         for (uint32_t child = 0; child < child_count(count); child++)
-            fill_lane(self, made, entries, count, child);
+            fill_lane(self, made, aabbs, count, child);
         self->space.view->state.kernels->enclose(made, &box);
         box.child = index;
     }
@@ -66,7 +66,7 @@ static void fill_lane(volley_sight *self, node *parent, entry *entries, size_t c
 
 void vl_sight_build_subtree(void *sight, uint32_t lane) {
     volley_sight *self = sight;
-    fill_lane(self, self->nodes.data, self->entries.data, self->entry_count, lane);
+    fill_lane(self, self->nodes.data, self->aabbs.data, self->aabb_count, lane);
 }
 
 static bool has_cone(const volley_observer *observer) {
@@ -79,28 +79,30 @@ bool vl_observer_is_valid(const volley_observer *observer) {
            !(has_cone(observer) && is_zero(widen(observer->facing)));
 }
 
-static cone cone_of(const volley_observer *observer, gaze *gaze) {
+static cone cone_of(const volley_observer *observer, view_cone *view_cone) {
     double sine = 0;
-    gaze->cosine = -1;
-    gaze->facing = has_cone(observer) ? normalized(widen(observer->facing)) : (vec){0, 0, 0};
-    gaze->range = observer->range > 0 ? observer->range : 4 * VOLLEY_MAX_COORDINATE;
+    view_cone->cosine = -1;
+    view_cone->facing = has_cone(observer) ? normalized(widen(observer->facing)) : (vec){0, 0, 0};
+    view_cone->range = observer->range > 0 ? observer->range : 4 * VOLLEY_MAX_COORDINATE;
     if (has_cone(observer))
-        sine_cosine(observer->field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &gaze->cosine);
-    volley_vec3 facing = narrow(gaze->facing);
+        sine_cosine(observer->field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &view_cone->cosine);
+    volley_vec3 facing = narrow(view_cone->facing);
     return (cone){{observer->eye.x, observer->eye.y, observer->eye.z},
                   {facing.x, facing.y, facing.z},
-                  (float)gaze->range,
+                  (float)view_cone->range,
                   (float)sine,
-                  (float)gaze->cosine,
+                  (float)view_cone->cosine,
                   observer->teams ? observer->teams : UINT32_MAX};
 }
 
-uint32_t vl_points_in_view(const volley_observer *observer, const gaze *gaze, const volley_target *target) {
+uint32_t vl_points_in_view(const volley_observer *observer, const view_cone *view_cone, const volley_target *target) {
     uint32_t points = 0;
     for (uint32_t i = 0; i < target->point_count; i++) {
         vec offset = sub(widen(target->points[i]), widen(observer->eye));
         double distance = length(offset);
-        points |= (uint32_t)((distance <= gaze->range) & (dot(offset, gaze->facing) >= gaze->cosine * distance)) << i;
+        points |= (uint32_t)((distance <= view_cone->range) &
+                             (dot(offset, view_cone->facing) >= view_cone->cosine * distance))
+                  << i;
     }
     return observer->entity && observer->entity == target->entity ? 0 : points;
 }
@@ -123,10 +125,10 @@ static size_t find_candidates(const volley_sight *self, const cone *cone, const 
     return count;
 }
 
-static uint32_t without_hidden(const volley_areas *areas, const whereabouts *eye, const volley_target *target,
+static uint32_t without_hidden(const volley_areas *areas, const area_set *eye, const volley_target *target,
                                uint32_t points) {
     FOR_EACH_BIT (point, points) {
-        whereabouts there;
+        area_set there;
         vl_areas_find(areas, target->points[point], &there);
         points &= ~((uint32_t)vl_areas_hide(areas, eye, &there) << point);
     }
@@ -138,7 +140,7 @@ static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
            end = min_size(first + OBSERVERS_PER_SLICE, self->frame.observer_count), rays = 0;
     for (size_t rank = first; rank < end; rank++) {
         const volley_observer *observer = observer_at(self, rank);
-        gaze *own = (gaze *)self->gazes.data + rank;
+        view_cone *own = (view_cone *)self->view_cones.data + rank;
         if (!own->looks)
             continue;
         cone view = cone_of(observer, own);
@@ -147,7 +149,7 @@ static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
         if (!lists)
             continue;
         vl_sort_keys(pairs, own->pair_count);
-        whereabouts eye;
+        area_set eye;
         if (self->frame.areas)
             vl_areas_find(self->frame.areas, observer->eye, &eye);
         for (size_t i = 0; i < own->pair_count; i++) {

@@ -17,7 +17,7 @@ volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **
 void volley_sight_destroy(volley_sight *sight) {
     if (!sight)
         return;
-    buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->gazes,       &sight->entries,
+    buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->view_cones,  &sight->aabbs,
                          &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
                          &sight->next_seen.items, &sight->entered.items, &sight->left.items};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -84,7 +84,7 @@ static void trace_slice(void *owner, uint32_t slice) {
         }
     }
     trace_rays(&run, &waiting, points_seen);
-    vl_workspace_count(&self->space, &run.tally);
+    vl_workspace_count(&self->space, &run.stats);
 }
 
 static phase trace_pairs(volley_sight *self, volley_status *status) {
@@ -101,7 +101,8 @@ static size_t observer_slices(const volley_sight *self) {
 
 static phase list_candidates(volley_sight *self, volley_status *status) {
     self->pair_count = 0;
-    for (gaze *own = self->gazes.data; own < (gaze *)self->gazes.data + self->frame.observer_count; own++) {
+    for (view_cone *own = self->view_cones.data; own < (view_cone *)self->view_cones.data + self->frame.observer_count;
+         own++) {
         own->first_pair = self->pair_count;
         self->pair_count += own->pair_count;
         if (self->pair_count > INT32_MAX)
@@ -119,14 +120,14 @@ static phase count_candidates(volley_sight *self, volley_status *status) {
     for (size_t rank = 0; rank < self->frame.observer_count; rank++) {
         const volley_observer *observer = observer_at(self, rank);
         bool sits_out = observer->flags == VOLLEY_OBSERVER_SITS_OUT, valid = sits_out || vl_observer_is_valid(observer);
-        ((gaze *)self->gazes.data)[rank] = (gaze){.looks = valid && !sits_out};
+        ((view_cone *)self->view_cones.data)[rank] = (view_cone){.looks = valid && !sits_out};
         self->invalid_count += !valid;
     }
     return then(self, vl_sight_count_candidates, observer_slices(self), observer_slices(self) >= SLICES_WORTH_SHARING,
                 list_candidates);
 }
 
-static phase build_tree(volley_sight *self, volley_status *status) {
+static phase build_bvh(volley_sight *self, volley_status *status) {
     *status = VOLLEY_OK;
     return then(self, vl_sight_build_subtree, vl_sight_gather_targets(self),
                 self->frame.target_count >= TARGETS_WORTH_SHARING, count_candidates);
@@ -137,15 +138,15 @@ static phase put_in_order(volley_sight *self, volley_status *status) {
     size_t observers = self->frame.observer_count, targets = self->frame.target_count;
     // A node has at least half of its lanes in use, or is one of few at the top.
     if (!vl_buffer_reserve(allocator, &self->observer_order, observers, sizeof(uint64_t)) ||
-        !vl_buffer_reserve(allocator, &self->gazes, observers, sizeof(gaze)) ||
+        !vl_buffer_reserve(allocator, &self->view_cones, observers, sizeof(view_cone)) ||
         !vl_buffer_reserve(allocator, &self->target_order, targets, sizeof(uint64_t)) ||
-        !vl_buffer_reserve(allocator, &self->entries, targets + 1, sizeof(entry)) ||
+        !vl_buffer_reserve(allocator, &self->aabbs, targets + 1, sizeof(aabb)) ||
         !vl_buffer_reserve(allocator, &self->nodes, targets / (WIDTH / 2 - 1) + WIDTH, sizeof(node)))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
     if (!vl_order_by_id(VOLLEY_ARRAY(self->frame.observers), observers, self->observer_order.data) ||
         !vl_order_by_id(VOLLEY_ARRAY(self->frame.targets), targets, self->target_order.data))
         return end_with(self, VOLLEY_ERROR_DUPLICATE, status);
-    return then(self, NULL, 0, false, build_tree);
+    return then(self, NULL, 0, false, build_bvh);
 }
 
 static phase plan(void *owner, volley_status *status) {

@@ -1,4 +1,4 @@
-// The state of sight. A call puts the targets in a tree, finds each observer's candidates in it, traces those, and
+// The state of sight. A call puts the targets in a BVH, finds each observer's candidates in it, traces those, and
 // compares what is seen with the last call. Observers and targets are known by their rank in order of id.
 #ifndef VOLLEY_SIGHT_SIGHT_H
 #define VOLLEY_SIGHT_SIGHT_H
@@ -12,20 +12,20 @@ typedef struct sighting_list {
 } sighting_list;
 
 // An observer's view, in the precision that decides.
-typedef struct gaze {
+typedef struct view_cone {
     vec facing;
     double cosine, range;
     size_t first_pair, pair_count;
     bool looks; // Valid, and not sitting out
-} gaze;
+} view_cone;
 
 struct volley_sight {
     workspace space;
     volley_sight_frame frame;
     phase (*step)(volley_sight *self, volley_status *status);
     buffer observer_order, target_order; // uint64_t: the id above the index
-    buffer gazes, entries, nodes;
-    size_t entry_count;
+    buffer view_cones, aabbs, nodes;
+    size_t aabb_count;
     _Atomic uint32_t node_count;
     buffer pairs;       // uint64_t while sorting: an observer's rank above a target's
     buffer points_seen; // uint32_t for each pair
@@ -50,7 +50,7 @@ void vl_sight_list_candidates(void *sight, uint32_t slice);
 bool vl_observer_is_valid(const volley_observer *observer);
 
 // Bit i: point i is within the observer's range and cone.
-uint32_t vl_points_in_view(const volley_observer *observer, const gaze *gaze, const volley_target *target);
+uint32_t vl_points_in_view(const volley_observer *observer, const view_cone *view_cone, const volley_target *target);
 
 // sight_changes.c: makes the lists from the traced pairs. On failure the state is as it was.
 bool vl_sight_compare(volley_sight *self);

@@ -16,7 +16,7 @@ ALWAYS_INLINE lane_mask surely_blocks(lanes3 from, lanes3 move, const guesses *g
     lanes3 side = sub3(corners[1], corners[0]), other = sub3(corners[2], corners[0]), offset = sub3(from, corners[0]);
     lanes size = lane_max(magnitude3(side), magnitude3(other)),
           reach = most_of(size, magnitude3(move), magnitude3(offset));
-    lanes doubt = lane_add_product(splat(0x1p-100f), lane_mul(lane_mul(reach, reach), size), splat(0x1p-16f));
+    lanes error_bound = lane_add_product(splat(0x1p-100f), lane_mul(lane_mul(reach, reach), size), splat(0x1p-16f));
 
     lanes3 across = cross3(move, other), along = cross3(offset, side);
     lanes whole = dot3(side, across), sign = lane_and(whole, lane_load(&guesses->back_signs[first]));
@@ -24,7 +24,7 @@ ALWAYS_INLINE lane_mask surely_blocks(lanes3 from, lanes3 move, const guesses *g
           time = lane_xor(dot3(other, along), sign);
     whole = lane_xor(whole, sign);
     lanes within = least_of(u, v, lane_sub(lane_sub(whole, u), v));
-    return lane_less(doubt,
+    return lane_less(error_bound,
                      least_of(within, time, lane_sub(lane_mul(whole, lane_load(&guesses->limits[first])), time)));
 }
 

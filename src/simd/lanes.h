@@ -25,7 +25,7 @@
 #include "simd/lanes_sse2.h"
 #endif
 
-// Runs its body for each register's worth of a node or packet, with `first` at its first lane.
+// Runs its body for each register's worth of a node or triangle block, with `first` at its first lane.
 #define FOR_EACH_LANE_GROUP(first)                                                                                     \
     UNROLLED                                                                                                           \
     for (uint32_t first = 0; (first) < WIDTH; (first) += LANES)

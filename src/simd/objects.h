@@ -14,14 +14,14 @@ typedef struct lane_objects {
 } lane_objects;
 
 // In the same order of operations as the scalar reference.
-ALWAYS_INLINE lane_objects gather_objects(const record *const *objects) {
+ALWAYS_INLINE lane_objects gather_objects(const hot_data *const *objects) {
     const char *shapes[LANES];
     for (uint32_t lane = 0; lane < LANES; lane++)
         shapes[lane] = (const char *)objects[lane]->shape;
     lanes q[4], position[4], scale[4], centre[4], half[4];
-    gather_fields((const char *const *)objects, offsetof(record, rotation), q);
-    gather_fields((const char *const *)objects, offsetof(record, position), position);
-    gather_fields((const char *const *)objects, offsetof(record, scale), scale);
+    gather_fields((const char *const *)objects, offsetof(hot_data, rotation), q);
+    gather_fields((const char *const *)objects, offsetof(hot_data, position), position);
+    gather_fields((const char *const *)objects, offsetof(hot_data, scale), scale);
     gather_fields(shapes, offsetof(volley_shape, centre), centre);
     gather_fields(shapes, offsetof(volley_shape, half_extents), half);
 
@@ -49,7 +49,7 @@ ALWAYS_INLINE lane_objects gather_objects(const record *const *objects) {
     return group;
 }
 
-static void place(const record *const *objects, uint32_t count, node *node) {
+static void place(const hot_data *const *objects, uint32_t count, node *node) {
     FOR_EACH_LANE_GROUP (first) {
         lane_objects group = gather_objects(objects + first);
         lanes grown = lane_add(group.radius, lane_mul(splat(PLACE_PAD), group.size)), last_row[4];
@@ -66,13 +66,13 @@ static void place(const record *const *objects, uint32_t count, node *node) {
             lane_store(&node->bounds[2 * axis + 1][first],
                        lane_select(used, lane_add(middle, extent), splat(-INFINITY)));
         }
-        gather_fields((const char *const *)objects + first, offsetof(record, flags) - 3 * sizeof(float), last_row);
+        gather_fields((const char *const *)objects + first, offsetof(hot_data, flags) - 3 * sizeof(float), last_row);
         lane_mask enabled = mask_and(used, lane_disjoint(last_row[3], splat_bits(VOLLEY_OBJECT_DISABLED)));
         lane_store(&node->contents[first], lane_select(enabled, group.contents, splat(0)));
     }
 }
 
-static void enclose(const node *node, entry *box) {
+static void enclose(const node *node, aabb *box) {
     UNROLLED
     for (size_t axis = 0; axis < 3; axis++) {
         lanes low = splat(INFINITY), high = splat(-INFINITY);
@@ -94,19 +94,19 @@ ALWAYS_INLINE lanes3 load_corner(const node *node, uint32_t first, uint32_t high
                     lane_load(&node->bounds[4 + high][first])};
 }
 
-static uint32_t find_strays(const node *node, const float home[6]) {
-    uint32_t strays = 0;
+static uint32_t find_escaped(const node *node, const float centroid_bounds[6]) {
+    uint32_t escaped = 0;
     FOR_EACH_LANE_GROUP (first) {
         UNROLLED
         for (size_t axis = 0; axis < 3; axis++) {
             lanes centre =
                 lane_add(lane_load(&node->bounds[2 * axis][first]), lane_load(&node->bounds[2 * axis + 1][first]));
-            strays |= mask_bits(mask_or(lane_less(centre, splat(home[2 * axis])),
-                                        lane_less(splat(home[2 * axis + 1]), centre)))
-                      << first;
+            escaped |= mask_bits(mask_or(lane_less(centre, splat(centroid_bounds[2 * axis])),
+                                         lane_less(splat(centroid_bounds[2 * axis + 1]), centre)))
+                       << first;
         }
     }
-    return strays;
+    return escaped;
 }
 
 ALWAYS_INLINE lanes box_area(lanes3 sides) {
@@ -119,7 +119,7 @@ ALWAYS_INLINE lanes3 max3(lanes3 a, lanes3 b) {
     return (lanes3){lane_max(a.x, b.x), lane_max(a.y, b.y), lane_max(a.z, b.z)};
 }
 
-static uint32_t choose_child(const node *node, const entry *object) {
+static uint32_t choose_child(const node *node, const aabb *object) {
     lanes costs[WIDTH / LANES], least = splat(INFINITY);
     FOR_EACH_LANE_GROUP (first) {
         lanes3 low = load_corner(node, first, 0), high = load_corner(node, first, 1);
@@ -159,7 +159,7 @@ ALWAYS_INLINE ball_verdict ball_node(const volley_vec3 *centre, float radius, ui
     return verdict;
 }
 
-static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const record *const *objects) {
+static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
     ball_verdict verdict = {0, 0};
     FOR_EACH_LANE_GROUP (first) {
         lane_objects group = gather_objects(objects + first);
@@ -174,9 +174,10 @@ static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const 
             squared = lane_add_product(squared, beyond, beyond);
         }
         lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
-        lanes doubt = lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
-        verdict.possible |= mask_bits(lane_at_most(excess, doubt)) << first;
-        verdict.certain |= mask_bits(mask_and(lane_less(excess, lane_negate(doubt)), group.fills_box)) << first;
+        lanes error_bound =
+            lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
+        verdict.possible |= mask_bits(lane_at_most(excess, error_bound)) << first;
+        verdict.certain |= mask_bits(mask_and(lane_less(excess, lane_negate(error_bound)), group.fills_box)) << first;
     }
     return verdict;
 }
@@ -215,25 +216,25 @@ ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t cho
     return count;
 }
 
-static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const tree *tree, const node *parent,
-                        uint32_t chosen, index_list *certain, index_list *doubted) {
+static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const bvh *bvh, const node *parent,
+                        uint32_t chosen, index_list *certain, index_list *candidates) {
     const volley_vec3 point = *centre;
     const node *leaves[WIDTH];
     ball_verdict verdicts[WIDTH];
     uint32_t count = 0;
     FOR_EACH_BIT (lane, chosen) {
-        leaves[count] = tree_node(tree, parent->children[lane]);
+        leaves[count] = bvh_node(bvh, parent->children[lane]);
         verdicts[count] = ball_node(&point, radius, mask, leaves[count]);
         count++;
     }
-    index_list sure = *certain, unsure = *doubted;
+    index_list sure = *certain, unsure = *candidates;
     for (uint32_t i = 0; i < count; i++) {
         sure.count += pack(sure.indices + sure.count, leaves[i]->children, verdicts[i].certain);
         unsure.count +=
             pack(unsure.indices + unsure.count, leaves[i]->children, verdicts[i].possible & ~verdicts[i].certain);
     }
     certain->count = sure.count;
-    doubted->count = unsure.count;
+    candidates->count = unsure.count;
 }
 
 // Sets a bit for each number; a number's place is then the count of bits below its own.

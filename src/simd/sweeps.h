@@ -1,4 +1,4 @@
-// Moving shapes against packets of triangles and of planes, by separating axes across lanes.
+// Moving shapes against triangle blocks and of planes, by separating axes across lanes.
 //
 // Along any axis, the outline and a triangle overlap only for a span of time, and they can touch only when all the
 // spans do. For a box, thirteen axes make that exact. For a sphere or capsule, axes through the closest points come
@@ -109,31 +109,32 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
 }
 
 // The three coordinate axes are the slab test of each triangle's box. It is cheap, and often settles a whole group.
-ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const probe *probe, const packet *packet, uint32_t first) {
+ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *traversal, const triangle_block *triangles,
+                                uint32_t first) {
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         lanes times[3];
         UNROLLED
         for (int i = 0; i < 3; i++)
-            times[i] = lane_mul(lane_load(&packet->corners[axis][i][first]), splat(probe->inverse[axis]));
-        self->enter =
-            lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(probe->near_offset[axis])));
+            times[i] = lane_mul(lane_load(&triangles->corners[axis][i][first]), splat(traversal->inverse[axis]));
+        self->enter = lane_max(self->enter,
+                               lane_add(least_of(times[0], times[1], times[2]), splat(traversal->near_offset[axis])));
         self->leave =
-            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(probe->far_offset[axis])));
+            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(traversal->far_offset[axis])));
     }
 }
 
-ALWAYS_INLINE uint32_t sweep_lanes(const probe *probe, const outline *outline, outline_kind kind, const packet *packet,
-                                   uint32_t first, float *entry_times) {
-    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(probe->limit)};
-    lane_mask filtered = lane_disjoint(lane_load(&packet->contents[first]), splat_bits(probe->mask));
-    cut_by_slabs(&self, probe, packet, first);
+ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *traversal, const outline *outline, outline_kind kind,
+                                   const triangle_block *triangles, uint32_t first, float *entry_times) {
+    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(traversal->t_max)};
+    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(traversal->mask));
+    cut_by_slabs(&self, traversal, triangles, first);
     if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
         return 0;
     UNROLLED
     for (int i = 0; i < 3; i++) {
-        lanes3 corner = {lane_load(&packet->corners[0][i][first]), lane_load(&packet->corners[1][i][first]),
-                         lane_load(&packet->corners[2][i][first])};
+        lanes3 corner = {lane_load(&triangles->corners[0][i][first]), lane_load(&triangles->corners[1][i][first]),
+                         lane_load(&triangles->corners[2][i][first])};
         self.corners[i] = sub3(corner, splat3(outline->origin));
     }
     lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
@@ -148,29 +149,30 @@ ALWAYS_INLINE uint32_t sweep_lanes(const probe *probe, const outline *outline, o
     return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
 }
 
-static uint32_t sweep_packet(const probe *probe, const outline *outline, const packet *packet, float *entry_times) {
+static uint32_t sweep_triangles(const traversal_ray *traversal, const outline *outline, const triangle_block *triangles,
+                                float *entry_times) {
     if (isinf(outline->magnitude))
-        return vl_scalar_kernels.sweep_packet(probe, outline, packet, entry_times);
+        return vl_scalar_kernels.sweep_triangles(traversal, outline, triangles, entry_times);
     uint32_t possible = 0;
     for (uint32_t first = 0; first < WIDTH; first += LANES)
         if (outline->kind == OUTLINE_ALIGNED_BOX)
-            possible |= sweep_lanes(probe, outline, OUTLINE_ALIGNED_BOX, packet, first, entry_times);
+            possible |= sweep_lanes(traversal, outline, OUTLINE_ALIGNED_BOX, triangles, first, entry_times);
         else if (outline->kind == OUTLINE_ROUND)
-            possible |= sweep_lanes(probe, outline, OUTLINE_ROUND, packet, first, entry_times);
+            possible |= sweep_lanes(traversal, outline, OUTLINE_ROUND, triangles, first, entry_times);
         else
-            possible |= sweep_lanes(probe, outline, OUTLINE_BOX, packet, first, entry_times);
+            possible |= sweep_lanes(traversal, outline, OUTLINE_BOX, triangles, first, entry_times);
     return possible;
 }
 
 // Each lane is a face, pushed out by the outline's reach. The move can touch the solid only while it is behind all of
 // them.
-static bool sweep_planes(const outline *outline, const polytope *solid, float limit) {
+static bool sweep_planes(const outline *outline, const polytope *solid, float t_max) {
     if (isinf(outline->magnitude))
         return true;
-    lanes enter = splat(0), leave = splat(limit),
+    lanes enter = splat(0), leave = splat(t_max),
           pad = splat(2 * AXIS_PAD * (outline->magnitude + solid->reach) + 0x1p-100f);
     for (uint32_t face = 0; face < solid->face_count; face += LANES) {
-        const plane_packet *planes = &solid->planes[face / WIDTH];
+        const plane_block *planes = &solid->planes[face / WIDTH];
         uint32_t first = face % WIDTH;
         lanes3 normal = {lane_load(&planes->normal[0][first]), lane_load(&planes->normal[1][first]),
                          lane_load(&planes->normal[2][first])};

@@ -9,15 +9,15 @@
 ALWAYS_INLINE uint32_t take_latest(wave *wave, uint32_t walk) {
     uint32_t height = wave->heights[walk], any = height > 0;
     wave->heights[walk] = height - any;
-    return wave->pending[walk][height - any] | (any - 1);
+    return wave->stack[walk][height - any] | (any - 1);
 }
 
 // A walk goes on to the nearest of this many of its latest children. Few have more pending than eight.
 enum { NEAREST_OF = (LANES + 7) / 8 * 8 };
 
 // Among `count` entry times, the place of the least that is within the limit; NEAREST_OF if there is none.
-ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float limit) {
-    lanes times[NEAREST_OF / LANES], least = splat(limit);
+ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float t_max) {
+    lanes times[NEAREST_OF / LANES], least = splat(t_max);
     uint32_t earliest = 1u << NEAREST_OF;
     UNROLLED
     for (uint32_t first = 0; first < NEAREST_OF; first += LANES) {
@@ -35,20 +35,20 @@ ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, flo
 // limit, all of them go: this is the early-out. A place at or past the height means that none is left.
 ALWAYS_INLINE uint32_t find_nearest(wave *wave, uint32_t walk, uint32_t *dropped) {
     uint32_t height = wave->heights[walk];
-    float limit = wave->probes[walk].limit;
+    float t_max = wave->traversal_rays[walk].t_max;
     for (; height > NEAREST_OF; wave->heights[walk] = height -= NEAREST_OF, *dropped += NEAREST_OF) {
-        uint32_t place = earliest_of(wave->entry_times[walk] + height - NEAREST_OF, NEAREST_OF, limit);
+        uint32_t place = earliest_of(wave->entry_times[walk] + height - NEAREST_OF, NEAREST_OF, t_max);
         if (place < NEAREST_OF)
             return height - NEAREST_OF + place;
     }
-    return earliest_of(wave->entry_times[walk], height, limit);
+    return earliest_of(wave->entry_times[walk], height, t_max);
 }
 
 // The latest child takes the place of the one taken.
 ALWAYS_INLINE uint32_t take_at(wave *wave, uint32_t walk, uint32_t place, uint32_t *dropped) {
     uint32_t height = wave->heights[walk], none = 0 - (uint32_t)(place >= height), last = (height - 1) & ~none;
-    uint32_t child = wave->pending[walk][place];
-    wave->pending[walk][place] = wave->pending[walk][last];
+    uint32_t child = wave->stack[walk][place];
+    wave->stack[walk][place] = wave->stack[walk][last];
     wave->entry_times[walk][place] = wave->entry_times[walk][last];
     wave->heights[walk] = last;
     *dropped += height & none;
@@ -59,10 +59,10 @@ ALWAYS_INLINE void open_node(wave *wave, uint32_t walk, const node *node, bool o
     uint32_t height = wave->heights[walk], crossed[WIDTH / LANES];
     lanes times[WIDTH / LANES];
     FOR_EACH_LANE_GROUP (first) {
-        crossed[first / LANES] = cross_lanes(&wave->probes[walk], node, first, &times[first / LANES]);
+        crossed[first / LANES] = intersect_node_lanes(&wave->traversal_rays[walk], node, first, &times[first / LANES]);
     }
     FOR_EACH_LANE_GROUP (first) {
-        lane_store_chosen(&wave->pending[walk][height], lane_load(&node->children[first]), crossed[first / LANES]);
+        lane_store_chosen(&wave->stack[walk][height], lane_load(&node->children[first]), crossed[first / LANES]);
         if (ordered)
             lane_store_chosen(&wave->entry_times[walk][height], times[first / LANES], crossed[first / LANES]);
         height += count_lanes(crossed[first / LANES]);
@@ -80,16 +80,16 @@ ALWAYS_INLINE void prefetch(const void *start, size_t bytes) {
         PREFETCH((const char *)start + offset);
 }
 
-ALWAYS_INLINE void run_round(wave *wave, const tree *shared_tree, bool ordered) {
+ALWAYS_INLINE void run_round(wave *wave, const bvh *shared_bvh, bool ordered) {
     // Finding the nearest, taking it and dealing out are separate loops. In one, each walk would wait for the last
     // one's place in the lists.
-    uint32_t going = wave->going_count, node_count = 0, leaf_count = 0, dropped = 0;
-    wave_step *steps = wave->going;
-    for (uint32_t i = 0; ordered && i < going; i++)
+    uint32_t active = wave->active_count, node_count = 0, leaf_count = 0, dropped = 0;
+    wave_step *steps = wave->active;
+    for (uint32_t i = 0; ordered && i < active; i++)
         steps[i].child = find_nearest(wave, steps[i].walk, &dropped);
-    for (uint32_t i = 0; ordered && i < going; i++)
+    for (uint32_t i = 0; ordered && i < active; i++)
         steps[i].child = take_at(wave, steps[i].walk, steps[i].child, &dropped);
-    for (uint32_t i = 0; i < going; i++) {
+    for (uint32_t i = 0; i < active; i++) {
         uint32_t walk = steps[i].walk, child = ordered ? steps[i].child : take_latest(wave, walk);
         wave->nodes[node_count] = (wave_step){walk, child};
         wave->leaves[leaf_count] = (wave_step){walk, child & ~LEAF};
@@ -97,68 +97,68 @@ ALWAYS_INLINE void run_round(wave *wave, const tree *shared_tree, bool ordered) 
         node_count += child < LEAF;
         leaf_count += child - LEAF < NO_CHILD - LEAF;
     }
-    wave->going_count = node_count + leaf_count;
+    wave->active_count = node_count + leaf_count;
     wave->node_count = node_count;
     wave->leaf_count = leaf_count;
     wave->dropped += dropped;
-    const tree tree = *shared_tree;
+    const bvh bvh = *shared_bvh;
     for (uint32_t i = 0; wave->far_leaves && i < node_count; i++)
-        prefetch(tree_node(&tree, wave->nodes[i].child), sizeof(node));
+        prefetch(bvh_node(&bvh, wave->nodes[i].child), sizeof(node));
     for (uint32_t i = 0; wave->far_leaves && i < leaf_count; i++)
-        prefetch(&wave->far_leaves[wave->leaves[i].child], offsetof(packet, primitives));
+        prefetch(&wave->far_leaves[wave->leaves[i].child], offsetof(triangle_block, primitives));
     for (uint32_t i = 0; i < node_count; i++)
-        open_node(wave, wave->nodes[i].walk, tree_node(&tree, wave->nodes[i].child), ordered);
+        open_node(wave, wave->nodes[i].walk, bvh_node(&bvh, wave->nodes[i].child), ordered);
 }
 
-static void wave_launch(wave *wave, const tree *tree, uint64_t walks) {
-    const node *root = tree_node(tree, tree->root);
+static void wave_launch(wave *wave, const bvh *bvh, uint64_t walks) {
+    const node *root = bvh_node(bvh, bvh->root);
     uint32_t count = 0;
     wave->overflowed = wave->dropped = 0;
     FOR_EACH_BIT (walk, walks) {
         wave->heights[walk] = 0;
         open_node(wave, (uint32_t)walk, root, true);
-        wave->going[count++].walk = (uint32_t)walk;
+        wave->active[count++].walk = (uint32_t)walk;
     }
-    wave->going_count = count;
+    wave->active_count = count;
 }
 
-static void wave_round(wave *wave, const tree *tree, bool ordered) {
+static void wave_round(wave *wave, const bvh *bvh, bool ordered) {
     if (ordered)
-        run_round(wave, tree, true);
+        run_round(wave, bvh, true);
     else
-        run_round(wave, tree, false);
+        run_round(wave, bvh, false);
 }
 
-static void block_rays(const probe *probes, const uint8_t *walks, const packet *const *packets, uint32_t count,
-                       uint32_t *certain) {
+static void block_rays(const traversal_ray *traversal_rays, const uint8_t *walks, const triangle_block *const *blocks,
+                       uint32_t count, uint32_t *certain) {
     for (uint32_t i = 0; i < count; i++)
-        certain[i] = ray_packet_inline(&probes[walks[i]], packets[i]).certain;
+        certain[i] = intersect_triangles_inline(&traversal_rays[walks[i]], blocks[i]).certain;
 }
 
-ALWAYS_INLINE void test_packets(wave *wave, const packet *packets, wave_findings *findings, uint64_t trusting) {
-    uint32_t block_count = 0, doubt_count = 0, count = wave->leaf_count;
+ALWAYS_INLINE void test_packets(wave *wave, const triangle_block *blocks, wave_findings *findings, uint64_t trusting) {
+    uint32_t block_count = 0, candidate_count = 0, count = wave->leaf_count;
 
     for (uint32_t i = 0; i < count; i++) {
         wave_step step = wave->leaves[i];
-        packet_verdict verdict = ray_packet_inline(&wave->probes[step.walk], &packets[step.child]);
+        leaf_verdict verdict = intersect_triangles_inline(&wave->traversal_rays[step.walk], &blocks[step.child]);
         uint32_t blocked = (uint32_t)(verdict.certain != 0) & (uint32_t)(trusting >> step.walk);
         if (trusting)
             findings->blocks[block_count] =
-                (wave_step){step.walk, spot_of(step.child, lowest_bit(verdict.certain | 1u << WIDTH))};
-        findings->doubts[doubt_count] = (wave_doubt){step.walk, step.child, verdict.possible};
+                (wave_step){step.walk, primitive_slot(step.child, lowest_bit(verdict.certain | 1u << WIDTH))};
+        findings->candidates[candidate_count] = (wave_doubt){step.walk, step.child, verdict.possible};
         block_count += blocked;
-        doubt_count += (uint32_t)(verdict.possible != 0) & ~blocked;
+        candidate_count += (uint32_t)(verdict.possible != 0) & ~blocked;
     }
     findings->block_count = block_count;
-    findings->doubt_count = doubt_count;
+    findings->candidate_count = candidate_count;
 }
 
 // Closest-hit rays have no use for certainty, and their copy of the loop leaves it out.
-static void wave_ray_packets(wave *wave, const packet *packets, wave_findings *findings) {
+static void wave_ray_packets(wave *wave, const triangle_block *blocks, wave_findings *findings) {
     if (findings->trusting)
-        test_packets(wave, packets, findings, findings->trusting);
+        test_packets(wave, blocks, findings, findings->trusting);
     else
-        test_packets(wave, packets, findings, 0);
+        test_packets(wave, blocks, findings, 0);
 }
 
 #endif

@@ -55,7 +55,7 @@ static inline uint32_t occluder_spot(uint64_t cell) {
     return (uint32_t)cell & ((1u << OCCLUDER_SPOT_BITS) - 1);
 }
 
-static inline void remember_occluder(const occluders *self, uint64_t hash, uint32_t object, uint32_t spot) {
+static inline void remember_occluder(const occluders *self, uint64_t hash, uint32_t object, uint32_t slot) {
     _Atomic uint64_t *bucket = occluder_bucket(self, hash);
     // The key's own cell, or else an empty one, or else one that changes from run to run.
     uint32_t choices =
@@ -66,7 +66,7 @@ static inline void remember_occluder(const occluders *self, uint64_t hash, uint3
         choices |= (uint32_t)(tag == occluder_tag(hash)) << way | (uint32_t)(tag == 0) << (OCCLUDER_WAYS + way);
     }
     uint64_t cell =
-        occluder_tag(hash) << OCCLUDER_TAG_SHIFT | (uint64_t)object << OCCLUDER_SPOT_BITS | occluder_spot(spot);
+        occluder_tag(hash) << OCCLUDER_TAG_SHIFT | (uint64_t)object << OCCLUDER_SPOT_BITS | occluder_spot(slot);
     atomic_store_explicit(&bucket[lowest_bit(choices) % OCCLUDER_WAYS], cell, memory_order_relaxed);
 }
 

@@ -4,58 +4,58 @@
 
 #include "traverse/search.h"
 
-static inline bool part_is_triangle(const part *part) {
-    return !shape_is_convex(part->object->shape) && !part->object->shape->polytopes;
+static inline bool primitive_is_triangle(const primitive_ref *ref) {
+    return !shape_is_convex(ref->object->shape) && !ref->object->shape->polytopes;
 }
 
 // Null unless it is a hull or a brush.
-static inline const polytope *part_polytope(const part *part) {
-    return part->object->shape->polytopes ? &part->object->shape->polytopes[part->leaf] : NULL;
+static inline const polytope *primitive_polytope(const primitive_ref *ref) {
+    return ref->object->shape->polytopes ? &ref->object->shape->polytopes[ref->leaf] : NULL;
 }
 
-// In the object's own frame.
-static inline void part_corners(const part *part, vec corners[3]) {
-    const volley_shape *shape = part->object->shape;
-    if (!shape->packets) {
-        vl_heightfield_triangle(&shape->grid, part->primitive, corners);
+// In the object's local space.
+static inline void primitive_corners(const primitive_ref *ref, vec corners[3]) {
+    const volley_shape *shape = ref->object->shape;
+    if (!shape->blocks) {
+        vl_heightfield_triangle(&shape->grid, ref->primitive, corners);
         return;
     }
     for (uint32_t corner = 0; corner < 3; corner++)
-        corners[corner] = packet_corner(&shape->packets[part->leaf], part->lane, corner);
+        corners[corner] = triangle_corner(&shape->blocks[ref->leaf], ref->lane, corner);
 }
 
-static inline void part_convex(const frame *frame, const part *part, convex *made) {
-    if (part_is_triangle(part)) {
+static inline void primitive_convex(const transform *transform, const primitive_ref *ref, convex *made) {
+    if (primitive_is_triangle(ref)) {
         vec corners[3];
-        part_corners(part, corners);
-        convex_of_triangle(frame, corners, made);
+        primitive_corners(ref, corners);
+        convex_of_triangle(transform, corners, made);
     } else {
-        vl_convex_of_solid(frame, part->object->shape, part_polytope(part), made);
+        vl_convex_of_solid(transform, ref->object->shape, primitive_polytope(ref), made);
     }
 }
 
-static inline uint32_t part_contents(const part *part) {
-    const volley_shape *shape = part->object->shape;
-    return !shape->has_contents ? part->object->contents
-           : shape->packets     ? shape->packets[part->leaf].contents[part->lane]
-                                : part_polytope(part)->contents;
+static inline uint32_t primitive_contents(const primitive_ref *ref) {
+    const volley_shape *shape = ref->object->shape;
+    return !shape->has_contents ? ref->object->contents
+           : shape->blocks      ? shape->blocks[ref->leaf].contents[ref->lane]
+                                : primitive_polytope(ref)->contents;
 }
 
-static inline uint32_t part_material(const part *part) {
-    const volley_shape *shape = part->object->shape;
-    if (shape->packets)
-        return shape->materials ? shape->materials[part->primitive] : 0;
-    return shape->polytopes        ? part_polytope(part)->material
-           : shape->grid.materials ? shape->grid.materials[part->primitive / 2]
+static inline uint32_t primitive_material(const primitive_ref *ref) {
+    const volley_shape *shape = ref->object->shape;
+    if (shape->blocks)
+        return shape->materials ? shape->materials[ref->primitive] : 0;
+    return shape->polytopes        ? primitive_polytope(ref)->material
+           : shape->grid.materials ? shape->grid.materials[ref->primitive / 2]
                                    : 0;
 }
 
-static inline volley_object part_handle(const part *part) {
-    return (volley_object){part->index, part->object->generation};
+static inline volley_object primitive_object(const primitive_ref *ref) {
+    return (volley_object){ref->index, ref->object->generation};
 }
 
-static inline bool culls_back_faces(const search *search, const part *part) {
-    return (search->filter->flags & VOLLEY_CULL_BACK_FACES) || part->object->shape->one_sided;
+static inline bool culls_back_faces(const search *search, const primitive_ref *ref) {
+    return (search->filter->flags & VOLLEY_CULL_BACK_FACES) || ref->object->shape->one_sided;
 }
 
 // The order of ties: the object's key, then its index, then the primitive.
@@ -63,7 +63,7 @@ static inline bool wins_tie(const snapshot *state, uint32_t index, uint32_t prim
                             uint32_t other_primitive) {
     if (index == other_index)
         return primitive < other_primitive;
-    uint32_t key = annex_at(state, index)->key, other_key = annex_at(state, other_index)->key;
+    uint32_t key = cold_at(state, index)->key, other_key = cold_at(state, other_index)->key;
     return key != other_key ? key < other_key : index < other_index;
 }
 

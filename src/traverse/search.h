@@ -1,4 +1,4 @@
-// The broad phase that every query shares. It takes a request through the trees of a view, in order of entry time, and
+// The broad phase that every query shares. It takes a request through the BVHs of a view, in order of entry time, and
 // hands each primitive that the kernels could not rule out to the query's own visitor.
 #ifndef VOLLEY_TRAVERSE_SEARCH_H
 #define VOLLEY_TRAVERSE_SEARCH_H
@@ -7,21 +7,21 @@
 #include "narrowphase/convex.h"
 #include "world/view.h"
 
-typedef struct tally {
+typedef struct statistics {
     uint64_t nodes, candidates, narrow_tests, early_outs, occluder_tries, occluder_hits, sector_tries, sector_hits;
-} tally;
+} statistics;
 
 // One primitive of one object.
-typedef struct part {
-    const record *object;
+typedef struct primitive_ref {
+    const hot_data *object;
     uint32_t index;
     uint32_t leaf, lane; // Where the shape keeps it
     uint32_t primitive;
-    const packet *triangles; // That a triangle is in. A heightfield's is valid only during the visit
-} part;
+    const triangle_block *triangles; // That a triangle is in. A heightfield's is valid only during the visit
+} primitive_ref;
 
 typedef struct search search;
-typedef void visitor(search *search, const frame *frame, const part *part);
+typedef void visitor(search *search, const transform *transform, const primitive_ref *ref);
 
 // A visitor that has seen enough sets the limit to this.
 #define SEARCH_OVER (-1.0f)
@@ -29,12 +29,12 @@ typedef void visitor(search *search, const frame *frame, const part *part);
 struct search {
     const snapshot *state;
     const volley_filter *filter;
-    tally *tally;
+    statistics *stats;
     visitor *visit;
     vec start, move;
     const convex *mover; // Null for a bare ray. Its origin is `start`
     double growth;       // How far beyond the mover to look
-    float limit;         // The latest time that still matters. Visitors lower it
+    float t_max;         // The latest time that still matters. Visitors lower it
     uint32_t mask;
     uint32_t skipped;    // An object's index, or NO_INDEX
     uint32_t pass_owner; // The owner of the filter's pass entity, once `knows_pass_owner`
@@ -44,9 +44,9 @@ struct search {
 
 bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter);
 
-static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, tally *tally,
+static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
                                 visitor *visit, vec start, vec move) {
-    *self = (search){state,    filter, tally, visit, start, move, NULL, 0, 1, filter->mask ? filter->mask : UINT32_MAX,
+    *self = (search){state,    filter, stats, visit, start, move, NULL, 0, 1, filter->mask ? filter->mask : UINT32_MAX,
                      NO_INDEX, 0,      false};
 }
 
@@ -55,18 +55,18 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     search made = *model;
     made.visit = visit;
     made.move = move;
-    made.limit = 1;
+    made.t_max = 1;
     return made;
 }
 
 // An ordinary object with no entity or owner passes any filter that has only a mask and a pass entity.
-static inline bool is_anonymous(const record *object) {
+static inline bool is_anonymous(const hot_data *object) {
     return !object->entity && !(object->flags & (OBJECT_HAS_OWNER | VOLLEY_OBJECT_NOT_TRACED));
 }
 
-bool vl_filter_admits(search *self, const record *object, uint32_t index);
+bool vl_filter_admits(search *self, const hot_data *object, uint32_t index);
 
-static inline bool search_admits(search *self, const record *object, uint32_t index) {
+static inline bool search_admits(search *self, const hot_data *object, uint32_t index) {
     const volley_filter *filter = self->filter;
     if (!(active_contents(object) & self->mask) || index == self->skipped ||
         (self->is_trace && (object->flags & VOLLEY_OBJECT_NOT_TRACED)))
@@ -77,23 +77,23 @@ static inline bool search_admits(search *self, const record *object, uint32_t in
 
 // A search within one object's shape.
 typedef struct shape_search {
-    const record *object;
+    const hot_data *object;
     uint32_t index;
-    const frame *frame;
-    probe *probe;
+    const transform *transform;
+    traversal_ray *traversal;
     outline *outline;
 } shape_search;
 
-// Aims the search at the world's trees, or at a shape in its own frame.
-void vl_aim_at_world(const search *self, double extra_growth, probe *probe);
-void vl_aim_at_shape(const search *self, const shape_search *within);
+// Aims the search at the world's BVHs, or at a shape in its own frame.
+void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *traversal);
+void vl_prepare_for_shape(const search *self, const shape_search *within);
 
 // Each level of the search can be entered directly. Only the first applies the filter's list of the only objects, and
 // only the first three apply the rest of it.
 void vl_search_world(search *self);
-void vl_search_tree(search *self, const tree *objects);
+void vl_search_bvh(search *self, const bvh *objects);
 void vl_search_object(search *self, uint32_t index);
-void vl_search_shape(search *self, const record *object, uint32_t index);
+void vl_search_shape(search *self, const hot_data *object, uint32_t index);
 void vl_search_leaf(search *self, const shape_search *within, uint32_t leaf);
 
 // Of the `lanes`, the one with the least time, which it also takes out of them.

@@ -54,24 +54,24 @@ block *vl_pool_copy(pool *pool, block *frozen) {
     return copy;
 }
 
-static void bury(block *unused, uint32_t *graveyard) {
-    unused->next = *graveyard;
-    *graveyard = unused->self;
+static void defer_reclamation(block *unused, uint32_t *retired_list) {
+    unused->next = *retired_list;
+    *retired_list = unused->self;
 }
 
 void vl_pool_retire(pool *pool, block *unused) {
     if (pool_is_frozen(pool, unused))
-        bury(unused, pool->graveyard);
+        defer_reclamation(unused, pool->retired_list);
     else
         free_block(pool, unused);
 }
 
-void vl_pool_bequeath(pool *pool, uint32_t graveyard, uint32_t *heir, uint64_t heir_commit) {
-    while (graveyard != NO_INDEX) {
-        block *unused = pool_block(pool, graveyard);
-        graveyard = unused->next;
-        if (heir && unused->birth <= heir_commit)
-            bury(unused, heir);
+void vl_pool_reclaim(pool *pool, uint32_t retired_list, uint32_t *older, uint64_t older_commit) {
+    while (retired_list != NO_INDEX) {
+        block *unused = pool_block(pool, retired_list);
+        retired_list = unused->next;
+        if (older && unused->birth <= older_commit)
+            defer_reclamation(unused, older);
         else
             free_block(pool, unused);
     }

@@ -1,4 +1,4 @@
-// Everything that a view sees lives in blocks of one size: tree nodes and the pages of its tables. A commit copies a
+// Everything that a view sees lives in blocks of one size: BVH nodes and the pages of its tables. A commit copies a
 // block before it changes it if a held view can see it, and otherwise changes it in place.
 #ifndef VOLLEY_WORLD_BLOCK_H
 #define VOLLEY_WORLD_BLOCK_H
@@ -9,40 +9,40 @@
 
 #define NO_INDEX 0xffffffffu
 
-// A flag of records, beside the public VOLLEY_OBJECT_ bits.
+// A flag of hot data, beside the public VOLLEY_OBJECT_ bits.
 #define OBJECT_HAS_OWNER 0x100u
 
 // What a trace needs of an object: one cache line, which kernels load as rows of four floats.
-typedef struct record {
+typedef struct hot_data {
     _Alignas(CACHE_LINE) volley_quat rotation;
     volley_vec3 position;
     uint32_t contents;
     volley_vec3 scale;
     uint32_t entity;
-    volley_shape *shape; // Null in an unused record
+    volley_shape *shape; // Null if the index is unused
     uint32_t generation, flags;
-} record;
+} hot_data;
 
 // The rest of an object.
-typedef struct annex {
+typedef struct cold_data {
     uint64_t user;
     uint32_t owner, key;
     volley_vec3 velocity;
     uint32_t next_in_bucket; // Of the table of entities: an index plus one, or 0
-} annex;
+} cold_data;
 
-enum { RECORD_SHIFT = 3, ANNEX_SHIFT = 4, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
+enum { HOT_SHIFT = 3, COLD_SHIFT = 4, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
 
 typedef struct block {
     union {
         node node;
-        record records[1 << RECORD_SHIFT];
-        annex annexes[1 << ANNEX_SHIFT];
+        hot_data hot[1 << HOT_SHIFT];
+        cold_data cold[1 << COLD_SHIFT];
         uint32_t words[1 << WORD_SHIFT];
         struct block *pages[1 << PAGE_SHIFT];
     };
     float speed;     // Of a node: no object below it is faster along any axis
-    uint32_t branch; // Of a node: its lasting number in the committer's records
+    uint32_t branch; // Of a node: its lasting number in the committer's branches
     // Only the committer reads these.
     uint64_t birth; // The commit that made it
     uint32_t self, next;
@@ -57,9 +57,9 @@ typedef struct pool {
     size_t free_count;
     char **outgrown[32]; // Earlier `chunks` arrays, which held views may still read
     uint32_t outgrown_count;
-    uint64_t commit;     // The one being made
-    uint64_t frozen;     // The newest commit whose view is held; blocks born by then must not change
-    uint32_t *graveyard; // That view's list of blocks that later commits no longer use
+    uint64_t commit;        // The one being made
+    uint64_t frozen;        // The newest commit whose view is held; blocks born by then must not change
+    uint32_t *retired_list; // That view's list of blocks that later commits no longer use
 } pool;
 
 static inline block *pool_block(const pool *pool, uint32_t reference) {
@@ -80,8 +80,8 @@ block *vl_pool_copy(pool *pool, block *frozen);
 // Frees a block, or leaves it to the newest view that can see it.
 void vl_pool_retire(pool *pool, block *unused);
 
-// Passes a dropped view's blocks to the next older view, and frees those born after it. `heir` may be null.
-void vl_pool_bequeath(pool *pool, uint32_t graveyard, uint32_t *heir, uint64_t heir_commit);
+// Passes a dropped view's blocks to the next older view, and frees those born after it. `older` may be null.
+void vl_pool_reclaim(pool *pool, uint32_t retired_list, uint32_t *older, uint64_t older_commit);
 
 size_t vl_pool_bytes(const pool *pool);
 void vl_pool_release(pool *pool);

@@ -1,4 +1,4 @@
-// Keeps the hash table from entities to their objects. Its chains run through the objects' annexes.
+// Keeps the hash table from entities to their objects. Its chains run through the objects' cold data.
 #include "world/world.h"
 
 static uint32_t *writable_bucket(volley_world *world, uint32_t bucket) {
@@ -6,12 +6,12 @@ static uint32_t *writable_bucket(volley_world *world, uint32_t bucket) {
 }
 
 static uint32_t *bucket_for(volley_world *world, uint32_t index) {
-    return writable_bucket(world, bucket_of(record_at(&world->draft, index)->entity, world->draft.bucket_count));
+    return writable_bucket(world, bucket_of(hot_at(&world->draft, index)->entity, world->draft.bucket_count));
 }
 
 static void push(volley_world *world, uint32_t index) {
     uint32_t *head = bucket_for(world, index);
-    writable_annex(world, index)->next_in_bucket = *head;
+    writable_cold(world, index)->next_in_bucket = *head;
     slot_at(&world->slots, index)->link = 0;
     if (*head)
         slot_at(&world->slots, *head - 1)->link = index + 1;
@@ -30,7 +30,7 @@ static void add_bucket(volley_world *world) {
     *source = 0;
     while (link) {
         uint32_t index = link - 1;
-        link = annex_at(&world->draft, index)->next_in_bucket;
+        link = cold_at(&world->draft, index)->next_in_bucket;
         push(world, index);
     }
 }
@@ -42,8 +42,8 @@ void vl_entities_link(volley_world *world, uint32_t index) {
 }
 
 void vl_entities_unlink(volley_world *world, uint32_t index) {
-    uint32_t previous = slot_at(&world->slots, index)->link, next = annex_at(&world->draft, index)->next_in_bucket;
-    *(previous ? &writable_annex(world, previous - 1)->next_in_bucket : bucket_for(world, index)) = next;
+    uint32_t previous = slot_at(&world->slots, index)->link, next = cold_at(&world->draft, index)->next_in_bucket;
+    *(previous ? &writable_cold(world, previous - 1)->next_in_bucket : bucket_for(world, index)) = next;
     if (next)
         slot_at(&world->slots, next - 1)->link = previous;
     world->entity_object_count--;
@@ -57,7 +57,7 @@ size_t vl_entities_writes(const volley_world *world, size_t count, uint32_t *buc
          added++)
         if (source_of(added) < draft->bucket_count)
             for (uint32_t link = bucket_head(draft, source_of(added)); link;
-                 link = annex_at(draft, link - 1)->next_in_bucket)
+                 link = cold_at(draft, link - 1)->next_in_bucket)
                 writes++;
     return writes;
 }

@@ -1,19 +1,19 @@
-// A view: the roots of one commit's trees and tables. Queries read nothing else.
+// A view: the roots of one commit's BVHs and tables. Queries read nothing else.
 #ifndef VOLLEY_WORLD_VIEW_H
 #define VOLLEY_WORLD_VIEW_H
 
 #include "world/table.h"
 
-enum { LEVEL_TREE, OTHER_TREE, TREE_COUNT };
+enum { LEVEL_BVH, OTHER_BVH, BVH_COUNT };
 
 typedef struct snapshot {
     const struct kernels *kernels;
-    tree trees[TREE_COUNT];
-    uint32_t heights[TREE_COUNT]; // 1 if the root's children are objects
-    uint32_t object_counts[TREE_COUNT];
-    table records, annexes, buckets;
-    table generations;        // As in the records, but close together for long lists of handles
-    uint32_t index_count;     // Records exist below this
+    bvh bvhs[BVH_COUNT];
+    uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
+    uint32_t object_counts[BVH_COUNT];
+    table hot, cold, buckets;
+    table generations;        // As in the hot data, but close together for long lists of handles
+    uint32_t index_count;     // Hot and cold data exist below this
     uint32_t bucket_count;    // Of the table that leads from an entity to its objects
     uint32_t composite_count; // Objects outside the level whose shapes have many primitives
     size_t level_bytes;       // Of the level's shapes
@@ -31,12 +31,12 @@ struct volley_view {
     volley_view *next;
 };
 
-static inline const record *record_at(const snapshot *state, uint32_t index) {
-    return &table_page(&state->records, index >> RECORD_SHIFT)->records[index % (1u << RECORD_SHIFT)];
+static inline const hot_data *hot_at(const snapshot *state, uint32_t index) {
+    return &table_page(&state->hot, index >> HOT_SHIFT)->hot[index % (1u << HOT_SHIFT)];
 }
 
-static inline const annex *annex_at(const snapshot *state, uint32_t index) {
-    return &table_page(&state->annexes, index >> ANNEX_SHIFT)->annexes[index % (1u << ANNEX_SHIFT)];
+static inline const cold_data *cold_at(const snapshot *state, uint32_t index) {
+    return &table_page(&state->cold, index >> COLD_SHIFT)->cold[index % (1u << COLD_SHIFT)];
 }
 
 static inline uint32_t generation_at(const snapshot *state, uint32_t index) {
@@ -44,17 +44,17 @@ static inline uint32_t generation_at(const snapshot *state, uint32_t index) {
 }
 
 // Null for a stale handle.
-static inline const record *find_record(const snapshot *state, volley_object object) {
-    const record *found = object.index < state->index_count ? record_at(state, object.index) : NULL;
+static inline const hot_data *find_object(const snapshot *state, volley_object object) {
+    const hot_data *found = object.index < state->index_count ? hot_at(state, object.index) : NULL;
     return found && found->shape && found->generation == object.generation ? found : NULL;
 }
 
 // What a query's mask is tested against.
-static inline uint32_t active_contents(const record *object) {
+static inline uint32_t active_contents(const hot_data *object) {
     return object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents;
 }
-static inline uint32_t tree_of(const record *object) {
-    return object->flags & VOLLEY_OBJECT_LEVEL ? LEVEL_TREE : OTHER_TREE;
+static inline uint32_t bvh_of(const hot_data *object) {
+    return object->flags & VOLLEY_OBJECT_LEVEL ? LEVEL_BVH : OTHER_BVH;
 }
 
 // The smallest mask of low bits that covers every bucket.
@@ -80,9 +80,9 @@ static inline uint32_t next_of_entity(const snapshot *state, uint32_t entity, ui
     if (!state->bucket_count)
         return NO_INDEX;
     uint32_t link = after == NO_INDEX ? bucket_head(state, bucket_of(entity, state->bucket_count))
-                                      : annex_at(state, after)->next_in_bucket;
-    while (link && record_at(state, link - 1)->entity != entity)
-        link = annex_at(state, link - 1)->next_in_bucket;
+                                      : cold_at(state, after)->next_in_bucket;
+    while (link && hot_at(state, link - 1)->entity != entity)
+        link = cold_at(state, link - 1)->next_in_bucket;
     return link - 1;
 }
 

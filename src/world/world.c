@@ -26,8 +26,8 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
     world->own_edits = (volley_edits){.world = world, .failed_at = SIZE_MAX};
     world->keeps_latest = desc->flags & VOLLEY_WORLD_KEEP_LATEST_VIEW;
     world->draft.kernels = kernels;
-    for (int which = 0; which < TREE_COUNT; which++) {
-        world->draft.trees[which] = (tree){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
+    for (int which = 0; which < BVH_COUNT; which++) {
+        world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
         world->roots[which] = NO_INDEX;
     }
     atomic_init(&world->references, 1);
@@ -48,7 +48,7 @@ static retired_shape *retired_at(const volley_world *world, uint32_t place) {
 }
 
 static bool shows(const volley_view *view, uint32_t index, const volley_shape *shape) {
-    return view && index < view->state.index_count && record_at(&view->state, index)->shape == shape;
+    return view && index < view->state.index_count && hot_at(&view->state, index)->shape == shape;
 }
 
 void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *shape) {
@@ -66,14 +66,14 @@ void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *sh
     holder->retired_shapes = place;
 }
 
-// `heir` is the next older view that is still held, or null.
-static void reclaim(volley_world *world, volley_view *dropped, volley_view *heir) {
-    vl_pool_bequeath(&world->pool, dropped->retired_blocks, heir ? &heir->retired_blocks : NULL,
-                     heir ? heir->state.commit : 0);
+// `older` is the next older view that is still held, or null.
+static void reclaim(volley_world *world, volley_view *dropped, volley_view *older) {
+    vl_pool_reclaim(&world->pool, dropped->retired_blocks, older ? &older->retired_blocks : NULL,
+                    older ? older->state.commit : 0);
     for (uint32_t place = dropped->retired_shapes, next; place != NO_INDEX; place = next) {
         retired_shape *retired = retired_at(world, place);
-        bool inherited = heir && shows(heir, retired->index, retired->shape);
-        uint32_t *list = inherited ? &heir->retired_shapes : &world->free_retired_shape;
+        bool inherited = older && shows(older, retired->index, retired->shape);
+        uint32_t *list = inherited ? &older->retired_shapes : &world->free_retired_shape;
         next = retired->next;
         retired->next = *list;
         *list = place;
@@ -117,7 +117,7 @@ bool vl_world_open_draft(volley_world *world, size_t retiring) {
     world->newest_held = held = shared ? world->latest : held;
     world->pool.commit = world->draft.commit + 1;
     world->pool.frozen = held ? held->state.commit : 0;
-    world->pool.graveyard = held ? &held->retired_blocks : NULL;
+    world->pool.retired_list = held ? &held->retired_blocks : NULL;
     return !held || retiring <= world->free_retired_count ||
            vl_buffer_reserve(&world->allocator, &world->retired_shapes, world->retired_shape_count + retiring,
                              sizeof(retired_shape));
@@ -132,8 +132,8 @@ void vl_world_close_draft(volley_world *world) {
 void vl_world_publish(volley_world *world) {
     volley_view *view = world->spare_views;
     world->spare_views = view->next;
-    for (int which = 0; which < TREE_COUNT; which++)
-        world->draft.trees[which].chunks = world->pool.chunks;
+    for (int which = 0; which < BVH_COUNT; which++)
+        world->draft.bvhs[which].chunks = world->pool.chunks;
     view->state = world->draft;
     view->state.bytes += sizeof *world + vl_pool_bytes(&world->pool) + vl_slots_bytes(&world->slots) +
                          world->branches.bytes + world->retired_shapes.bytes + world->view_count * sizeof *view;
@@ -157,7 +157,7 @@ void vl_world_release(volley_world *world) {
         vl_release(&allocator, view, sizeof *view);
     }
     for (uint32_t index = 0; index < world->draft.index_count; index++)
-        volley_shape_release(record_at(&world->draft, index)->shape);
+        volley_shape_release(hot_at(&world->draft, index)->shape);
     volley_edits_clear(&world->own_edits);
     if (world->commit)
         world->release_commit(world);

@@ -1,4 +1,4 @@
-// The world: the snapshot that the next commit changes, the views of earlier ones, and the committer's own records.
+// The world: the snapshot that the next commit changes, the views of earlier ones, and the committer's own state.
 #ifndef VOLLEY_WORLD_WORLD_H
 #define VOLLEY_WORLD_WORLD_H
 
@@ -7,17 +7,17 @@
 #include "world/slots.h"
 #include "world/view.h"
 
-// What the committer knows of a tree node. Its number stays the same when its block is copied.
+// What the committer knows of a BVH node. Its number stays the same when its block is copied.
 typedef struct branch {
     block *block;    // Null if the branch is free
     uint32_t parent; // The parent's number times WIDTH, plus the lane; NO_INDEX at the root; or the next free one
     uint32_t next;   // In the list of its level's branches to refit
-    float home[6];   // Of a leaf or a parent of leaves: where its objects' doubled centres belong
-    uint16_t strays; // Of a leaf: the lanes whose objects have left it
-    uint16_t churn;  // Changes below it since its children were last regrouped
+    float centroid_bounds[6]; // Of a leaf or a parent of leaves: where its objects' doubled centres belong
+    uint16_t escaped;         // Of a leaf: the lanes whose objects have left it
+    uint16_t churn;           // Changes below it since its children were last regrouped
     uint8_t count;
     uint8_t level; // 0 for a leaf, whose children are objects
-    uint8_t tree;
+    uint8_t bvh;
     bool dirty;
 } branch;
 
@@ -52,7 +52,7 @@ struct volley_world {
     buffer branches;
     uint32_t branch_count, free_branch, free_branch_count;
     uint32_t crowded_count; // Branches that a few more children would split
-    uint32_t roots[TREE_COUNT];
+    uint32_t roots[BVH_COUNT];
 
     struct commit *commit; // The state of the commit in progress
     void (*release_commit)(volley_world *world);
@@ -65,14 +65,13 @@ static inline void world_retain(volley_world *world) {
 volley_status vl_world_create(const volley_world_desc *desc, const struct kernels *kernels, volley_world **created);
 void vl_world_release(volley_world *world);
 
-static inline record *writable_record(volley_world *world, uint32_t index) {
-    return &table_writable_page(&world->draft.records, &world->pool, index >> RECORD_SHIFT)
-                ->records[index % (1u << RECORD_SHIFT)];
+static inline hot_data *writable_hot(volley_world *world, uint32_t index) {
+    return &table_writable_page(&world->draft.hot, &world->pool, index >> HOT_SHIFT)->hot[index % (1u << HOT_SHIFT)];
 }
 
-static inline annex *writable_annex(volley_world *world, uint32_t index) {
-    return &table_writable_page(&world->draft.annexes, &world->pool, index >> ANNEX_SHIFT)
-                ->annexes[index % (1u << ANNEX_SHIFT)];
+static inline cold_data *writable_cold(volley_world *world, uint32_t index) {
+    return &table_writable_page(&world->draft.cold, &world->pool, index >> COLD_SHIFT)
+                ->cold[index % (1u << COLD_SHIFT)];
 }
 
 static inline uint32_t *writable_word(volley_world *world, table *words, uint32_t index) {
@@ -92,7 +91,7 @@ void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *sh
 void vl_entities_link(volley_world *world, uint32_t index);
 void vl_entities_unlink(volley_world *world, uint32_t index);
 
-// The most annexes and buckets that linking `count` more objects writes, and the pages of buckets that it may need.
+// The most cold data and buckets that linking `count` more objects writes, and the pages of buckets that it may need.
 size_t vl_entities_writes(const volley_world *world, size_t count, uint32_t *bucket_pages);
 
 #endif
