@@ -20,12 +20,12 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64
     target_compile_options(volley PRIVATE -mstringop-strategy=libcall)
 endif()
 
-# One kernel source, compiled for each instruction set. Only these objects get the flags.
+# One source of the kernels and one of the walks, compiled for each instruction set. Only these objects get the flags.
 function(volley_kernels isa)
   string(TOUPPER ${isa} ISA)
-  add_library(volley_${isa} OBJECT ${PROJECT_SOURCE_DIR}/src/simd/kernels.c)
+  add_library(volley_${isa} OBJECT ${PROJECT_SOURCE_DIR}/src/simd/kernels.c ${PROJECT_SOURCE_DIR}/src/traverse/walks.c)
   volley_library_options(volley_${isa})
-  target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES_${ISA})
+  target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES VOLLEY_LANES_${ISA})
   target_compile_options(volley_${isa} PRIVATE ${ARGN})
   if(isa MATCHES "sse2|avx2")
     find_path(SIMDE_INCLUDE_DIR simde/x86/sse2.h CMAKE_FIND_ROOT_PATH_BOTH)

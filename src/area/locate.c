@@ -1,6 +1,7 @@
 // Which areas hold a point, and what those see.
 #include "area/graph.h"
 #include "core/float_mode.h"
+#include "traverse/single.h"
 #include "world/view.h"
 
 static bool holds(const polytope *cell, vec point) {
@@ -35,29 +36,38 @@ static void note_holder(area_set *found, uint32_t index) {
     found->areas[place] = index;
 }
 
-static void search(const snapshot *state, uint32_t reference, volley_vec3 point, area_set *found) {
-    const node *at = bvh_node(&state->bvhs[OTHER_BVH], reference);
-    int32_t within[WIDTH];
+typedef struct locator {
+    const snapshot *state;
+    volley_vec3 point;
+    area_set *found;
+} locator;
+
+static inline uint32_t lanes_holding(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    (void)depth, (void)entry_times;
+    volley_vec3 point = ((const locator *)context)->point;
+    uint32_t within = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++)
-        within[lane] = (at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &
-                       (at->bounds[2][lane] <= point.y) & (point.y <= at->bounds[3][lane]) &
-                       (at->bounds[4][lane] <= point.z) & (point.z <= at->bounds[5][lane]);
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        uint32_t child = at->children[lane];
-        if (within[lane] && !(child & LEAF))
-            search(state, child, point, found);
-        else if (within[lane] && (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, point)) ||
-                                  holds(hot_at(state, child & ~LEAF)->shape->polytopes, widen(point))))
-            note_holder(found, at->contents[lane] >> CELL_AREA_SHIFT);
-    }
+        within |=
+            lane_bits[lane] & (0 - (uint32_t)((at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &
+                                              (at->bounds[2][lane] <= point.y) & (point.y <= at->bounds[3][lane]) &
+                                              (at->bounds[4][lane] <= point.z) & (point.z <= at->bounds[5][lane])));
+    return within;
+}
+
+static inline void visit_cell(void *context, const node *at, uint32_t lane) {
+    const locator *self = context;
+    if (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, self->point)) ||
+        holds(hot_at(self->state, at->children[lane] & CHILD_INDEX)->shape->polytopes, widen(self->point)))
+        note_holder(self->found, at->contents[lane] >> CELL_AREA_SHIFT);
 }
 
 void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found) {
     found->areas[0] = 0;
     found->count = !self->living_areas && point_in_range(point);
     found->many = false;
-    if (self->living_areas && self->view->state.heights[OTHER_BVH])
-        search(&self->view->state, self->view->state.bvhs[OTHER_BVH].root, point, found);
+    if (self->living_areas)
+        walk_all(&self->view->state.bvhs[OTHER_BVH], lanes_holding, visit_cell,
+                 &(locator){&self->view->state, point, found}, &(statistics){0});
 }
 
 bool vl_area_sees(const area *viewer, uint32_t index) {

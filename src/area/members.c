@@ -1,7 +1,7 @@
 #include "area/members.h"
 #include "core/float_mode.h"
 #include "core/sort.h"
-#include "traverse/primitive.h"
+#include "traverse/search.h"
 
 enum { FETCHED_AHEAD = 8 };
 
@@ -20,14 +20,14 @@ static void visit_for_touch(search *search, const transform *transform, const pr
 
 static bool touches_exactly(const snapshot *state, const area_cell *cell, const hot_data *object, uint32_t index) {
     static const volley_filter everything;
-    const transform at_rest = {.scale = {1, 1, 1}, .rotation = identity_matrix()};
+    const transform identity = {.scale = {1, 1, 1}, .rotation = identity_matrix()};
     statistics counts = {0};
     search search;
     convex solid;
     begin_search(&search, state, &everything, &counts, visit_for_touch, (vec){0, 0, 0}, (vec){0, 0, 0});
-    vl_convex_of_solid(&at_rest, cell->shape, cell->shape->polytopes, &solid);
+    vl_convex_of_solid(&identity, cell->shape, cell->shape->polytopes, &solid);
     search.mover = &solid;
-    vl_search_shape(&search, object, index);
+    search_shape(&search, object, index);
     return search.t_max < 0;
 }
 
@@ -83,8 +83,9 @@ typedef struct member_search {
     members *found;
     const snapshot *state;
     const area_cell *cell; // Null for a bare box
-    traversal_ray traversal;
-    aabb inside; // An object whose box lies within this needs no more tests
+    traversal_ray box;
+    uint32_t which; // The BVH being walked
+    aabb inside;    // An object whose box lies within this needs no more tests
 } member_search;
 
 static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
@@ -108,43 +109,40 @@ static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
     found->candidate_count = candidate_count;
 }
 
-// A level at a time, so that the tests of its nodes overlap, and so do their fetches.
-static void walk(member_search *self, const bvh *bvh, const uint32_t *references, uint32_t count, uint32_t height) {
+// The leaves of one parent are all tested before any is read, so that their tests overlap, and so do their fetches.
+static inline uint32_t take_members(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    member_search *self = context;
     const kernels *kernels = self->state->kernels;
-    uint32_t lanes[WIDTH], below[2 * WIDTH], below_count = 0;
-    float times[WIDTH];
-    for (uint32_t i = 0; i < count; i++)
-        lanes[i] = kernels->intersect_node(&self->traversal, bvh_node(bvh, references[i]), times);
-    for (uint32_t i = 0; i < count; i++) {
-        const node *at = bvh_node(bvh, references[i]);
-        if (height == 1) {
-            take_leaves(self, at, lanes[i]);
-            continue;
-        }
-        if (below_count + count_bits(lanes[i]) > WIDTH) {
-            walk(self, bvh, below, below_count, height - 1);
-            below_count = 0;
-        }
-        below_count += kernels->pack(below + below_count, at->children, lanes[i]);
+    uint32_t height = self->state->heights[self->which] - depth,
+             crossed = kernels->intersect_node(&self->box, at, entry_times);
+    if (height > 2)
+        return crossed;
+    const node *leaves[WIDTH] = {at};
+    uint32_t lanes[WIDTH] = {crossed}, count = height == 1;
+    FOR_EACH_BIT (lane, height == 2 ? crossed : 0) {
+        leaves[count] = bvh_node(&self->state->bvhs[self->which], at->children[lane]);
+        lanes[count] = kernels->intersect_node(&self->box, leaves[count], entry_times);
+        count++;
     }
-    if (below_count)
-        walk(self, bvh, below, below_count, height - 1);
+    for (uint32_t i = 0; i < count; i++)
+        take_leaves(self, leaves[i], lanes[i]);
+    return 0;
 }
 
 void vl_members_add(members *self, const snapshot *state, const area *area, const aabb *within) {
-    member_search search = {self, state, .traversal = {.mask = UINT32_MAX, .t_max = 1}};
+    member_search search = {self, state, .box = {.mask = UINT32_MAX, .t_max = 1}};
     for (uint32_t i = 0; i < (area ? area->cell_count : 1); i++) {
         search.cell = area ? (const area_cell *)area->cells.data + i : NULL;
         volley_bounds box = search.cell ? search.cell->bounds : aabb_bounds(within);
-        prepare_slabs(&search.traversal, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
+        prepare_slabs(&search.box, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
                       scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
         for (uint32_t which = 0; which < BVH_COUNT; which++) {
             // A shape of many primitives may have none that anything finds.
             bool trusts_boxes = search.cell && search.cell->is_box && which == OTHER_BVH && !state->composite_count;
             float far = search.cell ? -INFINITY : INFINITY;
             search.inside = trusts_boxes ? aabb_of(box) : (aabb){{-far, -far, -far}, 0, {far, far, far}, 0};
-            if (state->heights[which])
-                walk(&search, &state->bvhs[which], &state->bvhs[which].root, 1, state->heights[which]);
+            search.which = which;
+            walk_all(&state->bvhs[which], take_members, NULL, &search, &(statistics){0});
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "area/graph.h"
 #include "world/view.h"
 
-// Each entry has an object's box, contents and index. An object can come up once for each cell.
+// Each AABB has an object's box, contents and index. An object can come up once for each cell.
 typedef struct members {
     const volley_allocator *allocator;
     buffer aabbs, candidates;

@@ -14,10 +14,10 @@ enum { LEAST_SORTED = 4096 };
 #define LARGE_WORLD ((size_t)24 << 20)
 
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
-enum { SAMPLED_SLICES = 16, PAYING_PERCENT = 40 };
+enum { SAMPLED_SLICES = 16, SAMPLED_REQUESTS = 48, PAYING_PERCENT = 40 };
 
 // A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
-enum { ANY_RAYS_PER_SLICE = 10 * WAVE, RAYS_PER_SLICE = 5 * WAVE, OTHERS_PER_SLICE = WAVE, SLICES_WORTH_SHARING = 8 };
+enum { ANY_RAYS_PER_SLICE = 512, RAYS_PER_SLICE = 256, OTHERS_PER_SLICE = 48, SLICES_WORTH_SHARING = 8 };
 
 typedef struct part_of_run {
     volley_query query;
@@ -124,8 +124,9 @@ static void answer_slice(void *owner, uint32_t slice) {
     volley_binning binning = self->space.desc.binning;
     if (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && self->sector_keys_pay))
         run.sectors = &self->sectors;
-    size_t sampled =
-               binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0 ? min_size(count, WAVE) : 0,
+    size_t sampled = binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0
+                         ? min_size(count, SAMPLED_REQUESTS)
+                         : 0,
            answered = 0;
     if (sampled) {
         run.sectors = &self->sectors;
@@ -177,12 +178,13 @@ static bool should_sort(const volley_batch *self, const snapshot *state, const v
            state->bytes + state->level_bytes >= LARGE_WORLD;
 }
 
-static volley_status prepare(volley_batch *self, const snapshot *state, const volley_query *queries, size_t count) {
+static volley_status prepare(volley_batch *self, const volley_view *view, const volley_query *queries, size_t count) {
+    const snapshot *state = &view->state;
     const volley_allocator *allocator = &self->space.allocator;
     if (!vl_buffer_reserve(allocator, &self->parts, count, sizeof(part_of_run)))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     part_of_run *parts = self->parts.data;
-    size_t sorted = 0, any_hit = 0;
+    size_t sorted = 0, any_hit = 0, keyed = 0;
     self->slice_count = self->window_count = self->request_count = 0;
     for (size_t i = 0; i < count; i++) {
         volley_query *query = &parts[i].query;
@@ -191,7 +193,10 @@ static volley_status prepare(volley_batch *self, const snapshot *state, const vo
         parts[i].first_window = self->window_count;
         self->slice_count += divide_up(query->count, slice_length(query));
         self->request_count += query->count;
-        any_hit += query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS ? query->count : 0;
+        if (query->count && (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS)) {
+            any_hit += query->count;
+            keyed += ((const volley_ray *)query->requests)->key ? query->count : 0;
+        }
         if (should_sort(self, state, query)) {
             self->window_count += divide_up(query->count, WINDOW);
             sorted += query->count;
@@ -202,7 +207,7 @@ static volley_status prepare(volley_batch *self, const snapshot *state, const vo
     if ((sorted && (!vl_buffer_reserve(allocator, &self->order, sorted, sizeof(uint32_t)) ||
                     !vl_buffer_reserve(allocator, &self->window_counts, self->window_count,
                                        sizeof(uint32_t) << sector_bits(self)))) ||
-        !vl_occluders_prepare(&self->space.occluders, allocator, any_hit, self->space.desc.max_occluders))
+        !vl_occluders_prepare(&self->space.cache, allocator, view, any_hit, keyed, self->space.desc.max_occluders))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     for (size_t i = 0, placed = 0; i < count; i++) {
         parts[i].order =
@@ -219,7 +224,7 @@ volley_status volley_batch_begin(volley_batch *batch, const volley_view *view, c
         return VOLLEY_ERROR_NULL_ARGUMENT;
     TRY(vl_job_reserve(&batch->space.job, desc));
     atomic_store_explicit(&batch->cancelled, false, memory_order_relaxed);
-    volley_status status = prepare(batch, &view->state, queries, count);
+    volley_status status = prepare(batch, view, queries, count);
     if (status) {
         vl_job_abandon(&batch->space.job);
         return status;

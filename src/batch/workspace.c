@@ -1,6 +1,6 @@
 #include "batch/workspace.h"
 
-enum { DEFAULT_SECTORS = 1 << DEFAULT_SECTOR_BITS, DEFAULT_OCCLUDERS = 1 << 20 };
+enum { DEFAULT_SECTORS = 1 << DEFAULT_SECTOR_BITS, DEFAULT_OCCLUDERS = 1 << 23 };
 
 volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, void **created) {
     volley_batch_desc ours;
@@ -28,7 +28,7 @@ volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, vo
 
 void vl_workspace_destroy(workspace *self, size_t size) {
     volley_allocator allocator = self->allocator;
-    vl_occluders_release(&self->occluders, &allocator);
+    vl_occluders_release(&self->cache, &allocator);
     vl_workers_release(&self->workers, &allocator);
     vl_release(&allocator, self, size);
 }

@@ -1,4 +1,4 @@
-// What batches and sight both keep between runs: a job, workers, remembered occluders and counters.
+// What batches and sight both keep between runs: a job, workers, the occluder cache and counters.
 #ifndef VOLLEY_BATCH_WORKSPACE_H
 #define VOLLEY_BATCH_WORKSPACE_H
 
@@ -13,7 +13,7 @@ typedef struct workspace {
     volley_allocator allocator;
     volley_batch_desc desc;
     workers workers;
-    occluders occluders;
+    occluder_cache cache;
     const volley_view *view; // Held while a run is in flight
     volley_counters counters;
     _Alignas(CACHE_LINE) _Atomic uint64_t totals[STATISTICS_FIELDS];
@@ -26,8 +26,8 @@ void vl_workspace_destroy(workspace *self, size_t size);
 // Holds the view and starts the job, which must be reserved.
 void vl_workspace_start(workspace *self, const volley_view *view, job_planner *plan);
 
-static inline run workspace_run(const workspace *self) {
-    return (run){.state = &self->view->state, .occluders = self->occluders.cell_count ? &self->occluders : NULL};
+static inline run workspace_run(workspace *self) {
+    return (run){.state = &self->view->state, .cache = self->cache.table.bucket_count ? &self->cache : NULL};
 }
 
 // Adds a slice's counts to the run's.

@@ -19,6 +19,7 @@ typedef struct builder {
     const volley_allocator *allocator;
     aabb *aabbs;
     const float *areas;
+    child_kind leaf_kind;
     uint32_t leaf_size;
     buffer binary;
     uint32_t binary_count;
@@ -189,7 +190,8 @@ static float blocking_odds(const builder *self, const binary_node *child) {
 
 static bool fold(builder *self, uint32_t index, uint32_t *reference) {
     built_bvh *built = self->built;
-    *reference = built->node_count++;
+    uint32_t place = built->node_count++;
+    *reference = child_of(SHAPE_NODE, place);
     if (!vl_buffer_reserve(self->allocator, &built->nodes, built->node_count, sizeof(node)))
         return false;
     uint32_t lanes[WIDTH];
@@ -203,27 +205,27 @@ static bool fold(builder *self, uint32_t index, uint32_t *reference) {
             lanes[j] = lanes[j - 1];
             lanes[j - 1] = swapped;
         }
-    node_clear((node *)built->nodes.data + *reference);
+    node_clear((node *)built->nodes.data + place);
     for (uint32_t lane = 0; lane < count; lane++) {
         const binary_node *child = binary_at(self, lanes[lane]);
         aabb placed = child->box;
         if (!child->left) {
-            placed.child = LEAF | built->leaf_count;
+            placed.child = child_of(self->leaf_kind, built->leaf_count);
             ((leaf_range *)built->leaves.data)[built->leaf_count++] = (leaf_range){child->first, child->count};
         } else if (!fold(self, lanes[lane], &placed.child)) {
             return false;
         }
-        node_set((node *)built->nodes.data + *reference, lane, &placed);
+        node_set((node *)built->nodes.data + place, lane, &placed);
     }
     return true;
 }
 
-bool vl_build_bvh(const volley_allocator *allocator, aabb *aabbs, uint32_t count, uint32_t leaf_size,
-                  const float *areas, built_bvh *built) {
+bool vl_build_bvh(const volley_allocator *allocator, aabb *aabbs, uint32_t count, child_kind leaf_kind,
+                  uint32_t leaf_size, const float *areas, built_bvh *built) {
     *built = (built_bvh){.bounds = empty_aabb()};
     if (!count)
         return true;
-    builder self = {allocator, aabbs, areas, leaf_size, {NULL, 0}, 0, built};
+    builder self = {allocator, aabbs, areas, leaf_kind, leaf_size, {NULL, 0}, 0, built};
     bool done = vl_buffer_reserve(allocator, &self.binary, 3 * (size_t)count / leaf_size + 1, sizeof(binary_node)) &&
                 build_binary(&self, 0, count, 0) &&
                 vl_buffer_reserve(allocator, &built->leaves, built->leaf_count, sizeof(leaf_range));

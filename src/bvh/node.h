@@ -4,13 +4,43 @@
 
 #include "core/compiler.h"
 #include "core/vector.h"
+#include <assert.h>
 
 // Children of a node, and triangles of a triangle block: one AVX-512 register, two of AVX2, or four of SSE2 or NEON.
 #define WIDTH 16
 
-// A child with this bit is a leaf: an object's index, or a shape's triangle block, brush or tile.
+// A loop over lanes that takes its bits from here, and not from a shift, is one that compilers can vectorise.
+static const uint32_t lane_bits[WIDTH] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+
+// A child names its kind in its top four bits, so a walk knows what to do with it without asking the shape. The other
+// bits are its index among the nodes, objects or leaves of that kind.
+typedef enum child_kind {
+    WORLD_NODE = 0,
+    SHAPE_NODE = 1,
+    OBJECT_LEAF = 8,
+    TILE_LEAF = 9, // Of a heightfield. It unpacks into a node whose children are patches
+    // The kinds of leaf that hold primitives.
+    TRIANGLE_LEAF = 10,
+    PATCH_LEAF = 11,
+    POLYTOPE_LEAF = 12,
+    CONVEX_LEAF = 13, // A whole sphere, capsule or box
+    CHILD_KIND_COUNT = 16,
+} child_kind;
+
+#define KIND_SHIFT 28
+#define CHILD_INDEX 0x0fffffffu
+// Every leaf has this bit, and a world's leaves have no other.
 #define LEAF 0x80000000u
 #define NO_CHILD 0xffffffffu
+static_assert(LEAF >> KIND_SHIFT == OBJECT_LEAF, "A world's leaf is LEAF | index");
+
+static inline uint32_t child_of(child_kind kind, uint32_t index) {
+    assert(index <= CHILD_INDEX);
+    return (uint32_t)kind << KIND_SHIFT | index;
+}
+static inline child_kind kind_of(uint32_t child) {
+    return (child_kind)(child >> KIND_SHIFT);
+}
 
 // No BVH is deeper, so a walk's stack has a fixed size.
 #define MAX_BVH_DEPTH 40
@@ -25,10 +55,11 @@ typedef struct node {
 typedef struct bvh {
     char *const *chunks;
     uint32_t chunk_shift, chunk_mask, stride;
-    uint32_t root; // NO_CHILD if the BVH is empty
+    uint32_t root; // NO_CHILD if the BVH is empty. A convex shape has a leaf here
 } bvh;
 
 static inline const node *bvh_node(const bvh *bvh, uint32_t reference) {
+    assert(!(reference & LEAF));
     return (const node *)(bvh->chunks[reference >> bvh->chunk_shift] +
                           (size_t)(reference & bvh->chunk_mask) * bvh->stride);
 }
@@ -38,16 +69,6 @@ typedef struct triangle_block {
     uint32_t contents[WIDTH];   // 0 in an unused lane
     uint32_t primitives[WIDTH];
 } triangle_block;
-
-// Where a shape keeps a primitive, in one number.
-static inline uint32_t primitive_slot(uint32_t leaf, uint32_t lane) {
-    return leaf * WIDTH + lane;
-}
-
-static inline vec triangle_corner(const triangle_block *triangles, uint32_t lane, uint32_t corner) {
-    return (vec){triangles->corners[0][corner][lane], triangles->corners[1][corner][lane],
-                 triangles->corners[2][corner][lane]};
-}
 
 // Unit planes of a hull or brush, rounded to float. Unused lanes repeat a plane.
 typedef struct plane_block {

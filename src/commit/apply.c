@@ -91,10 +91,16 @@ static void count_shape(snapshot *draft, const hot_data *object, int sign) {
         draft->composite_count += (uint32_t)sign;
 }
 
+static inline void mark_edited(const volley_world *world, hot_data *object) {
+    object->flags = (object->flags & OBJECT_FLAGS) | (uint32_t)world->pool.commit << EDITED_SHIFT;
+}
+
 static void add_object(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
     vl_fill_object(&change->added, change->object.generation, object, writable_cold(world, index));
+    mark_edited(world, object);
+    world->draft.owned_count += change->added.owner != 0;
     *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
     world->draft.object_counts[bvh_of(object)]++;
@@ -112,6 +118,7 @@ static void remove_object(commit *self, uint32_t index, hot_data *object) {
     if (object->entity)
         vl_entities_unlink(world, index);
     world->draft.object_counts[bvh_of(object)]--;
+    world->draft.owned_count -= (object->flags & OBJECT_HAS_OWNER) != 0;
     count_shape(&world->draft, object, -1);
     vl_world_retire_shape(world, index, object->shape);
     object->shape = NULL;
@@ -135,6 +142,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
         return;
     }
+    mark_edited(world, object);
     switch (kind) {
     case EDIT_ADD:
         add_object(self, change, object);
@@ -144,6 +152,8 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         return;
     case EDIT_OWNER:
         writable_cold(world, index)->owner = change->number;
+        world->draft.owned_count +=
+            (uint32_t)(change->number != 0) - (uint32_t)((object->flags & OBJECT_HAS_OWNER) != 0);
         object->flags = (object->flags & ~OBJECT_HAS_OWNER) | (change->number ? OBJECT_HAS_OWNER : 0);
         return;
     case EDIT_POSE:

@@ -81,7 +81,7 @@ enum { MAX_VISITS = 24 };
 // smallest.
 static void search_leaves(leaf_search *self, const block *at, uint32_t level) {
     if (level > 1) {
-        FOR_EACH_BIT (lane, self->world->draft.kernels->ball_node(&self->centre, 0, UINT32_MAX, &at->node).possible) {
+        FOR_EACH_BIT (lane, self->world->draft.kernels->ball_node(&self->centre, 0, UINT32_MAX, &at->node).maybe) {
             if (self->visits++ < MAX_VISITS)
                 search_leaves(self, pool_block(&self->world->pool, at->node.children[lane]), level - 1);
         }

@@ -28,6 +28,9 @@ static phase publish(commit *self) {
         vl_buffer_release(&world->allocator, &self->aabbs);
         vl_buffer_release(&world->allocator, &self->arrivals);
     }
+    for (int which = 0; which < BVH_COUNT; which++)
+        world->draft.bvhs[which].chunks = world->pool.chunks;
+    measure_snapshot(&world->draft);
     world->draft.commit++;
     world->draft.bytes =
         sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes + self->aabbs.bytes;

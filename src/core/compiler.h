@@ -15,6 +15,11 @@ static inline uint32_t lowest_bit(uint64_t bits) {
     _BitScanForward64(&index, bits);
     return index;
 }
+static inline uint32_t highest_bit(uint32_t bits) {
+    unsigned long index;
+    _BitScanReverse(&index, bits);
+    return index;
+}
 static inline uint32_t count_bits(uint64_t bits) {
     uint32_t count = 0;
     for (; bits; bits &= bits - 1)
@@ -28,6 +33,9 @@ static inline uint32_t count_bits(uint64_t bits) {
 #define UNROLLED _Pragma("GCC unroll 16")
 static inline uint32_t lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
+}
+static inline uint32_t highest_bit(uint32_t bits) {
+    return 31 ^ (uint32_t)__builtin_clz(bits);
 }
 static inline uint32_t count_bits(uint64_t bits) {
     return (uint32_t)__builtin_popcountll(bits);

@@ -1,7 +1,7 @@
 // Lines for a debug renderer.
 #include "area/graph.h"
 #include "core/float_mode.h"
-#include "traverse/primitive.h"
+#include "traverse/search.h"
 #include "traverse/sectors.h"
 #include <volley/debug.h>
 
@@ -10,6 +10,7 @@ enum { CIRCLE_STEPS = 16 };
 typedef struct drawing {
     search search;
     volley_draw_desc desc;
+    traversal_ray within;
     volley_line style;
     float_mode callers;
 } drawing;
@@ -67,17 +68,16 @@ static convex box_around(volley_bounds bounds) {
         .kind = CORE_BOX, .origin = centre, .axes = identity_matrix(), .size = sub(widen(bounds.max), centre)};
 }
 
-static void draw_nodes(drawing *self, const bvh *bvh, uint32_t reference, uint32_t depth, const traversal_ray *within) {
-    const node *at = bvh_node(bvh, reference);
-    float times[WIDTH];
-    FOR_EACH_BIT (lane, self->search.state->kernels->intersect_node(within, at, times)) {
+static uint32_t draw_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    drawing *self = context;
+    uint32_t lanes = self->search.state->kernels->intersect_node(&self->within, at, entry_times);
+    FOR_EACH_BIT (lane, lanes) {
         aabb child = node_aabb(at, (uint32_t)lane);
         convex box = box_around(aabb_bounds(&child));
         self->style = (volley_line){.kind = VOLLEY_DRAW_NODES, .detail = depth};
         draw_box(self, &box);
-        if (!(child.child & LEAF))
-            draw_nodes(self, bvh, child.child, depth + 1, within);
     }
+    return at->children[0] & LEAF ? 0 : lanes;
 }
 
 static void draw_sectors(drawing *self) {
@@ -113,15 +113,13 @@ static void draw(drawing *self, const snapshot *state) {
         box_around(desc->within ? *desc->within : (volley_bounds){{-1e16f, -1e16f, -1e16f}, {1e16f, 1e16f, 1e16f}});
     volley_filter filter = {.mask = desc->mask};
     statistics counts = {0};
-    traversal_ray within;
     begin_search(&self->search, state, &filter, &counts, visit_for_drawing, region.origin, (vec){0, 0, 0});
     self->search.mover = &region;
-    vl_prepare_for_world(&self->search, 0, &within);
+    vl_prepare_for_world(&self->search, 0, &self->within);
     if (kinds & VOLLEY_DRAW_SHAPES)
-        vl_search_world(&self->search);
+        search_world(&self->search);
     for (uint32_t which = 0; (kinds & VOLLEY_DRAW_NODES) && which < BVH_COUNT; which++)
-        if (state->heights[which])
-            draw_nodes(self, &state->bvhs[which], state->bvhs[which].root, 0, &within);
+        walk_all(&state->bvhs[which], draw_node, NULL, self, &counts);
     if (kinds & VOLLEY_DRAW_SECTORS)
         draw_sectors(self);
     if ((kinds & VOLLEY_DRAW_PORTALS) && desc->areas)

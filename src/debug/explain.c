@@ -12,25 +12,32 @@ static bool candidate_comes_before(const snapshot *state, const void *item, cons
                                             : a->object.index < b->object.index;
 }
 
+typedef struct collector {
+    traversal_ray ray;
+    sorted_list list;
+    size_t count;
+} collector;
+
 // Unlike a search, this keeps objects whatever their contents.
-static void collect(const bvh *bvh, uint32_t reference, const traversal_ray *traversal, sorted_list *list,
-                    size_t *count) {
-    const node *at = bvh_node(bvh, reference);
+static uint32_t crossed_lanes(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    (void)depth;
+    uint32_t crossed = 0;
     for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD; lane++) {
-        float enter, leave;
-        aabb child = node_aabb(at, lane);
-        slab_interval(traversal, at, lane, &enter, &leave);
-        if (enter <= leave && !(child.child & LEAF)) {
-            collect(bvh, child.child, traversal, list, count);
-        } else if (enter <= leave) {
-            volley_candidate found = {{child.child & ~LEAF, generation_at(list->state, child.child & ~LEAF)},
-                                      aabb_bounds(&child),
-                                      enter,
-                                      leave};
-            vl_sorted_insert(list, vl_sorted_place(list, &found), &found);
-            ++*count;
-        }
+        float leave;
+        slab_interval(&((const collector *)context)->ray, at, lane, &entry_times[lane], &leave);
+        crossed |= (uint32_t)(entry_times[lane] <= leave) << lane;
     }
+    return crossed;
+}
+
+static void collect(void *context, const node *parent, uint32_t lane) {
+    collector *self = context;
+    aabb box = node_aabb(parent, lane);
+    volley_candidate found = {{box.child & CHILD_INDEX, generation_at(self->list.state, box.child & CHILD_INDEX)},
+                              aabb_bounds(&box)};
+    slab_interval(&self->ray, parent, lane, &found.entry_time, &found.exit_time);
+    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found);
+    self->count++;
 }
 
 static void judge(trace *self, volley_candidate *candidate) {
@@ -38,15 +45,16 @@ static void judge(trace *self, volley_candidate *candidate) {
     uint32_t index = candidate->object.index;
     const hot_data *object = hot_at(search->state, index);
     if (!search_admits(search, object, index)) {
-        candidate->verdict = (active_contents(object) & search->mask) && !(object->flags & VOLLEY_OBJECT_NOT_TRACED)
-                                 ? VOLLEY_PRUNED_BY_FILTER
-                                 : VOLLEY_PRUNED_BY_MASK;
+        candidate->verdict =
+            (active_contents(object) & search->filter.mask) && !(object->flags & VOLLEY_OBJECT_NOT_TRACED)
+                ? VOLLEY_PRUNED_BY_FILTER
+                : VOLLEY_PRUNED_BY_MASK;
     } else if (candidate->entry_time > search->t_max) {
         candidate->verdict = VOLLEY_PRUNED_BY_TIME;
     } else {
         uint64_t before = search->stats->narrow_tests;
-        vl_search_shape(search, object, index);
-        bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.ref.index == index;
+        search_shape(search, object, index);
+        bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.ref.slot.object == index;
         candidate->verdict = blocked ? VOLLEY_TESTED_BLOCKED : VOLLEY_TESTED_MISSED;
         candidate->fraction = blocked ? self->best.fraction : 0;
         candidate->narrow_tests = (uint32_t)(search->stats->narrow_tests - before);
@@ -77,17 +85,16 @@ static void explain(const snapshot *state, const volley_sweep *sweep, volley_acc
     note_sector(state, sweep->start, account);
     trace replay;
     convex mover;
-    traversal_ray traversal;
     begin_trace(&replay, state, &sweep->filter, &run.stats, sweep->start, sweep->end, false);
     (void)vl_set_mover(&replay.search, &sweep->volume, sweep->skin, &mover);
-    vl_prepare_for_world(&replay.search, 0, &traversal);
-    sorted_list list = {state, candidate_comes_before, (char *)candidates, sizeof *candidates, capacity, 0};
+    collector found = {.list = {state, candidate_comes_before, (char *)candidates, sizeof *candidates, capacity, 0}};
+    vl_prepare_for_world(&replay.search, 0, &found.ray);
     for (uint32_t which = 0; capacity && which < BVH_COUNT; which++)
-        if (state->heights[which])
-            collect(&state->bvhs[which], state->bvhs[which].root, &traversal, &list, &account->candidate_count);
+        walk_all(&state->bvhs[which], crossed_lanes, collect, &found, &run.stats);
+    account->candidate_count = found.count;
     if (sweep->filter.target_entity)
         vl_bound_by_target(&replay);
-    for (size_t i = 0; i < list.length; i++)
+    for (size_t i = 0; i < found.list.length; i++)
         judge(&replay, &candidates[i]);
 }
 

@@ -1,88 +1,111 @@
-// A move as the float kernels see it, in the frame of the BVH that it walks.
+// A move as the float kernels see it, in the space of the BVH that it walks.
+//
+// Every error bound of the kernels is a multiple of u M, where u = 2^-24 is one rounding and M is the ray's
+// `magnitude`. M is at least the largest coordinate of the move. If the move was itself worked out in float, as when it
+// enters an object across lanes, it may have drifted from the true one by some D on each axis. M then includes D / 16u,
+// and every bound leaves room for a drift of 16u for each unit that M has beyond the coordinates.
 #ifndef VOLLEY_KERNEL_TRAVERSAL_RAY_H
 #define VOLLEY_KERNEL_TRAVERSAL_RAY_H
 
 #include "bvh/node.h"
 
-struct volley_ray;
-
-// Boxes are grown by this share of the move's coordinates: 16 roundings, where the slab test makes at most 11.
-#define SLAB_PAD 0x1p-20f
-// A move's components count as at least this share of its coordinates, so no reciprocal is infinite and 0 x infinity
-// never arises.
+// A move's components count as at least this share of M, so no reciprocal is infinite and 0 x infinity never arises.
 #define LEAST_MOVE 0x1p-24f
 #define LEAST_MAGNITUDE 0x1p-70f
-// The share of a shape's own coordinates that a traversal ray adds to its magnitude, for the noise of the narrow phase.
-#define SHAPE_SLACK 0x1p-12f
-// Past this magnitude products could overflow, so the triangle block kernels call every lane possible.
+
+// The slab test grows each box by this share of M. A move is at most 2M long, so as distances, in units of u M, its
+// errors are: the origin 1, the move 2, LEAST_MOVE 1, the reciprocal 2, the padded origin 1, the offset 1, the product
+// with the bound 1 and the last sum 2. That is 11, and the pad is 16.
+#define SLAB_PAD 0x1p-20f
+
+// The narrow phase's own noise is 2^-46 of the coordinates of the shape and its object, however near the origin the
+// move is. With this share of those in M, the smallest pad is 2^-44 of them.
+#define SHAPE_SLACK 0x1p-24f
+
+// The narrow phase takes a start within 2u of its world coordinates to be on a solid. With this share of those in a
+// local ray's M, PLANE_PAD is 8u of them.
+#define WORLD_SHARE 0.125f
+
+// Past this magnitude products could overflow, so M is infinite and the leaf kernels call every lane a maybe.
 #define MAX_TRUSTED 0x1p33f
 
-// Six rows of four, which the kernels write across lanes.
+// Rows of four, which the kernels write across lanes.
 typedef struct traversal_ray {
-    // The slab test: a bound b is crossed at b * inverse + offset.
-    float inverse[3];
+    float t_max;      // The latest time that matters
+    float t_definite; // A hit can be definite only before this time
     uint32_t mask;
-    float near_offset[3];
-    float t_max; // The latest time that matters; negative once the walk is over
-    float far_offset[3];
-    float magnitude;
-    uint32_t near_row[3]; // Bytes from a node's start to the bounds that are entered; the others are one row away
-    // The ray test, along the move's longest axis, which comes last.
-    float depth;
+    uint32_t flags; // VOLLEY_CULL_BACK_FACES and VOLLEY_SKIP_INSIDE
+    // The slab test: a bound b is crossed at b * inverse + offset.
+    float inverse[3], magnitude;
+    float near_offset[3], shear_x;
+    float far_offset[3], shear_y;
     float origin[3];
-    float shear_x;
-    uint32_t axis_rows[3]; // Bytes from a triangle block's start to each axis
-    float shear_y;
+    uint8_t near_rows[4]; // The row of a node that is entered on each axis, in ROW_UNITs. The other is its neighbour
+    float move[3];
+    // The triangle test puts the move's longest axis last, and the others so that front faces have negative areas.
+    uint8_t axis_rows[4]; // Where a triangle block has those axes, in ROW_UNITs
+    float permuted_origin[3], depth;
 } traversal_ray;
 
-#define NODE_ROW ((uint32_t)sizeof(float) * WIDTH)
-#define BLOCK_AXIS (3 * NODE_ROW)
+// Offsets in this unit fit a byte, and cost nothing to scale in an address.
+enum { ROW_UNIT = 8, NODE_ROW = WIDTH * sizeof(float) / ROW_UNIT, BLOCK_AXIS = 3 * NODE_ROW };
+static_assert(offsetof(node, bounds) == 0 && offsetof(triangle_block, corners) == 0, "Rows count from the start");
+static_assert(sizeof(traversal_ray) == 7 * 16 && offsetof(traversal_ray, permuted_origin) == 6 * 16,
+              "No row has a gap");
+
+ALWAYS_INLINE void set_slabs(traversal_ray *ray, const float from[3], const float by[3], const float extent[3],
+                             float size) {
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        float inverse = 1 / copysignf(max_f(fabsf(by[axis]), LEAST_MOVE * size), by[axis]);
+        float reach = copysignf(extent[axis] + SLAB_PAD * size, by[axis]);
+        ray->inverse[axis] = inverse;
+        ray->near_offset[axis] = -(from[axis] + reach) * inverse;
+        ray->far_offset[axis] = -(from[axis] - reach) * inverse;
+        ray->near_rows[axis] = (uint8_t)((2 * axis + (signbit(by[axis]) != 0)) * NODE_ROW);
+        ray->origin[axis] = from[axis];
+        ray->move[axis] = by[axis];
+    }
+    ray->magnitude = size < MAX_TRUSTED ? size : INFINITY;
+}
 
 // `extent` is the half size of the box around what moves. `slack` adds to the magnitude.
-static inline void prepare_slabs(traversal_ray *traversal, vec start, vec move, vec extent, double slack) {
+ALWAYS_INLINE void prepare_slabs(traversal_ray *ray, vec start, vec move, vec extent, double slack) {
     const float from[3] = {(float)start.x, (float)start.y, (float)start.z},
                 by[3] = {(float)move.x, (float)move.y, (float)move.z};
     const float grown[3] = {(float)extent.x, (float)extent.y, (float)extent.z};
-    float size =
-        (float)(max_d(magnitude(start), magnitude(add(start, move))) + magnitude(extent) + slack) + LEAST_MAGNITUDE;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        float inverse = 1 / copysignf(max_f(fabsf(by[axis]), LEAST_MOVE * size), by[axis]);
-        float reach = copysignf(grown[axis] + SLAB_PAD * size, by[axis]);
-        traversal->inverse[axis] = inverse;
-        traversal->near_offset[axis] = -(from[axis] + reach) * inverse;
-        traversal->far_offset[axis] = -(from[axis] - reach) * inverse;
-        traversal->near_row[axis] = (2 * axis + (signbit(by[axis]) != 0)) * NODE_ROW;
-    }
-    traversal->magnitude = size < MAX_TRUSTED ? size : INFINITY;
+    double size = max_d(magnitude(start), magnitude(add(start, move))) + magnitude(extent) + slack;
+    set_slabs(ray, from, by, grown, (float)size + LEAST_MAGNITUDE);
 }
 
-// When the traversal ray is within one lane's box; never, if `leave` comes before `enter`.
-static inline void slab_interval(const traversal_ray *traversal, const node *node, uint32_t lane, float *enter,
+// Readies a ray that has its slabs for the triangle test.
+ALWAYS_INLINE void prepare_shear(traversal_ray *ray) {
+    static const uint8_t orders[3][2][4] = {{{1, 2, 0}, {2, 1, 0}}, {{2, 0, 1}, {0, 2, 1}}, {{0, 1, 2}, {1, 0, 2}}};
+    const float *by = ray->move;
+    uint32_t longest = (uint32_t)(fabsf(by[1]) > fabsf(by[0]));
+    longest = fabsf(by[2]) > max_f(fabsf(by[0]), fabsf(by[1])) ? 2 : longest;
+    const uint8_t *axes = orders[longest][signbit(by[longest]) != 0];
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        ray->permuted_origin[i] = ray->origin[axes[i]];
+        ray->axis_rows[i] = (uint8_t)(axes[i] * BLOCK_AXIS);
+    }
+    ray->depth = by[longest];
+    float divisor = by[longest] == 0 ? 1 : by[longest];
+    ray->shear_x = by[axes[0]] / divisor;
+    ray->shear_y = by[axes[1]] / divisor;
+}
+
+// When the ray is within one lane's box; never, if `leave` comes before `enter`.
+static inline void slab_interval(const traversal_ray *ray, const node *node, uint32_t lane, float *enter,
                                  float *leave) {
     *enter = 0;
-    *leave = traversal->t_max;
+    *leave = ray->t_max;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        uint32_t near = traversal->near_row[axis] / NODE_ROW;
-        *enter = max_f(*enter, node->bounds[near][lane] * traversal->inverse[axis] + traversal->near_offset[axis]);
-        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * traversal->inverse[axis] + traversal->far_offset[axis]);
+        uint32_t near = ray->near_rows[axis] / NODE_ROW;
+        *enter = max_f(*enter, node->bounds[near][lane] * ray->inverse[axis] + ray->near_offset[axis]);
+        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * ray->inverse[axis] + ray->far_offset[axis]);
     }
-}
-
-// Readies an aimed traversal ray for triangle blocks.
-static inline void prepare_shear(traversal_ray *traversal, vec start, vec move) {
-    const float from[3] = {(float)start.x, (float)start.y, (float)start.z},
-                by[3] = {(float)move.x, (float)move.y, (float)move.z};
-    uint32_t longest = fabsf(by[1]) > fabsf(by[0]);
-    longest = fabsf(by[2]) > fabsf(by[longest]) ? 2 : longest;
-    const uint32_t axes[3] = {longest == 0 ? 1 : 0, longest == 2 ? 1 : 2, longest};
-    for (int i = 0; i < 3; i++) {
-        traversal->origin[i] = from[axes[i]];
-        traversal->axis_rows[i] = axes[i] * BLOCK_AXIS;
-    }
-    traversal->depth = by[longest];
-    float divisor = by[longest] == 0 ? 1 : by[longest];
-    traversal->shear_x = by[axes[0]] / divisor;
-    traversal->shear_y = by[axes[1]] / divisor;
 }
 
 typedef enum outline_kind {
@@ -95,17 +118,9 @@ typedef enum outline_kind {
 typedef struct outline {
     outline_kind kind;
     bool has_axis; // A round one is a capsule, not a sphere
-    float origin[3], move[3];
     float half_axes[3][3];
     float radius;
     float extent[3];
-    float magnitude;
 } outline;
-
-static inline void prepare_ray_outline(const traversal_ray *traversal, vec start, vec move, outline *outline) {
-    *outline = (struct outline){.origin = {(float)start.x, (float)start.y, (float)start.z},
-                                .move = {(float)move.x, (float)move.y, (float)move.z},
-                                .magnitude = traversal->magnitude};
-}
 
 #endif

@@ -39,15 +39,14 @@ typedef struct crossing {
 // The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
 // triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
 // so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
-// it is one-sided. The corners are in the `lane` of a triangle block.
-ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const triangle_block *triangles, uint32_t lane,
-                                   bool one_sided) {
+// it is one-sided. The corners are by axis, then corner.
+ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3][3], bool one_sided) {
     double across[3], up[3], depth[3], areas[3];
     UNROLLED
     for (int i = 0; i < 3; i++) {
-        depth[i] = triangles->corners[ray->axes[2]][i][lane] - ray->from[2];
-        across[i] = (triangles->corners[ray->axes[0]][i][lane] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
-        up[i] = (triangles->corners[ray->axes[1]][i][lane] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
+        depth[i] = corners[ray->axes[2]][i] - ray->from[2];
+        across[i] = (corners[ray->axes[0]][i] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
+        up[i] = (corners[ray->axes[1]][i] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
     }
     UNROLLED
     for (int i = 0; i < 3; i++) {

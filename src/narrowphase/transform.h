@@ -18,9 +18,6 @@ static inline void transform_of(const hot_data *object, transform *made) {
     made->rotation = rotation_matrix(object->rotation);
 }
 
-static inline bool transform_is_identity(const transform *transform) {
-    return !transform->rotated && !transform->scaled && is_zero(transform->position);
-}
 static inline vec unrotated(const transform *transform, vec v) {
     return transform->rotated ? transposed_times(&transform->rotation, v) : v;
 }

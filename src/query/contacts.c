@@ -52,7 +52,7 @@ static void visit_for_contacts(search *search, const transform *transform, const
     vec shift = {0, 0, 0};
     if (!facing_convex(search, transform, ref, &target))
         return;
-    if ((search->filter->flags & VOLLEY_SKIP_INSIDE) &&
+    if ((search_flags(search) & VOLLEY_SKIP_INSIDE) &&
         vl_gap(search->mover, shift, &target).distance < tolerance_of(search->mover, &target).inside)
         return;
     if (!find_contact(self, &target, &found, &impact, &shift))
@@ -61,7 +61,7 @@ static void visit_for_contacts(search *search, const transform *transform, const
     volley_contact contact = {.distance = (float)found.distance + 0.0f,
                               .normal = narrow(found.normal),
                               .object = primitive_object(ref),
-                              .primitive = ref->primitive};
+                              .primitive = ref->primitive.id};
     size_t place = vl_sorted_place(&self->list, &contact);
     if (place >= self->list.capacity)
         return;
@@ -91,6 +91,6 @@ void vl_find_contacts(run *run, const void *request, void *result, void *items, 
         self.direction = normalized(widen(position->direction));
         self.search.move = scaled(self.direction, self.margin);
     }
-    vl_search_world(&self.search);
+    search_world(&self.search);
     *(volley_list *)result = self.inside ? (volley_list){VOLLEY_INSIDE, (uint32_t)self.count} : list_result(self.count);
 }

@@ -32,8 +32,7 @@ static void visit_for_escape(search *search, const transform *transform, const p
     double distance = search->growth - at.distance;
     distance += 0x1p-22 * (magnitude(search->start) + distance) + 0x1p-34 * (target.reach + magnitude(target.origin));
     if (!self->found || distance > self->distance ||
-        (distance == self->distance &&
-         wins_tie(search->state, ref->index, ref->primitive, self->deepest.index, self->deepest.primitive))) {
+        (distance == self->distance && ref_wins_tie(search->state, ref, &self->deepest))) {
         self->distance = distance;
         self->normal = at.normal;
         self->deepest = *ref;
@@ -45,7 +44,7 @@ static void visit_for_escape(search *search, const transform *transform, const p
 static bool step_out(escape_search *self, vec *position) {
     self->search.start = self->mover.origin = *position;
     self->found = false;
-    vl_search_world(&self->search);
+    search_world(&self->search);
     if (self->found)
         *position = widen(narrow(add_scaled(*position, self->normal, self->distance)));
     return self->found;

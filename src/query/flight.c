@@ -14,44 +14,41 @@ static vec move_of(const flight_search *self, uint32_t index) {
 
 static void meet_moving(flight_search *self, uint32_t index) {
     self->trace.search.move = sub(self->own_move, move_of(self, index));
-    vl_search_object(&self->trace.search, index);
+    search_object(&self->trace.search, index);
     self->trace.search.move = self->own_move;
 }
 
 // A node's boxes are grown by as far as anything below it can go.
-static void walk_moving(flight_search *self, const bvh *bvh, uint32_t reference) {
-    search *search = &self->trace.search;
-    const block *at = (const block *)bvh_node(bvh, reference);
-    traversal_ray traversal;
-    float times[WIDTH];
-    vl_prepare_for_world(search, at->speed * self->duration * min_d(search->t_max * (1 + 0x1p-22), 1), &traversal);
-    search->stats->nodes++;
-    for (uint32_t lanes = search->state->kernels->intersect_node(&traversal, &at->node, times); lanes;) {
-        uint32_t lane = take_earliest(&lanes, times), child = at->node.children[lane];
-        if (times[lane] > search->t_max)
-            return;
-        if (child & LEAF)
-            meet_moving(self, child & ~LEAF);
-        else
-            walk_moving(self, bvh, child);
-    }
+static uint32_t test_moving_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    (void)depth;
+    const flight_search *self = context;
+    const search *search = &self->trace.search;
+    traversal_ray ray;
+    vl_prepare_for_world(search, ((const block *)at)->speed * self->duration * min_d(search->t_max * (1 + 0x1p-22), 1),
+                         &ray);
+    return search->state->kernels->intersect_node(&ray, at, entry_times);
+}
+
+static void visit_moving(void *context, const node *parent, uint32_t lane) {
+    meet_moving(context, parent->children[lane] & CHILD_INDEX);
 }
 
 static void search_moving(flight_search *self) {
     const search *search = &self->trace.search;
-    bool only_listed = search->filter->flags & VOLLEY_ONLY_LISTED;
-    for (uint32_t i = 0; only_listed && i < search->filter->object_count; i++)
-        meet_moving(self, search->filter->objects[i].index);
+    bool only_listed = search_flags(search) & VOLLEY_ONLY_LISTED;
+    for (uint32_t i = 0; only_listed && i < search->filter.given->object_count; i++)
+        meet_moving(self, search->filter.given->objects[i].index);
     for (uint32_t which = 0; !only_listed && which < BVH_COUNT; which++)
         if (search->state->bvhs[which].root != NO_CHILD)
-            walk_moving(self, &search->state->bvhs[which], search->state->bvhs[which].root);
+            walk_bvh(&search->state->bvhs[which], NEAREST_FIRST, &search->t_max, test_moving_node, visit_moving, self,
+                     search->stats);
 }
 
 // The hit is worked out with the other object at rest, and then carried to where that object has got to.
 static void write_moving_hit(flight_search *self, volley_hit *hit, volley_hit_detail *detail) {
     search *search = &self->trace.search;
     const trace_hit *best = &self->trace.best;
-    vec other_move = move_of(self, best->ref.index);
+    vec other_move = move_of(self, best->ref.slot.object);
     search->move = sub(self->own_move, other_move);
     self->trace.fragile = false;
     vl_write_hit(&self->trace, best, narrow(add(search->start, search->move)), hit, detail);
@@ -88,12 +85,12 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
     self.own_move = search->move;
     search->mover = is_bare_point(&mover) && flight->skin == 0 ? NULL : &mover;
     search->growth = flight->skin;
-    search->skipped = flight->object.index;
+    search->filter.skipped = flight->object.index;
     bool others_move = flight->filter.flags & VOLLEY_OTHERS_MOVE;
     if (others_move)
         search_moving(&self);
     else
-        vl_search_world(search);
+        search_world(search);
     if (others_move && self.trace.best.outcome == VOLLEY_HIT)
         write_moving_hit(&self, result, detail);
     else

@@ -30,7 +30,7 @@ static void offer(hit_search *self, const trace_hit *found) {
     volley_hit hit = {.outcome = found->outcome,
                       .fraction = found->fraction,
                       .object = primitive_object(&found->ref),
-                      .primitive = found->ref.primitive,
+                      .primitive = found->ref.primitive.id,
                       .flags = found->flags};
     size_t place = vl_sorted_place(&self->list, &hit);
     if (place >= self->list.capacity)
@@ -56,14 +56,14 @@ static void visit_for_hits(search *search, const transform *transform, const pri
     passage passage;
     if (!vl_test_primitive(&self->trace, transform, ref, &found, &passage))
         return;
-    bool exits = !search->mover && (search->filter->flags & VOLLEY_REPORT_EXITS),
+    bool exits = !search->mover && (search_flags(search) & VOLLEY_REPORT_EXITS),
          inside = found.outcome == VOLLEY_INSIDE;
     if (exits && (found.flags & VOLLEY_HIT_BACK))
         found.flags |= VOLLEY_HIT_EXIT;
-    if (inside && (search->filter->flags & VOLLEY_SKIP_INSIDE))
+    if (inside && (search_flags(search) & VOLLEY_SKIP_INSIDE))
         return;
     offer(self, &found);
-    if (exits && !primitive_is_triangle(ref) && passage.leave <= 1) {
+    if (exits && !ref->primitive.is_triangle && passage.leave <= 1) {
         // A graze leaves at the fraction that it enters, and must still come after.
         found.fraction = max_f((float)passage.leave, inside ? 0 : nextafterf(found.fraction, 1));
         found.outcome = VOLLEY_HIT;
@@ -85,7 +85,7 @@ static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, 
         *result = (volley_list){VOLLEY_INVALID, 0};
         return;
     }
-    vl_search_world(&self.trace.search);
+    search_world(&self.trace.search);
     *result = (volley_list){self.list.length ? ((const volley_hit *)items)->outcome : VOLLEY_CLEAR,
                             (uint32_t)self.list.length};
 }

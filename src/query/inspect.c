@@ -3,7 +3,6 @@
 #include "core/check.h"
 #include "core/float_mode.h"
 #include "kernel/kernels.h"
-#include "traverse/sectors.h"
 
 aabb vl_object_box(const snapshot *state, const hot_data *object) {
     const hot_data *hot[WIDTH];
@@ -20,8 +19,8 @@ volley_status volley_view_get_info(const volley_view *view, volley_view_info *in
         return VOLLEY_ERROR_NULL_ARGUMENT;
     const snapshot *state = &view->state;
     float_mode callers = vl_enter_float_mode();
-    aabb box = vl_bvh_bounds(state, LEVEL_BVH), others = vl_bvh_bounds(state, OTHER_BVH);
-    aabb_include(&box, &others);
+    aabb box = state->bounds[LEVEL_BVH];
+    aabb_include(&box, &state->bounds[OTHER_BVH]);
     vl_leave_float_mode(callers);
     volley_view_info ours = {.commit = state->commit,
                              .object_count = (size_t)state->object_counts[LEVEL_BVH] + state->object_counts[OTHER_BVH],
@@ -47,7 +46,7 @@ volley_status volley_view_get_object(const volley_view *view, volley_object obje
                                found->scale,
                                rest->velocity,
                                found->contents,
-                               found->flags & ~OBJECT_HAS_OWNER,
+                               found->flags & OBJECT_FLAGS & ~OBJECT_HAS_OWNER,
                                found->entity,
                                rest->owner,
                                rest->key,

@@ -28,8 +28,7 @@ static void visit_for_turn(search *search, const transform *transform, const pri
         return;
     found.fraction = (float)(found.impact.time / self->turn.angle);
     if (self->best.outcome == VOLLEY_CLEAR || found.fraction < self->best.fraction ||
-        (found.fraction == self->best.fraction &&
-         wins_tie(search->state, ref->index, ref->primitive, self->best.ref.index, self->best.ref.primitive)))
+        (found.fraction == self->best.fraction && ref_wins_tie(search->state, ref, &self->best.ref)))
         self->best = found;
 }
 
@@ -71,14 +70,14 @@ static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hi
                         narrow(normal),
                         primitive_object(&best->ref),
                         0,
-                        best->ref.primitive,
+                        best->ref.primitive.id,
                         primitive_contents(&best->ref),
                         primitive_material(&best->ref),
                         back ? VOLLEY_HIT_BACK : 0};
     if (detail) {
         vl_describe_contact(&there, &target, point, normal, detail);
         detail->entity = best->ref.object->entity;
-        detail->user = cold_at(self->search.state, best->ref.index)->user;
+        detail->user = cold_at(self->search.state, best->ref.slot.object)->user;
     }
     double speed = fabs(dot(normal, cross(self->turn.axis, sub(point, self->turn.pivot))));
     return best->impact.time -
@@ -98,7 +97,7 @@ static void trace_turn(const search *translation, const volley_motion *motion, c
     ball_around_turn(mover, &self.turn, &ball);
     self.search.start = ball.origin;
     self.search.mover = &ball;
-    vl_search_world(&self.search);
+    search_world(&self.search);
     double angle = self.best.outcome == VOLLEY_HIT ? write_turn_hit(&self, &result->hit, detail) : self.turn.angle;
     result->outcome = result->hit.outcome;
     result->turn_fraction = self.best.fraction;
@@ -137,7 +136,7 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
         write_invalid(motion->start, &written->hit, detail);
         return;
     }
-    vl_search_world(&translation.search);
+    search_world(&translation.search);
     vl_write_hit(&translation, &translation.best, motion->end, &written->hit, detail);
     written->outcome = written->hit.outcome;
     written->turn_fraction = written->outcome == VOLLEY_CLEAR ? 1 : 0;

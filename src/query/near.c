@@ -27,12 +27,12 @@ static void visit_for_distance(search *search, const transform *transform, const
     point = distance > 0 ? add_scaled(point, normal, target.radius) : search->start;
     distance = max_d(distance, 0);
     if (distance > search->growth ||
-        (self->found && (distance != self->distance ? distance > self->distance : ref->primitive > self->primitive)))
+        (self->found && (distance != self->distance ? distance > self->distance : ref->primitive.id > self->primitive)))
         return;
     self->found = true;
     self->distance = distance;
     self->point = point;
-    self->primitive = ref->primitive;
+    self->primitive = ref->primitive.id;
     if (!self->wants_closest)
         search->t_max = SEARCH_OVER;
 }
@@ -49,7 +49,7 @@ static bool measure_bounds(measure *self, const hot_data *object) {
 
 // The object must have passed the filter.
 static bool measure_object(measure *self, const hot_data *object, uint32_t index) {
-    if (self->search.filter->flags & VOLLEY_BY_BOUNDS)
+    if (self->search.filter.given->flags & VOLLEY_BY_BOUNDS)
         return measure_bounds(self, object);
     // The closest of a large shape's primitives is looked for in growing balls, so that few are measured.
     double reach = self->search.growth;
@@ -61,7 +61,7 @@ static bool measure_object(measure *self, const hot_data *object, uint32_t index
                : reach;
     for (;;) {
         self->search.t_max = 1;
-        vl_search_shape(&self->search, object, index);
+        search_shape(&self->search, object, index);
         if (self->found || self->search.growth == reach)
             break;
         self->search.growth = min_d(reach, 2 * self->search.growth);
@@ -90,7 +90,9 @@ static bool ball_is_valid(const run *run, const volley_ball *ball) {
 typedef struct gathering {
     measure measure;
     const volley_ball *ball; // Null for a box
-    traversal_ray traversal; // For a box
+    traversal_ray box;
+    uint32_t which; // The BVH being walked
+    bool trusts_boxes;
     object_list spilled;
     uint32_t found[GATHERED + STEP_ROOM], candidates[CANDIDATES + STEP_ROOM];
     uint32_t found_count, candidate_count, marked_count;
@@ -130,8 +132,8 @@ static volley_list write_marked(const gathering *self) {
 // The kernel settles nearly all spheres, capsules and boxes, and rules out other shapes by their own boxes.
 static void settle_candidates(gathering *self) {
     search *search = &self->measure.search;
-    bool by_kernel = self->ball && !(search->filter->flags & VOLLEY_BY_BOUNDS),
-         filters = search->filter->flags | search->filter->object_count | search->filter->pass_entity;
+    bool by_kernel = self->ball && !(search_flags(search) & VOLLEY_BY_BOUNDS),
+         filters = search_flags(search) | search->filter.given->object_count | search->filter.given->pass_entity;
     for (uint32_t first = 0; first < self->candidate_count; first += WIDTH) {
         const uint32_t *indices = self->candidates + first;
         const hot_data *objects[WIDTH];
@@ -141,11 +143,11 @@ static void settle_candidates(gathering *self) {
         }
         for (uint32_t lane = 0; filters && lane < count; lane++)
             admitted ^= (uint32_t)!search_admits(search, objects[lane], indices[lane]) << lane;
-        ball_verdict verdict =
+        lane_verdict verdict =
             by_kernel ? search->state->kernels->ball_objects(&self->ball->centre, self->ball->radius, objects)
-                      : (ball_verdict){admitted, 0};
-        uint32_t within = verdict.certain & admitted;
-        FOR_EACH_BIT (lane, verdict.possible & admitted & ~within) {
+                      : (lane_verdict){admitted, 0};
+        uint32_t within = verdict.definite & admitted;
+        FOR_EACH_BIT (lane, verdict.maybe & admitted & ~within) {
             within |= (uint32_t)measure_object(&self->measure, objects[lane], indices[lane]) << lane;
         }
         search->stats->candidates += count;
@@ -156,33 +158,31 @@ static void settle_candidates(gathering *self) {
     self->candidate_count = 0;
 }
 
-static void gather_from(gathering *self, const bvh *bvh, uint32_t reference, uint32_t height, bool trusts_boxes) {
+// It takes whole nodes of objects at a time, and the whole of a parent of those if their boxes can be trusted.
+static inline uint32_t gather_from(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    gathering *self = context;
     search *search = &self->measure.search;
     const kernels *kernels = search->state->kernels;
-    const node *at = bvh_node(bvh, reference);
-    float times[WIDTH];
-    ball_verdict verdict = self->ball ? kernels->ball_node(&self->ball->centre, self->ball->radius, search->mask, at)
-                                      : (ball_verdict){kernels->intersect_node(&self->traversal, at, times), 0};
-    search->stats->nodes++;
+    uint32_t height = search->state->heights[self->which] - depth, mask = search->filter.mask;
+    uint32_t lanes = self->ball ? kernels->ball_node(&self->ball->centre, self->ball->radius, mask, at).maybe
+                                : kernels->intersect_node(&self->box, at, entry_times);
+    if (self->candidate_count > CANDIDATES)
+        settle_candidates(self);
     if (self->found_count > GATHERED)
         spill(self);
     if (height == 1) {
-        self->candidate_count +=
-            kernels->pack(self->candidates + self->candidate_count, at->children, verdict.possible);
-    } else if (height == 2 && trusts_boxes && self->ball && kernels->ball_leaves) {
-        index_list certain = {self->found, self->found_count}, candidates = {self->candidates, self->candidate_count};
-        kernels->ball_leaves(&self->ball->centre, self->ball->radius, search->mask, bvh, at, verdict.possible, &certain,
-                             &candidates);
-        search->stats->nodes += count_bits(verdict.possible);
-        self->found_count = certain.count;
-        self->candidate_count = candidates.count;
-    } else {
-        FOR_EACH_BIT (lane, verdict.possible) {
-            gather_from(self, bvh, at->children[lane], height - 1, trusts_boxes);
-        }
+        self->candidate_count += kernels->pack(self->candidates + self->candidate_count, at->children, lanes);
+        return 0;
     }
-    if (self->candidate_count > CANDIDATES)
-        settle_candidates(self);
+    if (height > 2 || !self->trusts_boxes || self->which != OTHER_BVH)
+        return lanes;
+    index_list definite = {self->found, self->found_count}, candidates = {self->candidates, self->candidate_count};
+    kernels->ball_leaves(&self->ball->centre, self->ball->radius, mask, &search->state->bvhs[OTHER_BVH], at, lanes,
+                         &definite, &candidates);
+    search->stats->nodes += count_bits(lanes);
+    self->found_count = definite.count;
+    self->candidate_count = candidates.count;
+    return 0;
 }
 
 static NEVER_INLINE volley_list write_gathered(gathering *self) {
@@ -217,20 +217,19 @@ static NEVER_INLINE volley_list write_gathered(gathering *self) {
 
 static volley_list gather(gathering *self, void *items, size_t capacity) {
     const search *search = &self->measure.search;
-    const volley_filter *filter = search->filter;
+    const volley_filter *filter = search->filter.given;
     self->spilled = (object_list){items, capacity, 0};
     self->found_count = self->candidate_count = self->marked_count = 0;
     bool only_listed = filter->flags & VOLLEY_ONLY_LISTED;
     // A box within the ball holds something within it, unless a filter or the shape's own contents say otherwise.
-    bool trusts_boxes =
-        !(filter->flags | filter->object_count | filter->pass_entity) && !search->state->composite_count;
+    self->trusts_boxes = self->ball && search->state->kernels->ball_leaves &&
+                         !(filter->flags | filter->object_count | filter->pass_entity) &&
+                         !search->state->composite_count;
     for (uint32_t i = 0; only_listed && i < filter->object_count; i++)
         if (!listed_before(filter, i))
             self->candidates[self->candidate_count++] = filter->objects[i].index;
-    for (uint32_t which = 0; !only_listed && which < BVH_COUNT; which++)
-        if (search->state->heights[which])
-            gather_from(self, &search->state->bvhs[which], search->state->bvhs[which].root,
-                        search->state->heights[which], trusts_boxes && which == OTHER_BVH);
+    for (self->which = 0; !only_listed && self->which < BVH_COUNT; self->which++)
+        walk_all(&search->state->bvhs[self->which], gather_from, NULL, self, search->stats);
     settle_candidates(self);
     return write_gathered(self);
 }
@@ -254,7 +253,7 @@ void vl_find_within_box(run *run, const void *request, void *result, void *items
     gathering self;
     self.ball = NULL;
     begin_measure(&self.measure, run, &region->filter, scaled(add(low, high), 0.5), scaled(sub(high, low), 0.5), 0);
-    vl_prepare_for_world(&self.measure.search, 0, &self.traversal);
+    vl_prepare_for_world(&self.measure.search, 0, &self.box);
     *(volley_list *)result = gather(&self, items, capacity);
 }
 
@@ -262,7 +261,13 @@ typedef struct nearest_search {
     measure measure;
     sorted_list list;
     volley_vec3 centre;
+    float reach; // The search's growth, rounded up
 } nearest_search;
+
+static void set_reach(nearest_search *self, double growth) {
+    self->measure.search.growth = growth;
+    self->reach = (float)(growth * (1 + 0x1p-21));
+}
 
 static bool neighbour_comes_before(const snapshot *state, const void *item, const void *other) {
     const volley_neighbour *a = item, *b = other;
@@ -280,32 +285,29 @@ static void offer_neighbour(nearest_search *self, uint32_t index) {
     vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found);
     // A hair past the last, so that a distance that rounds to the same float still gets its turn in the tie.
     if (self->list.length == self->list.capacity)
-        measure->search.growth =
-            min_d(measure->search.growth,
-                  ((volley_neighbour *)self->list.items)[self->list.length - 1].distance * (1 + 0x1p-22) + 0x1p-149);
+        set_reach(self, min_d(measure->search.growth,
+                              ((volley_neighbour *)self->list.items)[self->list.length - 1].distance * (1 + 0x1p-22) +
+                                  0x1p-149));
 }
 
-static void nearest_from(nearest_search *self, const bvh *bvh, uint32_t reference) {
-    search *search = &self->measure.search;
-    const node *at = bvh_node(bvh, reference);
-    float distances[WIDTH];
-    uint32_t lanes = search->state->kernels->ball_node(&self->centre, (float)search->growth, search->mask, at).possible;
-    search->stats->nodes++;
+static void visit_neighbour(void *context, const node *parent, uint32_t lane) {
+    offer_neighbour(context, parent->children[lane] & CHILD_INDEX);
+}
+
+// Distances stand for entry times.
+static inline uint32_t measure_node(void *context, const node *at, uint32_t depth, float distances[WIDTH]) {
+    (void)depth;
+    const nearest_search *self = context;
+    const search *search = &self->measure.search;
+    uint32_t lanes =
+        search->state->kernels->ball_node(&self->centre, (float)search->growth, search->filter.mask, at).maybe;
     FOR_EACH_BIT (lane, lanes) {
         aabb box = node_aabb(at, (uint32_t)lane);
         volley_bounds bounds = aabb_bounds(&box);
         distances[lane] =
             (float)length(sub(search->start, lower(upper(search->start, widen(bounds.min)), widen(bounds.max))));
     }
-    while (lanes) {
-        uint32_t lane = take_earliest(&lanes, distances), child = at->children[lane];
-        if (distances[lane] > search->growth * (1 + 0x1p-22))
-            return;
-        if (child & LEAF)
-            offer_neighbour(self, child & ~LEAF);
-        else
-            nearest_from(self, bvh, child);
-    }
+    return lanes;
 }
 
 void vl_find_nearest(run *run, const void *request, void *result, void *items, size_t capacity) {
@@ -318,12 +320,14 @@ void vl_find_nearest(run *run, const void *request, void *result, void *items, s
                            .centre = ball->centre};
     begin_measure(&self.measure, run, &ball->filter, widen(ball->centre), (vec){0, 0, 0}, ball->radius);
     self.measure.wants_closest = true;
+    set_reach(&self, ball->radius);
     bool only_listed = ball->filter.flags & VOLLEY_ONLY_LISTED;
     for (uint32_t i = 0; only_listed && i < ball->filter.object_count; i++)
         if (!listed_before(&ball->filter, i))
             offer_neighbour(&self, ball->filter.objects[i].index);
     for (uint32_t which = BVH_COUNT; !only_listed && which-- > 0;)
         if (run->state->heights[which])
-            nearest_from(&self, &run->state->bvhs[which], run->state->bvhs[which].root);
+            walk_bvh(&run->state->bvhs[which], NEAREST_FIRST, &self.reach, measure_node, visit_neighbour, &self,
+                     &run->stats);
     *(volley_list *)result = list_result(self.list.length);
 }

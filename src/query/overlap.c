@@ -19,7 +19,7 @@ void vl_find_contents(run *run, const void *request, void *result, void *items, 
     convex mover;
     bool valid = begin_position(run, request, visit_for_contents, &self.search, &mover);
     if (valid)
-        vl_search_world(&self.search);
+        search_world(&self.search);
     *(volley_contents_result *)result = (volley_contents_result){!valid          ? VOLLEY_INVALID
                                                                  : self.contents ? VOLLEY_INSIDE
                                                                                  : VOLLEY_CLEAR,
@@ -34,8 +34,8 @@ typedef struct overlap_search {
 
 static void visit_for_overlaps(search *search, const transform *transform, const primitive_ref *ref) {
     overlap_search *self = (overlap_search *)search;
-    if (ref->index != self->last_found && overlaps(search, transform, ref)) {
-        self->last_found = ref->index;
+    if (ref->slot.object != self->last_found && overlaps(search, transform, ref)) {
+        self->last_found = ref->slot.object;
         vl_object_list_add(&self->list, primitive_object(ref));
     }
 }
@@ -45,6 +45,6 @@ void vl_find_overlaps(run *run, const void *request, void *result, void *items, 
     convex mover;
     bool valid = begin_position(run, request, visit_for_overlaps, &self.search, &mover);
     if (valid)
-        vl_search_world(&self.search);
+        search_world(&self.search);
     *(volley_list *)result = valid ? vl_object_list_finish(&self.list) : (volley_list){VOLLEY_INVALID, 0};
 }

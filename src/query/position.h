@@ -24,8 +24,8 @@ static inline bool facing_convex(const search *search, const transform *transfor
 
 static inline bool overlaps(const search *search, const transform *transform, const primitive_ref *ref) {
     if (is_bare_point(search->mover) && search->growth == 0)
-        return !primitive_is_triangle(ref) &&
-               vl_solid_holds(search->start, transform, ref->object->shape, primitive_polytope(ref));
+        return !ref->primitive.is_triangle &&
+               vl_solid_holds(search->start, transform, ref->object->shape, ref->primitive.solid);
     convex target;
     return facing_convex(search, transform, ref, &target) &&
            vl_gap(search->mover, (vec){0, 0, 0}, &target).distance <

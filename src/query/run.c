@@ -5,7 +5,7 @@
 
 typedef struct kind_traits {
     size_t request_size, result_size, item_size;
-    request_handler *handler; // Null for the kinds that are traced in groups
+    request_handler *handler; // Null for the kinds that are traced by the interleaved walk
 } kind_traits;
 
 static const kind_traits traits[] = {
@@ -63,45 +63,63 @@ static bool is_answered(const volley_query *query, size_t index) {
     return outcome != VOLLEY_NOT_REACHED;
 }
 
-size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *order, size_t first, size_t count) {
+static void trace_requests(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
+    bool any = query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
+    trace_list list = {run->state,
+                       &run->stats,
+                       any ? run->cache : NULL,
+                       run->sectors,
+                       query->kind >= VOLLEY_QUERY_CLOSEST_SWEEPS,
+                       query->requests,
+                       query->request_size,
+                       indices,
+                       (uint32_t)first,
+                       (uint32_t)count,
+                       any ? query->results : NULL,
+                       vl_write_hits,
+                       query->results,
+                       query->items,
+                       query->capacity};
+    if (count == 1 && !list.cache)
+        vl_trace_singly(&list, &(pending_trace){.request = request_index(&list, 0)});
+    else
+        walks_of(run->state)->trace_all(&list);
+}
+
+// Answers the requests from `first` on, or those that `indices` names.
+static void answer(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
+    if (!handler)
+        trace_requests(run, query, indices, first, count);
+    for (size_t i = 0; handler && i < count; i++) {
+        size_t index = indices ? indices[i] : first + i;
+        void *items = query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
+        handler(run, (const char *)query->requests + index * query->request_size, result_at(query, index), items,
+                query->capacity);
+    }
+}
+
+static NEVER_INLINE size_t resume(run *run, const volley_query *query, const uint32_t *order, size_t first,
+                                  size_t count) {
+    enum { AT_ONCE = 256 };
     size_t answered = 0;
-    bool guesses = query->kind == VOLLEY_QUERY_ANY_RAYS && run->occluders && run->state->kernels->block_by_guesses;
-    leftovers waiting, unsettled;
-    waiting.count = unsettled.count = 0;
     for (size_t next = first, end = first + count; next < end;) {
-        uint32_t indices[WAVE], taken = 0;
-        if (!order && !query->flags) {
-            taken = (uint32_t)min_size(WAVE, end - next);
-            for (uint32_t i = 0; i < WAVE; i++)
-                indices[i] = (uint32_t)next + i;
-            next += taken;
-        }
-        for (; next < end && taken < WAVE; next++) {
+        uint32_t indices[AT_ONCE], taken = 0;
+        for (; next < end && taken < AT_ONCE; next++) {
             indices[taken] = order ? order[next] : (uint32_t)next;
             taken += !is_answered(query, indices[taken]);
         }
-        if (guesses && taken)
-            unsettled.count += vl_try_guesses(run, query, indices, taken, unsettled.indices + unsettled.count);
-        else if (!handler && taken)
-            vl_trace_group(run, query, indices, taken, &waiting);
-        if (unsettled.count >= WAVE) {
-            unsettled.count -= WAVE;
-            vl_trace_group(run, query, unsettled.indices + unsettled.count, WAVE, &waiting);
-        }
-        for (uint32_t i = 0; handler && i < taken; i++) {
-            size_t index = indices[i];
-            void *items = query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
-            handler(run, (const char *)query->requests + index * query->request_size, result_at(query, index), items,
-                    query->capacity);
-        }
+        answer(run, query, indices, 0, taken);
         answered += taken;
     }
-    if (unsettled.count)
-        vl_trace_group(run, query, unsettled.indices, unsettled.count, &waiting);
-    while (waiting.count)
-        vl_trace_leftovers(run, query, &waiting);
     return answered;
+}
+
+size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *order, size_t first, size_t count) {
+    if (query->flags & VOLLEY_QUERY_RESUME)
+        return resume(run, query, order, first, count);
+    answer(run, query, order ? order + first : NULL, first, count);
+    return count;
 }
 
 size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count) {
@@ -146,8 +164,9 @@ static volley_status run_on_lone_object(const volley_object_desc *object, const 
                       .index_count = 1,
                       .bucket_count = 1};
     uint32_t which = bvh_of(hot.hot);
+    state.bvhs[which] = state.bvhs[!which] = (bvh){&chunk, 0, 0, 0, 0};
     state.bvhs[!which].root = NO_CHILD;
-    state.bvhs[which] = (bvh){&chunk, 0, 0, 0, 0};
+    state.owned_count = desc.owner != 0;
     state.heights[which] = state.object_counts[which] = 1;
     state.composite_count = !shape_is_convex(desc.shape);
     const hot_data *placed[WIDTH];
@@ -157,6 +176,7 @@ static volley_status run_on_lone_object(const volley_object_desc *object, const 
     root.node.children[0] = LEAF;
     root.speed = (float)magnitude(widen(desc.velocity));
     state.kernels->place(placed, 1, &root.node);
+    measure_snapshot(&state);
     return run_on_state(&state, query);
 }
 

@@ -2,15 +2,13 @@
 #ifndef VOLLEY_QUERY_RUN_H
 #define VOLLEY_QUERY_RUN_H
 
-#include "query/trace.h"
-#include "traverse/occluders.h"
-#include "traverse/sectors.h"
+#include "query/hit.h"
 #include <volley/near.h>
 #include <volley/position.h>
 
 typedef struct run {
     const snapshot *state;
-    const occluders *occluders; // May be null
+    occluder_cache *cache;      // May be null
     const sector_grid *sectors; // If set, an any-hit request with no key is keyed by the sectors of its ends
     statistics stats;
 } run;
@@ -23,22 +21,8 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
 // Says VOLLEY_NOT_REACHED for them instead, unless an earlier run answered them. Returns for how many.
 size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count);
 
-// Any-hit rays that their remembered occluders did not stop, and that wait to fill a wave.
-typedef struct leftovers {
-    uint32_t indices[2 * WAVE];
-    uint32_t count;
-} leftovers;
-
-// guess.c: answers those of up to WAVE any-hit rays that their remembered triangles block. Lists the rest, and returns
-// how many.
-uint32_t vl_try_guesses(run *run, const volley_query *query, const uint32_t *indices, uint32_t count,
-                        uint32_t *unsettled);
-
-// group.c: up to WAVE closest or any-hit traces together. The second traces what the first has left waiting.
-void vl_trace_group(run *run, const volley_query *query, const uint32_t *indices, uint32_t count, leftovers *waiting);
-void vl_trace_leftovers(run *run, const volley_query *query, leftovers *waiting);
-
-// The other kinds, a request at a time. `items` has room for `capacity`, and may be null if that is 0.
+// The kinds that are not plain traces, a request at a time. `items` has room for `capacity`, and may be null if that is
+// 0.
 typedef void request_handler(run *run, const void *request, void *result, void *items, size_t capacity);
 request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_flight;
 request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;

@@ -1,53 +1,10 @@
 // The reference kernels: one lane at a time, and as plain as they can be. They cull by boxes alone and are never
-// certain, so every answer comes from the narrow phase. The SIMD kernels are right when they give the same bits as
+// definite, so every answer comes from the narrow phase. The SIMD kernels are right when they give the same bits as
 // these.
-#include "kernel/kernels.h"
-
-static uint32_t intersect_node(const traversal_ray *traversal, const node *node, float *entry_times) {
-    uint32_t crossed = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        float enter, leave;
-        slab_interval(traversal, node, lane, &enter, &leave);
-        entry_times[lane] = enter;
-        crossed |= (uint32_t)(enter <= leave && (node->contents[lane] & traversal->mask)) << lane;
-    }
-    return crossed;
-}
-
-static void triangle_boxes(const triangle_block *triangles, node *boxes) {
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        for (size_t axis = 0; axis < 3; axis++) {
-            float a = triangles->corners[axis][0][lane], b = triangles->corners[axis][1][lane],
-                  c = triangles->corners[axis][2][lane];
-            boxes->bounds[2 * axis][lane] = min_f(min_f(a, b), c);
-            boxes->bounds[2 * axis + 1][lane] = max_f(max_f(a, b), c);
-        }
-        boxes->contents[lane] = triangles->contents[lane];
-    }
-}
-
-static leaf_verdict intersect_triangles(const traversal_ray *traversal, const triangle_block *triangles) {
-    node boxes;
-    float entry_times[WIDTH];
-    triangle_boxes(triangles, &boxes);
-    return (leaf_verdict){intersect_node(traversal, &boxes, entry_times), 0};
-}
+#include "scalar/boxes.h"
 
 static vec from_array(const float v[3]) {
     return (vec){v[0], v[1], v[2]};
-}
-
-static uint32_t sweep_triangles(const traversal_ray *traversal, const outline *outline, const triangle_block *triangles,
-                                float *entry_times) {
-    (void)outline;
-    node boxes;
-    triangle_boxes(triangles, &boxes);
-    return intersect_node(traversal, &boxes, entry_times);
-}
-
-static bool sweep_planes(const outline *outline, const polytope *solid, float t_max) {
-    (void)outline, (void)solid, (void)t_max;
-    return true;
 }
 
 static double distance_to_box(vec point, const node *node, uint32_t lane) {
@@ -55,22 +12,22 @@ static double distance_to_box(vec point, const node *node, uint32_t lane) {
     return length(upper(upper(sub(from_array(box.min), point), sub(point, from_array(box.max))), all_axes(0)));
 }
 
-static ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
-    uint32_t possible = 0;
+static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+    uint32_t maybe = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++)
-        possible |= (uint32_t)((node->contents[lane] & mask) &&
-                               distance_to_box(widen(*centre), node, lane) <= radius * (1 + 0x1p-20))
-                    << lane;
-    return (ball_verdict){possible, 0};
+        maybe |= (uint32_t)((node->contents[lane] & mask) &&
+                            distance_to_box(widen(*centre), node, lane) <= radius * (1 + 0x1p-20))
+                 << lane;
+    return (lane_verdict){maybe, 0};
 }
 
 static uint32_t cone_node(const cone *cone, const node *node) {
-    return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).possible;
+    return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).maybe;
 }
 
-static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
+static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
     (void)centre, (void)radius, (void)objects;
-    return (ball_verdict){(1u << WIDTH) - 1, 0};
+    return (lane_verdict){(1u << WIDTH) - 1, 0};
 }
 
 static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t lanes) {
@@ -159,10 +116,7 @@ static uint32_t choose_child(const node *node, const aabb *object) {
 
 const kernels vl_scalar_kernels = {
     .isa = VOLLEY_ISA_SCALAR,
-    .intersect_node = intersect_node,
-    .intersect_triangles = intersect_triangles,
-    .sweep_triangles = sweep_triangles,
-    .sweep_planes = sweep_planes,
+    .intersect_node = vl_intersect_boxes,
     .ball_node = ball_node,
     .cone_node = cone_node,
     .ball_objects = ball_objects,

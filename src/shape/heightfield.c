@@ -1,88 +1,30 @@
-// Heightfields keep 4 bytes of height and 1 of material a sample. The BVH stops at tiles of 64 cells, which adds under
-// a byte a sample; the boxes and triangles below a tile are made when a query reaches it.
+// Builds a heightfield's tiles, and the BVH above them.
 #include "core/check.h"
 #include "shape/shape.h"
 
-// Walks the cells of a tile row by row.
-typedef struct cell_cursor {
-    uint32_t i, j, first_i, end_i, end_j;
-} cell_cursor;
-
-static cell_cursor tile_cursor(const heightfield *grid, uint32_t tile, uint32_t skipped) {
-    uint32_t i = tile % grid->tiles_across * grid->tile_width, j = tile / grid->tiles_across * grid->tile_height;
-    uint32_t width = (uint32_t)min_size(grid->tile_width, grid->columns - 1 - i);
-    return (cell_cursor){i + skipped % width, j + skipped / width, i, i + width,
-                         (uint32_t)min_size(j + grid->tile_height, grid->rows - 1)};
-}
-
-static void next_cell(cell_cursor *at) {
-    if (++at->i == at->end_i) {
-        at->i = at->first_i;
-        at->j++;
+uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin) {
+    if (!grid->has_holes && origin.i + PATCH_SIDE < grid->columns && origin.j + PATCH_SIDE < grid->rows)
+        return UINT32_MAX;
+    uint32_t cells = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        grid_point cell = cell_of_lane(origin, lane);
+        if (cell.i + 1 < grid->columns && cell.j + 1 < grid->rows)
+            cells |= (uint32_t)(grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE) << lane;
     }
+    return cells | cells << WIDTH;
 }
 
-static inline volley_vec3 sample(const heightfield *grid, uint32_t i, uint32_t j) {
-    return (volley_vec3){(float)i * grid->spacing_x, (float)j * grid->spacing_y,
-                         grid->heights[(size_t)j * grid->columns + i]};
-}
-
-static inline uint32_t cell_index(const heightfield *grid, const cell_cursor *at) {
-    return at->j * (grid->columns - 1) + at->i;
-}
-
-static inline void cell_triangle(const heightfield *grid, uint32_t i, uint32_t j, uint32_t half,
-                                 volley_vec3 corners[3]) {
-    corners[0] = sample(grid, i, j);
-    corners[1] = sample(grid, i + 1, j + half);
-    corners[2] = sample(grid, i + 1 - half, j + 1);
-}
-
-void vl_heightfield_triangle(const heightfield *grid, uint32_t primitive, vec corners[3]) {
-    volley_vec3 stored[3];
-    cell_triangle(grid, primitive / 2 % (grid->columns - 1), primitive / 2 / (grid->columns - 1), primitive % 2,
-                  stored);
-    for (int corner = 0; corner < 3; corner++)
-        corners[corner] = widen(stored[corner]);
-}
-
-void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *blocks) {
-    node_clear(blocks);
-    cell_cursor at = tile_cursor(grid, tile, 0);
-    for (uint32_t part = 0; at.j < at.end_j; part++) {
-        aabb box = empty_aabb();
-        for (uint32_t cell = 0; cell < BLOCK_CELLS && at.j < at.end_j; cell++, next_cell(&at)) {
-            if (grid->materials[cell_index(grid, &at)] == VOLLEY_HOLE)
-                continue;
-            volley_vec3 low = sample(grid, at.i, at.j), high = sample(grid, at.i + 1, at.j + 1);
-            float right = sample(grid, at.i + 1, at.j).z, above = sample(grid, at.i, at.j + 1).z;
-            aabb around = {{low.x, low.y, min_f(min_f(low.z, high.z), min_f(right, above))},
-                           0,
-                           {high.x, high.y, max_f(max_f(low.z, high.z), max_f(right, above))},
-                           UINT32_MAX};
-            aabb_include(&box, &around);
-        }
-        box.child = LEAF | part;
-        node_set(blocks, part, &box);
+void vl_unpack_tile(const heightfield *grid, uint32_t tile, node *patches) {
+    grid_point origin = tile_origin(grid, tile);
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        float i = (float)origin.i + grid->lane_cells[0][lane], j = (float)origin.j + grid->lane_cells[1][lane];
+        aabb box = {
+            {i * grid->spacing_x, j * grid->spacing_y, grid->tiles[tile].low[lane]},
+            child_of(PATCH_LEAF, patch_at(grid, origin) + grid->lane_patches[lane]),
+            {(i + PATCH_SIDE) * grid->spacing_x, (j + PATCH_SIDE) * grid->spacing_y, grid->tiles[tile].high[lane]},
+            UINT32_MAX};
+        node_set(patches, lane, &box);
     }
-}
-
-void vl_heightfield_block(const heightfield *grid, uint32_t tile, uint32_t part, triangle_block *triangles) {
-    memset(triangles, 0, sizeof *triangles);
-    cell_cursor at = tile_cursor(grid, tile, part * BLOCK_CELLS);
-    for (uint32_t cell = 0; cell < BLOCK_CELLS && at.j < at.end_j; cell++, next_cell(&at))
-        for (uint32_t half = 0; half < 2 && grid->materials[cell_index(grid, &at)] != VOLLEY_HOLE; half++) {
-            uint32_t lane = 2 * cell + half;
-            volley_vec3 corners[3];
-            cell_triangle(grid, at.i, at.j, half, corners);
-            for (int corner = 0; corner < 3; corner++) {
-                triangles->corners[0][corner][lane] = corners[corner].x;
-                triangles->corners[1][corner][lane] = corners[corner].y;
-                triangles->corners[2][corner][lane] = corners[corner].z;
-            }
-            triangles->contents[lane] = UINT32_MAX;
-            triangles->primitives[lane] = 2 * cell_index(grid, &at) + half;
-        }
 }
 
 static volley_status check_grid(const volley_heightfield_desc *desc) {
@@ -103,16 +45,52 @@ static volley_status check_grid(const volley_heightfield_desc *desc) {
     return VOLLEY_OK;
 }
 
-// Square tiles where the grid is wide enough, and longer ones where it is a strip.
+// Square tiles where the grid is wide enough, and longer ones where it is a strip, which keeps their lanes full.
 static heightfield lay_out(const volley_heightfield_desc *desc) {
     heightfield grid = {
         .columns = desc->columns, .rows = desc->rows, .spacing_x = desc->spacing_x, .spacing_y = desc->spacing_y};
-    size_t across = desc->columns - 1, down = desc->rows - 1;
-    size_t shorter = min_size(across, down), short_side = divide_up(shorter, (shorter - 1) / 8 + 1);
-    grid.tile_width = (uint32_t)(across <= down ? short_side : TILE_CELLS / short_side);
-    grid.tile_height = (uint32_t)(across <= down ? TILE_CELLS / short_side : short_side);
+    size_t across = (desc->columns - 2) / PATCH_SIDE + 1, down = (desc->rows - 2) / PATCH_SIDE + 1;
+    size_t shorter = min_size(across, down),
+           short_side = shorter <= 5 ? shorter : divide_up(shorter, (shorter + 3) / 4);
+    grid.tile_width = (uint32_t)(across <= down ? short_side : WIDTH / short_side);
+    grid.tile_height = (uint32_t)(across <= down ? WIDTH / short_side : short_side);
+    grid.patches_across = (uint32_t)across;
     grid.tiles_across = (uint32_t)divide_up(across, grid.tile_width);
+    for (uint32_t lane = 0; lane < grid.tile_width * grid.tile_height; lane++) {
+        uint32_t right = lane % grid.tile_width, up = lane / grid.tile_width;
+        grid.lane_cells[0][lane] = (float)(right * PATCH_SIDE);
+        grid.lane_cells[1][lane] = (float)(up * PATCH_SIDE);
+        grid.lane_patches[lane] = up * grid.patches_across + right;
+    }
     return grid;
+}
+
+static aabb patch_box(const heightfield *grid, grid_point origin) {
+    aabb box = empty_aabb();
+    FOR_EACH_BIT (lane, vl_patch_lanes(grid, origin) % (1u << WIDTH)) {
+        grid_point cell = cell_of_lane(origin, (uint32_t)lane);
+        for (uint32_t corner = 0; corner < 4; corner++) {
+            aabb point = point_aabb(sample_at(grid, cell.i + corner % 2, cell.j + corner / 2));
+            aabb_include(&box, &point);
+        }
+        box.contents = UINT32_MAX;
+    }
+    return box;
+}
+
+// Returns the box around the tile.
+static aabb fill_tile(const heightfield *grid, uint32_t index, tile *filled) {
+    aabb all = empty_aabb();
+    grid_point origin = tile_origin(grid, index);
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        grid_point patch = {origin.i + (uint32_t)grid->lane_cells[0][lane],
+                            origin.j + (uint32_t)grid->lane_cells[1][lane]};
+        aabb box = lane < grid->tile_width * grid->tile_height ? patch_box(grid, patch) : empty_aabb();
+        filled->low[lane] = box.min[2];
+        filled->high[lane] = box.max[2];
+        aabb_include(&all, &box);
+    }
+    return all;
 }
 
 typedef struct tile_block {
@@ -138,20 +116,21 @@ static uint32_t cut_block(tile_block block, uint32_t parts, tile_block *cut) {
     return count + cut_block(second, parts - share, cut + count);
 }
 
-// With no nodes to fill, it only counts them.
-static aabb build_block(const heightfield *grid, tile_block block, bool is_root, node *nodes, uint32_t *node_count) {
+typedef struct grid_builder {
+    const heightfield *grid;
+    node *nodes; // Null while it only counts them
+    tile *tiles;
+    uint32_t node_count;
+} grid_builder;
+
+static aabb build_block(grid_builder *self, tile_block block, bool is_root) {
     aabb box = empty_aabb();
     uint32_t tiles = block.width * block.height, below = 1;
     if (tiles == 1 && !is_root) {
-        uint32_t tile = block.y * grid->tiles_across + block.x;
-        node blocks;
-        for (uint32_t part = 0; nodes && part < TILE_BLOCKS; part++) {
-            if (!part)
-                vl_heightfield_tile(grid, tile, &blocks);
-            aabb around = node_aabb(&blocks, part);
-            aabb_include(&box, &around);
-        }
-        box.child = LEAF | tile;
+        uint32_t tile = block.y * self->grid->tiles_across + block.x;
+        if (self->nodes)
+            box = fill_tile(self->grid, tile, &self->tiles[tile]);
+        box.child = child_of(TILE_LEAF, tile);
         return box;
     }
     while (below * WIDTH < tiles)
@@ -159,16 +138,16 @@ static aabb build_block(const heightfield *grid, tile_block block, bool is_root,
     tile_block parts[WIDTH];
     uint32_t count =
         cut_block(block, (uint32_t)min_size(divide_up(tiles + (below == WIDTH ? tiles / 5 : 0), below), WIDTH), parts);
-    uint32_t index = (*node_count)++;
-    if (nodes)
-        node_clear(&nodes[index]);
+    uint32_t index = self->node_count++;
+    if (self->nodes)
+        node_clear(&self->nodes[index]);
     for (uint32_t lane = 0; lane < count; lane++) {
-        aabb child = build_block(grid, parts[lane], false, nodes, node_count);
+        aabb child = build_block(self, parts[lane], false);
         aabb_include(&box, &child);
-        if (nodes)
-            node_set(&nodes[index], lane, &child);
+        if (self->nodes)
+            node_set(&self->nodes[index], lane, &child);
     }
-    box.child = index;
+    box.child = child_of(SHAPE_NODE, index);
     return box;
 }
 
@@ -177,27 +156,34 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     TRY(vl_read_sized(&desc, sizeof desc, given));
     TRY(check_grid(&desc));
     heightfield grid = lay_out(&desc);
-    tile_block all = {0, 0, grid.tiles_across, (uint32_t)divide_up(desc.rows - 1, grid.tile_height)};
-    uint32_t node_count = 0;
-    (void)build_block(&grid, all, true, NULL, &node_count);
-    size_t node_bytes = node_count * sizeof(node), height_bytes = (size_t)desc.columns * desc.rows * sizeof(float);
+    uint32_t patches_down = (desc.rows - 2) / PATCH_SIDE + 1;
+    tile_block all = {0, 0, grid.tiles_across, (uint32_t)divide_up(patches_down, grid.tile_height)};
+    grid_builder counter = {&grid, NULL, NULL, 0};
+    (void)build_block(&counter, all, true);
+
+    size_t node_bytes = counter.node_count * sizeof(node), tile_bytes = (size_t)all.width * all.height * sizeof(tile);
+    size_t samples = (size_t)desc.columns * desc.rows, height_bytes = (samples + PATCH_SIDE) * sizeof(float);
     size_t cells = (size_t)(desc.columns - 1) * (desc.rows - 1), holes = 0;
     char *data;
-    volley_shape *made =
-        vl_shape_allocate(allocator, VOLLEY_SHAPE_HEIGHTFIELD, NULL, node_bytes + height_bytes + cells, &data);
+    volley_shape *made = vl_shape_allocate(allocator, VOLLEY_SHAPE_HEIGHTFIELD, NULL,
+                                           node_bytes + tile_bytes + sizeof grid + height_bytes + cells, &data);
     if (!made)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    grid.heights = memcpy(data + node_bytes, desc.heights, height_bytes);
-    char *materials = data + node_bytes + height_bytes;
+    grid_builder builder = {&grid, (node *)data, (tile *)(data + node_bytes), 0};
+    char *header = data + node_bytes + tile_bytes, *heights = header + sizeof grid, *materials = heights + height_bytes;
+    memset(heights + samples * sizeof(float), 0, PATCH_SIDE * sizeof(float));
+    grid.tiles = builder.tiles;
+    grid.heights = memcpy(heights, desc.heights, samples * sizeof(float));
     grid.materials = desc.materials ? memcpy(materials, desc.materials, cells) : memset(materials, 0, cells);
     for (size_t cell = 0; cell < cells; cell++)
         holes += grid.materials[cell] == VOLLEY_HOLE;
-    node_count = 0;
-    aabb bounds = build_block(&grid, all, true, (node *)made->nodes, &node_count);
+    grid.has_holes = holes > 0;
+
+    aabb bounds = build_block(&builder, all, true);
     vl_shape_set_bounds(made, &bounds);
-    made->grid = grid;
-    made->bvh.root = 0;
-    made->leaf_count = all.width * all.height;
+    made->grid = memcpy(header, &grid, sizeof grid);
+    made->bvh.root = bounds.child;
+    made->leaf_count = grid.patches_across * patches_down;
     made->primitive_count = 2 * (cells - holes);
     *shape = made;
     return VOLLEY_OK;

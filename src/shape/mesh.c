@@ -124,7 +124,7 @@ static volley_status make_mesh(const volley_allocator *allocator, const void *gi
     uint32_t kept = 0;
     built_bvh built = {0};
     volley_status status = gather_triangles(&desc, aabbs, areas, &kept);
-    if (!status && vl_build_bvh(allocator, aabbs, kept, WIDTH, areas, &built)) {
+    if (!status && vl_build_bvh(allocator, aabbs, kept, TRIANGLE_LEAF, WIDTH, areas, &built)) {
         const leaf_range *leaves = built.leaves.data;
         for (uint32_t leaf = 0; leaf < built.leaf_count; leaf++)
             order_block(aabbs + leaves[leaf].first, leaves[leaf].count, areas);

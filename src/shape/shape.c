@@ -5,6 +5,11 @@
 
 volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_bvh *built,
                                 size_t data_bytes, char **data) {
+    static const child_kind leaf_kinds[] = {
+        [VOLLEY_SHAPE_SPHERE] = CONVEX_LEAF,    [VOLLEY_SHAPE_CAPSULE] = CONVEX_LEAF,
+        [VOLLEY_SHAPE_BOX] = CONVEX_LEAF,       [VOLLEY_SHAPE_HULL] = POLYTOPE_LEAF,
+        [VOLLEY_SHAPE_MESH] = TRIANGLE_LEAF,    [VOLLEY_SHAPE_BRUSHES] = POLYTOPE_LEAF,
+        [VOLLEY_SHAPE_HEIGHTFIELD] = PATCH_LEAF};
     size_t header_bytes = divide_up(sizeof(volley_shape), CACHE_LINE) * CACHE_LINE;
     size_t node_bytes = built ? built->node_count * sizeof(node) : 0, bytes = header_bytes + node_bytes + data_bytes;
     volley_shape *shape = vl_allocate(allocator, bytes);
@@ -12,13 +17,18 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
         return NULL;
     *shape = (volley_shape){.is_smaller = kind >= VOLLEY_SHAPE_HULL,
                             .kind = kind,
+                            .leaf_kind = leaf_kinds[kind],
+                            .leaf_count = 1,
                             .contents = VOLLEY_SOLID,
                             .primitive_count = 1,
                             .bytes = bytes,
                             .allocator = *allocator};
     atomic_init(&shape->references, 1);
     shape->nodes = (char *)shape + header_bytes;
-    shape->bvh = (bvh){&shape->nodes, 31, ~LEAF, sizeof(node), node_bytes ? 0 : NO_CHILD};
+    uint32_t root = shape_is_convex(shape) ? child_of(shape->leaf_kind, 0)
+                    : node_bytes           ? child_of(SHAPE_NODE, 0)
+                                           : NO_CHILD;
+    shape->bvh = (bvh){&shape->nodes, 31, CHILD_INDEX, sizeof(node), root};
     if (node_bytes)
         memcpy(shape->nodes, built->nodes.data, node_bytes);
     if (built) {

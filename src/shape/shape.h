@@ -3,21 +3,13 @@
 #define VOLLEY_SHAPE_SHAPE_H
 
 #include "bvh/builder.h"
+#include "shape/heightfield.h"
 #include "shape/polytope.h"
 #include <stdatomic.h>
 #include <volley/shape.h>
 
-typedef struct heightfield {
-    const float *heights;
-    const uint8_t *materials;
-    uint32_t columns, rows;
-    uint32_t tile_width, tile_height, tiles_across; // A tile of cells is a leaf
-    float spacing_x, spacing_y;
-} heightfield;
-
 struct volley_shape {
-    // The shape lies within this box grown by the radius. For a sphere, capsule or box, that is the shape. The commit
-    // kernel loads these as two rows of four floats.
+    // The shape lies within this box grown by the radius. For a sphere, capsule or box, that is the shape.
     volley_vec3 centre;
     float radius;
     volley_vec3 half_extents;
@@ -25,21 +17,26 @@ struct volley_shape {
 
     float reach; // The largest coordinate
 
-    volley_shape_kind kind;
-    bool has_contents, one_sided;
-    bvh bvh;
-    const triangle_block *blocks; // Of a mesh
-    const polytope *polytopes;    // Of a hull or brush set
-    const uint32_t *materials;    // Of a mesh, by primitive; may be null
-    heightfield grid;
+    child_kind leaf_kind; // Of the leaves that hold its primitives
     uint32_t leaf_count;
-    uint32_t contents;
+    bool has_contents, one_sided;
     char *nodes;
+    const triangle_block *blocks; // Of a mesh
+    bvh bvh;
+    const polytope *polytopes; // Of a hull or brush set
+    const uint32_t *materials; // Of a mesh, by primitive; may be null
+    const heightfield *grid;
+    volley_shape_kind kind;
+    uint32_t contents;
     volley_bounds bounds;
     size_t primitive_count, dropped_count, bytes;
     volley_allocator allocator;
     atomic_size_t references;
 };
+
+static_assert(offsetof(volley_shape, radius) == offsetof(volley_shape, centre) + 12 &&
+                  offsetof(volley_shape, is_smaller) == offsetof(volley_shape, half_extents) + 12,
+              "Kernels load a shape's box as two rows of four floats");
 
 static inline bool shape_is_convex(const volley_shape *shape) {
     return shape->kind <= VOLLEY_SHAPE_HULL;
@@ -57,13 +54,5 @@ void vl_shape_set_bounds(volley_shape *shape, const aabb *bounds);
 typedef volley_status shape_maker(const volley_allocator *allocator, const void *desc, volley_shape **shape);
 volley_status vl_shape_create(shape_maker *make, const volley_allocator *allocator, const void *desc,
                               volley_shape **shape);
-
-// A tile of a heightfield is this many triangle blocks at most.
-enum { TILE_CELLS = 64, BLOCK_CELLS = WIDTH / 2, TILE_BLOCKS = TILE_CELLS / BLOCK_CELLS };
-
-// The box around each triangle block of a tile, as the lanes of a node; and one such triangle block.
-void vl_heightfield_tile(const heightfield *grid, uint32_t tile, node *blocks);
-void vl_heightfield_block(const heightfield *grid, uint32_t tile, uint32_t part, triangle_block *triangles);
-void vl_heightfield_triangle(const heightfield *grid, uint32_t primitive, vec corners[3]);
 
 #endif

@@ -104,7 +104,8 @@ static volley_shape *pack_brushes(const polytope_builder *builder, const built_b
     for (size_t i = 0; i < (size_t)built->node_count * WIDTH; i++) {
         uint32_t *child = &((node *)shape->nodes)[i / WIDTH].children[i % WIDTH];
         if (*child != NO_CHILD && (*child & LEAF))
-            *child = LEAF | aabbs[((const leaf_range *)built->leaves.data)[*child & ~LEAF].first].child;
+            *child = child_of(POLYTOPE_LEAF,
+                              aabbs[((const leaf_range *)built->leaves.data)[*child & CHILD_INDEX].first].child);
     }
     return shape;
 }
@@ -123,7 +124,8 @@ static volley_status make_brushes(const volley_allocator *allocator, const void 
     volley_status status = vl_buffer_reserve(allocator, &aabbs, desc.brush_count, sizeof(aabb))
                                ? add_brushes(&builder, &desc, &faces, aabbs.data)
                                : VOLLEY_ERROR_OUT_OF_MEMORY;
-    if (!status && vl_build_bvh(allocator, aabbs.data, (uint32_t)builder.polytope_count, 1, NULL, &built))
+    if (!status &&
+        vl_build_bvh(allocator, aabbs.data, (uint32_t)builder.polytope_count, POLYTOPE_LEAF, 1, NULL, &built))
         *shape = pack_brushes(&builder, &built, aabbs.data);
     if (*shape)
         (*shape)->dropped_count = desc.brush_count - builder.polytope_count;

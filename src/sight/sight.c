@@ -43,7 +43,7 @@ static phase compare(volley_sight *self, volley_status *status) {
 }
 
 // Enough that the rays which their occluders do not stop fill a wave.
-enum { RAYS_AT_ONCE = 4 * WAVE };
+enum { RAYS_AT_ONCE = 128 };
 
 typedef struct sight_rays {
     volley_ray rays[RAYS_AT_ONCE];
@@ -90,7 +90,8 @@ static void trace_slice(void *owner, uint32_t slice) {
 static phase trace_pairs(volley_sight *self, volley_status *status) {
     size_t slices = divide_up(self->pair_count, PAIRS_PER_SLICE),
            rays = atomic_load_explicit(&self->ray_count, memory_order_relaxed);
-    if (!vl_occluders_prepare(&self->space.occluders, &self->space.allocator, rays, self->space.desc.max_occluders))
+    if (!vl_occluders_prepare(&self->space.cache, &self->space.allocator, self->space.view, rays, rays,
+                              self->space.desc.max_occluders))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
     return then(self, trace_slice, slices, slices >= SLICES_WORTH_SHARING, compare);
 }

@@ -4,9 +4,9 @@
 //   lane_add, _sub, _mul, _div, _sqrt, _abs                exact, so the same on every set
 //   lane_add_product, lane_sub_product                     fused on some sets
 //   lane_min, lane_max, lane_max_abs, lane_least           NaN may go either way; the last gives every lane the least
-//   lane_and, lane_or, lane_xor, lane_disjoint             on the bits
+//   lane_and, _or, _xor, _disjoint, _add_bits              on the bits
 //   lane_less, lane_at_most                                false for NaN
-//   mask_and, mask_or, mask_without, mask_bits, lane_select, count_lanes
+//   mask_and, mask_or, mask_without, mask_bits, lane_select, lane_where, count_lanes
 //   lane_store_chosen                                      packs the chosen lanes; it may write all LANES
 //   transpose_quads, load_quads, store_quads               for the two functions below
 #ifndef VOLLEY_SIMD_LANES_H
@@ -14,6 +14,13 @@
 
 #include "kernel/kernels.h"
 #include <string.h>
+
+// Reads an array of pointers to any type of struct, which only memcpy may do under strict aliasing.
+ALWAYS_INLINE float *address_at(const void *pointers, size_t index, size_t offset) {
+    char *pointer;
+    memcpy(&pointer, (const char *)pointers + index * sizeof pointer, sizeof pointer);
+    return (float *)(pointer + offset);
+}
 
 #if defined(VOLLEY_LANES_AVX512)
 #include "simd/lanes_avx512.h"
@@ -30,22 +37,24 @@
     UNROLLED                                                                                                           \
     for (uint32_t first = 0; (first) < WIDTH; (first) += LANES)
 
-// Four floats from each of LANES structs, as four registers of one field each.
-ALWAYS_INLINE void gather_fields(const char *const *structs, size_t offset, lanes fields[4]) {
+// Four floats from each of LANES structs, as four registers of one field each. `structs` is an array of pointers.
+ALWAYS_INLINE void gather_fields(const void *structs, size_t offset, lanes fields[4]) {
     UNROLLED
-    for (int i = 0; i < 4; i++)
-        fields[i] = load_quads(structs + i, offset);
+    for (size_t i = 0; i < 4; i++)
+        fields[i] = load_quads((const char *)structs + i * sizeof(void *), offset);
     transpose_quads(fields);
 }
 
-// The reverse, to an array of structs.
-ALWAYS_INLINE void scatter_fields(void *first, size_t stride, lanes a, lanes b, lanes c, lanes d) {
+// The reverse.
+ALWAYS_INLINE void scatter_fields(const void *structs, size_t offset, lanes a, lanes b, lanes c, lanes d) {
     lanes fields[4] = {a, b, c, d};
     transpose_quads(fields);
     UNROLLED
     for (size_t i = 0; i < 4; i++)
-        store_quads((char *)first + i * stride, 4 * stride, fields[i]);
+        store_quads((const char *)structs + i * sizeof(void *), offset, fields[i]);
 }
+
+#define ALL_LANES ((1u << LANES) - 1)
 
 // Whether each lane of the group from `first` is among the first `count`.
 ALWAYS_INLINE lane_mask lanes_below(uint32_t first, uint32_t count) {
@@ -61,6 +70,18 @@ ALWAYS_INLINE lanes lane_negate(lanes a) {
     return lane_xor(a, splat(-0.0f));
 }
 
+// Gives every lane the most.
+ALWAYS_INLINE lanes lane_most(lanes a) {
+    return lane_negate(lane_least(lane_negate(a)));
+}
+ALWAYS_INLINE lane_mask lane_is_zero(lanes bits) {
+    return lane_disjoint(bits, bits);
+}
+// Moves `a` away from zero until it is at least that large.
+ALWAYS_INLINE lanes lane_at_least(lanes a, lanes size) {
+    return lane_or(lane_max(lane_abs(a), size), lane_sign(a));
+}
+
 // A vector in each lane.
 typedef struct lanes3 {
     lanes x, y, z;
@@ -71,6 +92,19 @@ ALWAYS_INLINE lanes3 splat3(const float v[3]) {
 }
 ALWAYS_INLINE lanes3 sub3(lanes3 a, lanes3 b) {
     return (lanes3){lane_sub(a.x, b.x), lane_sub(a.y, b.y), lane_sub(a.z, b.z)};
+}
+ALWAYS_INLINE lanes3 mul3(lanes3 a, lanes factor) {
+    return (lanes3){lane_mul(a.x, factor), lane_mul(a.y, factor), lane_mul(a.z, factor)};
+}
+ALWAYS_INLINE lanes3 product3(lanes3 a, lanes3 b) {
+    return (lanes3){lane_mul(a.x, b.x), lane_mul(a.y, b.y), lane_mul(a.z, b.z)};
+}
+ALWAYS_INLINE lanes3 add_scaled3(lanes3 a, lanes3 b, lanes factor) {
+    return (lanes3){lane_add_product(a.x, b.x, factor), lane_add_product(a.y, b.y, factor),
+                    lane_add_product(a.z, b.z, factor)};
+}
+ALWAYS_INLINE lanes3 first3(const lanes fields[4]) {
+    return (lanes3){fields[0], fields[1], fields[2]};
 }
 ALWAYS_INLINE lanes3 abs3(lanes3 a) {
     return (lanes3){lane_abs(a.x), lane_abs(a.y), lane_abs(a.z)};

@@ -6,7 +6,7 @@
 #include <simde/x86/fma.h>
 
 #define LANES 8
-#define KERNEL_TABLE vl_avx2_kernels
+#define FOR_THIS_ISA(name) vl_avx2_##name
 #define KERNEL_ISA VOLLEY_ISA_AVX2
 
 typedef simde__m256 lanes;
@@ -29,6 +29,9 @@ ALWAYS_INLINE float lane_first(lanes a) {
 }
 ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
     return simde_mm256_add_ps(a, b);
+}
+ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_add_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
 }
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return simde_mm256_sub_ps(a, b);
@@ -91,6 +94,9 @@ ALWAYS_INLINE lane_mask mask_without(lane_mask a, lane_mask b) {
 ALWAYS_INLINE uint32_t mask_bits(lane_mask a) {
     return (uint32_t)simde_mm256_movemask_ps(a);
 }
+ALWAYS_INLINE lanes lane_where(lane_mask where, lanes then) {
+    return lane_and(where, then);
+}
 ALWAYS_INLINE lanes lane_select(lane_mask where, lanes then, lanes otherwise) {
     return simde_mm256_blendv_ps(otherwise, then, where);
 }
@@ -132,14 +138,14 @@ ALWAYS_INLINE void transpose_quads(lanes rows[4]) {
     rows[3] = simde_mm256_shuffle_ps(b, d, 0xee);
 }
 
-ALWAYS_INLINE lanes load_quads(const char *const *from, size_t offset) {
-    return simde_mm256_insertf128_ps(simde_mm256_castps128_ps256(simde_mm_loadu_ps((const float *)(from[0] + offset))),
-                                     simde_mm_loadu_ps((const float *)(from[4] + offset)), 1);
+ALWAYS_INLINE lanes load_quads(const void *from, size_t offset) {
+    return simde_mm256_insertf128_ps(simde_mm256_castps128_ps256(simde_mm_loadu_ps(address_at(from, 0, offset))),
+                                     simde_mm_loadu_ps(address_at(from, 4, offset)), 1);
 }
 
-ALWAYS_INLINE void store_quads(char *to, size_t stride, lanes quads) {
-    simde_mm_storeu_ps((float *)to, simde_mm256_castps256_ps128(quads));
-    simde_mm_storeu_ps((float *)(to + stride), simde_mm256_extractf128_ps(quads, 1));
+ALWAYS_INLINE void store_quads(const void *to, size_t offset, lanes quads) {
+    simde_mm_storeu_ps(address_at(to, 0, offset), simde_mm256_castps256_ps128(quads));
+    simde_mm_storeu_ps(address_at(to, 4, offset), simde_mm256_extractf128_ps(quads, 1));
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define LANES 16
-#define KERNEL_TABLE vl_avx512_kernels
+#define FOR_THIS_ISA(name) vl_avx512_##name
 #define KERNEL_ISA VOLLEY_ISA_AVX512
 
 typedef __m512 lanes;
@@ -28,6 +28,9 @@ ALWAYS_INLINE float lane_first(lanes a) {
 }
 ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
     return _mm512_add_ps(a, b);
+}
+ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
+    return _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
 }
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return _mm512_sub_ps(a, b);
@@ -89,6 +92,9 @@ ALWAYS_INLINE lane_mask mask_without(lane_mask a, lane_mask b) {
 ALWAYS_INLINE uint32_t mask_bits(lane_mask a) {
     return _cvtmask16_u32(a);
 }
+ALWAYS_INLINE lanes lane_where(lane_mask where, lanes then) {
+    return _mm512_maskz_mov_ps(where, then);
+}
 ALWAYS_INLINE lanes lane_select(lane_mask where, lanes then, lanes otherwise) {
     return _mm512_mask_blend_ps(where, otherwise, then);
 }
@@ -117,18 +123,18 @@ ALWAYS_INLINE void transpose_quads(lanes rows[4]) {
     rows[3] = _mm512_shuffle_ps(b, d, 0xee);
 }
 
-ALWAYS_INLINE lanes load_quads(const char *const *from, size_t offset) {
-    lanes quads = _mm512_castps128_ps512(_mm_loadu_ps((const float *)(from[0] + offset)));
-    quads = _mm512_insertf32x4(quads, _mm_loadu_ps((const float *)(from[4] + offset)), 1);
-    quads = _mm512_insertf32x4(quads, _mm_loadu_ps((const float *)(from[8] + offset)), 2);
-    return _mm512_insertf32x4(quads, _mm_loadu_ps((const float *)(from[12] + offset)), 3);
+ALWAYS_INLINE lanes load_quads(const void *from, size_t offset) {
+    lanes quads = _mm512_castps128_ps512(_mm_loadu_ps(address_at(from, 0, offset)));
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(address_at(from, 4, offset)), 1);
+    quads = _mm512_insertf32x4(quads, _mm_loadu_ps(address_at(from, 8, offset)), 2);
+    return _mm512_insertf32x4(quads, _mm_loadu_ps(address_at(from, 12, offset)), 3);
 }
 
-ALWAYS_INLINE void store_quads(char *to, size_t stride, lanes quads) {
-    _mm_storeu_ps((float *)to, _mm512_castps512_ps128(quads));
-    _mm_storeu_ps((float *)(to + stride), _mm512_extractf32x4_ps(quads, 1));
-    _mm_storeu_ps((float *)(to + 2 * stride), _mm512_extractf32x4_ps(quads, 2));
-    _mm_storeu_ps((float *)(to + 3 * stride), _mm512_extractf32x4_ps(quads, 3));
+ALWAYS_INLINE void store_quads(const void *to, size_t offset, lanes quads) {
+    _mm_storeu_ps(address_at(to, 0, offset), _mm512_castps512_ps128(quads));
+    _mm_storeu_ps(address_at(to, 4, offset), _mm512_extractf32x4_ps(quads, 1));
+    _mm_storeu_ps(address_at(to, 8, offset), _mm512_extractf32x4_ps(quads, 2));
+    _mm_storeu_ps(address_at(to, 12, offset), _mm512_extractf32x4_ps(quads, 3));
 }
 
 #endif

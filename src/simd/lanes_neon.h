@@ -5,7 +5,7 @@
 #include <arm_neon.h>
 
 #define LANES 4
-#define KERNEL_TABLE vl_neon_kernels
+#define FOR_THIS_ISA(name) vl_neon_##name
 #define KERNEL_ISA VOLLEY_ISA_NEON
 
 typedef float32x4_t lanes;
@@ -28,6 +28,9 @@ ALWAYS_INLINE float lane_first(lanes a) {
 }
 ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
     return vaddq_f32(a, b);
+}
+ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
+    return vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
 }
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return vsubq_f32(a, b);
@@ -86,6 +89,9 @@ ALWAYS_INLINE lane_mask mask_or(lane_mask a, lane_mask b) {
 ALWAYS_INLINE lane_mask mask_without(lane_mask a, lane_mask b) {
     return vbicq_u32(a, b);
 }
+ALWAYS_INLINE lanes lane_where(lane_mask where, lanes then) {
+    return lane_and(vreinterpretq_f32_u32(where), then);
+}
 ALWAYS_INLINE lanes lane_select(lane_mask where, lanes then, lanes otherwise) {
     return vbslq_f32(where, then, otherwise);
 }
@@ -119,13 +125,12 @@ ALWAYS_INLINE void transpose_quads(lanes rows[4]) {
     rows[3] = vzip2q_f32(b, d);
 }
 
-ALWAYS_INLINE lanes load_quads(const char *const *from, size_t offset) {
-    return lane_load(from[0] + offset);
+ALWAYS_INLINE lanes load_quads(const void *from, size_t offset) {
+    return lane_load(address_at(from, 0, offset));
 }
 
-ALWAYS_INLINE void store_quads(char *to, size_t stride, lanes quads) {
-    (void)stride;
-    lane_store(to, quads);
+ALWAYS_INLINE void store_quads(const void *to, size_t offset, lanes quads) {
+    lane_store(address_at(to, 0, offset), quads);
 }
 
 #endif

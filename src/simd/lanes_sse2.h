@@ -5,7 +5,7 @@
 #include <simde/x86/sse2.h>
 
 #define LANES 4
-#define KERNEL_TABLE vl_sse2_kernels
+#define FOR_THIS_ISA(name) vl_sse2_##name
 #define KERNEL_ISA VOLLEY_ISA_SSE2
 
 typedef simde__m128 lanes;
@@ -28,6 +28,9 @@ ALWAYS_INLINE float lane_first(lanes a) {
 }
 ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
     return simde_mm_add_ps(a, b);
+}
+ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
+    return simde_mm_castsi128_ps(simde_mm_add_epi32(simde_mm_castps_si128(a), simde_mm_castps_si128(b)));
 }
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return simde_mm_sub_ps(a, b);
@@ -89,6 +92,9 @@ ALWAYS_INLINE lane_mask mask_without(lane_mask a, lane_mask b) {
 ALWAYS_INLINE uint32_t mask_bits(lane_mask a) {
     return (uint32_t)simde_mm_movemask_ps(a);
 }
+ALWAYS_INLINE lanes lane_where(lane_mask where, lanes then) {
+    return lane_and(where, then);
+}
 ALWAYS_INLINE lanes lane_select(lane_mask where, lanes then, lanes otherwise) {
     return lane_or(lane_and(where, then), mask_without(otherwise, where));
 }
@@ -117,13 +123,12 @@ ALWAYS_INLINE void lane_store_chosen(void *to, lanes a, uint32_t bits) {
 ALWAYS_INLINE void transpose_quads(lanes rows[4]) {
     SIMDE_MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
 }
-ALWAYS_INLINE lanes load_quads(const char *const *from, size_t offset) {
-    return lane_load(from[0] + offset);
+ALWAYS_INLINE lanes load_quads(const void *from, size_t offset) {
+    return lane_load(address_at(from, 0, offset));
 }
 
-ALWAYS_INLINE void store_quads(char *to, size_t stride, lanes quads) {
-    (void)stride;
-    lane_store(to, quads);
+ALWAYS_INLINE void store_quads(const void *to, size_t offset, lanes quads) {
+    lane_store(address_at(to, 0, offset), quads);
 }
 
 #endif

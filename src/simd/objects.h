@@ -19,9 +19,9 @@ ALWAYS_INLINE lane_objects gather_objects(const hot_data *const *objects) {
     for (uint32_t lane = 0; lane < LANES; lane++)
         shapes[lane] = (const char *)objects[lane]->shape;
     lanes q[4], position[4], scale[4], centre[4], half[4];
-    gather_fields((const char *const *)objects, offsetof(hot_data, rotation), q);
-    gather_fields((const char *const *)objects, offsetof(hot_data, position), position);
-    gather_fields((const char *const *)objects, offsetof(hot_data, scale), scale);
+    gather_fields(objects, offsetof(hot_data, rotation), q);
+    gather_fields(objects, offsetof(hot_data, position), position);
+    gather_fields(objects, offsetof(hot_data, scale), scale);
     gather_fields(shapes, offsetof(volley_shape, centre), centre);
     gather_fields(shapes, offsetof(volley_shape, half_extents), half);
 
@@ -66,7 +66,7 @@ static void place(const hot_data *const *objects, uint32_t count, node *node) {
             lane_store(&node->bounds[2 * axis + 1][first],
                        lane_select(used, lane_add(middle, extent), splat(-INFINITY)));
         }
-        gather_fields((const char *const *)objects + first, offsetof(hot_data, flags) - 3 * sizeof(float), last_row);
+        gather_fields(objects + first, offsetof(hot_data, flags) - 3 * sizeof(float), last_row);
         lane_mask enabled = mask_and(used, lane_disjoint(last_row[3], splat_bits(VOLLEY_OBJECT_DISABLED)));
         lane_store(&node->contents[first], lane_select(enabled, group.contents, splat(0)));
     }
@@ -143,24 +143,24 @@ ALWAYS_INLINE lanes squared_above(float radius) {
     return splat(radius * radius * (1 + 0x1p-19f) + 0x1p-120f);
 }
 
-ALWAYS_INLINE ball_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
-    ball_verdict verdict = {0, 0};
+ALWAYS_INLINE lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+    lane_verdict verdict = {0, 0};
     lanes3 point = {splat(centre->x), splat(centre->y), splat(centre->z)}, zero = {splat(0), splat(0), splat(0)};
     FOR_EACH_LANE_GROUP (first) {
         lanes3 below = sub3(load_corner(node, first, 0), point), above = sub3(point, load_corner(node, first, 1));
         lanes3 nearest = max3(max3(below, above), zero), farthest = min3(below, above);
-        lane_mask possible = mask_without(lane_at_most(dot3(nearest, nearest), squared_above(radius)),
-                                          lane_disjoint(lane_load(&node->contents[first]), splat_bits(mask)));
-        verdict.possible |= mask_bits(possible) << first;
-        verdict.certain |= mask_bits(mask_and(possible, lane_less(dot3(farthest, farthest),
-                                                                  splat(radius * radius * (1 - 0x1p-19f) - 0x1p-120f))))
-                           << first;
+        lane_mask maybe = mask_without(lane_at_most(dot3(nearest, nearest), squared_above(radius)),
+                                       lane_disjoint(lane_load(&node->contents[first]), splat_bits(mask)));
+        verdict.maybe |= mask_bits(maybe) << first;
+        verdict.definite |= mask_bits(mask_and(maybe, lane_less(dot3(farthest, farthest),
+                                                                splat(radius * radius * (1 - 0x1p-19f) - 0x1p-120f))))
+                            << first;
     }
     return verdict;
 }
 
-static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
-    ball_verdict verdict = {0, 0};
+static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
+    lane_verdict verdict = {0, 0};
     FOR_EACH_LANE_GROUP (first) {
         lane_objects group = gather_objects(objects + first);
         lanes3 offset = {lane_sub(splat(centre->x), group.position[0]), lane_sub(splat(centre->y), group.position[1]),
@@ -176,8 +176,8 @@ static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const 
         lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
         lanes error_bound =
             lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
-        verdict.possible |= mask_bits(lane_at_most(excess, error_bound)) << first;
-        verdict.certain |= mask_bits(mask_and(lane_less(excess, lane_negate(error_bound)), group.fills_box)) << first;
+        verdict.maybe |= mask_bits(lane_at_most(excess, error_bound)) << first;
+        verdict.definite |= mask_bits(mask_and(lane_less(excess, lane_negate(error_bound)), group.fills_box)) << first;
     }
     return verdict;
 }
@@ -185,7 +185,7 @@ static ball_verdict ball_objects(const volley_vec3 *centre, float radius, const 
 // The range is tested on each box, and the cone on the ball around it: the centre's distance from the cone's side is
 // (distance off the axis) * cosine - (distance along it) * sine.
 static uint32_t cone_node(const cone *cone, const node *node) {
-    uint32_t possible = 0;
+    uint32_t maybe = 0;
     lanes3 eye = splat3(cone->eye), facing = splat3(cone->facing), zero = {splat(0), splat(0), splat(0)};
     FOR_EACH_LANE_GROUP (first) {
         lanes3 below = sub3(load_corner(node, first, 0), eye), above = sub3(eye, load_corner(node, first, 1));
@@ -199,11 +199,10 @@ static uint32_t cone_node(const cone *cone, const node *node) {
                              sum3(abs3(doubled)), splat(0x1p-18f));
         lane_mask seen =
             mask_and(lane_at_most(dot3(nearest, nearest), squared_above(cone->range)), lane_at_most(outside, reach));
-        possible |=
-            mask_bits(mask_without(seen, lane_disjoint(lane_load(&node->contents[first]), splat_bits(cone->mask))))
-            << first;
+        maybe |= mask_bits(mask_without(seen, lane_disjoint(lane_load(&node->contents[first]), splat_bits(cone->mask))))
+                 << first;
     }
-    return possible;
+    return maybe;
 }
 
 ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
@@ -217,23 +216,23 @@ ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t cho
 }
 
 static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const bvh *bvh, const node *parent,
-                        uint32_t chosen, index_list *certain, index_list *candidates) {
+                        uint32_t chosen, index_list *definite, index_list *candidates) {
     const volley_vec3 point = *centre;
     const node *leaves[WIDTH];
-    ball_verdict verdicts[WIDTH];
+    lane_verdict verdicts[WIDTH];
     uint32_t count = 0;
     FOR_EACH_BIT (lane, chosen) {
         leaves[count] = bvh_node(bvh, parent->children[lane]);
         verdicts[count] = ball_node(&point, radius, mask, leaves[count]);
         count++;
     }
-    index_list sure = *certain, unsure = *candidates;
+    index_list sure = *definite, unsure = *candidates;
     for (uint32_t i = 0; i < count; i++) {
-        sure.count += pack(sure.indices + sure.count, leaves[i]->children, verdicts[i].certain);
+        sure.count += pack(sure.indices + sure.count, leaves[i]->children, verdicts[i].definite);
         unsure.count +=
-            pack(unsure.indices + unsure.count, leaves[i]->children, verdicts[i].possible & ~verdicts[i].certain);
+            pack(unsure.indices + unsure.count, leaves[i]->children, verdicts[i].maybe & ~verdicts[i].definite);
     }
-    certain->count = sure.count;
+    definite->count = sure.count;
     candidates->count = unsure.count;
 }
 

@@ -1,174 +1,146 @@
-// Slab tests against nodes, and rays against triangle blocks.
+// A ray against the lanes of a node, a triangle block or a polytope. traversal_ray.h explains u and M.
 #ifndef VOLLEY_SIMD_RAYS_H
 #define VOLLEY_SIMD_RAYS_H
 
+#include "shape/leaf.h"
 #include "simd/lanes.h"
-#include <volley/trace.h>
+#include <volley/query.h>
 
-ALWAYS_INLINE lanes load_row(const void *base, size_t row_bytes, uint32_t first) {
-    return lane_load((const char *)base + row_bytes + first * sizeof(float));
+ALWAYS_INLINE lanes load_row(const void *base, size_t row, uint32_t first) {
+    return lane_load((const char *)base + row * ROW_UNIT + first * sizeof(float));
 }
 
-ALWAYS_INLINE uint32_t intersect_node_lanes(const traversal_ray *traversal, const node *node, uint32_t first,
+// The slab test of Kay and Kajiya, on boxes that SLAB_PAD has grown.
+ALWAYS_INLINE uint32_t intersect_node_lanes(const traversal_ray *ray, const node *node, uint32_t first,
                                             lanes *entry_times) {
     lanes near[3], far[3];
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        lanes inverse = splat(traversal->inverse[axis]);
-        near[axis] = lane_add_product(splat(traversal->near_offset[axis]),
-                                      load_row(node, traversal->near_row[axis], first), inverse);
-        far[axis] = lane_add_product(splat(traversal->far_offset[axis]),
-                                     load_row(node, traversal->near_row[axis] ^ NODE_ROW, first), inverse);
+        lanes inverse = splat(ray->inverse[axis]);
+        size_t row = ray->near_rows[axis];
+        near[axis] = lane_add_product(splat(ray->near_offset[axis]), load_row(node, row, first), inverse);
+        far[axis] = lane_add_product(splat(ray->far_offset[axis]), load_row(node, row ^ NODE_ROW, first), inverse);
     }
     *entry_times = lane_max(lane_max(near[0], near[1]), lane_max(near[2], splat(0)));
-    lanes leave = lane_min(lane_min(far[0], far[1]), lane_min(far[2], splat(traversal->t_max)));
+    lanes leave = lane_min(lane_min(far[0], far[1]), lane_min(far[2], splat(ray->t_max)));
     return mask_bits(mask_without(lane_at_most(*entry_times, leave),
-                                  lane_disjoint(lane_load(&node->contents[first]), splat_bits(traversal->mask))));
+                                  lane_disjoint(lane_load(&node->contents[first]), splat_bits(ray->mask))));
 }
 
-static uint32_t intersect_node(const traversal_ray *traversal, const node *node, float *entry_times) {
+ALWAYS_INLINE uint32_t intersect_node(const traversal_ray *ray, const node *node, float *entry_times) {
     uint32_t crossed = 0;
     FOR_EACH_LANE_GROUP (first) {
         lanes times;
-        crossed |= intersect_node_lanes(traversal, node, first, &times) << first;
+        crossed |= intersect_node_lanes(ray, node, first, &times) << first;
         lane_store(entry_times + first, times);
     }
     return crossed;
 }
 
-// The narrow phase's sheared test in float, with a bound on every rounding. A sheared coordinate is off by at most
-// `blur` / 4, so twice a signed area is off by at most `doubt`. A lane is ruled out, or certain, only by more than
-// that. The comparisons are such that NaN and infinity leave a lane possible and not certain.
-ALWAYS_INLINE leaf_verdict ray_lanes(const traversal_ray *traversal, const triangle_block *triangles, uint32_t first) {
+// The watertight test of Woop, Benthin and Wald (2013), as in the narrow phase, but in float.
+//
+// Let W be the largest sheared coordinate of a triangle, and S the spread of its depths. Where it matters the ray
+// reaches the triangle, so a depth z is at most 2M + S. A sheared coordinate x is off by 6u z + 2u x, from the two
+// differences, the shear (3u) and its product, and by twice the drift D. That is at most b = 32u (M + W + S). An area
+// is the difference of two products, so it is off by 4b W + 2b^2 and its own rounding. With B = 4b, that is under B (W
+// + B).
+//
+// The depth of the crossing is the mean of the corners' depths, weighted by the areas. Wrong weights move it only
+// within the spread: times the whole area A, it is off by under A B + 2 (S + B) times the bound on an area.
+#define TRIANGLE_BLUR 0x1p-17f
+
+// The comparisons are such that NaN and infinity leave a lane a maybe.
+ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, const triangle_block *triangles,
+                                                    uint32_t first) {
+    static const float back_caps[2] = {INFINITY, -INFINITY};
     lanes x[3], y[3], z[3];
     UNROLLED
-    for (uint32_t i = 0; i < 3; i++) {
-        size_t corner = (size_t)i * NODE_ROW;
-        z[i] = lane_sub(load_row(triangles, traversal->axis_rows[2] + corner, first), splat(traversal->origin[2]));
-        x[i] = lane_sub_product(
-            lane_sub(load_row(triangles, traversal->axis_rows[0] + corner, first), splat(traversal->origin[0])),
-            splat(traversal->shear_x), z[i]);
-        y[i] = lane_sub_product(
-            lane_sub(load_row(triangles, traversal->axis_rows[1] + corner, first), splat(traversal->origin[1])),
-            splat(traversal->shear_y), z[i]);
+    for (size_t i = 0; i < 3; i++) {
+        z[i] = lane_sub(load_row(triangles, ray->axis_rows[2] + i * NODE_ROW, first), splat(ray->permuted_origin[2]));
+        x[i] = lane_sub(load_row(triangles, ray->axis_rows[0] + i * NODE_ROW, first), splat(ray->permuted_origin[0]));
+        y[i] = lane_sub(load_row(triangles, ray->axis_rows[1] + i * NODE_ROW, first), splat(ray->permuted_origin[1]));
+        x[i] = lane_sub_product(x[i], splat(ray->shear_x), z[i]);
+        y[i] = lane_sub_product(y[i], splat(ray->shear_y), z[i]);
     }
     lanes u = lane_determinant(x[1], y[2], y[1], x[2]), v = lane_determinant(x[2], y[0], y[2], x[0]),
           w = lane_determinant(x[0], y[1], y[0], x[1]);
     lanes width = most_of(lane_max_abs(x[0], y[0]), lane_max_abs(x[1], y[1]), lane_max_abs(x[2], y[2]));
-    lanes depth = lane_add(magnitude3((lanes3){z[0], z[1], z[2]}), splat(traversal->magnitude));
-    lanes blur = lane_mul(lane_add(width, depth), splat(0x1p-19f));
-    lanes error_bound = lane_add_product(splat(0x1p-100f), blur, lane_add(width, blur));
+    lanes spread = lane_sub(most_of(z[0], z[1], z[2]), least_of(z[0], z[1], z[2]));
+    lanes blur = lane_mul(lane_add(lane_add(width, splat(ray->magnitude)), spread), splat(TRIANGLE_BLUR));
+    lanes area_bound = lane_add_product(splat(0x1p-100f), blur, lane_add(width, blur));
 
-    // The origin is within the flat triangle if the three areas have one sign.
-    lanes least = least_of(u, v, w), most = most_of(u, v, w), within = lane_max(least, lane_negate(most));
+    // The origin is within the flat triangle if the three areas have one sign, which is negative from the front.
+    lanes from_behind = lane_min(least_of(u, v, w), splat(back_caps[(ray->flags & VOLLEY_CULL_BACK_FACES) != 0]));
+    lanes outside = lane_min(most_of(u, v, w), lane_negate(from_behind));
 
-    // The depth of the crossing, weighted by the areas, must be between 0 and that of the ray's limit.
-    lanes area = lane_add(lane_add(u, v), w), size = lane_abs(area);
-    lanes crossing = lane_xor(dot3((lanes3){u, v, w}, (lanes3){z[0], z[1], z[2]}),
-                              lane_sign(lane_xor(area, splat(traversal->depth))));
-    lanes between =
-        lane_min(crossing, lane_sub(lane_mul(size, splat(fabsf(traversal->depth) * traversal->t_max)), crossing));
-    lanes margin = lane_add_product(lane_add_product(splat(0x1p-120f), size, blur), error_bound,
-                                    lane_mul(lane_add(depth, blur), splat(12)));
+    // The depth of the crossing, times the area, must be between 0 and that of the ray's end.
+    lanes area = lane_add(lane_add(u, v), w), size = lane_abs(area), end = lane_mul(size, lane_abs(splat(ray->depth)));
+    lanes crossing =
+        lane_xor(dot3((lanes3){u, v, w}, (lanes3){z[0], z[1], z[2]}), lane_sign(lane_xor(area, splat(ray->depth))));
+    lanes depth_bound = lane_add_product(lane_add_product(splat(0x1p-120f), size, blur),
+                                         lane_add(area_bound, area_bound), lane_add(spread, blur));
+    lanes early = lane_negate(crossing);
 
-    lane_mask ruled_out = mask_or(lane_less(within, lane_negate(error_bound)), lane_less(between, lane_negate(margin)));
-    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(traversal->mask));
-    lane_mask certain = mask_without(mask_and(lane_less(error_bound, within), lane_less(margin, between)), filtered);
-    return (leaf_verdict){(mask_bits(mask_or(ruled_out, filtered)) ^ ((1u << LANES) - 1)) << first, mask_bits(certain)
-                                                                                                        << first};
+    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
+    lane_mask ruled_out =
+        mask_or(lane_less(area_bound, outside),
+                lane_less(depth_bound, lane_max(early, lane_sub_product(crossing, end, splat(ray->t_max)))));
+    lane_mask definite =
+        mask_and(lane_less(area_bound, lane_negate(outside)),
+                 lane_less(depth_bound, lane_min(crossing, lane_add_product(early, end, splat(ray->t_definite)))));
+    return (lane_verdict){(mask_bits(mask_or(ruled_out, filtered)) ^ ALL_LANES) << first,
+                          mask_bits(mask_without(definite, filtered)) << first};
 }
 
-ALWAYS_INLINE leaf_verdict intersect_triangles_inline(const traversal_ray *traversal, const triangle_block *triangles) {
-    leaf_verdict verdict = {0, 0};
+ALWAYS_INLINE lane_verdict intersect_triangles(const traversal_ray *ray, const triangle_block *triangles) {
+    lane_verdict verdict = {0, 0};
     FOR_EACH_LANE_GROUP (first) {
-        leaf_verdict part = ray_lanes(traversal, triangles, first);
-        verdict.possible |= part.possible;
-        verdict.certain |= part.certain;
+        lane_verdict group = intersect_triangle_lanes(ray, triangles, first);
+        verdict.maybe |= group.maybe;
+        verdict.definite |= group.definite;
     }
     return verdict;
 }
 
-static leaf_verdict intersect_triangles(const traversal_ray *traversal, const triangle_block *triangles) {
-    return intersect_triangles_inline(traversal, triangles);
-}
+// Each lane is a face, and clips the ray: once pushed out by a pad, and once pulled in by it.
+//
+// With R the solid's reach, and in units of u, the start's height above a face is off by 7M + 4R. The speed is off by
+// 17M over the whole move, and turning heights into times adds 14M. Drift adds 1.8D. So 64u (M + R) covers them, and
+// what is left covers the one rounding within which the narrow phase takes a start to be on the surface.
+#define PLANE_PAD 0x1p-18f
 
-ALWAYS_INLINE lane_mask within_range(lanes3 point) {
-    lanes range = splat(VOLLEY_MAX_COORDINATE);
-    return mask_and(mask_and(lane_at_most(lane_abs(point.x), range), lane_at_most(lane_abs(point.y), range)),
-                    lane_at_most(lane_abs(point.z), range));
-}
-
-ALWAYS_INLINE void prepare_lane_slabs(const lanes from[3], const lanes by[3], lanes size, lanes mask, lanes depth,
-                                      traversal_ray *traversal_rays) {
-    lanes inverse[3], near[3], far[3], rows[3];
-    UNROLLED
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        lanes sign = lane_sign(by[axis]), pad = lane_or(lane_mul(size, splat(SLAB_PAD)), sign);
-        inverse[axis] =
-            lane_div(splat(1), lane_or(lane_max(lane_abs(by[axis]), lane_mul(size, splat(LEAST_MOVE))), sign));
-        near[axis] = lane_mul(lane_sub(lane_negate(pad), from[axis]), inverse[axis]);
-        far[axis] = lane_mul(lane_sub(pad, from[axis]), inverse[axis]);
-        rows[axis] = lane_select(lane_disjoint(sign, sign), splat_bits(2 * axis * NODE_ROW),
-                                 splat_bits((2 * axis + 1) * NODE_ROW));
+// The maybe is lane 0. The definite lane is the face that the ray comes in by, or any if it starts inside.
+ALWAYS_INLINE lane_verdict intersect_polytope(const traversal_ray *ray, const polytope *solid) {
+    uint32_t allowed = (solid->contents & ray->mask) != 0, last_face = 0;
+    if (isinf(ray->magnitude))
+        return (lane_verdict){allowed, 0};
+    lanes pad = splat(PLANE_PAD * (ray->magnitude + solid->reach)), never = splat(INFINITY);
+    lanes outer_enter = splat(0), outer_leave = splat(ray->t_max), inner_enter = splat(0),
+          inner_leave = splat(ray->t_definite);
+    for (uint32_t face = 0; face < solid->face_count; face += LANES) {
+        const plane_block *planes = &solid->planes[face / WIDTH];
+        uint32_t first = face % WIDTH;
+        lanes3 normal = {lane_load(&planes->normal[0][first]), lane_load(&planes->normal[1][first]),
+                         lane_load(&planes->normal[2][first])};
+        lanes depth = lane_sub(lane_load(&planes->distance[first]), dot3(normal, splat3(ray->origin)));
+        lanes inverse =
+            lane_div(splat(1), lane_at_least(dot3(normal, splat3(ray->move)), lane_mul(pad, splat(0x1p-12f))));
+        lanes outer = lane_mul(lane_add(depth, pad), inverse), inner = lane_mul(lane_sub(depth, pad), inverse);
+        // An infinity of the speed's sign makes each face count for only one of entering and leaving.
+        lanes side = lane_xor(lane_negate(never), lane_sign(inverse));
+        outer_enter = lane_max(outer_enter, lane_min(outer, side));
+        outer_leave = lane_min(outer_leave, lane_max(outer, side));
+        inner_leave = lane_min(inner_leave, lane_max(inner, side));
+        inner = lane_min(inner, side);
+        inner_enter = lane_most(lane_max(inner_enter, inner));
+        uint32_t latest = mask_bits(lane_at_most(inner_enter, inner));
+        last_face = latest ? face + lowest_bit(latest | 1u << LANES) : last_face;
     }
-    scatter_fields(traversal_rays->inverse, sizeof *traversal_rays, inverse[0], inverse[1], inverse[2], mask);
-    scatter_fields(traversal_rays->near_offset, sizeof *traversal_rays, near[0], near[1], near[2], splat(1));
-    scatter_fields(traversal_rays->far_offset, sizeof *traversal_rays, far[0], far[1], far[2], size);
-    scatter_fields(traversal_rays->near_row, sizeof *traversal_rays, rows[0], rows[1], rows[2], depth);
-}
-
-// Returns the move along its longest axis.
-ALWAYS_INLINE lanes prepare_lane_shears(const lanes from[3], const lanes by[3], traversal_ray *traversal_rays) {
-    lanes longest = magnitude3((lanes3){by[0], by[1], by[2]});
-    lane_mask is_x = lane_at_most(longest, lane_abs(by[0])),
-              is_z = mask_without(lane_at_most(longest, lane_abs(by[2])), is_x);
-    const lanes rows[3] = {splat_bits(0), splat_bits(BLOCK_AXIS), splat_bits(2 * BLOCK_AXIS)};
-    const lanes *sources[3] = {from, by, rows};
-    lanes3 ordered[3];
-    UNROLLED
-    for (int i = 0; i < 3; i++) {
-        const lanes *v = sources[i];
-        ordered[i] = (lanes3){lane_select(is_x, v[1], v[0]), lane_select(is_z, v[1], v[2]),
-                              lane_select(is_x, v[0], lane_select(is_z, v[2], v[1]))};
-    }
-    lanes divisor = lane_select(lane_less(splat(0), longest), ordered[1].z, splat(1));
-    scatter_fields(traversal_rays->origin, sizeof *traversal_rays, ordered[0].x, ordered[0].y, ordered[0].z,
-                   lane_div(ordered[1].x, divisor));
-    scatter_fields(traversal_rays->axis_rows, sizeof *traversal_rays, ordered[2].x, ordered[2].y, ordered[2].z,
-                   lane_div(ordered[1].y, divisor));
-    return ordered[1].z;
-}
-
-// aim_probe and shear_probe across lanes: the requests are turned into one register for each field.
-static ray_verdict prepare_rays(const volley_ray *const *rays, uint32_t count, float slack,
-                                traversal_ray *traversal_rays) {
-    ray_verdict verdict = {0, 0, 0, UINT32_MAX};
-    lanes common = splat_bits(UINT32_MAX);
-    for (uint32_t first = 0; first < count; first += LANES) {
-        const char *const *group = (const char *const *)rays + first;
-        lanes start[4], end[4], filter[4], list[4];
-        gather_fields(group, offsetof(volley_ray, start), start);
-        gather_fields(group, offsetof(volley_ray, end), end);
-        gather_fields(group, offsetof(volley_ray, filter), filter);
-        gather_fields(group, offsetof(volley_ray, filter.object_count) - 2 * sizeof(float), list);
-        lanes3 from = {start[0], start[1], start[2]}, to = {end[0], end[1], end[2]};
-        // The flags, the count of listed objects, and the reserved word.
-        lanes extras = lane_or(filter[1], lane_or(list[2], list[3]));
-        verdict.untargeted |= (uint64_t)mask_bits(lane_disjoint(filter[3], filter[3])) << first;
-        verdict.valid |= (uint64_t)mask_bits(mask_and(within_range(from), within_range(to))) << first;
-        verdict.plain |= (uint64_t)mask_bits(lane_disjoint(extras, extras)) << first;
-        const lanes by[3] = {lane_sub(to.x, from.x), lane_sub(to.y, from.y), lane_sub(to.z, from.z)};
-        lanes size = lane_add(lane_max(magnitude3(from), magnitude3(to)), splat(slack + LEAST_MAGNITUDE));
-        lanes mask = lane_select(lane_disjoint(filter[0], filter[0]), splat_bits(UINT32_MAX), filter[0]);
-        prepare_lane_slabs(start, by, size, mask, prepare_lane_shears(start, by, traversal_rays + first),
-                           traversal_rays + first);
-        common = lane_and(common, mask);
-    }
-    uint32_t masks[LANES];
-    lane_store(masks, common);
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        verdict.common_mask &= masks[lane];
-    return verdict;
+    outer_enter = lane_most(outer_enter);
+    uint32_t maybe = allowed & !mask_bits(lane_less(outer_leave, outer_enter));
+    uint32_t counts = !(ray->flags & VOLLEY_SKIP_INSIDE) | (lane_first(outer_enter) > 0);
+    uint32_t definite = allowed & counts & !mask_bits(lane_at_most(inner_leave, inner_enter));
+    return (lane_verdict){maybe, definite << last_face % MAX_LEAF_LANES};
 }
 
 #endif

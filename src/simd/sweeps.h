@@ -6,6 +6,7 @@
 #ifndef VOLLEY_SIMD_SWEEPS_H
 #define VOLLEY_SIMD_SWEEPS_H
 
+#include "scalar/boxes.h"
 #include "simd/rays.h"
 
 // Each axis is widened by this share of the coordinates: 32 roundings, where it makes at most 20.
@@ -57,11 +58,6 @@ ALWAYS_INLINE void cut_by_flat_axis(lane_sweep *self, lanes side_p, lanes side_q
                 lane_determinant(side_p, q[2], side_q, p[2]), lane_add(size_p, size_q));
 }
 
-ALWAYS_INLINE lanes3 add_scaled3(lanes3 a, lanes3 b, lanes factor) {
-    return (lanes3){lane_add_product(a.x, b.x, factor), lane_add_product(a.y, b.y, factor),
-                    lane_add_product(a.z, b.z, factor)};
-}
-
 // The quotient, kept within `low` and 1. The divisor is not negative.
 ALWAYS_INLINE lanes clamped_share(lanes part, lanes whole, float low) {
     return lane_min(lane_max(lane_div(part, lane_add(whole, splat(0x1p-100f))), splat(low)), splat(1));
@@ -109,36 +105,36 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
 }
 
 // The three coordinate axes are the slab test of each triangle's box. It is cheap, and often settles a whole group.
-ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *traversal, const triangle_block *triangles,
+ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *ray, const triangle_block *triangles,
                                 uint32_t first) {
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         lanes times[3];
         UNROLLED
         for (int i = 0; i < 3; i++)
-            times[i] = lane_mul(lane_load(&triangles->corners[axis][i][first]), splat(traversal->inverse[axis]));
-        self->enter = lane_max(self->enter,
-                               lane_add(least_of(times[0], times[1], times[2]), splat(traversal->near_offset[axis])));
+            times[i] = lane_mul(lane_load(&triangles->corners[axis][i][first]), splat(ray->inverse[axis]));
+        self->enter =
+            lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(ray->near_offset[axis])));
         self->leave =
-            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(traversal->far_offset[axis])));
+            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(ray->far_offset[axis])));
     }
 }
 
-ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *traversal, const outline *outline, outline_kind kind,
+ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outline, outline_kind kind,
                                    const triangle_block *triangles, uint32_t first, float *entry_times) {
-    lane_sweep self = {.move = splat3(outline->move), .enter = splat(0), .leave = splat(traversal->t_max)};
-    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(traversal->mask));
-    cut_by_slabs(&self, traversal, triangles, first);
+    lane_sweep self = {.move = splat3(ray->move), .enter = splat(0), .leave = splat(ray->t_max)};
+    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
+    cut_by_slabs(&self, ray, triangles, first);
     if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
         return 0;
     UNROLLED
     for (int i = 0; i < 3; i++) {
         lanes3 corner = {lane_load(&triangles->corners[0][i][first]), lane_load(&triangles->corners[1][i][first]),
                          lane_load(&triangles->corners[2][i][first])};
-        self.corners[i] = sub3(corner, splat3(outline->origin));
+        self.corners[i] = sub3(corner, splat3(ray->origin));
     }
     lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
-    self.pad = lane_mul(lane_add(farthest, splat(outline->magnitude)), splat(AXIS_PAD));
+    self.pad = lane_mul(lane_add(farthest, splat(ray->magnitude)), splat(AXIS_PAD));
     lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
 
     cut_by_axis(&self, outline, kind, normal);
@@ -149,28 +145,28 @@ ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *traversal, const outline
     return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
 }
 
-static uint32_t sweep_triangles(const traversal_ray *traversal, const outline *outline, const triangle_block *triangles,
-                                float *entry_times) {
-    if (isinf(outline->magnitude))
-        return vl_scalar_kernels.sweep_triangles(traversal, outline, triangles, entry_times);
-    uint32_t possible = 0;
+static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *outline,
+                                       const triangle_block *triangles, float *entry_times) {
+    if (isinf(ray->magnitude))
+        return vl_sweep_triangle_boxes(ray, triangles, entry_times);
+    uint32_t maybe = 0;
     for (uint32_t first = 0; first < WIDTH; first += LANES)
         if (outline->kind == OUTLINE_ALIGNED_BOX)
-            possible |= sweep_lanes(traversal, outline, OUTLINE_ALIGNED_BOX, triangles, first, entry_times);
+            maybe |= sweep_lanes(ray, outline, OUTLINE_ALIGNED_BOX, triangles, first, entry_times);
         else if (outline->kind == OUTLINE_ROUND)
-            possible |= sweep_lanes(traversal, outline, OUTLINE_ROUND, triangles, first, entry_times);
+            maybe |= sweep_lanes(ray, outline, OUTLINE_ROUND, triangles, first, entry_times);
         else
-            possible |= sweep_lanes(traversal, outline, OUTLINE_BOX, triangles, first, entry_times);
-    return possible;
+            maybe |= sweep_lanes(ray, outline, OUTLINE_BOX, triangles, first, entry_times);
+    return maybe;
 }
 
 // Each lane is a face, pushed out by the outline's reach. The move can touch the solid only while it is behind all of
 // them.
-static bool sweep_planes(const outline *outline, const polytope *solid, float t_max) {
-    if (isinf(outline->magnitude))
+static inline bool sweep_planes(const traversal_ray *ray, const outline *outline, const polytope *solid) {
+    if (isinf(ray->magnitude))
         return true;
-    lanes enter = splat(0), leave = splat(t_max),
-          pad = splat(2 * AXIS_PAD * (outline->magnitude + solid->reach) + 0x1p-100f);
+    lanes enter = splat(0), leave = splat(ray->t_max),
+          pad = splat(2 * AXIS_PAD * (ray->magnitude + solid->reach) + 0x1p-100f);
     for (uint32_t face = 0; face < solid->face_count; face += LANES) {
         const plane_block *planes = &solid->planes[face / WIDTH];
         uint32_t first = face % WIDTH;
@@ -179,14 +175,14 @@ static bool sweep_planes(const outline *outline, const polytope *solid, float t_
         lanes reach = outline->kind == OUTLINE_ALIGNED_BOX ? outline_reach(outline, OUTLINE_ALIGNED_BOX, normal)
                                                            : outline_reach(outline, OUTLINE_BOX, normal);
         lanes room = lane_sub(lane_add(lane_add(lane_load(&planes->distance[first]), reach), pad),
-                              dot3(normal, splat3(outline->origin)));
-        lanes speed = dot3(normal, splat3(outline->move)), sign = lane_sign(speed);
+                              dot3(normal, splat3(ray->origin)));
+        lanes speed = dot3(normal, splat3(ray->move)), sign = lane_sign(speed);
         lanes time = lane_div(room, lane_or(lane_add_product(lane_abs(speed), pad, splat(0x1p-12f)), sign));
         lane_mask leaving = lane_disjoint(sign, sign);
         enter = lane_select(leaving, enter, lane_max(enter, time));
         leave = lane_select(leaving, lane_min(leave, time), leave);
     }
-    return -lane_first(lane_least(lane_negate(enter))) <= lane_first(lane_least(leave));
+    return lane_first(lane_most(enter)) <= lane_first(lane_least(leave));
 }
 
 #endif

@@ -1,53 +1,37 @@
-// The broad phase that every query shares. It takes a request through the BVHs of a view, in order of entry time, and
-// hands each primitive that the kernels could not rule out to the query's own visitor.
+// The broad phase of one request. It takes the request through the BVHs of a view, in order of entry time, and hands
+// each primitive that the kernels could not rule out to the query's own visitor.
 #ifndef VOLLEY_TRAVERSE_SEARCH_H
 #define VOLLEY_TRAVERSE_SEARCH_H
 
 #include "kernel/kernels.h"
-#include "narrowphase/convex.h"
-#include "world/view.h"
-
-typedef struct statistics {
-    uint64_t nodes, candidates, narrow_tests, early_outs, occluder_tries, occluder_hits, sector_tries, sector_hits;
-} statistics;
-
-// One primitive of one object.
-typedef struct primitive_ref {
-    const hot_data *object;
-    uint32_t index;
-    uint32_t leaf, lane; // Where the shape keeps it
-    uint32_t primitive;
-    const triangle_block *triangles; // That a triangle is in. A heightfield's is valid only during the visit
-} primitive_ref;
+#include "traverse/filter.h"
+#include "traverse/primitive.h"
+#include "traverse/single.h"
 
 typedef struct search search;
 typedef void visitor(search *search, const transform *transform, const primitive_ref *ref);
 
-// A visitor that has seen enough sets the limit to this.
+// A visitor that has seen enough sets t_max to this.
 #define SEARCH_OVER (-1.0f)
 
 struct search {
     const snapshot *state;
-    const volley_filter *filter;
     statistics *stats;
     visitor *visit;
+    object_filter filter;
     vec start, move;
     const convex *mover; // Null for a bare ray. Its origin is `start`
     double growth;       // How far beyond the mover to look
     float t_max;         // The latest time that still matters. Visitors lower it
-    uint32_t mask;
-    uint32_t skipped;    // An object's index, or NO_INDEX
-    uint32_t pass_owner; // The owner of the filter's pass entity, once `knows_pass_owner`
-    bool knows_pass_owner;
-    bool is_trace;
+    // A ray that any hit before this time settles. The kernels' word is then enough, and the search ends with no visit.
+    // Otherwise 0.
+    float t_definite;
+    primitive_slot blocker; // What ended it so. Its leaf is NO_CHILD until then
 };
-
-bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter);
 
 static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
                                 visitor *visit, vec start, vec move) {
-    *self = (search){state,    filter, stats, visit, start, move, NULL, 0, 1, filter->mask ? filter->mask : UINT32_MAX,
-                     NO_INDEX, 0,      false};
+    *self = (search){state, stats, visit, filter_of(state, filter, 0), start, move, NULL, 0, 1, 0, {0, NO_CHILD, 0}};
 }
 
 // The same request, filters and mover with another visitor.
@@ -56,62 +40,73 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     made.visit = visit;
     made.move = move;
     made.t_max = 1;
+    made.t_definite = 0;
     return made;
 }
 
-// An ordinary object with no entity or owner passes any filter that has only a mask and a pass entity.
-static inline bool is_anonymous(const hot_data *object) {
-    return !object->entity && !(object->flags & (OBJECT_HAS_OWNER | VOLLEY_OBJECT_NOT_TRACED));
+static inline uint32_t search_flags(const search *self) {
+    return self->filter.given->flags;
 }
-
-bool vl_filter_admits(search *self, const hot_data *object, uint32_t index);
 
 static inline bool search_admits(search *self, const hot_data *object, uint32_t index) {
-    const volley_filter *filter = self->filter;
-    if (!(active_contents(object) & self->mask) || index == self->skipped ||
-        (self->is_trace && (object->flags & VOLLEY_OBJECT_NOT_TRACED)))
-        return false;
-    return (!(filter->flags | filter->object_count) && (!filter->pass_entity || is_anonymous(object))) ||
-           vl_filter_admits(self, object, index);
+    return filter_admits(self->state, &self->filter, object, index);
 }
 
-// A search within one object's shape.
-typedef struct shape_search {
-    const hot_data *object;
-    uint32_t index;
-    const transform *transform;
-    traversal_ray *traversal;
-    outline *outline;
-} shape_search;
-
-// Aims the search at the world's BVHs, or at a shape in its own frame.
-void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *traversal);
-void vl_prepare_for_shape(const search *self, const shape_search *within);
-
-// Each level of the search can be entered directly. Only the first applies the filter's list of the only objects, and
-// only the first three apply the rest of it.
-void vl_search_world(search *self);
-void vl_search_bvh(search *self, const bvh *objects);
-void vl_search_object(search *self, uint32_t index);
-void vl_search_shape(search *self, const hot_data *object, uint32_t index);
-void vl_search_leaf(search *self, const shape_search *within, uint32_t leaf);
-
-// Of the `lanes`, the one with the least time, which it also takes out of them.
-static inline uint32_t take_earliest(uint32_t *lanes, const float *times) {
-    uint32_t earliest = lowest_bit(*lanes);
-    FOR_EACH_BIT (lane, *lanes & (*lanes - 1)) {
-        earliest = times[lane] < times[earliest] ? (uint32_t)lane : earliest;
-    }
-    *lanes &= ~(1u << earliest);
-    return earliest;
+static inline bool culls_back_faces(const search *self, const primitive_ref *ref) {
+    return (search_flags(self) & VOLLEY_CULL_BACK_FACES) || ref->object->shape->one_sided;
 }
 
-// Whether entry `i` of the filter's list repeats an earlier one.
-static inline bool listed_before(const volley_filter *filter, uint32_t i) {
-    for (uint32_t earlier = 0; earlier < i; earlier++)
-        if (filter->objects[earlier].index == filter->objects[i].index)
-            return true;
-    return false;
+// A traversal ray's flags within a shape.
+static inline uint32_t flags_within(const volley_filter *filter, const volley_shape *shape) {
+    return filter->flags | (shape->one_sided ? VOLLEY_CULL_BACK_FACES : 0);
+}
+
+static inline void set_limits(traversal_ray *ray, const search *self) {
+    ray->t_max = self->t_max;
+    ray->t_definite = self->t_definite;
+    ray->mask = self->filter.mask;
+}
+
+// Prepares a traversal ray for the world's BVHs, or for a shape's in its local space. Only a mover needs the outline.
+void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *ray);
+void vl_prepare_for_shape(const search *self, const hot_data *object, const transform *transform, traversal_ray *ray,
+                          outline *outline);
+
+// The narrow phase of a leaf: visits these lanes in order of their entry times, which may be null.
+void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lanes,
+                    const float *entry_times);
+
+struct trace_list;
+
+// The walks that have kernels inlined into them, and so are compiled for each instruction set.
+typedef struct walks {
+    void (*search_world)(search *self);
+    // From one child of the shape's BVH down.
+    void (*search_shape)(search *self, const hot_data *object, uint32_t index, uint32_t child);
+    void (*trace_all)(const struct trace_list *list);
+} walks;
+
+extern const walks vl_scalar_walks, vl_sse2_walks, vl_avx2_walks, vl_avx512_walks, vl_neon_walks;
+extern const walks *const vl_walks[];
+
+static inline const walks *walks_of(const snapshot *state) {
+    return vl_walks[state->kernels->isa];
+}
+
+// A search can begin at three levels. Only the world goes by the filter's list of the only objects, and a shape applies
+// no filter but the mask.
+static inline void search_world(search *self) {
+    walks_of(self->state)->search_world(self);
+}
+
+static inline void search_shape(search *self, const hot_data *object, uint32_t index) {
+    walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
+}
+
+static inline void search_object(search *self, uint32_t index) {
+    const hot_data *object = hot_at(self->state, index);
+    if (search_admits(self, object, index))
+        search_shape(self, object, index);
 }
 
 #endif

@@ -1,15 +1,7 @@
 #include "traverse/sectors.h"
-#include "kernel/kernels.h"
-
-aabb vl_bvh_bounds(const snapshot *state, uint32_t which) {
-    aabb box = empty_aabb();
-    if (state->bvhs[which].root != NO_CHILD)
-        state->kernels->enclose(bvh_node(&state->bvhs[which], state->bvhs[which].root), &box);
-    return box;
-}
 
 void vl_lay_sectors(const snapshot *state, uint32_t bit_count, sector_grid *grid) {
-    aabb box = vl_bvh_bounds(state, state->object_counts[LEVEL_BVH] ? LEVEL_BVH : OTHER_BVH);
+    aabb box = state->bounds[state->object_counts[LEVEL_BVH] ? LEVEL_BVH : OTHER_BVH];
     *grid = (sector_grid){.bit_count = bit_count};
     float sides[3];
     for (int axis = 0; axis < 3; axis++) {

@@ -11,7 +11,8 @@ static void free_block(pool *pool, block *unused) {
 
 static bool grow_chunk_table(pool *pool) {
     uint32_t capacity = pool->chunks ? 2 * pool->chunk_capacity : FIRST_CAPACITY;
-    char **chunks = capacity <= LEAF >> CHUNK_SHIFT ? vl_allocate(pool->allocator, capacity * sizeof *chunks) : NULL;
+    char **chunks =
+        capacity <= (CHILD_INDEX + 1) >> CHUNK_SHIFT ? vl_allocate(pool->allocator, capacity * sizeof *chunks) : NULL;
     if (!chunks)
         return false;
     if (pool->chunks) {

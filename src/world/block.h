@@ -10,7 +10,10 @@
 #define NO_INDEX 0xffffffffu
 
 // A flag of hot data, beside the public VOLLEY_OBJECT_ bits.
-#define OBJECT_HAS_OWNER 0x100u
+#define OBJECT_HAS_OWNER 0x80u
+// The bits of the flags from here up are the low bits of the commit that last added, edited or removed the object.
+#define EDITED_SHIFT 8
+#define OBJECT_FLAGS ((1u << EDITED_SHIFT) - 1)
 
 // What a trace needs of an object: one cache line, which kernels load as rows of four floats.
 typedef struct hot_data {
@@ -22,6 +25,10 @@ typedef struct hot_data {
     volley_shape *shape; // Null if the index is unused
     uint32_t generation, flags;
 } hot_data;
+
+static_assert(sizeof(hot_data) == CACHE_LINE && offsetof(hot_data, contents) == offsetof(hot_data, position) + 12 &&
+                  offsetof(hot_data, flags) >= 12,
+              "Kernels load hot data as rows of four floats");
 
 // The rest of an object.
 typedef struct cold_data {

@@ -81,11 +81,11 @@ volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs) 
     return check_scale(ours->scale, shape_is_round(ours->shape));
 }
 
-void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_data *hot_data, cold_data *cold_data) {
-    *hot_data = (struct hot_data){
-        desc->rotation, desc->position, desc->contents, desc->scale,
-        desc->entity,   desc->shape,    generation,     desc->flags | (desc->owner ? OBJECT_HAS_OWNER : 0)};
-    *cold_data = (struct cold_data){desc->user, desc->owner, desc->key, desc->velocity, 0};
+void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_data *hot, cold_data *cold) {
+    *hot =
+        (hot_data){desc->rotation, desc->position, desc->contents, desc->scale,
+                   desc->entity,   desc->shape,    generation,     desc->flags | (desc->owner ? OBJECT_HAS_OWNER : 0)};
+    *cold = (cold_data){desc->user, desc->owner, desc->key, desc->velocity, 0};
 }
 
 typedef struct edit_arrays {

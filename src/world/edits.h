@@ -73,7 +73,7 @@ static inline bool is_uneven(volley_vec3 scale) {
 volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs);
 
 // Fills an object's hot and cold data from such a description.
-void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_data *hot_data, cold_data *cold_data);
+void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_data *hot, cold_data *cold);
 
 // Empties a list whose edits have been applied, so that its shapes and handles now belong to the world.
 void vl_edits_forget(volley_edits *edits);

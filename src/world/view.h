@@ -3,12 +3,15 @@
 #define VOLLEY_WORLD_VIEW_H
 
 #include "world/table.h"
+#include <string.h>
 
 enum { LEVEL_BVH, OTHER_BVH, BVH_COUNT };
 
 typedef struct snapshot {
     const struct kernels *kernels;
     bvh bvhs[BVH_COUNT];
+    aabb bounds[BVH_COUNT];
+    float reach;                 // The largest coordinate of those
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
     uint32_t object_counts[BVH_COUNT];
     table hot, cold, buckets;
@@ -16,7 +19,11 @@ typedef struct snapshot {
     uint32_t index_count;     // Hot and cold data exist below this
     uint32_t bucket_count;    // Of the table that leads from an entity to its objects
     uint32_t composite_count; // Objects outside the level whose shapes have many primitives
+    uint32_t owned_count;     // Objects that have an owner
     size_t level_bytes;       // Of the level's shapes
+    // A time at which this world existed. With its address, that tells it from every other world, also from one that is
+    // gone.
+    uint64_t birth;
     uint64_t commit;
     size_t bytes;
     uint64_t nodes_touched;
@@ -49,6 +56,11 @@ static inline const hot_data *find_object(const snapshot *state, volley_object o
     return found && found->shape && found->generation == object.generation ? found : NULL;
 }
 
+// How many commits ago the object was last edited. The count wraps, so it can only be too low.
+static inline uint32_t commits_unchanged(const snapshot *state, const hot_data *object) {
+    return ((uint32_t)state->commit - (object->flags >> EDITED_SHIFT)) & (UINT32_MAX >> EDITED_SHIFT);
+}
+
 // What a query's mask is tested against.
 static inline uint32_t active_contents(const hot_data *object) {
     return object->flags & VOLLEY_OBJECT_DISABLED ? 0 : object->contents;
@@ -57,12 +69,21 @@ static inline uint32_t bvh_of(const hot_data *object) {
     return object->flags & VOLLEY_OBJECT_LEVEL ? LEVEL_BVH : OTHER_BVH;
 }
 
+// Whether the object's local space is the world's. It compares bits, which is quicker and ignores only the sign of
+// zero.
+static inline bool has_identity_transform(const hot_data *object) {
+    static const volley_vec3 unscaled = {1, 1, 1};
+    uint32_t q[3], p[3];
+    memcpy(q, &object->rotation, sizeof q);
+    memcpy(p, &object->position, sizeof p);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): 1 has one representation
+    return !((q[0] | q[1] | q[2] | p[0] | p[1] | p[2]) << 1) && !memcmp(&object->scale, &unscaled, sizeof unscaled);
+}
+
 // The smallest mask of low bits that covers every bucket.
 static inline uint32_t bucket_mask(uint32_t bucket_count) {
-    uint32_t mask = bucket_count - 1;
-    for (uint32_t shift = 1; shift < 32; shift *= 2)
-        mask |= mask >> shift;
-    return mask;
+    assert(bucket_count > 0);
+    return (1u << highest_bit(2 * bucket_count - 1)) - 1;
 }
 
 // Linear hashing: the table grows one bucket at a time, so no commit rehashes all of it.

@@ -13,6 +13,15 @@ static bool add_spare_view(volley_world *world) {
     return true;
 }
 
+// It waits for the clock to tick, so that no later world at the same address can have the same birth.
+static uint64_t birth_time(void) {
+    enum { MOST_READINGS = 1 << 22 };
+    uint64_t birth = vl_clock();
+    for (uint32_t reading = 0; reading < MOST_READINGS && vl_clock() == birth; reading++) {
+    }
+    return birth;
+}
+
 volley_status vl_world_create(const volley_world_desc *desc, const struct kernels *kernels, volley_world **created) {
     volley_allocator allocator;
     TRY(vl_choose_allocator(desc->allocator, &allocator));
@@ -26,8 +35,10 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
     world->own_edits = (volley_edits){.world = world, .failed_at = SIZE_MAX};
     world->keeps_latest = desc->flags & VOLLEY_WORLD_KEEP_LATEST_VIEW;
     world->draft.kernels = kernels;
+    world->draft.birth = birth_time();
     for (int which = 0; which < BVH_COUNT; which++) {
         world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
+        world->draft.bounds[which] = empty_aabb();
         world->roots[which] = NO_INDEX;
     }
     atomic_init(&world->references, 1);
@@ -132,8 +143,6 @@ void vl_world_close_draft(volley_world *world) {
 void vl_world_publish(volley_world *world) {
     volley_view *view = world->spare_views;
     world->spare_views = view->next;
-    for (int which = 0; which < BVH_COUNT; which++)
-        world->draft.bvhs[which].chunks = world->pool.chunks;
     view->state = world->draft;
     view->state.bytes += sizeof *world + vl_pool_bytes(&world->pool) + vl_slots_bytes(&world->slots) +
                          world->branches.bytes + world->retired_shapes.bytes + world->view_count * sizeof *view;

@@ -1,0 +1,36 @@
+// What the single walk needs of the reference kernels, under the names of the SIMD ones. They cull by boxes alone.
+#ifndef VOLLEY_SCALAR_LEAVES_H
+#define VOLLEY_SCALAR_LEAVES_H
+
+#include "scalar/boxes.h"
+#include "shape/leaf.h"
+#include <string.h>
+
+#define FOR_THIS_ISA(name) vl_scalar_##name
+
+static inline uint32_t intersect_node(const traversal_ray *ray, const node *node, float *entry_times) {
+    return vl_intersect_boxes(ray, node, entry_times);
+}
+
+static inline void unpack_tile(const heightfield *grid, uint32_t index, node *patches) {
+    vl_unpack_tile(grid, index, patches);
+}
+
+static inline uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, const outline *outline,
+                                  const volley_shape *shape, uint32_t leaf, float entry_times[MAX_LEAF_LANES]) {
+    (void)outline;
+    if (kind == TRIANGLE_LEAF)
+        return vl_sweep_triangle_boxes(ray, &shape->blocks[leaf], entry_times);
+    memset(entry_times, 0, MAX_LEAF_LANES * sizeof *entry_times);
+    if (kind == PATCH_LEAF)
+        return vl_patch_lanes(shape->grid, patch_origin(shape->grid, leaf));
+    return (shape->polytopes[leaf].contents & ray->mask) != 0;
+}
+
+static inline lane_verdict intersect_leaf(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
+                                          uint32_t leaf) {
+    float entry_times[MAX_LEAF_LANES];
+    return (lane_verdict){sweep_leaf(kind, ray, NULL, shape, leaf, entry_times), 0};
+}
+
+#endif

@@ -1,0 +1,45 @@
+// Rays across lanes, each against the occluder that blocked it last time.
+#ifndef VOLLEY_SIMD_OCCLUDERS_H
+#define VOLLEY_SIMD_OCCLUDERS_H
+
+#include "kernel/occluder.h"
+#include "simd/transforms.h"
+
+// The test of Möller and Trumbore (1997), which here only has to be sure of a hit.
+//
+// Let S be the largest coordinate of a side, and R the largest of those, the move's and the start's offset. Each of the
+// test's four numbers is a triple product with a side in it: six terms of at most R R S, each rounded at most 7 times,
+// so it is off by 42u R R S. A far edge combines three of them and rounds thrice more, which makes 180u. The bound is
+// 256u.
+#define OCCLUDER_ROUNDING 0x1p-16f
+
+// The true surface is hit if the ray passes that far within each edge, and its ends are that far from the plane. An
+// edge is at most 2S on each axis, so a distance of one thickness on each axis changes a number by at most 10.4 R S.
+#define OCCLUDER_THICKNESSES 12.0f
+
+// The rays that definitely cross their occluders before `t_definite`. `occluders` is an array of pointers.
+ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_definite, lane_mask two_sided,
+                                             const void *occluders) {
+    lanes corner[4], first[4], second[4];
+    gather_fields(occluders, offsetof(occluder, corner), corner);
+    gather_fields(occluders, offsetof(occluder, sides[0]), first);
+    gather_fields(occluders, offsetof(occluder, sides[1]), second);
+    lanes3 side = first3(first), other = first3(second), offset = sub3(from, first3(corner));
+    lanes size = lane_max(magnitude3(side), magnitude3(other)),
+          reach = most_of(size, magnitude3(move), magnitude3(offset));
+    lanes distance =
+        lane_add_product(lane_mul(reach, splat(OCCLUDER_ROUNDING)), lane_abs(corner[3]), splat(OCCLUDER_THICKNESSES));
+    lanes bound = lane_add_product(splat(0x1p-100f), lane_mul(reach, size), distance);
+
+    // The determinant is positive from the front. From behind, all four numbers change their signs if that side blocks.
+    lanes3 across = cross3(move, other), along = cross3(offset, side);
+    lanes whole = dot3(side, across), sign = lane_where(two_sided, lane_sign(lane_and(whole, corner[3])));
+    lanes u = lane_xor(dot3(offset, across), sign), v = lane_xor(dot3(move, along), sign),
+          time = lane_xor(dot3(other, along), sign);
+    whole = lane_xor(whole, sign);
+    lanes far_edges =
+        lane_min(lane_sub_product(lane_sub(whole, u), first[3], v), lane_sub_product(lane_sub(whole, v), second[3], u));
+    return lane_less(bound, least_of(least_of(u, v, far_edges), time, lane_sub(lane_mul(whole, t_definite), time)));
+}
+
+#endif

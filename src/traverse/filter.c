@@ -1,0 +1,33 @@
+#include "traverse/filter.h"
+
+#define KNOWN_FLAGS                                                                                                    \
+    (VOLLEY_SKIP_LEVEL | VOLLEY_SKIP_INSIDE | VOLLEY_CULL_BACK_FACES | VOLLEY_ONLY_LISTED | VOLLEY_REPORT_EXITS |      \
+     VOLLEY_BY_BOUNDS | VOLLEY_OTHERS_MOVE)
+
+bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter) {
+    if ((filter->flags & ~KNOWN_FLAGS) || filter->reserved || filter->object_count > VOLLEY_MAX_LISTED ||
+        (filter->object_count && !filter->objects))
+        return false;
+    for (uint32_t i = 0; i < filter->object_count; i++)
+        if (!find_object(state, filter->objects[i]))
+            return false;
+    return true;
+}
+
+// If an entity's objects name different owners, the highest counts, so that the order of adding does not matter.
+static uint32_t owner_of_entity(const snapshot *state, uint32_t entity) {
+    uint32_t owner = 0;
+    for (uint32_t index = NO_INDEX; (index = next_of_entity(state, entity, index)) != NO_INDEX;)
+        owner = (uint32_t)max_size(owner, cold_at(state, index)->owner);
+    return owner;
+}
+
+bool vl_passes_by_owner(const snapshot *state, object_filter *self, const hot_data *object, uint32_t index) {
+    uint32_t owner = object->flags & OBJECT_HAS_OWNER ? cold_at(state, index)->owner : 0;
+    if (owner == self->given->pass_entity)
+        return true;
+    if (!self->knows_pass_owner)
+        self->pass_owner = owner_of_entity(state, self->given->pass_entity);
+    self->knows_pass_owner = true;
+    return self->pass_owner && (object->entity == self->pass_owner || owner == self->pass_owner);
+}

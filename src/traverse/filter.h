@@ -1,0 +1,65 @@
+// Which objects a request can find. The kernels test the mask across lanes, and filter_admits decides all the rest.
+#ifndef VOLLEY_TRAVERSE_FILTER_H
+#define VOLLEY_TRAVERSE_FILTER_H
+
+#include "world/view.h"
+#include <volley/query.h>
+
+typedef struct object_filter {
+    const volley_filter *given;
+    uint32_t mask;
+    uint32_t barred_flags; // An object with any of these is left out
+    uint32_t skipped;      // An object's index, or NO_INDEX
+    uint32_t pass_owner;   // The owner of the pass entity, once `knows_pass_owner`
+    bool knows_pass_owner;
+    bool needs_lookups; // It has a list, or a pass entity in a world where something has an owner
+} object_filter;
+
+// `barred_flags` is VOLLEY_OBJECT_NOT_TRACED for a trace, and otherwise 0.
+static inline object_filter filter_of(const snapshot *state, const volley_filter *given, uint32_t barred_flags) {
+    static_assert(VOLLEY_SKIP_LEVEL == VOLLEY_OBJECT_LEVEL, "The filter's flag is the flag that it bars");
+    return (object_filter){given,
+                           given->mask ? given->mask : UINT32_MAX,
+                           barred_flags | VOLLEY_OBJECT_DISABLED | (given->flags & VOLLEY_SKIP_LEVEL),
+                           NO_INDEX,
+                           0,
+                           false,
+                           (given->object_count | (given->flags & VOLLEY_ONLY_LISTED) |
+                            (state->owned_count ? given->pass_entity : 0)) != 0};
+}
+
+// The part of idClip's rule that goes through owners.
+bool vl_passes_by_owner(const snapshot *state, object_filter *self, const hot_data *object, uint32_t index);
+
+static inline bool is_listed(const volley_filter *filter, uint32_t count, uint32_t index) {
+    bool listed = false;
+    for (uint32_t i = 0; i < count; i++)
+        listed |= filter->objects[i].index == index;
+    return listed;
+}
+
+// Most filters need no branch on the object, which a ray among bodies could not predict.
+ALWAYS_INLINE bool filter_admits(const snapshot *state, object_filter *self, const hot_data *object, uint32_t index) {
+    const volley_filter *given = self->given;
+    bool admitted = ((object->contents & self->mask) != 0) & !(object->flags & self->barred_flags) &
+                    (index != self->skipped) & ((object->entity != given->pass_entity) | !given->pass_entity);
+    if (!self->needs_lookups)
+        return admitted;
+    admitted &= is_listed(given, given->object_count, index) == ((given->flags & VOLLEY_ONLY_LISTED) != 0);
+    bool may_be_related =
+        state->owned_count && given->pass_entity && (object->entity || (object->flags & OBJECT_HAS_OWNER));
+    return may_be_related ? admitted && !vl_passes_by_owner(state, self, object, index) : admitted;
+}
+
+bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter);
+
+static inline bool filter_is_valid(const snapshot *state, const volley_filter *filter) {
+    return !(filter->flags | filter->object_count | filter->reserved) || vl_filter_is_valid(state, filter);
+}
+
+// Whether item `i` of the filter's list repeats an earlier one.
+static inline bool listed_before(const volley_filter *filter, uint32_t i) {
+    return is_listed(filter, i, filter->objects[i].index);
+}
+
+#endif

@@ -1,0 +1,67 @@
+// One trace: it keeps the best hit as a search visits primitives.
+#ifndef VOLLEY_QUERY_TRACE_H
+#define VOLLEY_QUERY_TRACE_H
+
+#include "core/check.h"
+#include "narrowphase/sweep.h"
+#include "traverse/search.h"
+#include <volley/trace.h>
+
+// What one primitive does to a trace.
+typedef struct trace_hit {
+    primitive_ref ref;
+    impact impact; // For a ray and a triangle the normal is left for later, since most are beaten
+    float fraction;
+    uint8_t outcome, flags;
+} trace_hit;
+
+typedef struct trace {
+    search search; // Its growth is the skin
+    trace_hit best;
+    float before; // Only hits strictly earlier than this count
+    bool any;
+    bool fragile; // The end position has to be checked
+} trace;
+
+void vl_visit_for_trace(search *search, const transform *transform, const primitive_ref *ref);
+
+static inline void clear_trace(trace *self, bool any) {
+    self->best.outcome = VOLLEY_CLEAR;
+    self->before = INFINITY;
+    self->any = any;
+    self->fragile = false;
+}
+
+static inline void begin_trace(trace *self, const snapshot *state, const volley_filter *filter, statistics *stats,
+                               volley_vec3 start, volley_vec3 end, bool any) {
+    begin_search(&self->search, state, filter, stats, vl_visit_for_trace, widen(start), sub(widen(end), widen(start)));
+    self->search.filter.barred_flags |= VOLLEY_OBJECT_NOT_TRACED;
+    clear_trace(self, any);
+}
+
+// What blocked an any-hit trace, or null.
+static inline const primitive_slot *trace_blocker(const trace *self) {
+    return self->search.blocker.leaf != NO_CHILD ? &self->search.blocker
+           : self->best.outcome != VOLLEY_CLEAR  ? &self->best.ref.slot
+                                                 : NULL;
+}
+
+static inline bool move_is_valid(const snapshot *state, volley_vec3 start, volley_vec3 end,
+                                 const volley_filter *filter) {
+    return point_in_range(start) && point_in_range(end) && filter_is_valid(state, filter);
+}
+
+// Gives a search its mover, which is stored in `mover`. A point with no skin stays a ray. False if either is invalid.
+bool vl_set_mover(search *search, const volley_volume *volume, float skin, convex *mover);
+
+// Ends the move where it meets the filter's target entity.
+void vl_bound_by_target(trace *self);
+
+// Tests one primitive, and returns whether it blocks or holds the start. For a ray and a solid it also fills `passage`.
+bool vl_test_primitive(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found,
+                       passage *passage);
+
+// Whether the search's mover would start inside something at `position`.
+bool vl_starts_inside(const search *model, vec position);
+
+#endif

@@ -1,0 +1,36 @@
+#include "traverse/trace_list.h"
+
+bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, convex *mover) {
+    const volley_ray *ray = request_at(list, request);
+    const volley_sweep *sweep = (const volley_sweep *)ray;
+    begin_trace(begun, list->state, &ray->filter, list->stats, ray->start, ray->end, list->outcomes != NULL);
+    if (!move_is_valid(list->state, ray->start, ray->end, &ray->filter) ||
+        (list->of_sweeps && (sweep->reserved || !vl_set_mover(&begun->search, &sweep->volume, sweep->skin, mover))))
+        return false;
+    if (ray->filter.target_entity)
+        vl_bound_by_target(begun);
+    return true;
+}
+
+void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
+    trace self;
+    convex mover;
+    search *search = &self.search;
+    bool valid = vl_begin_request(list, pending->request, &self, &mover);
+    if (valid && self.any && !search->mover)
+        search->t_definite = max_f(search->t_max, 0);
+    const hot_data *cached = valid && search->t_max >= 0 ? cached_object(list->state, pending) : NULL;
+    if (cached && search_admits(search, cached, pending->object))
+        walks_of(list->state)->search_shape(search, cached, pending->object, pending->leaf);
+    if (valid && search->t_max >= 0)
+        search_world(search);
+
+    if (!self.any)
+        list->write_hits(list, &(const trace *){valid ? &self : NULL}, &pending->request, 1);
+    else if (!valid)
+        list->outcomes[pending->request] = VOLLEY_INVALID;
+    else if (trace_blocker(&self))
+        finish_blocked(list, pending, *trace_blocker(&self));
+    else
+        finish_clear(list, pending);
+}

@@ -1,0 +1,132 @@
+// A search as two single walks: through the world's BVHs, and within each object through its shape's.
+#ifndef VOLLEY_TRAVERSE_TWO_LEVELS_H
+#define VOLLEY_TRAVERSE_TWO_LEVELS_H
+
+#include "traverse/search.h"
+
+typedef struct level_walk {
+    search *search;
+    traversal_ray *ray;
+    // Within a shape.
+    const hot_data *object;
+    uint32_t index;
+    const outline *outline;
+} level_walk;
+
+static inline uint32_t test_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    (void)depth;
+    return intersect_node(((const level_walk *)context)->ray, at, entry_times);
+}
+
+static void walk_tile(level_walk *self, uint32_t tile);
+
+ALWAYS_INLINE void search_leaf(level_walk *self, uint32_t leaf) {
+    search *search = self->search;
+    const volley_shape *shape = self->object->shape;
+    if (kind_of(leaf) == TILE_LEAF) {
+        walk_tile(self, leaf & CHILD_INDEX);
+        return;
+    }
+    search->stats->candidates++;
+    float entry_times[MAX_LEAF_LANES];
+    lane_verdict verdict = {0, 0};
+    if (search->mover)
+        verdict.maybe = sweep_leaf(kind_of(leaf), self->ray, self->outline, shape, leaf & CHILD_INDEX, entry_times);
+    else
+        verdict = intersect_leaf(kind_of(leaf), self->ray, shape, leaf & CHILD_INDEX);
+    if (!verdict.maybe)
+        return;
+    if (verdict.definite) {
+        search->blocker = (primitive_slot){self->index, leaf, lowest_bit(verdict.definite)};
+        search->t_max = SEARCH_OVER;
+    } else {
+        vl_visit_lanes(search, self->object, self->index, leaf, verdict.maybe, search->mover ? entry_times : NULL);
+    }
+    self->ray->t_max = search->t_max;
+}
+
+static inline void visit_shape_leaf(void *context, const node *parent, uint32_t lane) {
+    search_leaf(context, parent->children[lane]);
+}
+
+static void walk_shape(level_walk *self, const bvh *bvh) {
+    search *search = self->search;
+    if (search->t_definite > 0)
+        walk_bvh(bvh, LIKELIEST_FIRST, &search->t_max, test_node, visit_shape_leaf, self, search->stats);
+    else
+        walk_bvh(bvh, NEAREST_FIRST, &search->t_max, test_node, visit_shape_leaf, self, search->stats);
+}
+
+static NEVER_INLINE void walk_tile(level_walk *self, uint32_t tile) {
+    _Alignas(CACHE_LINE) node patches;
+    char *chunk = (char *)&patches;
+    unpack_tile(self->object->shape->grid, tile, &patches);
+    walk_shape(self, &(bvh){&chunk, 0, 0, 0, 0});
+}
+
+// `in_world` is the search's ray in the world, or null. It serves as it is for an object with the identity transform.
+static void enter_shape(search *self, const hot_data *object, uint32_t index, uint32_t child, traversal_ray *in_world) {
+    if (child == NO_CHILD)
+        return;
+    if (kind_of(child) == CONVEX_LEAF) {
+        self->stats->candidates++;
+        vl_visit_lanes(self, object, index, child, 1, NULL);
+        return;
+    }
+    traversal_ray local;
+    outline outline;
+    level_walk within = {self, in_world, object, index, &outline};
+    if (!in_world || self->mover || !has_identity_transform(object)) {
+        transform transform;
+        transform_of(object, &transform);
+        vl_prepare_for_shape(self, object, &transform, within.ray = &local, &outline);
+    }
+    within.ray->flags = flags_within(self->filter.given, object->shape);
+    if (child & LEAF)
+        search_leaf(&within, child);
+    else
+        walk_shape(&within, &object->shape->bvh);
+}
+
+static void search_shape_from(search *self, const hot_data *object, uint32_t index, uint32_t child) {
+    assert((child & LEAF) || child == object->shape->bvh.root);
+    enter_shape(self, object, index, child, NULL);
+}
+
+ALWAYS_INLINE void enter_object(level_walk *self, uint32_t index) {
+    const hot_data *object = hot_at(self->search->state, index);
+    if (search_admits(self->search, object, index))
+        enter_shape(self->search, object, index, object->shape->bvh.root, self->ray);
+    self->ray->t_max = self->search->t_max;
+}
+
+static inline void visit_object(void *context, const node *parent, uint32_t lane) {
+    enter_object(context, parent->children[lane] & CHILD_INDEX);
+}
+
+// The level comes first, so that its hit shortens the move for all the other objects.
+static void search_both_bvhs(search *self) {
+    const volley_filter *filter = self->filter.given;
+    traversal_ray ray;
+    level_walk walk = {.search = self, .ray = &ray};
+    if (self->mover) {
+        vl_prepare_for_world(self, 0, &ray);
+    } else {
+        prepare_slabs(&ray, self->start, self->move, all_axes(0), SHAPE_SLACK * self->state->reach);
+        prepare_shear(&ray);
+        set_limits(&ray, self);
+    }
+    if (filter->flags & VOLLEY_ONLY_LISTED) {
+        for (uint32_t i = 0; i < filter->object_count && self->t_max >= 0; i++)
+            if (!listed_before(filter, i))
+                enter_object(&walk, filter->objects[i].index);
+        return;
+    }
+    for (uint32_t which = filter->flags & VOLLEY_SKIP_LEVEL ? OTHER_BVH : LEVEL_BVH;
+         which < BVH_COUNT && self->t_max >= 0; which++)
+        if (self->state->bvhs[which].root != NO_CHILD)
+            walk_bvh(&self->state->bvhs[which], NEAREST_FIRST, &self->t_max, test_node, visit_object, &walk,
+                     self->stats);
+}
+
+#endif
