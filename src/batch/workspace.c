@@ -44,7 +44,6 @@ void vl_workspace_start(workspace *self, const volley_view *view, job_planner *p
 void vl_workspace_count(workspace *self, const statistics *slice) {
     uint64_t counts[STATISTICS_FIELDS];
     memcpy(counts, slice, sizeof counts);
-    // The counts of sector keys come last. They steer the binning, so they are always kept.
     size_t first = self->desc.flags & VOLLEY_BATCH_COUNT ? 0 : offsetof(statistics, sector_tries) / sizeof(uint64_t);
     for (size_t i = first; i < STATISTICS_FIELDS; i++)
         if (counts[i])
@@ -67,6 +66,7 @@ statistics vl_workspace_finish(workspace *self, size_t requests) {
                                        total.early_outs,
                                        total.occluder_tries,
                                        total.occluder_hits};
+    vl_weigh_clearances(&self->cache, total.clearance_tries, total.clearance_hits);
     volley_view_release(self->view);
     self->view = NULL;
     return total;

@@ -27,7 +27,7 @@ void vl_workspace_destroy(workspace *self, size_t size);
 void vl_workspace_start(workspace *self, const volley_view *view, job_planner *plan);
 
 static inline run workspace_run(workspace *self) {
-    return (run){.state = &self->view->state, .cache = self->cache.table.bucket_count ? &self->cache : NULL};
+    return (run){.state = &self->view->state, .cache = self->cache.buckets ? &self->cache : NULL};
 }
 
 // Adds a slice's counts to the run's.

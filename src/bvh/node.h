@@ -66,7 +66,8 @@ static inline const node *bvh_node(const bvh *bvh, uint32_t reference) {
 
 typedef struct triangle_block {
     float corners[3][3][WIDTH]; // Axis, then corner
-    uint32_t contents[WIDTH];   // 0 in an unused lane
+    float sizes[WIDTH];         // The longest side of each triangle's AABB
+    uint32_t contents[WIDTH];   // 0 in an unused lane, which repeats a triangle
     uint32_t primitives[WIDTH];
 } triangle_block;
 

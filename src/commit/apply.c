@@ -91,15 +91,19 @@ static void count_shape(snapshot *draft, const hot_data *object, int sign) {
         draft->composite_count += (uint32_t)sign;
 }
 
-static inline void mark_edited(const volley_world *world, hot_data *object) {
-    object->flags = (object->flags & OBJECT_FLAGS) | (uint32_t)world->pool.commit << EDITED_SHIFT;
+static inline void mark_edited(volley_world *world, uint32_t kind, hot_data *object) {
+    bool moves = kind == EDIT_POSE || kind == EDIT_POSITION || kind == EDIT_ROTATION || kind == EDIT_SCALE;
+    object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) | (uint32_t)world->pool.commit
+                                                                                                << EDITED_SHIFT;
+    if (object->flags & VOLLEY_OBJECT_LEVEL)
+        world->draft.level_edited_at = world->pool.commit;
 }
 
 static void add_object(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
     vl_fill_object(&change->added, change->object.generation, object, writable_cold(world, index));
-    mark_edited(world, object);
+    mark_edited(world, EDIT_ADD, object);
     world->draft.owned_count += change->added.owner != 0;
     *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
@@ -142,7 +146,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
         return;
     }
-    mark_edited(world, object);
+    mark_edited(world, kind, object);
     switch (kind) {
     case EDIT_ADD:
         add_object(self, change, object);

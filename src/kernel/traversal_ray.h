@@ -29,12 +29,14 @@
 // Past this magnitude products could overflow, so M is infinite and the leaf kernels call every lane a maybe.
 #define MAX_TRUSTED 0x1p33f
 
+#define ONE_SIDED_SHAPE 0x80000000u
+
 // Rows of four, which the kernels write across lanes.
 typedef struct traversal_ray {
     float t_max;      // The latest time that matters
     float t_definite; // A hit can be definite only before this time
     uint32_t mask;
-    uint32_t flags; // VOLLEY_CULL_BACK_FACES and VOLLEY_SKIP_INSIDE
+    uint32_t flags; // The filter's, and ONE_SIDED_SHAPE
     // The slab test: a bound b is crossed at b * inverse + offset.
     float inverse[3], magnitude;
     float near_offset[3], shear_x;

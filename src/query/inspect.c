@@ -46,7 +46,7 @@ volley_status volley_view_get_object(const volley_view *view, volley_object obje
                                found->scale,
                                rest->velocity,
                                found->contents,
-                               found->flags & OBJECT_FLAGS & ~OBJECT_HAS_OWNER,
+                               found->flags & PUBLIC_OBJECT_FLAGS,
                                found->entity,
                                rest->owner,
                                rest->key,

@@ -61,17 +61,19 @@ static void order_block(aabb *aabbs, uint32_t count, const float *areas) {
 }
 
 static void fill_block(const volley_mesh_desc *desc, const aabb *aabbs, uint32_t count, triangle_block *filled) {
-    memset(filled, 0, sizeof *filled);
-    for (uint32_t lane = 0; lane < count; lane++) {
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        const aabb *box = &aabbs[lane < count ? lane : count - 1];
         volley_vec3 corners[3] = {{0, 0, 0}};
-        (void)read_triangle(desc, aabbs[lane].child, corners);
+        (void)read_triangle(desc, box->child, corners);
         for (int corner = 0; corner < 3; corner++) {
             filled->corners[0][corner][lane] = corners[corner].x;
             filled->corners[1][corner][lane] = corners[corner].y;
             filled->corners[2][corner][lane] = corners[corner].z;
         }
-        filled->contents[lane] = aabbs[lane].contents;
-        filled->primitives[lane] = aabbs[lane].child;
+        filled->sizes[lane] =
+            max_f(max_f(box->max[0] - box->min[0], box->max[1] - box->min[1]), box->max[2] - box->min[2]);
+        filled->contents[lane] = lane < count ? box->contents : 0;
+        filled->primitives[lane] = box->child;
     }
 }
 

@@ -14,21 +14,21 @@
 typedef struct entry_bounds {
     lanes earliest; // The ray does not touch the shape before this time
     lanes latest;   // It is well inside at this time
-    lanes face;     // The bits of the face that it comes into a box by: -x, +x, -y, +y, -z or +z
+    lanes face;     // A bit for the face that it comes into a box by: -x, +x, -y, +y, -z or +z. Never 0
 } entry_bounds;
 
 ALWAYS_INLINE entry_bounds enter_boxes(const lanes from[3], const lanes move[3], const lanes half[3]) {
     lanes outer_enter = splat(0), outer_leave = splat(INFINITY), inner_enter = splat(0), inner_leave = splat(INFINITY),
-          face = splat(0);
+          face = splat_bits(1);
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
         lanes inverse = lane_div(splat(1), move[axis]), middle = lane_mul(lane_negate(from[axis]), inverse);
         lanes outer = lane_mul(lane_add(half[axis], splat(CONVEX_PAD)), lane_abs(inverse)),
               inner = lane_mul(lane_sub(half[axis], splat(CONVEX_PAD)), lane_abs(inverse)),
               enter = lane_sub(middle, inner);
-        face =
-            lane_select(lane_less(inner_enter, enter),
-                        lane_or(splat_bits(2 * axis), lane_where(lane_less(inverse, splat(0)), splat_bits(1))), face);
+        face = lane_select(
+            lane_less(inner_enter, enter),
+            lane_select(lane_less(inverse, splat(0)), splat_bits(2u << 2 * axis), splat_bits(1u << 2 * axis)), face);
         outer_enter = lane_max(outer_enter, lane_sub(middle, outer));
         outer_leave = lane_min(outer_leave, lane_add(middle, outer));
         inner_enter = lane_max(inner_enter, enter);
@@ -86,7 +86,7 @@ ALWAYS_INLINE entry_bounds enter_convex_objects(const void *rays, const hot_data
     radius = lane_mul(radius, unit);
 
     lane_mask is_round = lane_less(splat(0), radius);
-    entry_bounds found = {splat(0), splat(0), splat(0)};
+    entry_bounds found = {splat(0), splat(0), splat_bits(1)};
     if (mask_bits(is_round) != ALL_LANES) {
         found = enter_boxes((const lanes[3]){from.x, from.y, from.z}, (const lanes[3]){move.x, move.y, move.z},
                             (const lanes[3]){extent.x, extent.y, extent.z});

@@ -4,7 +4,8 @@
 //   lane_add, _sub, _mul, _div, _sqrt, _abs                exact, so the same on every set
 //   lane_add_product, lane_sub_product                     fused on some sets
 //   lane_min, lane_max, lane_max_abs, lane_least           NaN may go either way; the last gives every lane the least
-//   lane_and, _or, _xor, _disjoint, _add_bits              on the bits
+//   lane_and, _or, _xor, _disjoint, _shift_left, _right    on the bits
+//   lane_add_bits, _mul_bits, _less_bits, _same_bits       on them as signed integers
 //   lane_less, lane_at_most                                false for NaN
 //   mask_and, mask_or, mask_without, mask_bits, lane_select, lane_where, count_lanes
 //   lane_store_chosen                                      packs the chosen lanes; it may write all LANES
@@ -54,6 +55,17 @@ ALWAYS_INLINE void scatter_fields(const void *structs, size_t offset, lanes a, l
         store_quads((const char *)structs + i * sizeof(void *), offset, fields[i]);
 }
 
+// Each lane's own number.
+ALWAYS_INLINE lanes lane_numbers(uint32_t first) {
+    static const uint32_t numbers[WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return lane_add_bits(lane_load(numbers), splat_bits(first));
+}
+
+// The lanes whose bits are clear.
+ALWAYS_INLINE lane_mask lanes_not_in(uint32_t bits) {
+    return lane_disjoint(lane_load(lane_bits), splat_bits(bits));
+}
+
 #define ALL_LANES ((1u << LANES) - 1)
 
 // Whether each lane of the group from `first` is among the first `count`.
@@ -75,7 +87,7 @@ ALWAYS_INLINE lanes lane_most(lanes a) {
     return lane_negate(lane_least(lane_negate(a)));
 }
 ALWAYS_INLINE lane_mask lane_is_zero(lanes bits) {
-    return lane_disjoint(bits, bits);
+    return lane_same_bits(bits, splat_bits(0));
 }
 // Moves `a` away from zero until it is at least that large.
 ALWAYS_INLINE lanes lane_at_least(lanes a, lanes size) {

@@ -33,6 +33,21 @@ ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
 ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
     return simde_mm256_castsi256_ps(simde_mm256_add_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
 }
+ALWAYS_INLINE lanes lane_mul_bits(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_mullo_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
+}
+ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
+    return simde_mm256_castsi256_ps(simde_mm256_sll_epi32(simde_mm256_castps_si256(a), simde_mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
+    return simde_mm256_castsi256_ps(simde_mm256_srl_epi32(simde_mm256_castps_si256(a), simde_mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lane_mask lane_less_bits(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_cmpgt_epi32(simde_mm256_castps_si256(b), simde_mm256_castps_si256(a)));
+}
+ALWAYS_INLINE lane_mask lane_same_bits(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_cmpeq_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
+}
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return simde_mm256_sub_ps(a, b);
 }

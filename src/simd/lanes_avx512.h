@@ -32,6 +32,21 @@ ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
 ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
     return _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
 }
+ALWAYS_INLINE lanes lane_mul_bits(lanes a, lanes b) {
+    return _mm512_castsi512_ps(_mm512_mullo_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+}
+ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
+    return _mm512_castsi512_ps(_mm512_sll_epi32(_mm512_castps_si512(a), _mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
+    return _mm512_castsi512_ps(_mm512_srl_epi32(_mm512_castps_si512(a), _mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lane_mask lane_less_bits(lanes a, lanes b) {
+    return _mm512_cmplt_epi32_mask(_mm512_castps_si512(a), _mm512_castps_si512(b));
+}
+ALWAYS_INLINE lane_mask lane_same_bits(lanes a, lanes b) {
+    return _mm512_cmpeq_epi32_mask(_mm512_castps_si512(a), _mm512_castps_si512(b));
+}
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return _mm512_sub_ps(a, b);
 }

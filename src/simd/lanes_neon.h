@@ -32,6 +32,21 @@ ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
 ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
     return vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
 }
+ALWAYS_INLINE lanes lane_mul_bits(lanes a, lanes b) {
+    return vreinterpretq_f32_u32(vmulq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+}
+ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
+    return vreinterpretq_f32_u32(vshlq_u32(vreinterpretq_u32_f32(a), vdupq_n_s32(count)));
+}
+ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
+    return vreinterpretq_f32_u32(vshlq_u32(vreinterpretq_u32_f32(a), vdupq_n_s32(-count)));
+}
+ALWAYS_INLINE lane_mask lane_less_bits(lanes a, lanes b) {
+    return vcltq_s32(vreinterpretq_s32_f32(a), vreinterpretq_s32_f32(b));
+}
+ALWAYS_INLINE lane_mask lane_same_bits(lanes a, lanes b) {
+    return vceqq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b));
+}
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return vsubq_f32(a, b);
 }

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_SIMD_LANES_SSE2_H
 #define VOLLEY_SIMD_LANES_SSE2_H
 
-#include <simde/x86/sse2.h>
+#include <simde/x86/sse4.1.h>
 
 #define LANES 4
 #define FOR_THIS_ISA(name) vl_sse2_##name
@@ -31,6 +31,21 @@ ALWAYS_INLINE lanes lane_add(lanes a, lanes b) {
 }
 ALWAYS_INLINE lanes lane_add_bits(lanes a, lanes b) {
     return simde_mm_castsi128_ps(simde_mm_add_epi32(simde_mm_castps_si128(a), simde_mm_castps_si128(b)));
+}
+ALWAYS_INLINE lanes lane_mul_bits(lanes a, lanes b) {
+    return simde_mm_castsi128_ps(simde_mm_mullo_epi32(simde_mm_castps_si128(a), simde_mm_castps_si128(b)));
+}
+ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
+    return simde_mm_castsi128_ps(simde_mm_sll_epi32(simde_mm_castps_si128(a), simde_mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
+    return simde_mm_castsi128_ps(simde_mm_srl_epi32(simde_mm_castps_si128(a), simde_mm_cvtsi32_si128(count)));
+}
+ALWAYS_INLINE lane_mask lane_less_bits(lanes a, lanes b) {
+    return simde_mm_castsi128_ps(simde_mm_cmpgt_epi32(simde_mm_castps_si128(b), simde_mm_castps_si128(a)));
+}
+ALWAYS_INLINE lane_mask lane_same_bits(lanes a, lanes b) {
+    return simde_mm_castsi128_ps(simde_mm_cmpeq_epi32(simde_mm_castps_si128(a), simde_mm_castps_si128(b)));
 }
 ALWAYS_INLINE lanes lane_sub(lanes a, lanes b) {
     return simde_mm_sub_ps(a, b);

@@ -6,20 +6,41 @@
 #include "simd/heightfields.h"
 #include "simd/sweeps.h"
 
-ALWAYS_INLINE lane_verdict intersect_patch(const traversal_ray *ray, const heightfield *grid, uint32_t patch) {
-    grid_point origin = patch_origin(grid, patch);
+// The cells of a patch that may be within `radius` of the ray's line.
+ALWAYS_INLINE uint32_t cells_near(const traversal_ray *ray, float radius, const volley_shape *shape,
+                                  grid_point origin) {
+    uint32_t near = (1u << WIDTH) - 1;
+    FOR_EACH_LANE_GROUP (first) {
+        lane_cells cells = load_cells(shape->grid, origin, first);
+        near ^= missed_cells(ray, radius, shape->reach, &cells) << first;
+    }
+    return near;
+}
+
+static NEVER_INLINE lane_verdict intersect_near_cells(const traversal_ray *ray, const heightfield *grid,
+                                                      grid_point origin, uint32_t near) {
+    uint32_t real = vl_patch_lanes(grid, origin);
+    if (!(near &= real))
+        return (lane_verdict){0, 0};
     triangle_block halves[2];
     unpack_patch(grid, origin, halves);
-    lane_verdict first = intersect_triangles(ray, &halves[0]), second = intersect_triangles(ray, &halves[1]);
-    uint32_t maybe = first.maybe | second.maybe << WIDTH, real = maybe ? vl_patch_lanes(grid, origin) : 0;
-    return (lane_verdict){maybe & real, (first.definite | second.definite << WIDTH) & real};
+    lane_verdict first = intersect_near_triangles(ray, &halves[0], near),
+                 second = intersect_near_triangles(ray, &halves[1], near);
+    return (lane_verdict){(first.maybe | second.maybe << WIDTH) & real,
+                          (first.definite | second.definite << WIDTH) & real};
+}
+
+ALWAYS_INLINE lane_verdict intersect_patch(const traversal_ray *ray, const volley_shape *shape, uint32_t patch) {
+    grid_point origin = patch_origin(shape->grid, patch);
+    uint32_t near = cells_near(ray, 0, shape, origin);
+    return near ? intersect_near_cells(ray, shape->grid, origin, near) : (lane_verdict){0, 0};
 }
 
 ALWAYS_INLINE lane_verdict intersect_leaf(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
                                           uint32_t leaf) {
     assert(shape_has_leaf(shape, child_of(kind, leaf)) && kind != CONVEX_LEAF);
     return kind == TRIANGLE_LEAF ? intersect_triangles(ray, &shape->blocks[leaf])
-           : kind == PATCH_LEAF  ? intersect_patch(ray, shape->grid, leaf)
+           : kind == PATCH_LEAF  ? intersect_patch(ray, shape, leaf)
                                  : intersect_polytope(ray, &shape->polytopes[leaf]);
 }
 
@@ -44,6 +65,19 @@ ALWAYS_INLINE uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, con
         return sweep_patch(ray, outline, shape->grid, leaf, entry_times);
     entry_times[0] = 0;
     return (shape->polytopes[leaf].contents & ray->mask) && sweep_planes(ray, outline, &shape->polytopes[leaf]);
+}
+
+// Whether any of the leaf may be within `radius` of the ray, on every axis. The ray's slabs must be grown by at least
+// that.
+static NEVER_INLINE bool comes_near_leaf(child_kind kind, const traversal_ray *ray, float radius,
+                                         const volley_shape *shape, uint32_t leaf) {
+    if (kind == PATCH_LEAF) {
+        grid_point origin = patch_origin(shape->grid, leaf);
+        return cells_near(ray, radius, shape, origin) & vl_patch_lanes(shape->grid, origin);
+    }
+    outline box = {.kind = OUTLINE_ALIGNED_BOX, .extent = {radius, radius, radius}};
+    float entry_times[MAX_LEAF_LANES];
+    return sweep_leaf(kind, ray, &box, shape, leaf, entry_times);
 }
 
 #endif

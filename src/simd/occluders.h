@@ -1,4 +1,4 @@
-// Rays across lanes, each against the occluder that blocked it last time.
+// Rays across lanes, each against its entry in the occluder cache.
 #ifndef VOLLEY_SIMD_OCCLUDERS_H
 #define VOLLEY_SIMD_OCCLUDERS_H
 
@@ -17,13 +17,26 @@
 // edge is at most 2S on each axis, so a distance of one thickness on each axis changes a number by at most 10.4 R S.
 #define OCCLUDER_THICKNESSES 12.0f
 
-// The rays that definitely cross their occluders before `t_definite`. `occluders` is an array of pointers.
+// Cache entries, as their four rows.
+typedef struct lane_entries {
+    lanes corner[4], side[4], other_side[4], about[4];
+} lane_entries;
+
+// `entries` is an array of pointers.
+ALWAYS_INLINE lane_entries gather_entries(const void *entries) {
+    lane_entries rows;
+    gather_fields(entries, offsetof(occluder, corner), rows.corner);
+    gather_fields(entries, offsetof(occluder, side), rows.side);
+    gather_fields(entries, offsetof(occluder, other_side), rows.other_side);
+    gather_fields(entries, offsetof(occluder, contents), rows.about);
+    return rows;
+}
+
+// The rays that definitely cross their occluders before `t_definite`. A back blocks only those that are `two_sided`.
 ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_definite, lane_mask two_sided,
-                                             const void *occluders) {
-    lanes corner[4], first[4], second[4];
-    gather_fields(occluders, offsetof(occluder, corner), corner);
-    gather_fields(occluders, offsetof(occluder, sides[0]), first);
-    gather_fields(occluders, offsetof(occluder, sides[1]), second);
+                                             const lane_entries *entries) {
+    const lanes *corner = entries->corner, *first = entries->side, *second = entries->other_side;
+    lanes tapers[2] = {lane_and(first[3], splat_bits(0xffff0000)), lane_shift_left(first[3], 16)};
     lanes3 side = first3(first), other = first3(second), offset = sub3(from, first3(corner));
     lanes size = lane_max(magnitude3(side), magnitude3(other)),
           reach = most_of(size, magnitude3(move), magnitude3(offset));
@@ -37,9 +50,20 @@ ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_d
     lanes u = lane_xor(dot3(offset, across), sign), v = lane_xor(dot3(move, along), sign),
           time = lane_xor(dot3(other, along), sign);
     whole = lane_xor(whole, sign);
-    lanes far_edges =
-        lane_min(lane_sub_product(lane_sub(whole, u), first[3], v), lane_sub_product(lane_sub(whole, v), second[3], u));
+    lanes far_edges = lane_min(lane_sub_product(lane_sub(whole, u), tapers[0], v),
+                               lane_sub_product(lane_sub(whole, v), tapers[1], u));
     return lane_less(bound, least_of(least_of(u, v, far_edges), time, lane_sub(lane_mul(whole, t_definite), time)));
+}
+
+// The square of how far the ray's ends are from its clearance's, as a share of the radius. It is off by 8u of itself,
+// so a clearance holds below this.
+#define CLEARANCE_HOLDS (1 - 0x1p-20f)
+
+ALWAYS_INLINE lanes clearance_used(lanes3 start, lanes3 end, const lane_entries *entries) {
+    lanes inverse = lane_div(splat(1), entries->corner[3]);
+    lanes3 first = mul3(sub3(start, first3(entries->corner)), inverse),
+           second = mul3(sub3(end, first3(entries->side)), inverse);
+    return lane_max(dot3(first, first), dot3(second, second));
 }
 
 #endif

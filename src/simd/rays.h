@@ -49,37 +49,66 @@ ALWAYS_INLINE uint32_t intersect_node(const traversal_ray *ray, const node *node
 // within the spread: times the whole area A, it is off by under A B + 2 (S + B) times the bound on an area.
 #define TRIANGLE_BLUR 0x1p-17f
 
+// A triangle's corners as the ray sees them, and twice the signed areas that the origin makes with its sides.
+typedef struct sheared_triangles {
+    lanes x[3], y[3], z[3], areas[3];
+} sheared_triangles;
+
+// Every coordinate is negated, which lets the loads be operands, and changes no area.
+ALWAYS_INLINE sheared_triangles shear_triangles(const traversal_ray *ray, const triangle_block *triangles,
+                                                uint32_t first) {
+    sheared_triangles at;
+    UNROLLED
+    for (size_t i = 0; i < 3; i++) {
+        at.z[i] =
+            lane_sub(splat(ray->permuted_origin[2]), load_row(triangles->corners[0][i], ray->axis_rows[2], first));
+        at.x[i] =
+            lane_sub(splat(ray->permuted_origin[0]), load_row(triangles->corners[0][i], ray->axis_rows[0], first));
+        at.y[i] =
+            lane_sub(splat(ray->permuted_origin[1]), load_row(triangles->corners[0][i], ray->axis_rows[1], first));
+        at.x[i] = lane_sub_product(at.x[i], splat(ray->shear_x), at.z[i]);
+        at.y[i] = lane_sub_product(at.y[i], splat(ray->shear_y), at.z[i]);
+    }
+    UNROLLED
+    for (size_t i = 0; i < 3; i++)
+        at.areas[i] = lane_determinant(at.x[(i + 1) % 3], at.y[(i + 2) % 3], at.y[(i + 1) % 3], at.x[(i + 2) % 3]);
+    return at;
+}
+
+// The lanes whose triangles the ray's whole line passes by, which is most of them. If it hit one of size T, then W
+// would be at most 2T and S at most T, so the bound needs nothing of the ray but M.
+ALWAYS_INLINE uint32_t missed_triangles(const traversal_ray *ray, const triangle_block *triangles, uint32_t first) {
+    sheared_triangles at = shear_triangles(ray, triangles, first);
+    lanes size = lane_load(&triangles->sizes[first]);
+    lanes blur = lane_add_product(splat(TRIANGLE_BLUR * ray->magnitude + 0x1p-50f), size, splat(3 * TRIANGLE_BLUR));
+    lanes outside = lane_min(most_of(at.areas[0], at.areas[1], at.areas[2]),
+                             lane_negate(least_of(at.areas[0], at.areas[1], at.areas[2])));
+    return mask_bits(lane_less(lane_mul(blur, lane_add_product(blur, size, splat(2))), outside));
+}
+
 // The comparisons are such that NaN and infinity leave a lane a maybe.
 ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, const triangle_block *triangles,
                                                     uint32_t first) {
     static const float back_caps[2] = {INFINITY, -INFINITY};
-    lanes x[3], y[3], z[3];
-    UNROLLED
-    for (size_t i = 0; i < 3; i++) {
-        z[i] = lane_sub(load_row(triangles, ray->axis_rows[2] + i * NODE_ROW, first), splat(ray->permuted_origin[2]));
-        x[i] = lane_sub(load_row(triangles, ray->axis_rows[0] + i * NODE_ROW, first), splat(ray->permuted_origin[0]));
-        y[i] = lane_sub(load_row(triangles, ray->axis_rows[1] + i * NODE_ROW, first), splat(ray->permuted_origin[1]));
-        x[i] = lane_sub_product(x[i], splat(ray->shear_x), z[i]);
-        y[i] = lane_sub_product(y[i], splat(ray->shear_y), z[i]);
-    }
-    lanes u = lane_determinant(x[1], y[2], y[1], x[2]), v = lane_determinant(x[2], y[0], y[2], x[0]),
-          w = lane_determinant(x[0], y[1], y[0], x[1]);
+    const sheared_triangles at = shear_triangles(ray, triangles, first);
+    const lanes *x = at.x, *y = at.y, *z = at.z, u = at.areas[0], v = at.areas[1], w = at.areas[2];
     lanes width = most_of(lane_max_abs(x[0], y[0]), lane_max_abs(x[1], y[1]), lane_max_abs(x[2], y[2]));
     lanes spread = lane_sub(most_of(z[0], z[1], z[2]), least_of(z[0], z[1], z[2]));
     lanes blur = lane_mul(lane_add(lane_add(width, splat(ray->magnitude)), spread), splat(TRIANGLE_BLUR));
     lanes area_bound = lane_add_product(splat(0x1p-100f), blur, lane_add(width, blur));
 
     // The origin is within the flat triangle if the three areas have one sign, which is negative from the front.
-    lanes from_behind = lane_min(least_of(u, v, w), splat(back_caps[(ray->flags & VOLLEY_CULL_BACK_FACES) != 0]));
+    lanes from_behind =
+        lane_min(least_of(u, v, w), splat(back_caps[(ray->flags & (VOLLEY_CULL_BACK_FACES | ONE_SIDED_SHAPE)) != 0]));
     lanes outside = lane_min(most_of(u, v, w), lane_negate(from_behind));
 
     // The depth of the crossing, times the area, must be between 0 and that of the ray's end.
     lanes area = lane_add(lane_add(u, v), w), size = lane_abs(area), end = lane_mul(size, lane_abs(splat(ray->depth)));
-    lanes crossing =
+    lanes early =
         lane_xor(dot3((lanes3){u, v, w}, (lanes3){z[0], z[1], z[2]}), lane_sign(lane_xor(area, splat(ray->depth))));
     lanes depth_bound = lane_add_product(lane_add_product(splat(0x1p-120f), size, blur),
                                          lane_add(area_bound, area_bound), lane_add(spread, blur));
-    lanes early = lane_negate(crossing);
+    lanes crossing = lane_negate(early);
 
     lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
     lane_mask ruled_out =
@@ -92,14 +121,25 @@ ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, co
                           mask_bits(mask_without(definite, filtered)) << first};
 }
 
-ALWAYS_INLINE lane_verdict intersect_triangles(const traversal_ray *ray, const triangle_block *triangles) {
+static NEVER_INLINE lane_verdict intersect_near_triangles(const traversal_ray *ray, const triangle_block *triangles,
+                                                          uint32_t near) {
     lane_verdict verdict = {0, 0};
-    FOR_EACH_LANE_GROUP (first) {
+    do {
+        uint32_t first = lowest_bit(near) / LANES * LANES;
         lane_verdict group = intersect_triangle_lanes(ray, triangles, first);
         verdict.maybe |= group.maybe;
         verdict.definite |= group.definite;
-    }
+        near &= ~(ALL_LANES << first);
+    } while (near);
     return verdict;
+}
+
+ALWAYS_INLINE lane_verdict intersect_triangles(const traversal_ray *ray, const triangle_block *triangles) {
+    uint32_t near = (1u << WIDTH) - 1;
+    FOR_EACH_LANE_GROUP (first) {
+        near ^= missed_triangles(ray, triangles, first) << first;
+    }
+    return near ? intersect_near_triangles(ray, triangles, near) : (lane_verdict){0, 0};
 }
 
 // Each lane is a face, and clips the ray: once pushed out by a pad, and once pulled in by it.

@@ -8,7 +8,8 @@
 
 typedef struct lane_rays {
     lanes3 from, move;
-    lanes size; // The magnitude
+    lanes size;   // The magnitude
+    lanes radius; // What boxes are grown by, beyond the pad
 } lane_rays;
 
 // `rays` is an array of pointers to volley_ray, here and below.
@@ -23,7 +24,7 @@ ALWAYS_INLINE void gather_ends(const void *rays, lanes3 *start, lanes3 *end) {
 ALWAYS_INLINE lane_rays gather_rays(const void *rays) {
     lanes3 start, end;
     gather_ends(rays, &start, &end);
-    return (lane_rays){start, sub3(end, start), lane_max(magnitude3(start), magnitude3(end))};
+    return (lane_rays){start, sub3(end, start), lane_max(magnitude3(start), magnitude3(end)), splat(0)};
 }
 
 ALWAYS_INLINE lane_mask within_range(lanes3 point) {
@@ -54,7 +55,7 @@ ALWAYS_INLINE lane_rays unrotate_rays(lane_rays world, const void *objects) {
         lanes3 t = mul3(cross3(vectors[i], axis), factor);
         vectors[i] = sub3(add_scaled3(vectors[i], t, q[3]), cross3(axis, t));
     }
-    return (lane_rays){vectors[0], vectors[1], lane_add_product(size, world.size, splat(WORLD_SHARE))};
+    return (lane_rays){vectors[0], vectors[1], lane_add_product(size, world.size, splat(WORLD_SHARE)), world.radius};
 }
 
 // Takes rays all the way into their objects' local spaces. `slack` is as in prepare_slabs, but in the world's units.
@@ -66,7 +67,8 @@ ALWAYS_INLINE lane_rays rays_to_local(lane_rays world, const void *objects, floa
     lanes3 from = product3(rays.from, inverse), move = product3(rays.move, inverse);
     lanes coordinates = lane_max(magnitude3(from), magnitude3(add_scaled3(from, move, splat(1))));
     return (lane_rays){from, move,
-                       lane_add_product(coordinates, lane_add(rays.size, splat(slack)), magnitude3(inverse))};
+                       lane_add_product(coordinates, lane_add(rays.size, splat(slack)), magnitude3(inverse)),
+                       lane_mul(rays.radius, magnitude3(inverse))};
 }
 
 // Three bytes as the word that holds them in memory.
@@ -89,11 +91,11 @@ ALWAYS_INLINE lanes3 permuted(lanes3 v, lane_mask is_x, lane_mask is_z, lane_mas
 // from its pointer.
 ALWAYS_INLINE void prepare_rays(lane_rays rays, const void *prepared, size_t offset) {
     const lanes from[3] = {rays.from.x, rays.from.y, rays.from.z}, by[3] = {rays.move.x, rays.move.y, rays.move.z};
-    lanes size = lane_add(rays.size, splat(LEAST_MAGNITUDE)), inverse[3], near[3], far[3];
+    lanes size = lane_add(lane_add(rays.size, rays.radius), splat(LEAST_MAGNITUDE)), inverse[3], near[3], far[3];
     lanes near_rows = splat_bytes(0, 2 * NODE_ROW, 4 * NODE_ROW);
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
-        lanes sign = lane_sign(by[axis]), pad = lane_or(lane_mul(size, splat(SLAB_PAD)), sign);
+        lanes sign = lane_sign(by[axis]), pad = lane_or(lane_add_product(rays.radius, size, splat(SLAB_PAD)), sign);
         inverse[axis] = lane_div(splat(1), lane_at_least(by[axis], lane_mul(size, splat(LEAST_MOVE))));
         near[axis] = lane_mul(lane_sub(lane_negate(pad), from[axis]), inverse[axis]);
         far[axis] = lane_mul(lane_sub(pad, from[axis]), inverse[axis]);

@@ -1,11 +1,7 @@
 #include "traverse/filter.h"
 
-#define KNOWN_FLAGS                                                                                                    \
-    (VOLLEY_SKIP_LEVEL | VOLLEY_SKIP_INSIDE | VOLLEY_CULL_BACK_FACES | VOLLEY_ONLY_LISTED | VOLLEY_REPORT_EXITS |      \
-     VOLLEY_BY_BOUNDS | VOLLEY_OTHERS_MOVE)
-
 bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter) {
-    if ((filter->flags & ~KNOWN_FLAGS) || filter->reserved || filter->object_count > VOLLEY_MAX_LISTED ||
+    if ((filter->flags & ~KNOWN_FILTER_FLAGS) || filter->reserved || filter->object_count > VOLLEY_MAX_LISTED ||
         (filter->object_count && !filter->objects))
         return false;
     for (uint32_t i = 0; i < filter->object_count; i++)

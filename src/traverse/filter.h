@@ -5,6 +5,10 @@
 #include "world/view.h"
 #include <volley/query.h>
 
+#define KNOWN_FILTER_FLAGS                                                                                             \
+    (VOLLEY_SKIP_LEVEL | VOLLEY_SKIP_INSIDE | VOLLEY_CULL_BACK_FACES | VOLLEY_ONLY_LISTED | VOLLEY_REPORT_EXITS |      \
+     VOLLEY_BY_BOUNDS | VOLLEY_OTHERS_MOVE)
+
 typedef struct object_filter {
     const volley_filter *given;
     uint32_t mask;

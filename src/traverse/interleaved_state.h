@@ -4,51 +4,52 @@
 
 #include "traverse/screen.h"
 
-// A walk's next step is the kind of its next child, or one of these, which no child has.
+// A walk's next step is the kind of the child on top of its stack, or one of these, which no node's child has.
 enum {
     STEP_TRANSFORM = 2, // Into the local space of the object that it has just reached
     STEP_NARROW = 3,    // The narrow phase, for the lanes of a leaf that were a maybe
-    STEP_POP = 4,       // Only to take its next child
-    STEP_BLOCKED = 5,
+    STEP_CHOOSE = 4,    // Only to choose its next child
+    STEP_CACHED = 5,    // To the leaf that blocked it last time
+    STEP_BLOCKED = 6,
     STEP_DONE = NO_CHILD >> KIND_SHIFT,
     STEP_COUNT = CHILD_KIND_COUNT,
 };
 
-// The loop is compiled for each of these. Only any-hit rays take children in the order of the stack.
+// The loop is compiled for each of these. Any-hit rays take their children in the order of the stack, and the others by
+// entry time.
 typedef enum walk_mode { ANY_RAYS, CLOSEST_RAYS, SWEEPS } walk_mode;
 
 // A walk whose stack grows past this is finished singly. A sweep's state is large, so fewer are in flight.
-enum { STACK_ROOM = 32, SWEEP_WALKS = MAX_WALKS / 2 };
+enum { STACK_ROOM = 32, SWEEP_WALKS = MAX_WALKS / 2, LIST_ROOM = 64 };
 
 typedef struct walk {
     _Alignas(CACHE_LINE) traversal_ray in_world;
-    traversal_ray *in_shape; // Either of the two
+    // Launching writes rows of four words, from here to `pending`.
+    uint32_t height;
+    uint32_t index;      // Of the object that it is in
+    uint32_t floor;      // The height below which the stack has the world's children, and not the shape's
+    uint32_t later_root; // A BVH to walk when the stack is empty, or NO_CHILD
+    uint32_t pass_entity, target_entity;
+    uint32_t is_usual; // Its filter needs no lookups, and bars no more than every trace's
+    float before; // Of an any-hit ray: the exact time at which it meets its target, or negative until that is known
+    pending_trace pending;
+
+    traversal_ray *in_shape; // Either `in_world` or `local`
     const char *nodes;       // Of the shape
     traversal_ray local;
     const volley_shape *shape;
     const hot_data *object;
 
-    uint32_t child; // What its next step is about
-    uint32_t height;
-    uint32_t floor;       // The height below which the stack has the world's children, and not the shape's
-    uint32_t later_root;  // A BVH to walk when the stack is empty, or NO_CHILD
-    uint32_t index;       // Of the object
-    uint32_t first_child; // Of the next object, in place of its root, or 0
-    lane_verdict verdict; // Of the last leaf
-    float before; // Of an any-hit ray: the exact time at which it meets its target, or negative until that is known
-    bool overflowed;
-    const volley_ray *request;
-    object_filter filter;
-    pending_trace pending;
-
     // The bottom of the stack is NO_CHILD, whose kind is STEP_DONE.
-    _Alignas(CACHE_LINE) uint32_t stack[STACK_ROOM + WIDTH];
+    uint32_t stack[STACK_ROOM + WIDTH];
     float entry_times[STACK_ROOM + WIDTH];
 } walk;
 
 // A walk is known by its offset in bytes, which saves multiplying.
 typedef uint16_t walk_id;
 static_assert(MAX_WALKS * sizeof(walk) <= UINT16_MAX, "A walk's offset fits its id");
+static_assert(MAX_WALKS < (int)LIST_ROOM && MAX_WALKS % WIDTH == 0,
+              "A list's length fits the low bits of its end, and it can be padded");
 
 typedef struct sweep_state {
     trace trace;
@@ -58,30 +59,40 @@ typedef struct sweep_state {
 
 typedef struct interleaved {
     walk walks[MAX_WALKS];
-    walk_id waiting[STEP_COUNT][MAX_WALKS + WIDTH]; // For each step
-    uint32_t waiting_counts[STEP_COUNT];
+    uint32_t list_ends[STEP_COUNT];
+    walk_id lists[STEP_COUNT * LIST_ROOM]; // Of the walks that wait for each step
     walk_id idle[MAX_WALKS];
     uint32_t idle_count;
     const trace_list *list;
     const snapshot *state;
     uint32_t roots[BVH_COUNT];
-    union { // An any-hit ray needs no trace, unless it gets to the narrow phase
-        trace traces[MAX_WALKS];
-        sweep_state sweeps[SWEEP_WALKS];
-    };
+    char *traces; // For each walk a trace, or a sweep_state. Any-hit rays have none
 } interleaved;
 
-ALWAYS_INLINE walk *walk_at(interleaved *self, walk_id id) {
+ALWAYS_INLINE walk *walk_at(interleaved *self, size_t id) {
     return (walk *)((char *)self->walks + id);
 }
 
-ALWAYS_INLINE trace *trace_of(interleaved *self, walk_id id, walk_mode mode) {
-    return mode == SWEEPS ? &self->sweeps[id / sizeof(walk)].trace : &self->traces[id / sizeof(walk)];
+ALWAYS_INLINE sweep_state *sweep_of(interleaved *self, walk_id id) {
+    return (sweep_state *)self->traces + id / sizeof(walk);
 }
 
-ALWAYS_INLINE void wait_for(interleaved *self, uint32_t step, walk_id id) {
-    assert(self->waiting_counts[step] < MAX_WALKS);
-    self->waiting[step][self->waiting_counts[step]++] = id;
+ALWAYS_INLINE trace *trace_of(interleaved *self, walk_id id, walk_mode mode) {
+    return mode == SWEEPS ? &sweep_of(self, id)->trace : (trace *)self->traces + id / sizeof(walk);
+}
+
+ALWAYS_INLINE uint32_t *top_of(walk *walk) {
+    return &walk->stack[(size_t)walk->height - 1];
+}
+
+// A leaf stays on the stack while its lanes are looked into. They lie above it, where nothing is pushed meanwhile.
+ALWAYS_INLINE uint32_t *leaf_lanes(walk *walk) {
+    return &walk->stack[walk->height];
+}
+
+ALWAYS_INLINE void wait_for(interleaved *self, size_t step, size_t id) {
+    assert(self->list_ends[step] % LIST_ROOM < MAX_WALKS);
+    self->lists[self->list_ends[step]++] = (walk_id)id;
 }
 
 ALWAYS_INLINE void set_t_max(walk *walk, float t_max) {
@@ -90,7 +101,8 @@ ALWAYS_INLINE void set_t_max(walk *walk, float t_max) {
 
 // Leaves the walk to the single walk, which has no limit on its stack and also knows lists of the only objects.
 ALWAYS_INLINE void abandon(walk *walk) {
-    walk->overflowed = true;
+    walk->pending.flags |= WALKS_SINGLY;
+    walk->pending.radius = 0;
     walk->height = walk->floor = 1;
     walk->later_root = NO_CHILD;
 }
@@ -118,44 +130,56 @@ ALWAYS_INLINE uint32_t choose(bool which, uint32_t then, uint32_t otherwise) {
     return otherwise ^ ((then ^ otherwise) & (0 - (uint32_t)which));
 }
 
-// Each walk takes the nearest of its latest children, and those of its shape before any of the world's. If even the
-// nearest is entered after t_max, all of them go: this is the early-out. Finding and taking are separate loops, so that
-// no walk waits for the one before.
-ALWAYS_INLINE void take_nearest(interleaved *self, const walk_id *ids, uint32_t count) {
+// Brings the nearest of each walk's latest children to the top, and those of its shape before any of the world's. If
+// even the nearest is entered after t_max, all of them go: this is the early-out. Finding and taking are separate
+// loops, so that no walk waits for the one before.
+static NEVER_INLINE void choose_nearest(interleaved *self, const walk_id *ids, uint32_t count) {
     uint32_t places[MAX_WALKS], bottoms[MAX_WALKS], dropped = 0;
     for (uint32_t i = 0; i < count; i++) {
         const walk *walk = walk_at(self, ids[i]);
-        uint32_t floor = choose(walk->height > walk->floor, walk->floor, 1), searched = walk->height - floor;
+        uint32_t floor = walk->height > walk->floor ? walk->floor : 1, searched = walk->height - floor;
         searched = searched < NEAREST_OF ? searched : NEAREST_OF;
         bottoms[i] = walk->height - searched;
         places[i] = earliest_of(walk->entry_times + bottoms[i], searched, walk->in_world.t_max);
     }
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
-        bool found = places[i] < NEAREST_OF, empty = !found & (bottoms[i] == 1);
-        uint32_t place = bottoms[i] + places[i] % NEAREST_OF, last = walk->height - 1;
-        walk->child =
-            choose(found, walk->stack[place], choose(empty, walk->later_root, (uint32_t)STEP_POP << KIND_SHIFT));
-        walk->later_root |= 0 - (uint32_t)empty;
-        walk->stack[place] = walk->stack[last];
-        walk->entry_times[place] = walk->entry_times[last];
-        dropped += choose(found, 0, walk->height - bottoms[i]);
-        walk->height = choose(found, last, bottoms[i]);
+        size_t id = ids[i], step = STEP_CHOOSE;
+        walk *walk = walk_at(self, id);
+        if (places[i] < NEAREST_OF) {
+            uint32_t place = bottoms[i] + places[i], last = walk->height - 1, child = walk->stack[place];
+            walk->stack[place] = walk->stack[last];
+            walk->entry_times[place] = walk->entry_times[last];
+            step = kind_of(walk->stack[last] = child);
+        } else {
+            dropped += walk->height - bottoms[i];
+            walk->height = bottoms[i];
+            if (walk->height == 1) {
+                step = kind_of(walk->stack[walk->height++] = walk->later_root);
+                walk->later_root = NO_CHILD;
+            }
+        }
+        wait_for(self, step, id);
     }
     self->list->stats->early_outs += dropped;
 }
 
-// Gives each of these walks its next child, and lists it for that child's step.
-ALWAYS_INLINE void advance(interleaved *self, const walk_id *ids, uint32_t count, walk_mode mode) {
+// The walks of a step that are to go on to another child.
+typedef struct onward {
+    walk_id ids[MAX_WALKS];
+    uint32_t count;
+} onward;
+
+// An any-hit ray is listed for its next step at once. The others are, by go_on, when all of a step's walks are there.
+ALWAYS_INLINE void send_on(interleaved *self, onward *later, size_t id, walk_mode mode) {
+    if (mode == ANY_RAYS)
+        wait_for(self, kind_of(*top_of(walk_at(self, id))), id);
+    else
+        later->ids[later->count++] = (walk_id)id;
+}
+
+ALWAYS_INLINE void go_on(interleaved *self, const onward *later, walk_mode mode) {
     if (mode != ANY_RAYS)
-        take_nearest(self, ids, count);
-    for (uint32_t i = 0; i < count; i++) {
-        walk_id id = ids[i];
-        walk *walk = walk_at(self, id);
-        if (mode == ANY_RAYS)
-            walk->child = walk->stack[--walk->height];
-        wait_for(self, kind_of(walk->child), id);
-    }
+        choose_nearest(self, later->ids, later->count);
 }
 
 #endif

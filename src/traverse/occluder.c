@@ -19,31 +19,40 @@ static vec load_vector(const float v[3]) {
     return (vec){v[0], v[1], v[2]};
 }
 
+// A taper keeps the high half of its float. Rounding it up only makes the quad smaller.
+static uint32_t taper_bits(float taper) {
+    uint32_t bits;
+    memcpy(&bits, &taper, sizeof bits);
+    return (bits + 0xffff) >> 16;
+}
+
+static void set_tapers(occluder *made, double first, double second) {
+    made->tapers = taper_bits((float)first + 0.0f) << 16 | taper_bits((float)second + 0.0f);
+}
+
 // Makes the occluder the triangle of a corner and its two neighbours. Returns how far rounding has moved them.
 static double set_triangle(occluder *made, vec corner, vec next, vec previous) {
-    const vec ends[2] = {next, previous};
     store_vector(made->corner, corner);
     vec stored = load_vector(made->corner);
-    double error = magnitude(sub(stored, corner));
-    for (int i = 0; i < 2; i++) {
-        store_vector(made->sides[i].vector, sub(ends[i], stored));
-        made->sides[i].taper = 1;
-        error = max_d(error, magnitude(sub(add(stored, load_vector(made->sides[i].vector)), ends[i])));
-    }
-    return error;
+    store_vector(made->side, sub(next, stored));
+    store_vector(made->other_side, sub(previous, stored));
+    set_tapers(made, 1, 1);
+    return max_d(magnitude(sub(stored, corner)),
+                 max_d(magnitude(sub(add(stored, load_vector(made->side)), next)),
+                       magnitude(sub(add(stored, load_vector(made->other_side)), previous))));
 }
 
 // Widens that triangle to take in the opposite corner. Returns how far that is from where the quad puts it, or infinity
 // if the quad is not convex or gains too little.
 static double add_fourth_corner(occluder *made, vec opposite) {
-    vec first = load_vector(made->sides[0].vector), second = load_vector(made->sides[1].vector);
+    vec first = load_vector(made->side), second = load_vector(made->other_side);
     vec normal = cross(first, second), offset = sub(opposite, load_vector(made->corner));
     double u = dot(cross(offset, second), normal) / dot(normal, normal),
            v = dot(cross(first, offset), normal) / dot(normal, normal);
     if (!(u + v > 1 + LEAST_GAIN && u > 0 && v > 0))
         return INFINITY;
-    double k0 = made->sides[0].taper = (float)clamp((1 - u) / v, 0, 1),
-           k1 = made->sides[1].taper = (float)clamp((1 - v) / u, 0, 1);
+    double k0 = (float)clamp((1 - u) / v, 0, 1), k1 = (float)clamp((1 - v) / u, 0, 1);
+    set_tapers(made, k0, k1);
     vec placed = scaled(add(scaled(first, 1 - k0), scaled(second, 1 - k1)), 1 / (1 - k0 * k1));
     return magnitude(sub(placed, offset));
 }
@@ -59,7 +68,7 @@ static double set_quad(occluder *made, const vec corners[4]) {
     }
     double error = set_triangle(made, corners[best], corners[(best + 1) % 4], corners[(best + 3) % 4]);
     double bend = add_fourth_corner(made, corners[(best + 2) % 4]);
-    double size = min_d(magnitude(load_vector(made->sides[0].vector)), magnitude(load_vector(made->sides[1].vector)));
+    double size = min_d(magnitude(load_vector(made->side)), magnitude(load_vector(made->other_side)));
     return bend <= 2 * error + FLATNESS * size ? max_d(error, bend) : INFINITY;
 }
 
@@ -67,10 +76,12 @@ void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *m
     const hot_data *object = hot_at(state, blocker.object);
     facet local;
     leaves_of(object->shape)->facet(object->shape, blocker.leaf & CHILD_INDEX, blocker.lane, &local);
-    *made = (occluder){.contents = object->contents & local.contents,
-                       .object = blocker.object,
-                       .leaf = blocker.leaf,
-                       .commit = (uint32_t)state->commit};
+    uint32_t bits = (object->flags & VOLLEY_OBJECT_LEVEL ? OCCLUDER_OF_LEVEL : 0) |
+                    (object->flags & OBJECT_HAS_OWNER ? OCCLUDER_HAS_OWNER : 0);
+    *made = (occluder){.entity = object->entity,
+                       .contents = object->contents & local.contents,
+                       .object = blocker.object | bits,
+                       .leaf = blocker.leaf};
     if (!local.corner_count)
         return;
 

@@ -2,27 +2,26 @@
 
 enum {
     BYTES_PER_OCCLUDER = 8, // What max_occluders counts in
-    CELLS_PER_KEY = 4,      // With that much room, about one key in 200 is pushed out of its bucket
-    CELLS_PER_OCCLUDER = 4,
+    CELLS_PER_KEY = 6,      // Each occluder takes a cell too
     FIRST_CELLS = 4096,
     LEAST_CELLS = 32,
-    MOST_OCCLUDERS = 1 << (SERIAL_BITS - 1),
-    FREE_SHARE = 8, // A run can write at least this share of the ring
-    // The keys of as many buckets as have this many cells are sampled. The table grows once they would fill 44% of
+    MOST_CELLS = 1 << 24, // Beyond that the bucket's bits of a hash would be the tag's
+    MOST_IN_RING = 1 << (SERIAL_BITS - 1),
+    FREE_SHARE = 8, // A run can write at least this share of a ring
+    // The keys of as many buckets as have this many cells are sampled. The table grows once they would fill 30% of
     // those.
     SAMPLED_CELLS = 256,
-    CROWDED_SAMPLE = 112,
+    CROWDED_SAMPLE = 76,
+    // A walk for a clearance costs about half as much again as a plain one. The counts are halved whenever there are
+    // this many tries.
+    RECENT_TRIES = 4096,
 };
 
-static size_t bytes_for(size_t cell_count, size_t ring_size) {
-    return cell_count * sizeof(uint32_t) + (ring_size + 1) * sizeof(occluder);
+void vl_occluders_release(occluder_cache *self, const volley_allocator *allocator) {
+    vl_release(allocator, (void *)self->buckets, self->bytes);
 }
 
-void vl_occluders_release(occluder_cache *self, const volley_allocator *allocator) {
-    const occluder_table *table = &self->table;
-    vl_release(allocator, (void *)table->cells,
-               bytes_for((size_t)table->bucket_count * CELLS_PER_BUCKET, table->ring_size));
-}
+// ---- Its size
 
 static void clear_sample(occluder_cache *self) {
     for (int word = 0; word < SAMPLE_WORDS; word++)
@@ -31,70 +30,77 @@ static void clear_sample(occluder_cache *self) {
     self->period_lookups = 0;
 }
 
-void vl_sample_key(occluder_cache *self, uint64_t hash) {
-    uint32_t place = (uint32_t)(hash * 0xd6e8feb86659fd93u >> 32) % (64 * SAMPLE_WORDS);
+void vl_sample_key(occluder_cache *self, uint32_t hash) {
+    uint32_t place = (hash * HASH_MIX >> 16) % (64 * SAMPLE_WORDS);
     uint64_t bit = 1ull << place % 64;
     if (!(atomic_load_explicit(&self->sample[place / 64], memory_order_relaxed) & bit) &&
         !(atomic_fetch_or_explicit(&self->sample[place / 64], bit, memory_order_relaxed) & bit))
         atomic_fetch_add_explicit(&self->sample_count, 1, memory_order_relaxed);
 }
 
-// The cells get up to half of the budget. Many keys share each occluder in a large world, so the ring gives way first.
+static size_t cell_count_of(const occluder_cache *self) {
+    return self->buckets ? (size_t)CELLS_PER_BUCKET << self->bucket_bits : 0;
+}
+
+// There is room for half as many clearances as occluders.
+static size_t bytes_for(size_t cell_count, size_t occluder_count) {
+    return cell_count * sizeof(uint32_t) + (1 + occluder_count + occluder_count / 2) * sizeof(cache_entry);
+}
+
+// The cells get up to a quarter of the budget, and the rings what is left.
 static bool grow(occluder_cache *self, const volley_allocator *allocator, size_t wanted_cells, uint64_t budget) {
     size_t cell_count = LEAST_CELLS;
-    while (cell_count < wanted_cells && 4 * cell_count * sizeof(uint32_t) <= budget && cell_count < 1u << 28)
+    while (cell_count < min_size(wanted_cells, MOST_CELLS) && 2 * cell_count * sizeof(uint32_t) <= budget / 4)
         cell_count *= 2;
-    size_t ring_size = min_size(cell_count / CELLS_PER_OCCLUDER, MOST_OCCLUDERS);
-    while (ring_size && bytes_for(cell_count, ring_size) > budget)
-        ring_size /= 2;
-    if (!ring_size || cell_count <= (size_t)self->table.bucket_count * CELLS_PER_BUCKET)
+    uint32_t occluder_count = (uint32_t)min_size(cell_count / 4, MOST_IN_RING);
+    while (occluder_count && bytes_for(cell_count, occluder_count) > budget)
+        occluder_count /= 2;
+    if (occluder_count < 2 || cell_count <= cell_count_of(self))
         return true;
-    char *memory = vl_allocate(allocator, bytes_for(cell_count, ring_size));
+    char *memory = vl_allocate(allocator, bytes_for(cell_count, occluder_count));
     if (!memory)
         return false;
     vl_occluders_release(self, allocator);
-    memset(memory, 0, bytes_for(cell_count, 0));
-    self->table = (occluder_table){(_Atomic uint32_t *)memory,
-                                   (occluder *)(memory + bytes_for(cell_count, 0)),
-                                   (uint32_t)(cell_count / CELLS_PER_BUCKET),
-                                   (uint32_t)ring_size,
-                                   0,
-                                   0,
-                                   UINT32_MAX / (uint32_t)divide_up(cell_count + 1, SAMPLED_CELLS)};
+    self->bytes = bytes_for(cell_count, occluder_count);
+    self->buckets = memset(memory, 0, bytes_for(cell_count, 0));
+    self->entries = (cache_entry *)(memory + cell_count * sizeof(uint32_t));
+    self->bucket_bits = highest_bit((uint32_t)cell_count / CELLS_PER_BUCKET);
+    self->rings[OCCLUDER_RING] = (cache_ring){1, occluder_count, 0, 0};
+    self->rings[CLEARANCE_RING] = (cache_ring){1 + occluder_count, occluder_count / 2, 0, 0};
+    self->sample_below = INT32_MAX / (uint32_t)divide_up(cell_count, SAMPLED_CELLS);
     clear_sample(self);
     return true;
 }
 
-// The last run's occluders become live, and the oldest go if the ring is too full.
-static void publish(occluder_cache *self) {
-    occluder_table *table = &self->table;
-    size_t live = min_size((size_t)table->live_count + atomic_load_explicit(&self->made_count, memory_order_relaxed),
-                           table->ring_size);
-    table->live_count = (uint32_t)min_size(live, table->ring_size - divide_up(table->ring_size, FREE_SHARE));
-    table->first_live += (uint32_t)live - table->live_count;
-    atomic_store_explicit(&self->made_count, 0, memory_order_relaxed);
+// ---- Between runs
+
+// The last run's entries become live, and the oldest go if the ring is too full.
+static void publish(cache_ring *ring, _Atomic uint32_t *made_count, bool keeps_any) {
+    uint32_t live = (uint32_t)min_size(
+        (size_t)ring->live_count + atomic_load_explicit(made_count, memory_order_relaxed), ring->size);
+    ring->live_count = keeps_any ? (uint32_t)min_size(live, ring->size - divide_up(ring->size, FREE_SHARE)) : 0;
+    ring->first_live = (ring->first_live + live - ring->live_count) & SERIAL_MASK;
+    atomic_store_explicit(made_count, 0, memory_order_relaxed);
 }
 
 bool vl_occluders_prepare(occluder_cache *self, const volley_allocator *allocator, const volley_view *view,
                           size_t lookups, size_t keyed, uint32_t max_occluders) {
-    occluder_table *table = &self->table;
-    publish(self);
-    // An occluder keeps only 32 bits of its commit, so it must not outlive an era of half as many commits.
+    // An entry keeps only 32 bits of its commit, so it must not outlive an era of half as many commits.
     uint64_t era = view->state.commit >> 31;
-    if (self->world != view->world || self->birth != view->state.birth || self->era != era) {
-        table->first_live += table->live_count;
-        table->live_count = 0;
-        self->world = view->world;
-        self->birth = view->state.birth;
-        self->era = era;
-    }
+    bool same_history = self->world == view->world && self->birth == view->state.birth && self->era == era;
+    for (int which = 0; which < RING_COUNT; which++)
+        publish(&self->rings[which], &self->made_counts[which], same_history);
+    self->world = view->world;
+    self->birth = view->state.birth;
+    self->era = era;
+    self->run_count++;
+    self->clearances_pay = self->clearance_tries < RECENT_TRIES / 2 || self->clearance_hits >= self->clearance_tries;
 
     // A period is as many lookups as there are cells. Keys that are still in use come up within it, and those that are
     // not are forgotten.
-    size_t cell_count = (size_t)table->bucket_count * CELLS_PER_BUCKET,
-           sampled = atomic_load_explicit(&self->sample_count, memory_order_relaxed);
+    size_t cell_count = cell_count_of(self), sampled = atomic_load_explicit(&self->sample_count, memory_order_relaxed);
     size_t keys =
-        min_size(max_size(keyed, sampled > CROWDED_SAMPLE ? sampled * (cell_count / SAMPLED_CELLS) : 0), 1u << 26);
+        min_size(max_size(keyed, sampled > CROWDED_SAMPLE ? sampled * (cell_count / SAMPLED_CELLS) : 0), MOST_CELLS);
     size_t wanted = lookups ? max_size(keys * CELLS_PER_KEY, FIRST_CELLS) : 0;
     if (wanted > cell_count && !grow(self, allocator, wanted, (uint64_t)max_occluders * BYTES_PER_OCCLUDER))
         return false;
@@ -104,56 +110,106 @@ bool vl_occluders_prepare(occluder_cache *self, const volley_allocator *allocato
     return true;
 }
 
-// The key's own cell, or else one whose occluder is gone, or else one that changes from run to run.
-static void set_cell(const occluder_table *table, uint64_t hash, uint32_t serial) {
-    _Atomic uint32_t *bucket = occluder_bucket(table, hash);
-    uint32_t choices =
-        1u << (2 * CELLS_PER_BUCKET + (((serial + table->live_count) * 0x9e3779b9u + (uint32_t)hash) >> 30));
+void vl_weigh_clearances(occluder_cache *self, uint64_t tries, uint64_t hits) {
+    for (; self->clearance_tries >= 2 * (uint64_t)RECENT_TRIES; self->clearance_tries /= 2)
+        self->clearance_hits /= 2;
+    self->clearance_tries += tries;
+    self->clearance_hits = min_size(self->clearance_hits + hits, 16 * self->clearance_tries);
+}
+
+// ---- Storing
+
+// An entry's place in its ring, counted from the oldest live one.
+static uint32_t serial_age(const cache_ring *ring, uint32_t serial) {
+    return (serial - ring->first_live) & SERIAL_MASK;
+}
+
+static cache_entry *entry_at(const occluder_cache *self, const cache_ring *ring, uint32_t serial) {
+    return &self->entries[ring->start + (serial & (ring->size - 1))];
+}
+
+// A key's bucket as it was read, and the key's place in it.
+typedef struct cell_place {
+    _Atomic uint64_t *word;
+    uint64_t cells;
+    uint32_t shift;
+    bool is_own;
+} cell_place;
+
+// The key's own cell, or else an empty one, or else one that changes from run to run.
+ALWAYS_INLINE cell_place find_cell(const occluder_cache *self, uint32_t hash) {
+    _Atomic uint64_t *bucket = bucket_for(self, hash);
+    const uint64_t words[2] = {atomic_load_explicit(&bucket[0], memory_order_relaxed),
+                               atomic_load_explicit(&bucket[1], memory_order_relaxed)};
+    // Subtracting 1 from a tag that is 0 borrows through it, so each test finds two cells at once.
+    const uint64_t both = 1 | 1ull << 32, tag_bits = both * (UINT32_MAX >> TAG_SHIFT), tag = both * hash & tag_bits,
+                   flags = both << 31;
+    uint64_t own = 0, empty = 0;
     UNROLLED
-    for (uint32_t way = 0; way < CELLS_PER_BUCKET; way++) {
-        uint32_t cell = atomic_load_explicit(&bucket[way], memory_order_relaxed);
-        choices |= (uint32_t)((cell ^ occluder_tag(hash)) <= SERIAL_MASK) << way |
-                   (uint32_t)(!cell | (serial_age(table, cell) >= table->ring_size)) << (CELLS_PER_BUCKET + way);
+    for (int word = 0; word < 2; word++) {
+        uint64_t tags = words[word] >> TAG_SHIFT & tag_bits;
+        own |= (~(((tags ^ tag) | flags) - both) & flags) >> word;
+        empty |= (~((tags | flags) - both) & flags) >> word;
     }
-    atomic_store_explicit(&bucket[lowest_bit(choices) % CELLS_PER_BUCKET], occluder_tag(hash) | serial,
+    uint32_t chance = (self->run_count + hash) * HASH_LOW >> 30;
+    uint32_t bit = lowest_bit(own ? own : empty ? empty : 1ull << (30 + chance % 2 + chance / 2 * 32)), word = ~bit & 1;
+    return (cell_place){&bucket[word], words[word], bit & 32, own != 0};
+}
+
+// It may undo what another worker has just written beside it.
+static inline void set_cell(cell_place place, uint32_t hash, uint32_t ring, uint32_t serial) {
+    uint64_t cell = hash << TAG_SHIFT | ring << SERIAL_BITS | (serial & SERIAL_MASK);
+    atomic_store_explicit(place.word, (place.cells & ~((uint64_t)UINT32_MAX << place.shift)) | cell << place.shift,
                           memory_order_relaxed);
 }
 
+// Null if the ring's free part is used up.
+static cache_entry *new_entry(occluder_cache *self, const snapshot *state, uint32_t which, uint32_t *serial) {
+    const cache_ring *ring = &self->rings[which];
+    uint32_t room = ring->size - ring->live_count,
+             place = atomic_load_explicit(&self->made_counts[which], memory_order_relaxed);
+    if (place >= room ||
+        (place = atomic_fetch_add_explicit(&self->made_counts[which], 1, memory_order_relaxed)) >= room)
+        return NULL;
+    *serial = ring->first_live + ring->live_count + place;
+    cache_entry *made = entry_at(self, ring, *serial);
+    made->commit = (uint32_t)state->commit;
+    return made;
+}
+
 // Whether the occluder with this serial number stands for the blocker.
-static bool can_share(const occluder_table *table, const snapshot *state, uint32_t serial, primitive_slot blocker) {
-    if (serial > SERIAL_MASK || serial_age(table, serial) >= table->ring_size)
-        return false;
+static inline bool can_share(const occluder_cache *self, const snapshot *state, uint32_t serial,
+                             primitive_slot blocker) {
+    const cache_ring *ring = &self->rings[OCCLUDER_RING];
     // One from this run cannot be read yet. If it is another's, that only costs time.
-    if (serial_age(table, serial) >= table->live_count)
-        return true;
-    const occluder *cached = &table->ring[serial & (table->ring_size - 1)];
+    if (serial_age(ring, serial) >= ring->live_count)
+        return serial_age(ring, serial) < ring->size;
+    const cache_entry *entry = entry_at(self, ring, serial);
     const hot_data *object = hot_at(state, blocker.object);
     // While an object keeps moving, a new occluder would be stale before it was used. The old one still names the leaf.
-    return cached->object == blocker.object && cached->leaf == blocker.leaf &&
-           (occluder_is_fresh(state, cached, object) || commits_unchanged(state, object) == 0);
+    return (entry->occluder.object & OCCLUDER_INDEX) == blocker.object && entry->occluder.leaf == blocker.leaf &&
+           (occluder_is_fresh(state, entry, object) || commits_unchanged(state, object) == 0);
 }
 
 // A primitive finds its occluder through the same table as the keys do.
-void vl_store_occluder(occluder_cache *self, const snapshot *state, uint64_t hash, primitive_slot blocker) {
-    const occluder_table *table = &self->table;
-    uint64_t own_hash = occluder_hash(
-        (((uint64_t)blocker.object * MAX_LEAF_LANES + blocker.lane) << 32 | blocker.leaf) * 0xd6e8feb86659fd93u);
-    uint32_t serial = find_serial(table, own_hash);
-    if (!can_share(table, state, serial, blocker)) {
-        uint32_t room = table->ring_size - table->live_count,
-                 place = atomic_load_explicit(&self->made_count, memory_order_relaxed);
-        if (place >= room || (place = atomic_fetch_add_explicit(&self->made_count, 1, memory_order_relaxed)) >= room)
+void vl_store_occluder(occluder_cache *self, const snapshot *state, uint32_t hash, primitive_slot blocker) {
+    uint32_t own_hash = hash_words(blocker.leaf, ~(blocker.object * MAX_LEAF_LANES + blocker.lane));
+    cell_place own = find_cell(self, own_hash);
+    uint32_t serial = (uint32_t)(own.cells >> own.shift);
+    if (!own.is_own || !can_share(self, state, serial, blocker)) {
+        cache_entry *made = new_entry(self, state, OCCLUDER_RING, &serial);
+        if (!made)
             return;
-        serial = (table->first_live + table->live_count + place) & SERIAL_MASK;
-        vl_make_occluder(state, blocker, &table->ring[serial & (table->ring_size - 1)]);
-        set_cell(table, own_hash, serial);
+        vl_make_occluder(state, blocker, &made->occluder);
+        set_cell(own, own_hash, OCCLUDER_RING, serial);
     }
-    set_cell(table, hash, serial);
+    set_cell(find_cell(self, hash), hash, OCCLUDER_RING, serial);
 }
 
-void vl_forget_occluder(occluder_cache *self, uint64_t hash) {
-    _Atomic uint32_t *bucket = occluder_bucket(&self->table, hash);
-    for (uint32_t way = 0; way < CELLS_PER_BUCKET; way++)
-        if ((atomic_load_explicit(&bucket[way], memory_order_relaxed) ^ occluder_tag(hash)) <= SERIAL_MASK)
-            atomic_store_explicit(&bucket[way], 0, memory_order_relaxed);
+void vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, const clearance *found) {
+    uint32_t serial = self->rings[CLEARANCE_RING].first_live - 1;
+    cache_entry *made = found->radius > 0 ? new_entry(self, state, CLEARANCE_RING, &serial) : NULL;
+    if (made)
+        made->clearance = *found;
+    set_cell(find_cell(self, hash), hash, CLEARANCE_RING, serial);
 }

@@ -1,35 +1,50 @@
-// The occluder cache: what blocked each key last time.
+// The occluder cache: what blocked each key's ray last time, or how much room it had.
 //
-// A hash table leads from keys to occluders, which lie in a ring and are shared by all the keys that they block. The
-// table's cells are hints: one that is wrong or lost costs time and nothing else, so workers share them with relaxed
-// atomics. An occluder must be right, so it never changes while it can be read. A run writes only the ring's free part,
-// which the next run can then read, and the oldest occluders make room. Each one says which commit it is from, and is
-// stale once its object has been edited since.
+// A hash table leads from keys to entries, which lie in two rings: one of occluders, each shared by all the keys that
+// it blocks, and one of clearances. The table's cells are hints. One that is wrong or lost costs time and nothing else,
+// so workers share them with relaxed atomics. An entry must be right, so it never changes while it can be read: a run
+// writes only a ring's free part, which the next run can then read, and the oldest entries make room. Each says which
+// commit it is from, so that one which a later edit has made stale is known.
 #ifndef VOLLEY_TRAVERSE_OCCLUDER_CACHE_H
 #define VOLLEY_TRAVERSE_OCCLUDER_CACHE_H
 
 #include "kernel/occluder.h"
 #include "traverse/primitive.h"
 
-// A cell is a tag of the key above an occluder's serial number.
-enum { CELLS_PER_BUCKET = 4, SERIAL_BITS = 22, SERIAL_MASK = (1 << SERIAL_BITS) - 1, SAMPLE_WORDS = 16 };
+// From the top, a cell is a tag of the key, the ring, and the entry's serial number in that ring. A bucket is two words
+// of two cells.
+enum {
+    SERIAL_BITS = 21,
+    SERIAL_MASK = (1 << SERIAL_BITS) - 1,
+    TAG_SHIFT = SERIAL_BITS + 1,
+    CELLS_PER_BUCKET = 4,
+    SAMPLE_WORDS = 16
+};
+enum { OCCLUDER_RING, CLEARANCE_RING, RING_COUNT };
 
-// What a run reads, and nothing changes until it is over.
-typedef struct occluder_table {
-    _Atomic uint32_t *cells;
-    occluder *ring;
-    uint32_t bucket_count, ring_size; // Powers of two, or 0
-    uint32_t first_live, live_count;  // The serial numbers that can be read. The rest of the ring follows them
-    uint32_t sample_below;            // Keys whose hashes are below this are counted
-} occluder_table;
+typedef struct cache_ring {
+    uint32_t start, size;            // Among the entries. The size is a power of two
+    uint32_t first_live, live_count; // The serial numbers that can be read. The free part follows them
+} cache_ring;
 
 typedef struct occluder_cache {
-    occluder_table table;
-    // The history that the live occluders are from.
+    // What a run reads, and nothing changes until it is over.
+    _Atomic uint64_t *buckets;
+    cache_entry *entries; // The first is all zeros, and stands for none
+    uint32_t bucket_bits;
+    cache_ring rings[RING_COUNT];
+    uint32_t sample_below; // Keys whose hashes are below this are counted
+    uint32_t run_count;
+    bool clearances_pay;
+
+    // The history that the live entries are from.
     const volley_world *world;
     uint64_t birth, era;
-    size_t period_lookups; // Since the sample was last cleared
-    _Alignas(CACHE_LINE) _Atomic uint32_t made_count, sample_count;
+    size_t bytes;
+    size_t period_lookups;                    // Since the sample was last cleared
+    uint64_t clearance_tries, clearance_hits; // Lately
+
+    _Alignas(CACHE_LINE) _Atomic uint32_t made_counts[RING_COUNT], sample_count;
     _Atomic uint64_t sample[SAMPLE_WORDS]; // A bit for each sampled key, which tells how many keys are in use
 } occluder_cache;
 
@@ -39,59 +54,43 @@ bool vl_occluders_prepare(occluder_cache *self, const volley_allocator *allocato
                           size_t lookups, size_t keyed, uint32_t max_occluders);
 void vl_occluders_release(occluder_cache *self, const volley_allocator *allocator);
 
-// It is 0 for the key 0, which has no occluder, and for no other key.
-static inline uint64_t occluder_hash(uint64_t key) {
-    return (key ^ key >> 32) * 0x9e3779b97f4a7c15u;
+// Tells it how many walks of a run tried for a clearance, and how many walks clearances saved.
+void vl_weigh_clearances(occluder_cache *self, uint64_t tries, uint64_t hits);
+
+// A key's hash is odd and positive. Its high bits choose the bucket, and its low bits are the tag. The kernels work it
+// out across lanes.
+#define HASH_LOW 0x9e3779b1u
+#define HASH_HIGH 0x85ebca77u
+#define HASH_MIX 0xc2b2ae3du
+enum { HASH_BITS = 31 };
+
+static inline uint32_t hash_words(uint32_t low, uint32_t high) {
+    uint32_t mixed = low * HASH_LOW + high * HASH_HIGH;
+    mixed = (mixed ^ mixed >> 16) * HASH_MIX;
+    return (mixed ^ mixed >> 15) >> 1 | 1;
 }
 
-static inline uint32_t occluder_tag(uint64_t hash) {
-    return ((uint32_t)hash & ~(uint32_t)SERIAL_MASK) | 1u << SERIAL_BITS;
+static inline _Atomic uint64_t *bucket_for(const occluder_cache *self, uint32_t hash) {
+    return self->buckets + 2 * (size_t)(hash >> (HASH_BITS - self->bucket_bits));
 }
 
-static inline _Atomic uint32_t *occluder_bucket(const occluder_table *table, uint64_t hash) {
-    return table->cells + ((hash >> 32) * table->bucket_count >> 32) * CELLS_PER_BUCKET;
+// For each key that is looked up, and whose hash is below `sample_below`.
+void vl_sample_key(occluder_cache *self, uint32_t hash);
+
+// How many commits ago the entry was made. That is huge for one from a later commit than the view's.
+static inline uint32_t entry_age(const snapshot *state, const cache_entry *entry) {
+    return (uint32_t)state->commit - entry->commit;
 }
 
-// The serial number in the key's cell, or more than SERIAL_MASK if it has none. Only its own cell loses all of its tag.
-static inline uint32_t find_serial(const occluder_table *table, uint64_t hash) {
-    _Atomic uint32_t *bucket = occluder_bucket(table, hash);
-    uint32_t least = UINT32_MAX;
-    UNROLLED
-    for (int way = 0; way < CELLS_PER_BUCKET; way++) {
-        uint32_t cell = atomic_load_explicit(&bucket[way], memory_order_relaxed) ^ occluder_tag(hash);
-        least = cell < least ? cell : least;
-    }
-    return least;
+// Whether an occluder's object is as it was when the entry was made.
+static inline bool occluder_is_fresh(const snapshot *state, const cache_entry *entry, const hot_data *object) {
+    return entry_age(state, entry) <= commits_unchanged(state, object);
 }
 
-// Its place in the ring, counted from the oldest live occluder.
-static inline uint32_t serial_age(const occluder_table *table, uint32_t serial) {
-    return (serial - table->first_live) & SERIAL_MASK;
-}
+void vl_store_occluder(occluder_cache *self, const snapshot *state, uint32_t hash, primitive_slot blocker);
 
-// The key's occluder, or else the one before the ring's start, which blocks nothing and has no leaf. It does not
-// branch, so lookups overlap.
-static inline const occluder *look_up_occluder(const occluder_table *table, uint64_t hash) {
-    uint32_t serial = find_serial(table, hash);
-    uint32_t live = 0 - (uint32_t)((serial_age(table, serial) | (serial & ~(uint32_t)SERIAL_MASK)) < table->live_count);
-    return table->ring - 1 + (((serial & (table->ring_size - 1)) + 1) & live);
-}
-
-void vl_sample_key(occluder_cache *self, uint64_t hash);
-
-// Every key that is looked up goes through this too.
-static inline void note_key_in_use(occluder_cache *self, const occluder_table *table, uint64_t hash) {
-    if ((hash - 1) >> 32 < table->sample_below)
-        vl_sample_key(self, hash);
-}
-
-// Whether the object is as it was when the occluder was made. One from a later commit than the view's never is.
-static inline bool occluder_is_fresh(const snapshot *state, const occluder *cached, const hot_data *object) {
-    return commits_unchanged(state, object) >= (uint32_t)state->commit - cached->commit;
-}
-
-void vl_store_occluder(occluder_cache *self, const snapshot *state, uint64_t hash, primitive_slot blocker);
-void vl_forget_occluder(occluder_cache *self, uint64_t hash);
+// With no radius it only notes that the key's ray was clear, and had no room.
+void vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, const clearance *found);
 
 // occluder.c: the primitive's facet, as the view has it. If it has none, the occluder only names its leaf.
 void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made);

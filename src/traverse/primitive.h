@@ -5,6 +5,7 @@
 #include "narrowphase/convex.h"
 #include "shape/leaf.h"
 #include "world/view.h"
+#include <string.h>
 
 // Where a primitive is kept.
 typedef struct primitive_slot {

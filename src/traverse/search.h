@@ -58,7 +58,7 @@ static inline bool culls_back_faces(const search *self, const primitive_ref *ref
 
 // A traversal ray's flags within a shape.
 static inline uint32_t flags_within(const volley_filter *filter, const volley_shape *shape) {
-    return filter->flags | (shape->one_sided ? VOLLEY_CULL_BACK_FACES : 0);
+    return filter->flags | (shape->one_sided ? ONE_SIDED_SHAPE : 0);
 }
 
 static inline void set_limits(traversal_ray *ray, const search *self) {

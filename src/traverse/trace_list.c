@@ -12,13 +12,26 @@ bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, co
     return true;
 }
 
+void vl_note_clearance(const trace_list *list, const pending_trace *pending) {
+    const volley_ray *ray = request_at(list, pending->request);
+    list->stats->clearance_tries += (pending->flags & SEEKS_CLEARANCE) != 0;
+    clearance found = {{ray->start.x, ray->start.y, ray->start.z},
+                       pending->radius,
+                       {ray->end.x, ray->end.y, ray->end.z},
+                       .contents = ray->filter.mask ? ray->filter.mask : UINT32_MAX};
+    vl_store_clearance(list->cache, list->state, pending->hash, &found);
+}
+
 void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
+    assert(pending->radius == 0);
     trace self;
     convex mover;
     search *search = &self.search;
     bool valid = vl_begin_request(list, pending->request, &self, &mover);
     if (valid && self.any && !search->mover)
         search->t_definite = max_f(search->t_max, 0);
+    if (pending->flags & LEVEL_IS_CLEAR)
+        search->filter.barred_flags |= VOLLEY_OBJECT_LEVEL;
     const hot_data *cached = valid && search->t_max >= 0 ? cached_object(list->state, pending) : NULL;
     if (cached && search_admits(search, cached, pending->object))
         walks_of(list->state)->search_shape(search, cached, pending->object, pending->leaf);

@@ -45,14 +45,22 @@ static inline const volley_ray *request_at(const trace_list *list, uint32_t inde
     return (const volley_ray *)(list->requests + index * list->request_size);
 }
 
-// A request that has to be walked, and what is known about it so far.
+enum {
+    KEYED_BY_SECTORS = 1,
+    LEVEL_IS_CLEAR = 2,  // Its clearance still holds
+    SEEKS_CLEARANCE = 4, // Its walk is to find one
+    WALKS_SINGLY = 8,    // The interleaved walk has given it up
+};
+
+// A request that has to be walked, and what is known about it so far. Kernels write it as two rows of four words.
 typedef struct pending_trace {
-    uint64_t hash; // Of its key in the occluder cache, or 0
     uint32_t request;
+    uint32_t hash; // Of its key in the occluder cache, or 0
     // The leaf of what blocked it last time, which is tried first, or 0. It may no longer exist.
     uint32_t object, leaf;
     float t_definite, t_max; // Of an any-hit ray: the times between which it meets its target
-    bool by_sectors;         // Its key is a pair of sectors
+    float radius;            // Of the clearance that it seeks, so far; or 0
+    uint32_t flags;          // The bits above
 } pending_trace;
 
 // Sets up a request's trace, and ends it where it meets its target. False if the request is invalid.
@@ -73,16 +81,18 @@ static inline void finish_blocked(const trace_list *list, const pending_trace *p
     uint32_t again = (blocker.leaf == pending->leaf) & (blocker.object == pending->object);
     list->outcomes[pending->request] = VOLLEY_HIT;
     list->stats->occluder_hits += again;
-    list->stats->sector_hits += again & pending->by_sectors;
+    list->stats->sector_hits += again & pending->flags & KEYED_BY_SECTORS;
     if (pending->hash)
         vl_store_occluder(list->cache, list->state, pending->hash, blocker);
 }
 
+void vl_note_clearance(const trace_list *list, const pending_trace *pending);
+
 // A pair of sectors keeps its occluder, which the next ray between them may meet.
 static inline void finish_clear(const trace_list *list, const pending_trace *pending) {
     list->outcomes[pending->request] = VOLLEY_CLEAR;
-    if (pending->leaf && !pending->by_sectors)
-        vl_forget_occluder(list->cache, pending->hash);
+    if ((pending->leaf | (pending->flags & SEEKS_CLEARANCE)) && !(pending->flags & KEYED_BY_SECTORS))
+        vl_note_clearance(list, pending);
 }
 
 #endif

@@ -76,7 +76,7 @@ static void enter_shape(search *self, const hot_data *object, uint32_t index, ui
     traversal_ray local;
     outline outline;
     level_walk within = {self, in_world, object, index, &outline};
-    if (!in_world || self->mover || !has_identity_transform(object)) {
+    if (!in_world || self->mover || !(object->flags & OBJECT_IN_WORLD_SPACE)) {
         transform transform;
         transform_of(object, &transform);
         vl_prepare_for_shape(self, object, &transform, within.ray = &local, &outline);
@@ -122,7 +122,7 @@ static void search_both_bvhs(search *self) {
                 enter_object(&walk, filter->objects[i].index);
         return;
     }
-    for (uint32_t which = filter->flags & VOLLEY_SKIP_LEVEL ? OTHER_BVH : LEVEL_BVH;
+    for (uint32_t which = self->filter.barred_flags & VOLLEY_OBJECT_LEVEL ? OTHER_BVH : LEVEL_BVH;
          which < BVH_COUNT && self->t_max >= 0; which++)
         if (self->state->bvhs[which].root != NO_CHILD)
             walk_bvh(&self->state->bvhs[which], NEAREST_FIRST, &self->t_max, test_node, visit_object, &walk,

@@ -9,10 +9,12 @@
 
 #define NO_INDEX 0xffffffffu
 
-// A flag of hot data, beside the public VOLLEY_OBJECT_ bits.
+// Flags of hot data, beside the public VOLLEY_OBJECT_ bits.
 #define OBJECT_HAS_OWNER 0x80u
+#define OBJECT_IN_WORLD_SPACE 0x40u // It was added with the identity transform, and has not been posed or scaled since
 // The bits of the flags from here up are the low bits of the commit that last added, edited or removed the object.
 #define EDITED_SHIFT 8
+#define PUBLIC_OBJECT_FLAGS (VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED)
 #define OBJECT_FLAGS ((1u << EDITED_SHIFT) - 1)
 
 // What a trace needs of an object: one cache line, which kernels load as rows of four floats.
@@ -69,8 +71,12 @@ typedef struct pool {
     uint32_t *retired_list; // That view's list of blocks that later commits no longer use
 } pool;
 
+static inline block *block_in(char *const *chunks, uint32_t reference) {
+    return (block *)chunks[reference >> CHUNK_SHIFT] + (reference & ((1u << CHUNK_SHIFT) - 1));
+}
+
 static inline block *pool_block(const pool *pool, uint32_t reference) {
-    return (block *)pool->chunks[reference >> CHUNK_SHIFT] + (reference & ((1u << CHUNK_SHIFT) - 1));
+    return block_in(pool->chunks, reference);
 }
 
 static inline bool pool_is_frozen(const pool *pool, const block *block) {

@@ -69,7 +69,7 @@ volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs) 
     TRY(vl_read_sized(ours, sizeof *ours, theirs));
     if (!ours->shape)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (ours->flags & ~(VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))
+    if (ours->flags & ~PUBLIC_OBJECT_FLAGS)
         return VOLLEY_ERROR_BAD_OPTION;
     if (is_zero(widen(ours->scale)))
         ours->scale = (volley_vec3){1, 1, 1};
@@ -85,6 +85,9 @@ void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_dat
     *hot =
         (hot_data){desc->rotation, desc->position, desc->contents, desc->scale,
                    desc->entity,   desc->shape,    generation,     desc->flags | (desc->owner ? OBJECT_HAS_OWNER : 0)};
+    if (is_unrotated(desc->rotation) && is_zero(widen(desc->position)) && desc->scale.x == 1 && desc->scale.y == 1 &&
+        desc->scale.z == 1)
+        hot->flags |= OBJECT_IN_WORLD_SPACE;
     *cold = (cold_data){desc->user, desc->owner, desc->key, desc->velocity, 0};
 }
 

@@ -10,13 +10,19 @@ typedef struct table {
     uint32_t page_count;
 } table;
 
+static inline block *page_below(const block *at, uint32_t page, uint32_t shift) {
+    return at->pages[(page >> shift) & ((1u << PAGE_SHIFT) - 1)];
+}
+
+// The last two levels are written out, since few tables have more.
 static inline block *table_page(const table *table, uint32_t page) {
     block *at = table->root;
-    for (uint32_t shift = table->shift; shift > 0;) {
-        shift -= PAGE_SHIFT;
-        at = at->pages[(page >> shift) & ((1u << PAGE_SHIFT) - 1)];
+    if (table->shift > PAGE_SHIFT) {
+        for (uint32_t shift = table->shift - PAGE_SHIFT; shift > PAGE_SHIFT; shift -= PAGE_SHIFT)
+            at = page_below(at, page, shift);
+        return page_below(page_below(at, page, PAGE_SHIFT), page, 0);
     }
-    return at;
+    return table->shift ? page_below(at, page, 0) : at;
 }
 
 block *vl_table_copy_page(table *table, pool *pool, uint32_t page);

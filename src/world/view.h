@@ -3,7 +3,6 @@
 #define VOLLEY_WORLD_VIEW_H
 
 #include "world/table.h"
-#include <string.h>
 
 enum { LEVEL_BVH, OTHER_BVH, BVH_COUNT };
 
@@ -25,6 +24,7 @@ typedef struct snapshot {
     // gone.
     uint64_t birth;
     uint64_t commit;
+    uint64_t level_edited_at; // The last commit that added, edited or removed an object of the level
     size_t bytes;
     uint64_t nodes_touched;
 } snapshot;
@@ -38,8 +38,13 @@ struct volley_view {
     volley_view *next;
 };
 
+static inline const hot_data *hot_in(const table *hot, uint32_t index) {
+    return &table_page(hot, index >> HOT_SHIFT)->hot[index % (1u << HOT_SHIFT)];
+}
+
 static inline const hot_data *hot_at(const snapshot *state, uint32_t index) {
-    return &table_page(&state->hot, index >> HOT_SHIFT)->hot[index % (1u << HOT_SHIFT)];
+    assert(index < state->index_count);
+    return hot_in(&state->hot, index);
 }
 
 static inline const cold_data *cold_at(const snapshot *state, uint32_t index) {
@@ -67,17 +72,6 @@ static inline uint32_t active_contents(const hot_data *object) {
 }
 static inline uint32_t bvh_of(const hot_data *object) {
     return object->flags & VOLLEY_OBJECT_LEVEL ? LEVEL_BVH : OTHER_BVH;
-}
-
-// Whether the object's local space is the world's. It compares bits, which is quicker and ignores only the sign of
-// zero.
-static inline bool has_identity_transform(const hot_data *object) {
-    static const volley_vec3 unscaled = {1, 1, 1};
-    uint32_t q[3], p[3];
-    memcpy(q, &object->rotation, sizeof q);
-    memcpy(p, &object->position, sizeof p);
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): 1 has one representation
-    return !((q[0] | q[1] | q[2] | p[0] | p[1] | p[2]) << 1) && !memcmp(&object->scale, &unscaled, sizeof unscaled);
 }
 
 // The smallest mask of low bits that covers every bucket.

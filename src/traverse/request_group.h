@@ -1,0 +1,165 @@
+// A group of a list's requests, loaded across lanes and checked.
+#ifndef VOLLEY_TRAVERSE_REQUEST_GROUP_H
+#define VOLLEY_TRAVERSE_REQUEST_GROUP_H
+
+#include "simd/convex.h"
+#include "traverse/trace_list.h"
+
+// A set of a group's requests is the bits of a word.
+enum { GROUP = 64 };
+
+// The arrays are filled up to a whole number of registers, by repeating the last request.
+typedef struct request_group {
+    _Alignas(CACHE_LINE) float ends[6][GROUP];
+    uint32_t masks[GROUP], flags[GROUP], pass_entities[GROUP];
+    uint32_t keys[2][GROUP]; // Their two halves
+    float t_definite[GROUP], t_max[GROUP];
+    uint32_t requests[GROUP];
+    const volley_ray *rays[GROUP];
+    uint32_t count;
+    uint64_t valid, targeted, keyed;
+    uint64_t unlisted;   // The filter has no list
+    uint64_t share_list; // It has that of `shared`
+    const volley_filter *shared;
+} request_group;
+
+static_assert(offsetof(volley_ray, key) == 24 && offsetof(volley_ray, filter) == 32 &&
+                  offsetof(volley_filter, target_entity) == 12 &&
+                  offsetof(volley_filter, reserved) == offsetof(volley_filter, object_count) + 4,
+              "A request is loaded as four rows of four words");
+#define LIST_ROW (offsetof(volley_filter, reserved) - 3 * sizeof(uint32_t))
+
+// Repeats a list's last item until its length is a whole number of registers.
+#define PAD_TO_LANES(items, count)                                                                                     \
+    for (uint32_t padding = (count); padding % LANES; padding++)                                                       \
+    (items)[padding] = (items)[(count)-1]
+
+ALWAYS_INLINE lanes3 load3(const float (*rows)[GROUP], uint32_t first) {
+    return (lanes3){lane_load(&rows[0][first]), lane_load(&rows[1][first]), lane_load(&rows[2][first])};
+}
+
+// The requests with these indices, as pointers.
+ALWAYS_INLINE void point_to_requests(const trace_list *list, const uint32_t *indices, const volley_ray **rays) {
+    const char *requests = list->requests;
+    uint32_t size = (uint32_t)list->request_size;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        rays[lane] = (const volley_ray *)(requests + (uint64_t)indices[lane] * size);
+}
+
+// A mask of 0 means all bits.
+ALWAYS_INLINE lanes settled_masks(lanes masks) {
+    return lane_or(masks, lane_where(lane_is_zero(masks), splat_bits(UINT32_MAX)));
+}
+
+// Neighbours mostly have the same list, so the first one that is found valid serves for all that share it.
+static NEVER_INLINE void check_lists(request_group *self, const snapshot *state) {
+    for (uint64_t left = self->valid & ~self->unlisted; left; left &= ~self->share_list & (left - 1)) {
+        const volley_filter *filter = &self->rays[lowest_bit(left)]->filter;
+        if (!vl_filter_is_valid(state, filter)) {
+            self->valid &= ~(1ull << lowest_bit(left));
+        } else if (!self->shared) {
+            uint32_t words[4];
+            memcpy(words, (const char *)(self->shared = filter) + LIST_ROW, sizeof words);
+            for (uint32_t first = 0; first < self->count; first += LANES) {
+                lanes row[4], differences = splat_bits(0);
+                gather_fields(self->rays + first, offsetof(volley_ray, filter) + LIST_ROW, row);
+                UNROLLED
+                for (int i = 0; i < 4; i++)
+                    differences = lane_or(differences, lane_xor(row[i], splat_bits(words[i])));
+                self->share_list |= (uint64_t)mask_bits(lane_is_zero(differences)) << first;
+            }
+        }
+    }
+}
+
+ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place) {
+    uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP);
+    if (list->indices) {
+        memcpy(self->requests, list->indices + place, count * sizeof *self->requests);
+    } else {
+        for (uint32_t first = 0; first < count; first += LANES)
+            lane_store(self->requests + first, lane_numbers(list->first + place + first));
+    }
+    PAD_TO_LANES(self->requests, count);
+    uint64_t valid = 0, unlisted = 0, untargeted = 0, unkeyed = 0, all = UINT64_MAX >> (GROUP - count);
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const volley_ray **rays = self->rays + first;
+        lanes head[4], middle[4], filter[4], tail[4];
+        point_to_requests(list, self->requests + first, rays);
+        gather_fields(rays, 0, head);
+        gather_fields(rays, 16, middle);
+        gather_fields(rays, offsetof(volley_ray, filter), filter);
+        gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, tail);
+        UNROLLED
+        for (int i = 0; i < 6; i++)
+            lane_store(&self->ends[i][first], i < 4 ? head[i] : middle[i - 4]);
+        lane_store(&self->keys[0][first], middle[2]);
+        lane_store(&self->keys[1][first], middle[3]);
+        lane_store(self->masks + first, settled_masks(filter[0]));
+        lane_store(self->flags + first, filter[1]);
+        lane_store(self->pass_entities + first, filter[2]);
+        lane_store(self->t_definite + first, splat(1));
+        lane_store(self->t_max + first, splat(1));
+        lane_mask in_range =
+            mask_and(within_range(first3(head)), within_range((lanes3){head[3], middle[0], middle[1]}));
+        valid |= (uint64_t)mask_bits(mask_and(in_range, lane_disjoint(filter[1], splat_bits(~KNOWN_FILTER_FLAGS))))
+                 << first;
+        unlisted |= (uint64_t)mask_bits(lane_is_zero(lane_or(tail[2], tail[3]))) << first;
+        untargeted |= (uint64_t)mask_bits(lane_is_zero(filter[3])) << first;
+        unkeyed |= (uint64_t)mask_bits(lane_is_zero(lane_or(middle[2], middle[3]))) << first;
+    }
+    self->valid = valid & all;
+    self->unlisted = unlisted;
+    self->share_list = 0;
+    self->shared = NULL;
+    if (self->valid & ~unlisted)
+        check_lists(self, list->state);
+    self->targeted = self->valid & ~untargeted;
+    self->keyed = self->valid & ~unkeyed;
+}
+
+// Finds, for each ray, two times between which it meets its target entity. A hit before the first blocks it, and
+// nothing after the second does, so only a hit between them needs the exact time. Each pass takes one step along every
+// ray's chain in the table of entities.
+static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *state) {
+    uint32_t places[GROUP], links[GROUP], count = 0;
+    FOR_EACH_BIT (i, state->bucket_count ? self->targeted : 0) {
+        places[count] = (uint32_t)i;
+        links[count] = bucket_head(state, bucket_of(self->rays[i]->filter.target_entity, state->bucket_count));
+        count += links[count] != 0;
+    }
+    const volley_ray *rays[2 * GROUP];
+    const hot_data *objects[2 * GROUP];
+    uint32_t owners[2 * GROUP], found = 0;
+    while (count) {
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t place = places[i], index = links[i] - 1, next = cold_at(state, index)->next_in_bucket;
+            const hot_data *object = objects[found] = hot_at(state, index);
+            rays[found] = self->rays[owners[found] = place];
+            found += (object->entity == self->rays[place]->filter.target_entity) & (object->contents != 0) &
+                     !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED));
+            places[left] = place;
+            links[left] = next;
+            left += next != 0;
+        }
+        count = left;
+        if (count && found < GROUP)
+            continue;
+        PAD_TO_LANES(rays, found);
+        PAD_TO_LANES(objects, found);
+        _Alignas(CACHE_LINE) float earliest[2 * GROUP], latest[2 * GROUP];
+        for (uint32_t first = 0; first < found; first += LANES) {
+            entry_bounds times = enter_convex_objects(rays + first, objects + first);
+            lane_store(earliest + first, times.earliest);
+            lane_store(latest + first, times.latest);
+        }
+        for (uint32_t i = 0; i < found; i++) {
+            self->t_definite[owners[i]] = min_f(self->t_definite[owners[i]], earliest[i]);
+            self->t_max[owners[i]] = min_f(self->t_max[owners[i]], latest[i]);
+        }
+        found = 0;
+    }
+}
+
+#endif
