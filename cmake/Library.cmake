@@ -13,12 +13,12 @@ function(volley_library_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL VOLLEY_BUILDING_SHARED)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    # GCC clears small structs with a string instruction that takes longer to start than memset takes in all.
+    target_compile_options(${target} PRIVATE -mstringop-strategy=libcall)
+  endif()
 endfunction()
 volley_library_options(volley)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-    # GCC clears small structs with a string instruction that takes longer to start than memset takes in all.
-    target_compile_options(volley PRIVATE -mstringop-strategy=libcall)
-endif()
 
 # One source of the kernels and one of the walks, compiled for each instruction set. Only these objects get the flags.
 function(volley_kernels isa)

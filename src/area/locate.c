@@ -46,6 +46,7 @@ static inline uint32_t lanes_holding(void *context, const node *at, uint32_t dep
     (void)depth, (void)entry_times;
     volley_vec3 point = ((const locator *)context)->point;
     uint32_t within = 0;
+    NOT_UNROLLED
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         within |=
             lane_bits[lane] & (0 - (uint32_t)((at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &

@@ -1,6 +1,6 @@
 // A batch as a job: sort the traces into bins if that pays, then answer the requests slice by slice.
 //
-// Bins share work in two ways. Any-hit traces between the same two sectors share a remembered occluder, which pays when
+// Bins share work in two ways. Any-hit traces between the same two sectors share a cached occluder, which pays when
 // the same lines come up frame after frame. Sorting by sector keeps a bin's nodes in cache, which pays only in a world
 // too large for it. So the first is steered by its own hit rate, and the second by size.
 #include "batch/workspace.h"
@@ -16,21 +16,30 @@ enum { LEAST_SORTED = 4096 };
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
 enum { SAMPLED_SLICES = 16, SAMPLED_REQUESTS = 48, PAYING_PERCENT = 40 };
 
-// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
-enum { ANY_RAYS_PER_SLICE = 512, RAYS_PER_SLICE = 256, OTHERS_PER_SLICE = 48, SLICES_WORTH_SHARING = 8 };
+// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70. For any-hit rays that is a number
+// of walks, so their slices grow with the share of them that the occluder cache has been answering.
+enum {
+    WALKS_PER_SLICE = 256,
+    LEAST_ANY_RAYS = 512,
+    MOST_ANY_RAYS = 2048,
+    OTHERS_PER_SLICE = 48,
+    SLICES_WORTH_SHARING = 8
+};
 
 typedef struct part_of_run {
     volley_query query;
     size_t first_slice, first_window;
-    uint32_t *order; // Null unless it is sorted
+    bool may_use_sectors; // Its requests are any-hit, and the first has no key
+    uint32_t *order;      // Null unless it is sorted
 } part_of_run;
 
 struct volley_batch {
     workspace space;
     buffer parts, order, window_counts;
     size_t part_count, slice_count, window_count, request_count;
+    size_t any_rays_per_slice;
     sector_grid sectors;
-    bool sector_keys_pay;
+    bool uses_sectors, sector_keys_pay;
     uint32_t phases_done;
     uint64_t deadline; // 0 for none
     _Atomic uint64_t budget, not_reached, bins;
@@ -40,9 +49,9 @@ struct volley_batch {
 static bool is_trace(const volley_query *query) {
     return query->kind <= VOLLEY_QUERY_ANY_SWEEPS;
 }
-static size_t slice_length(const volley_query *query) {
-    return query->kind == VOLLEY_QUERY_ANY_RAYS       ? ANY_RAYS_PER_SLICE
-           : query->kind == VOLLEY_QUERY_CLOSEST_RAYS ? RAYS_PER_SLICE
+static size_t slice_length(const volley_batch *self, const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_ANY_RAYS       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
+           : query->kind == VOLLEY_QUERY_CLOSEST_RAYS ? WALKS_PER_SLICE
                                                       : OTHERS_PER_SLICE;
 }
 
@@ -113,7 +122,7 @@ static bool must_stop(volley_batch *self) {
 static void answer_slice(void *owner, uint32_t slice) {
     volley_batch *self = owner;
     const part_of_run *part = part_with(self, slice, false);
-    size_t length = slice_length(&part->query), first = (slice - part->first_slice) * length,
+    size_t length = slice_length(self, &part->query), first = (slice - part->first_slice) * length,
            count = min_size(length, part->query.count - first);
     if (must_stop(self)) {
         atomic_fetch_add_explicit(&self->not_reached, vl_skip_requests(&part->query, part->order, first, count),
@@ -122,9 +131,9 @@ static void answer_slice(void *owner, uint32_t slice) {
     }
     run run = workspace_run(&self->space);
     volley_binning binning = self->space.desc.binning;
-    if (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && self->sector_keys_pay))
+    if (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && self->sector_keys_pay && self->uses_sectors))
         run.sectors = &self->sectors;
-    size_t sampled = binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0
+    size_t sampled = binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0 && part->may_use_sectors
                          ? min_size(count, SAMPLED_REQUESTS)
                          : 0,
            answered = 0;
@@ -133,7 +142,8 @@ static void answer_slice(void *owner, uint32_t slice) {
         answered = vl_run_requests(&run, &part->query, part->order, first, sampled);
         run.sectors = NULL;
     }
-    answered += vl_run_requests(&run, &part->query, part->order, first + sampled, count - sampled);
+    if (count > sampled)
+        answered += vl_run_requests(&run, &part->query, part->order, first + sampled, count - sampled);
     if (self->deadline && answered)
         atomic_store_explicit(&self->any_answered, true, memory_order_relaxed);
     vl_workspace_count(&self->space, &run.stats);
@@ -141,6 +151,9 @@ static void answer_slice(void *owner, uint32_t slice) {
 
 static void finish(volley_batch *self) {
     statistics total = vl_workspace_finish(&self->space, self->request_count);
+    size_t unwalked = min_size(total.cache_answers, self->request_count);
+    self->any_rays_per_slice =
+        min_size(WALKS_PER_SLICE * (self->request_count / (self->request_count - unwalked + 1)), MOST_ANY_RAYS);
     if (total.sector_tries)
         self->sector_keys_pay = 100 * total.sector_hits >= PAYING_PERCENT * total.sector_tries;
     self->space.counters.not_reached = atomic_load_explicit(&self->not_reached, memory_order_relaxed);
@@ -149,17 +162,16 @@ static void finish(volley_batch *self) {
 }
 
 static uint32_t sector_bits(const volley_batch *self) {
-    uint32_t bits = 0;
-    while (2u << bits <= self->space.desc.sector_count)
-        bits++;
-    return bits;
+    return highest_bit(self->space.desc.sector_count);
 }
 
 static phase plan(void *owner, volley_status *status) {
     volley_batch *self = owner;
     *status = VOLLEY_OK;
     if (self->phases_done++ == 0) {
-        vl_lay_sectors(&self->space.view->state, sector_bits(self), &self->sectors);
+        // With keys and no sorting, which is how small batches come, nothing needs the sectors.
+        if (self->uses_sectors)
+            vl_lay_sectors(&self->space.view->state, sector_bits(self), &self->sectors);
         if (self->window_count)
             return (phase){sort_window, (uint32_t)self->window_count, self->request_count >= WINDOW};
         self->phases_done++;
@@ -191,12 +203,14 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
         TRY(vl_check_query((const volley_query *)((const char *)queries + i * queries->size), query));
         parts[i].first_slice = self->slice_count;
         parts[i].first_window = self->window_count;
-        self->slice_count += divide_up(query->count, slice_length(query));
+        self->slice_count += divide_up(query->count, slice_length(self, query));
         self->request_count += query->count;
-        if (query->count && (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS)) {
-            any_hit += query->count;
-            keyed += ((const volley_ray *)query->requests)->key ? query->count : 0;
-        }
+        bool looks_up =
+            query->count && (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS);
+        bool has_keys = looks_up && ((const volley_ray *)query->requests)->key;
+        parts[i].may_use_sectors = looks_up && !has_keys;
+        any_hit += looks_up ? query->count : 0;
+        keyed += has_keys ? query->count : 0;
         if (should_sort(self, state, query)) {
             self->window_count += divide_up(query->count, WINDOW);
             sorted += query->count;
@@ -214,6 +228,7 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
             sorted && should_sort(self, state, &parts[i].query) ? (uint32_t *)self->order.data + placed : NULL;
         placed += parts[i].order ? parts[i].query.count : 0;
     }
+    self->uses_sectors = sorted || keyed < any_hit;
     self->part_count = count;
     return VOLLEY_OK;
 }

@@ -207,7 +207,7 @@ static bool reserve_memory(commit *self) {
     uint32_t cold_pages = (uint32_t)divide_up(stats->index_count, 1u << COLD_SHIFT), bucket_pages;
     uint32_t word_pages = (uint32_t)divide_up(stats->index_count, 1u << WORD_SHIFT);
     size_t entity_writes = vl_entities_writes(world, stats->entity_adds, &bucket_pages) + stats->retiring;
-    size_t blocks = vl_table_blocks_needed(&draft->hot, pool, hot_pages, stats->edits) +
+    size_t blocks = vl_table_blocks_needed(&draft->hot, pool, hot_pages, stats->edits + stats->entity_adds) +
                     vl_table_blocks_needed(&draft->cold, pool, cold_pages, stats->cold_edits + entity_writes) +
                     vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes) +
                     vl_table_blocks_needed(&draft->generations, pool, word_pages, adds);

@@ -10,6 +10,7 @@
 #define NEVER_INLINE __declspec(noinline)
 #define PREFETCH(address) ((void)(address))
 #define UNROLLED
+#define NOT_UNROLLED
 static inline uint32_t lowest_bit(uint64_t bits) {
     unsigned long index;
     _BitScanForward64(&index, bits);
@@ -20,27 +21,30 @@ static inline uint32_t highest_bit(uint32_t bits) {
     _BitScanReverse(&index, bits);
     return index;
 }
-static inline uint32_t count_bits(uint64_t bits) {
-    uint32_t count = 0;
-    for (; bits; bits &= bits - 1)
-        count++;
-    return count;
-}
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
+#define NOT_UNROLLED _Pragma("GCC unroll 1") // GCC does not vectorise a short loop that it has unrolled
 static inline uint32_t lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
 }
 static inline uint32_t highest_bit(uint32_t bits) {
     return 31 ^ (uint32_t)__builtin_clz(bits);
 }
-static inline uint32_t count_bits(uint64_t bits) {
-    return (uint32_t)__builtin_popcountll(bits);
-}
 #endif
+
+// Where the compiler may not use the instruction, its own routine would cost a call.
+static inline uint32_t count_bits(uint64_t bits) {
+#if defined(__POPCNT__) || defined(__aarch64__)
+    return (uint32_t)__builtin_popcountll(bits);
+#else
+    bits -= bits >> 1 & 0x5555555555555555u;
+    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fu) * 0x0101010101010101u >> 56);
+#endif
+}
 
 #define CACHE_LINE 64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

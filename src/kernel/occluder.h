@@ -5,8 +5,8 @@
 #include "bvh/node.h"
 
 // A flat, convex quad in the world, which a ray cannot cross without hitting an object. It is the points
-// corner + u side + v other_side with u, v >= 0, u + k0 v <= 1 and k1 u + v <= 1. With both tapers k at 0 it is a
-// parallelogram, and with both at 1 a triangle. With no sides it blocks nothing.
+// corner + u side + v other_side with u, v >= 0, u + k0 v <= 1 and k1 u + v <= 1. The tapers k are from -1 to about 1.
+// With both at 0 it is a parallelogram, and with both at 1 a triangle. With no sides it blocks nothing.
 typedef struct occluder {
     float corner[3];
     float thickness; // The true surface is within this distance on each axis. It is negative if the back blocks too
@@ -23,15 +23,16 @@ typedef struct occluder {
 #define OCCLUDER_OF_LEVEL 0x01000000u
 #define OCCLUDER_HAS_OWNER 0x02000000u
 
-// Nothing of the level with these contents comes within the radius of this segment. So the level does not block a ray
-// whose ends are each within the radius of these. What it leaves unused is zero, so that read as an occluder it blocks
-// nothing and has no leaf.
+// Room for a ray to move in. Its start may go any part of the way along one lead, its end along the other, and each may
+// be off that line by less than the radius on every axis. Wherever they are then, nothing of the level with these
+// contents touches the ray. With no radius it only says where the ends were.
 typedef struct clearance {
     float start[3], radius;
-    float end[3];
-    uint32_t unused[5];
+    float end[3], end_lead_x;
+    float start_lead[3], end_lead_y;
     uint32_t contents;
-    uint32_t no_leaf[2];
+    float end_lead_z;
+    uint32_t no_leaf; // 0
 } clearance;
 
 typedef struct cache_entry {

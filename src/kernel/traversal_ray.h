@@ -55,6 +55,12 @@ static_assert(offsetof(node, bounds) == 0 && offsetof(triangle_block, corners) =
 static_assert(sizeof(traversal_ray) == 7 * 16 && offsetof(traversal_ray, permuted_origin) == 6 * 16,
               "No row has a gap");
 
+// The clearance that a ray seeks, in the same space: see kernel/occluder.h.
+typedef struct ray_leads {
+    float start[3], radius;
+    float end[3], unused;
+} ray_leads;
+
 ALWAYS_INLINE void set_slabs(traversal_ray *ray, const float from[3], const float by[3], const float extent[3],
                              float size) {
     UNROLLED

@@ -1,4 +1,5 @@
 #include "shape/leaf.h"
+#include <string.h>
 
 // ---- Triangle blocks
 
@@ -17,45 +18,43 @@ static uint32_t triangle_material(const volley_shape *shape, const primitive *of
     return shape->materials ? shape->materials[of->id] : 0;
 }
 
-static vec corner_of(const triangle_block *triangles, uint32_t lane, uint32_t corner) {
-    return (vec){triangles->corners[0][corner % 3][lane], triangles->corners[1][corner % 3][lane],
-                 triangles->corners[2][corner % 3][lane]};
+static inline vec corner_of(const triangle_block *triangles, uint32_t lane, uint32_t corner) {
+    return (vec){triangles->corners[0][corner][lane], triangles->corners[1][corner][lane],
+                 triangles->corners[2][corner][lane]};
 }
 
-// The lanes that have this corner at the same point as another lane's corner.
-static uint32_t lanes_sharing(const triangle_block *triangles, uint32_t corner, uint32_t lane, uint32_t lanes_corner) {
-    float x = triangles->corners[0][lanes_corner][lane], y = triangles->corners[1][lanes_corner][lane],
-          z = triangles->corners[2][lanes_corner][lane];
-    uint32_t sharing = 0;
-    for (uint32_t other = 0; other < WIDTH; other++)
-        sharing |= lane_bits[other] & (0 - (uint32_t)((triangles->corners[0][corner][other] == x) &
-                                                      (triangles->corners[1][corner][other] == y) &
-                                                      (triangles->corners[2][corner][other] == z)));
-    return sharing;
+// The lanes whose edge from this corner to the next runs between these two points.
+ALWAYS_INLINE uint32_t lanes_with_edge(const triangle_block *triangles, uint32_t corner, volley_vec3 from,
+                                       volley_vec3 to) {
+    const float(*at)[3][WIDTH] = triangles->corners;
+    uint32_t next = (corner + 1) % 3, found = 0;
+    NOT_UNROLLED
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        found |= lane_bits[lane] & (0 - (uint32_t)((at[0][corner][lane] == from.x) & (at[1][corner][lane] == from.y) &
+                                                   (at[2][corner][lane] == from.z) & (at[0][next][lane] == to.x) &
+                                                   (at[1][next][lane] == to.y) & (at[2][next][lane] == to.z)));
+    return found;
 }
 
 // Walls are mostly quads, cut along their longest line. So the triangle is joined with the one across its longest edge.
 static void triangle_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     const triangle_block *triangles = &shape->blocks[leaf];
-    uint32_t first = 0;
-    double longest = 0;
+    const vec a = corner_of(triangles, lane, 0), b = corner_of(triangles, lane, 1), c = corner_of(triangles, lane, 2),
+              around[5] = {a, b, c, a, b};
+    double before_a = dot(sub(a, c), sub(a, c)), before_b = dot(sub(b, a), sub(b, a)),
+           before_c = dot(sub(c, b), sub(c, b));
+    memcpy(found->corners, around + (before_c > max_d(before_a, before_b) ? 2 : before_b > before_a), 3 * sizeof(vec));
+    found->corner_count = 3;
+    found->contents = triangles->contents[lane];
+    found->two_sided = !shape->one_sided;
+    found->uncertainty = 0;
+    volley_vec3 from = narrow(found->corners[0]), to = narrow(found->corners[2]);
     for (uint32_t corner = 0; corner < 3; corner++) {
-        vec edge = sub(corner_of(triangles, lane, corner), corner_of(triangles, lane, corner + 2));
-        first = dot(edge, edge) > longest ? corner : first;
-        longest = max_d(longest, dot(edge, edge));
-    }
-    *found = (facet){{corner_of(triangles, lane, first), corner_of(triangles, lane, first + 1),
-                      corner_of(triangles, lane, first + 2)},
-                     3,
-                     triangles->contents[lane],
-                     !shape->one_sided,
-                     0};
-    for (uint32_t corner = 0; corner < 3; corner++) {
-        uint32_t neighbours = lanes_sharing(triangles, corner, lane, first) &
-                              lanes_sharing(triangles, (corner + 1) % 3, lane, (first + 2) % 3);
+        uint32_t neighbours = lanes_with_edge(triangles, corner, from, to);
         if (neighbours && triangles->contents[lowest_bit(neighbours)] == found->contents) {
-            found->corners[3] = corner_of(triangles, lowest_bit(neighbours), corner + 2);
+            found->corners[3] = corner_of(triangles, lowest_bit(neighbours), (corner + 2) % 3);
             found->corner_count = 4;
+            return;
         }
     }
 }

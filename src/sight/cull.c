@@ -79,50 +79,73 @@ bool vl_observer_is_valid(const volley_observer *observer) {
            !(has_cone(observer) && is_zero(widen(observer->facing)));
 }
 
-static cone cone_of(const volley_observer *observer, view_cone *view_cone) {
+static cone cone_of(const volley_observer *observer, view_cone *own) {
     double sine = 0;
-    view_cone->cosine = -1;
-    view_cone->facing = has_cone(observer) ? normalized(widen(observer->facing)) : (vec){0, 0, 0};
-    view_cone->range = observer->range > 0 ? observer->range : 4 * VOLLEY_MAX_COORDINATE;
+    own->cosine = -1;
+    own->facing = has_cone(observer) ? normalized(widen(observer->facing)) : (vec){0, 0, 0};
+    own->range = observer->range > 0 ? observer->range : 4 * VOLLEY_MAX_COORDINATE;
     if (has_cone(observer))
-        sine_cosine(observer->field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &view_cone->cosine);
-    volley_vec3 facing = narrow(view_cone->facing);
+        sine_cosine(observer->field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &own->cosine);
+    volley_vec3 facing = narrow(own->facing);
     return (cone){{observer->eye.x, observer->eye.y, observer->eye.z},
                   {facing.x, facing.y, facing.z},
-                  (float)view_cone->range,
+                  (float)own->range,
                   (float)sine,
-                  (float)view_cone->cosine,
+                  (float)own->cosine,
                   observer->teams ? observer->teams : UINT32_MAX};
 }
 
-uint32_t vl_points_in_view(const volley_observer *observer, const view_cone *view_cone, const volley_target *target) {
+// Bit i: point i is within the observer's range and cone.
+static inline uint32_t points_in_view(const volley_observer *observer, const view_cone *own,
+                                      const volley_target *target) {
     uint32_t points = 0;
     for (uint32_t i = 0; i < target->point_count; i++) {
         vec offset = sub(widen(target->points[i]), widen(observer->eye));
         double distance = length(offset);
-        points |= (uint32_t)((distance <= view_cone->range) &
-                             (dot(offset, view_cone->facing) >= view_cone->cosine * distance))
-                  << i;
+        points |= (uint32_t)((distance <= own->range) & (dot(offset, own->facing) >= own->cosine * distance)) << i;
     }
     return observer->entity && observer->entity == target->entity ? 0 : points;
 }
 
-// With no `pairs` it only counts.
-static size_t find_candidates(const volley_sight *self, const cone *cone, const node *at, uint64_t observer,
-                              uint64_t *pairs) {
-    size_t count = 0;
-    FOR_EACH_BIT (lane, self->space.view->state.kernels->cone_node(cone, at)) {
-        uint32_t child = at->children[lane];
-        if (!(child & LEAF)) {
-            count += find_candidates(self, cone, (const node *)self->nodes.data + child, observer,
-                                     pairs ? pairs + count : NULL);
-            continue;
-        }
-        if (pairs)
-            pairs[count] = observer << 32 | (child & ~LEAF);
-        count++;
+// Up to this many of an observer's candidates are put in order by the kernel.
+enum { RANKED = 1024 };
+
+typedef struct cone_search {
+    const kernels *kernels;
+    cone cone;
+    uint32_t *targets; // Their ranks. Null while it only counts
+    size_t count;
+} cone_search;
+
+static inline uint32_t take_targets(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+    (void)depth, (void)entry_times;
+    cone_search *self = context;
+    uint32_t lanes = self->kernels->cone_node(&self->cone, at), leaves = 0;
+    NOT_UNROLLED
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        leaves |= lane_bits[lane] & (0 - (at->children[lane] >> 31));
+    // Packing writes whole registers, which must not reach the next observer's targets.
+    uint32_t packed[WIDTH], count = self->kernels->pack(packed, at->children, lanes & leaves);
+    if (self->targets)
+        memcpy(self->targets + self->count, packed, count * sizeof *packed);
+    self->count += count;
+    return lanes & ~leaves;
+}
+
+// Turns the ranks of an observer's candidates into its pairs, in order.
+static void order_pairs(const volley_sight *self, uint64_t observer, const uint32_t *targets, size_t count,
+                        uint64_t *pairs) {
+    const kernels *kernels = self->space.view->state.kernels;
+    if (kernels->rank && count <= RANKED && self->frame.target_count <= min_size(MAX_RANKED, count * 256)) {
+        uint16_t places[RANKED];
+        kernels->rank(targets, (uint32_t)count, (uint32_t)self->frame.target_count, places);
+        for (size_t i = 0; i < count; i++)
+            pairs[places[i]] = observer << 32 | targets[i];
+        return;
     }
-    return count;
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = observer << 32 | targets[i];
+    vl_sort_keys(pairs, count);
 }
 
 static uint32_t without_hidden(const volley_areas *areas, const area_set *eye, const volley_target *target,
@@ -143,20 +166,24 @@ static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
         view_cone *own = (view_cone *)self->view_cones.data + rank;
         if (!own->looks)
             continue;
-        cone view = cone_of(observer, own);
-        uint64_t *pairs = lists ? (uint64_t *)self->pairs.data + own->first_pair : NULL;
-        own->pair_count = find_candidates(self, &view, self->nodes.data, rank, pairs);
+        // The points that are seen take the place of the candidates, once those have become pairs.
+        uint32_t *points_seen = lists ? (uint32_t *)self->points_seen.data + own->first_pair : NULL;
+        cone_search search = {self->space.view->state.kernels, cone_of(observer, own), points_seen, 0};
+        char *nodes = self->nodes.data;
+        walk_all(&(bvh){&nodes, 31, CHILD_INDEX, sizeof(node), 0}, take_targets, NULL, &search, &(statistics){0});
+        own->pair_count = search.count;
         if (!lists)
             continue;
-        vl_sort_keys(pairs, own->pair_count);
+        uint64_t *pairs = (uint64_t *)self->pairs.data + own->first_pair;
+        order_pairs(self, rank, points_seen, own->pair_count, pairs);
         area_set eye;
         if (self->frame.areas)
             vl_areas_find(self->frame.areas, observer->eye, &eye);
         for (size_t i = 0; i < own->pair_count; i++) {
-            uint32_t points = vl_points_in_view(observer, own, target_at(self, (uint32_t)pairs[i]));
+            uint32_t points = points_in_view(observer, own, target_at(self, (uint32_t)pairs[i]));
             if (self->frame.areas)
                 points = without_hidden(self->frame.areas, &eye, target_at(self, (uint32_t)pairs[i]), points);
-            ((uint32_t *)self->points_seen.data)[own->first_pair + i] = points;
+            points_seen[i] = points;
             rays += count_bits(points);
         }
     }

@@ -3,7 +3,7 @@
 #include "area/graph.h"
 #include "core/sort.h"
 
-enum { PAIRS_PER_SLICE = 256, SLICES_WORTH_SHARING = 16, TARGETS_WORTH_SHARING = 4096 };
+enum { PAIRS_PER_SLICE = 512, SLICES_WORTH_SHARING = 8, TARGETS_WORTH_SHARING = 4096 };
 
 volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight) {
     if (!sight)
@@ -19,7 +19,7 @@ void volley_sight_destroy(volley_sight *sight) {
         return;
     buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->view_cones,  &sight->aabbs,
                          &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
-                         &sight->next_seen.items, &sight->entered.items, &sight->left.items};
+                         &sight->next_seen.items, &sight->entered.items, &sight->left.items,  &sight->scratches};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&sight->space.allocator, buffers[i]);
     vl_workspace_destroy(&sight->space, sizeof *sight);
@@ -42,55 +42,85 @@ static phase compare(volley_sight *self, volley_status *status) {
     return end_with(self, vl_sight_compare(self) ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY, status);
 }
 
-// Enough that the rays which their occluders do not stop fill a wave.
-enum { RAYS_AT_ONCE = 128 };
+// A slice builds its rays in the first scratch that no other is using, so the same few stay in cache. There is one for
+// each slice, up to the most threads that a pool can have. A slice that finds none makes do with its stack.
+enum { RAYS_AT_ONCE = 544, MOST_SCRATCHES = 1024 };
 
-typedef struct sight_rays {
+typedef struct ray_scratch {
     volley_ray rays[RAYS_AT_ONCE];
-    uint32_t pairs[RAYS_AT_ONCE]; // From the slice's first
-    uint8_t points[RAYS_AT_ONCE];
-    uint32_t count;
-} sight_rays;
+    _Alignas(CACHE_LINE) atomic_bool in_use;
+} ray_scratch;
 
-static void trace_rays(run *run, sight_rays *waiting, uint32_t *points_seen) {
-    uint8_t outcomes[RAYS_AT_ONCE];
-    volley_query query = volley_any_rays(waiting->rays, waiting->count, outcomes);
-    (void)vl_run_requests(run, &query, NULL, 0, waiting->count);
-    for (uint32_t i = 0; i < waiting->count; i++)
-        points_seen[waiting->pairs[i]] &= ~((uint32_t)(outcomes[i] != VOLLEY_CLEAR) << waiting->points[i]);
-    waiting->count = 0;
+static ray_scratch *claim_scratch(volley_sight *self) {
+    ray_scratch *scratches = self->scratches.data;
+    for (size_t i = 0; i < self->scratch_count; i++)
+        if (!atomic_exchange_explicit(&scratches[i].in_use, true, memory_order_acquire))
+            return &scratches[i];
+    return NULL;
+}
+
+static bool reserve_scratches(volley_sight *self, size_t slices) {
+    size_t count = min_size(slices, MOST_SCRATCHES);
+    if (count * sizeof(ray_scratch) > self->scratches.bytes) {
+        vl_buffer_release(&self->space.allocator, &self->scratches);
+        if (!vl_buffer_reserve(&self->space.allocator, &self->scratches, count + count / 4 + 1, sizeof(ray_scratch)))
+            return false;
+    }
+    for (self->scratch_count = 0; self->scratch_count < count; self->scratch_count++)
+        atomic_init(&((ray_scratch *)self->scratches.data)[self->scratch_count].in_use, false);
+    return true;
 }
 
 static void trace_slice(void *owner, uint32_t slice) {
     volley_sight *self = owner;
-    size_t first = (size_t)slice * PAIRS_PER_SLICE;
+    size_t first = (size_t)slice * PAIRS_PER_SLICE, pair_count = min_size(PAIRS_PER_SLICE, self->pair_count - first);
     const uint64_t *pairs = (const uint64_t *)self->pairs.data + first;
     uint32_t *points_seen = (uint32_t *)self->points_seen.data + first;
     run run = workspace_run(&self->space);
-    sight_rays waiting;
-    waiting.count = 0;
-    for (uint32_t i = 0; i < min_size(PAIRS_PER_SLICE, self->pair_count - first); i++) {
-        const volley_observer *observer = observer_at(self, pairs[i] >> 32);
-        const volley_target *target = target_at(self, (uint32_t)pairs[i]);
-        uint64_t key = ((uint64_t)observer->id << 32 | target->id) * 0xd6e8feb86659fd93u;
-        FOR_EACH_BIT (point, points_seen[i]) {
-            volley_filter filter = {
-                observer->mask, self->frame.filter_flags, observer->entity, target->entity, NULL, 0, 0};
-            waiting.rays[waiting.count] = (volley_ray){observer->eye, target->points[point], key + point + 1, filter};
-            waiting.pairs[waiting.count] = i;
-            waiting.points[waiting.count] = (uint8_t)point;
-            if (++waiting.count == RAYS_AT_ONCE)
-                trace_rays(&run, &waiting, points_seen);
+    ray_scratch *scratch = claim_scratch(self);
+    volley_ray few[VOLLEY_MAX_TARGET_POINTS], *rays = scratch ? scratch->rays : few;
+    size_t room = scratch ? RAYS_AT_ONCE : COUNT_OF(few);
+    volley_ray model = {.filter.flags = self->frame.filter_flags};
+    uint16_t sources[RAYS_AT_ONCE]; // Each ray's pair and point
+    uint8_t outcomes[RAYS_AT_ONCE];
+    static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");
+    uint64_t observer_rank = UINT64_MAX;
+    for (size_t pair = 0; pair < pair_count;) {
+        size_t count = 0;
+        for (; pair < pair_count && count + VOLLEY_MAX_TARGET_POINTS <= room; pair++) {
+            if (pairs[pair] >> 32 != observer_rank) {
+                const volley_observer *observer = observer_at(self, observer_rank = pairs[pair] >> 32);
+                model.start = observer->eye;
+                model.key = observer->id * 0xd6e8feb86659fd93u + 1;
+                model.filter.mask = observer->mask;
+                model.filter.pass_entity = observer->entity;
+            }
+            const volley_target *target = target_at(self, (uint32_t)pairs[pair]);
+            FOR_EACH_BIT (point, points_seen[pair]) {
+                volley_ray *ray = &rays[count];
+                *ray = model;
+                ray->end = target->points[point];
+                ray->key += (uint64_t)target->id * VOLLEY_MAX_TARGET_POINTS + point;
+                ray->filter.target_entity = target->entity;
+                sources[count++] = (uint16_t)(pair * VOLLEY_MAX_TARGET_POINTS + point);
+            }
         }
+        volley_query query = volley_any_rays(rays, count, outcomes);
+        (void)vl_run_requests(&run, &query, NULL, 0, count);
+        for (size_t i = 0; i < count; i++)
+            points_seen[sources[i] / VOLLEY_MAX_TARGET_POINTS] ^= (uint32_t)(outcomes[i] != VOLLEY_CLEAR)
+                                                                  << sources[i] % VOLLEY_MAX_TARGET_POINTS;
     }
-    trace_rays(&run, &waiting, points_seen);
+    if (scratch)
+        atomic_store_explicit(&scratch->in_use, false, memory_order_release);
     vl_workspace_count(&self->space, &run.stats);
 }
 
 static phase trace_pairs(volley_sight *self, volley_status *status) {
     size_t slices = divide_up(self->pair_count, PAIRS_PER_SLICE),
            rays = atomic_load_explicit(&self->ray_count, memory_order_relaxed);
-    if (!vl_occluders_prepare(&self->space.cache, &self->space.allocator, self->space.view, rays, rays,
+    if (!reserve_scratches(self, slices) ||
+        !vl_occluders_prepare(&self->space.cache, &self->space.allocator, self->space.view, rays, rays,
                               self->space.desc.max_occluders))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
     return then(self, trace_slice, slices, slices >= SLICES_WORTH_SHARING, compare);

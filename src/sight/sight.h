@@ -29,6 +29,8 @@ struct volley_sight {
     _Atomic uint32_t node_count;
     buffer pairs;       // uint64_t while sorting: an observer's rank above a target's
     buffer points_seen; // uint32_t for each pair
+    buffer scratches;
+    size_t scratch_count;
     size_t pair_count, invalid_count, last_invalid_count;
     _Atomic size_t ray_count;
     sighting_list seen, next_seen, entered, left;
@@ -41,7 +43,7 @@ static inline const volley_target *target_at(const volley_sight *self, size_t ra
     return &self->frame.targets[(uint32_t)((const uint64_t *)self->target_order.data)[rank]];
 }
 
-// sight_cull.c
+// cull.c
 enum { OBSERVERS_PER_SLICE = 32 };
 uint32_t vl_sight_gather_targets(volley_sight *self);
 void vl_sight_build_subtree(void *sight, uint32_t lane);
@@ -49,10 +51,7 @@ void vl_sight_count_candidates(void *sight, uint32_t slice);
 void vl_sight_list_candidates(void *sight, uint32_t slice);
 bool vl_observer_is_valid(const volley_observer *observer);
 
-// Bit i: point i is within the observer's range and cone.
-uint32_t vl_points_in_view(const volley_observer *observer, const view_cone *view_cone, const volley_target *target);
-
-// sight_changes.c: makes the lists from the traced pairs. On failure the state is as it was.
+// changes.c: makes the lists from the traced pairs. On failure the state is as it was.
 bool vl_sight_compare(volley_sight *self);
 
 #endif

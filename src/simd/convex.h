@@ -71,7 +71,8 @@ ALWAYS_INLINE entry_bounds enter_convex_objects(const void *rays, const hot_data
     gather_fields(objects, offsetof(hot_data, scale), scale);
     gather_fields(shapes, offsetof(volley_shape, centre), centre);
     gather_fields(shapes, offsetof(volley_shape, half_extents), half);
-    lane_rays local = unrotate_rays(gather_rays(rays), objects);
+    lane_rotations rotations = gather_rotations(objects);
+    lane_rays local = unrotate_rays(gather_rays(rays), &rotations, objects);
     lanes3 middle = product3(first3(centre), first3(scale)), extent = product3(first3(half), abs3(first3(scale)));
     lanes radius = lane_mul(centre[3], lane_abs(scale[0]));
 

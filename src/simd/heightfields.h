@@ -65,39 +65,50 @@ ALWAYS_INLINE void store_cells(const lane_cells *cells, uint32_t first, triangle
     }
 }
 
-// Two planes hold the ray: an upright one, and one square to that. A cell that lies to one side of either is missed,
-// and so is every cell for whatever is within `radius` of the ray.
+// A separating axis for each lane: how far the primitive is from the ray along a direction that points to it. The
+// direction need not have unit length, and the gap is in its units. It is negative if they overlap.
+typedef struct lane_axes {
+    lanes3 direction;
+    lanes gap;
+} lane_axes;
+
+// Given a primitive's range along a direction, from the ray's own.
+ALWAYS_INLINE lane_axes axes_of(lanes3 direction, lanes low, lanes high) {
+    lanes sign = lane_sign(lane_add(low, high));
+    return (lane_axes){{lane_xor(direction.x, sign), lane_xor(direction.y, sign), lane_xor(direction.z, sign)},
+                       lane_max(low, lane_negate(high))};
+}
+
+// Two planes hold the ray's line: an upright one, and one square to that. A cell that lies to one side of either is
+// missed.
 //
-// With R the heightfield's reach, a corner is within M + R of the start. In units of u (M + R) times the normal's sum
-// of magnitudes, its height above a plane is off by 8 from the sums and products, by 8 as the normal is not quite
-// square to the move, and by 16 from drift. The pad is 64.
+// With R the heightfield's reach, a corner is within M + R of the start. In units of u (M + R) times the direction's
+// sum of magnitudes, a gap is off by 8 from the sums and products, by 8 as the direction is not quite square to the
+// move, and by 16 from drift. The pad, which comes off the gaps, is 64.
 #define CELL_PAD 0x1p-18f
 
-ALWAYS_INLINE uint32_t missed_cells(const traversal_ray *ray, float radius, float reach, const lane_cells *cells) {
+ALWAYS_INLINE void separate_cells(const traversal_ray *ray, float reach, const lane_cells *cells, lane_axes axes[2]) {
     lanes3 move = splat3(ray->move), from = splat3(ray->origin);
-    lanes pad = splat(CELL_PAD * (ray->magnitude + reach) + radius),
-          flat = lane_add(lane_abs(move.x), lane_abs(move.y));
     lanes x[2] = {lane_sub(cells->x[0], from.x), lane_sub(cells->x[1], from.x)},
           y[2] = {lane_sub(cells->y[0], from.y), lane_sub(cells->y[1], from.y)};
-    lanes3 up = {lane_mul(move.z, move.x), lane_mul(move.z, move.y),
+    lanes3 left = {lane_negate(move.y), move.x, splat(0)};
+    lanes3 up = {lane_mul(move.z, lane_negate(move.x)), lane_mul(move.z, left.x),
                  lane_add_product(lane_mul(move.x, move.x), move.y, move.y)};
-
-    lanes across = lane_determinant(move.x, lane_add(y[0], y[1]), move.y, lane_add(x[0], x[1]));
-    lanes width =
-        lane_add_product(lane_mul(lane_abs(move.x), lane_sub(y[1], y[0])), lane_abs(move.y), lane_sub(x[1], x[0]));
-    lane_mask beside =
-        lane_less(lane_add_product(lane_add(width, splat(0x1p-100f)), flat, lane_add(pad, pad)), lane_abs(across));
-
-    lanes heights[4];
+    lanes across[4], heights[4];
     UNROLLED
-    for (int i = 0; i < 4; i++)
-        heights[i] = lane_sub_product(
-            lane_sub_product(lane_mul(up.z, lane_sub(cells->heights[i / 2][i % 2], from.z)), up.x, x[i % 2]), up.y,
-            y[i / 2]);
-    lanes gap = lane_max(lane_min(lane_min(heights[0], heights[1]), lane_min(heights[2], heights[3])),
-                         lane_negate(lane_max(lane_max(heights[0], heights[1]), lane_max(heights[2], heights[3]))));
-    lanes margin = lane_add_product(splat(0x1p-100f), lane_add_product(up.z, flat, lane_abs(move.z)), pad);
-    return mask_bits(mask_or(beside, lane_less(margin, gap)));
+    for (int i = 0; i < 4; i++) {
+        across[i] = lane_add_product(lane_mul(left.x, x[i % 2]), left.y, y[i / 2]);
+        heights[i] = dot3(up, (lanes3){x[i % 2], y[i / 2], lane_sub(cells->heights[i / 2][i % 2], from.z)});
+    }
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        const lanes *at = i ? heights : across;
+        lanes3 direction = i ? up : left;
+        axes[i] = axes_of(direction, lane_min(lane_min(at[0], at[1]), lane_min(at[2], at[3])),
+                          lane_max(lane_max(at[0], at[1]), lane_max(at[2], at[3])));
+        axes[i].gap = lane_sub(axes[i].gap, lane_add_product(splat(0x1p-100f), sum3(abs3(direction)),
+                                                             splat(CELL_PAD * (ray->magnitude + reach))));
+    }
 }
 
 // Only the lanes that vl_patch_lanes names are true triangles. The blocks have no sizes.

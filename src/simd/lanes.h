@@ -7,6 +7,7 @@
 //   lane_and, _or, _xor, _disjoint, _shift_left, _right    on the bits
 //   lane_add_bits, _mul_bits, _less_bits, _same_bits       on them as signed integers
 //   lane_less, lane_at_most                                false for NaN
+//   lane_later, lane_earlier, lane_after                   max, min and > for times, where all negative ones are alike
 //   mask_and, mask_or, mask_without, mask_bits, lane_select, lane_where, count_lanes
 //   lane_store_chosen                                      packs the chosen lanes; it may write all LANES
 //   transpose_quads, load_quads, store_quads               for the two functions below
@@ -89,6 +90,9 @@ ALWAYS_INLINE lanes lane_most(lanes a) {
 ALWAYS_INLINE lane_mask lane_is_zero(lanes bits) {
     return lane_same_bits(bits, splat_bits(0));
 }
+ALWAYS_INLINE lane_mask lane_has_bit(lanes bits, uint32_t bit) {
+    return lane_same_bits(lane_and(bits, splat_bits(bit)), splat_bits(bit));
+}
 // Moves `a` away from zero until it is at least that large.
 ALWAYS_INLINE lanes lane_at_least(lanes a, lanes size) {
     return lane_or(lane_max(lane_abs(a), size), lane_sign(a));
@@ -114,6 +118,9 @@ ALWAYS_INLINE lanes3 product3(lanes3 a, lanes3 b) {
 ALWAYS_INLINE lanes3 add_scaled3(lanes3 a, lanes3 b, lanes factor) {
     return (lanes3){lane_add_product(a.x, b.x, factor), lane_add_product(a.y, b.y, factor),
                     lane_add_product(a.z, b.z, factor)};
+}
+ALWAYS_INLINE lanes component3(lanes3 a, uint32_t axis) {
+    return axis == 0 ? a.x : axis == 1 ? a.y : a.z;
 }
 ALWAYS_INLINE lanes3 first3(const lanes fields[4]) {
     return (lanes3){fields[0], fields[1], fields[2]};

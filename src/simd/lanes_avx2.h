@@ -72,6 +72,16 @@ ALWAYS_INLINE lanes lane_min(lanes a, lanes b) {
 ALWAYS_INLINE lanes lane_max(lanes a, lanes b) {
     return simde_mm256_max_ps(a, b);
 }
+// Floats that are not negative compare as their bits do, and that takes a quarter of the time.
+ALWAYS_INLINE lanes lane_later(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_max_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
+}
+ALWAYS_INLINE lanes lane_earlier(lanes a, lanes b) {
+    return simde_mm256_castsi256_ps(simde_mm256_min_epi32(simde_mm256_castps_si256(a), simde_mm256_castps_si256(b)));
+}
+ALWAYS_INLINE lane_mask lane_after(lanes a, lanes b) {
+    return lane_less_bits(b, a);
+}
 ALWAYS_INLINE lanes lane_and(lanes a, lanes b) {
     return simde_mm256_and_ps(a, b);
 }

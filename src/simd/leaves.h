@@ -6,13 +6,14 @@
 #include "simd/heightfields.h"
 #include "simd/sweeps.h"
 
-// The cells of a patch that may be within `radius` of the ray's line.
-ALWAYS_INLINE uint32_t cells_near(const traversal_ray *ray, float radius, const volley_shape *shape,
-                                  grid_point origin) {
+// The cells of a patch that the ray's line may touch.
+ALWAYS_INLINE uint32_t cells_near(const traversal_ray *ray, const volley_shape *shape, grid_point origin) {
     uint32_t near = (1u << WIDTH) - 1;
     FOR_EACH_LANE_GROUP (first) {
         lane_cells cells = load_cells(shape->grid, origin, first);
-        near ^= missed_cells(ray, radius, shape->reach, &cells) << first;
+        lane_axes axes[2];
+        separate_cells(ray, shape->reach, &cells, axes);
+        near ^= mask_bits(mask_or(lane_less(splat(0), axes[0].gap), lane_less(splat(0), axes[1].gap))) << first;
     }
     return near;
 }
@@ -30,18 +31,30 @@ static NEVER_INLINE lane_verdict intersect_near_cells(const traversal_ray *ray, 
                           (first.definite | second.definite << WIDTH) & real};
 }
 
-ALWAYS_INLINE lane_verdict intersect_patch(const traversal_ray *ray, const volley_shape *shape, uint32_t patch) {
-    grid_point origin = patch_origin(shape->grid, patch);
-    uint32_t near = cells_near(ray, 0, shape, origin);
-    return near ? intersect_near_cells(ray, shape->grid, origin, near) : (lane_verdict){0, 0};
+// A ray's test of a leaf has two parts. The first is quick and does not branch, and rules out most leaves by giving no
+// maybes.
+ALWAYS_INLINE lane_verdict begin_leaf_test(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
+                                           uint32_t leaf) {
+    assert(shape_has_leaf(shape, child_of(kind, leaf)) && kind != CONVEX_LEAF);
+    if (kind == POLYTOPE_LEAF)
+        return intersect_polytope(ray, &shape->polytopes[leaf]);
+    return (lane_verdict){kind == TRIANGLE_LEAF ? triangles_near(ray, &shape->blocks[leaf])
+                                                : cells_near(ray, shape, patch_origin(shape->grid, leaf)),
+                          0};
+}
+
+// The second goes on from a verdict that has some.
+ALWAYS_INLINE lane_verdict end_leaf_test(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
+                                         uint32_t leaf, lane_verdict begun) {
+    return kind == TRIANGLE_LEAF ? intersect_near_triangles(ray, &shape->blocks[leaf], begun.maybe)
+           : kind == PATCH_LEAF  ? intersect_near_cells(ray, shape->grid, patch_origin(shape->grid, leaf), begun.maybe)
+                                 : begun;
 }
 
 ALWAYS_INLINE lane_verdict intersect_leaf(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
                                           uint32_t leaf) {
-    assert(shape_has_leaf(shape, child_of(kind, leaf)) && kind != CONVEX_LEAF);
-    return kind == TRIANGLE_LEAF ? intersect_triangles(ray, &shape->blocks[leaf])
-           : kind == PATCH_LEAF  ? intersect_patch(ray, shape, leaf)
-                                 : intersect_polytope(ray, &shape->polytopes[leaf]);
+    lane_verdict begun = begin_leaf_test(kind, ray, shape, leaf);
+    return begun.maybe ? end_leaf_test(kind, ray, shape, leaf, begun) : begun;
 }
 
 static NEVER_INLINE uint32_t sweep_patch(const traversal_ray *ray, const outline *outline, const heightfield *grid,
@@ -65,19 +78,6 @@ ALWAYS_INLINE uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, con
         return sweep_patch(ray, outline, shape->grid, leaf, entry_times);
     entry_times[0] = 0;
     return (shape->polytopes[leaf].contents & ray->mask) && sweep_planes(ray, outline, &shape->polytopes[leaf]);
-}
-
-// Whether any of the leaf may be within `radius` of the ray, on every axis. The ray's slabs must be grown by at least
-// that.
-static NEVER_INLINE bool comes_near_leaf(child_kind kind, const traversal_ray *ray, float radius,
-                                         const volley_shape *shape, uint32_t leaf) {
-    if (kind == PATCH_LEAF) {
-        grid_point origin = patch_origin(shape->grid, leaf);
-        return cells_near(ray, radius, shape, origin) & vl_patch_lanes(shape->grid, origin);
-    }
-    outline box = {.kind = OUTLINE_ALIGNED_BOX, .extent = {radius, radius, radius}};
-    float entry_times[MAX_LEAF_LANES];
-    return sweep_leaf(kind, ray, &box, shape, leaf, entry_times);
 }
 
 #endif

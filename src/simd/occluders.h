@@ -14,39 +14,55 @@
 #define OCCLUDER_ROUNDING 0x1p-16f
 
 // The true surface is hit if the ray passes that far within each edge, and its ends are that far from the plane. An
-// edge is at most 2S on each axis, so a distance of one thickness on each axis changes a number by at most 10.4 R S.
+// edge is at most about 2S on each axis, so a distance of one thickness on each axis changes a number by at most 10.4 R
+// S.
 #define OCCLUDER_THICKNESSES 12.0f
 
-// Cache entries, as their four rows.
-typedef struct lane_entries {
-    lanes corner[4], side[4], other_side[4], about[4];
-} lane_entries;
+typedef struct lane_occluders {
+    lanes3 corner, side, other_side;
+    lanes thickness, tapers, entity, contents, object, leaf, commit;
+} lane_occluders;
 
-// `entries` is an array of pointers.
-ALWAYS_INLINE lane_entries gather_entries(const void *entries) {
-    lane_entries rows;
-    gather_fields(entries, offsetof(occluder, corner), rows.corner);
-    gather_fields(entries, offsetof(occluder, side), rows.side);
-    gather_fields(entries, offsetof(occluder, other_side), rows.other_side);
-    gather_fields(entries, offsetof(occluder, contents), rows.about);
-    return rows;
+typedef struct lane_clearances {
+    lanes3 start, end;
+    lane_leads leads;
+    lanes contents, commit;
+} lane_clearances;
+
+// Reads an array of pointers to cache entries as both kinds. Where an entry is of the other kind, the words that might
+// be slow as numbers are 0.
+ALWAYS_INLINE void gather_entries(const void *entries, lane_mask is_clearance, lane_occluders *occluders,
+                                  lane_clearances *clearances) {
+    lanes rows[4][4];
+    UNROLLED
+    for (size_t row = 0; row < 4; row++)
+        gather_fields(entries, 16 * row, rows[row]);
+    lanes3 end_lead = {lane_where(is_clearance, rows[1][3]), lane_where(is_clearance, rows[2][3]),
+                       lane_where(is_clearance, rows[3][1])};
+    *occluders = (lane_occluders){
+        first3(rows[0]), first3(rows[1]), first3(rows[2]), rows[0][3], lane_xor(end_lead.x, rows[1][3]),
+        rows[2][3],      rows[3][0],      rows[3][1],      rows[3][2], rows[3][3]};
+    *clearances = (lane_clearances){first3(rows[0]),
+                                    first3(rows[1]),
+                                    {first3(rows[2]), end_lead, lane_where(is_clearance, rows[0][3])},
+                                    rows[3][0],
+                                    rows[3][3]};
 }
 
 // The rays that definitely cross their occluders before `t_definite`. A back blocks only those that are `two_sided`.
 ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_definite, lane_mask two_sided,
-                                             const lane_entries *entries) {
-    const lanes *corner = entries->corner, *first = entries->side, *second = entries->other_side;
-    lanes tapers[2] = {lane_and(first[3], splat_bits(0xffff0000)), lane_shift_left(first[3], 16)};
-    lanes3 side = first3(first), other = first3(second), offset = sub3(from, first3(corner));
+                                             const lane_occluders *occluders) {
+    lanes tapers[2] = {lane_and(occluders->tapers, splat_bits(0xffff0000)), lane_shift_left(occluders->tapers, 16)};
+    lanes3 side = occluders->side, other = occluders->other_side, offset = sub3(from, occluders->corner);
     lanes size = lane_max(magnitude3(side), magnitude3(other)),
           reach = most_of(size, magnitude3(move), magnitude3(offset));
-    lanes distance =
-        lane_add_product(lane_mul(reach, splat(OCCLUDER_ROUNDING)), lane_abs(corner[3]), splat(OCCLUDER_THICKNESSES));
+    lanes distance = lane_add_product(lane_mul(reach, splat(OCCLUDER_ROUNDING)), lane_abs(occluders->thickness),
+                                      splat(OCCLUDER_THICKNESSES));
     lanes bound = lane_add_product(splat(0x1p-100f), lane_mul(reach, size), distance);
 
     // The determinant is positive from the front. From behind, all four numbers change their signs if that side blocks.
     lanes3 across = cross3(move, other), along = cross3(offset, side);
-    lanes whole = dot3(side, across), sign = lane_where(two_sided, lane_sign(lane_and(whole, corner[3])));
+    lanes whole = dot3(side, across), sign = lane_where(two_sided, lane_sign(lane_and(whole, occluders->thickness)));
     lanes u = lane_xor(dot3(offset, across), sign), v = lane_xor(dot3(move, along), sign),
           time = lane_xor(dot3(other, along), sign);
     whole = lane_xor(whole, sign);
@@ -55,15 +71,22 @@ ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_d
     return lane_less(bound, least_of(least_of(u, v, far_edges), time, lane_sub(lane_mul(whole, t_definite), time)));
 }
 
-// The square of how far the ray's ends are from its clearance's, as a share of the radius. It is off by 8u of itself,
-// so a clearance holds below this.
-#define CLEARANCE_HOLDS (1 - 0x1p-20f)
+// A point's distance from a lead is off by 3u of the lead and the radius together. A radius is at least this share of
+// its leads, so a ray keeps its clearance while it is within 1 - 2^-16 of the radius. That also covers rounding the
+// leads as they are scaled.
+#define LEAST_RADIUS_SHARE 0x1p-4f
+#define SAFE_RADIUS_SHARE (1 - 0x1p-16f)
 
-ALWAYS_INLINE lanes clearance_used(lanes3 start, lanes3 end, const lane_entries *entries) {
-    lanes inverse = lane_div(splat(1), entries->corner[3]);
-    lanes3 first = mul3(sub3(start, first3(entries->corner)), inverse),
-           second = mul3(sub3(end, first3(entries->side)), inverse);
-    return lane_max(dot3(first, first), dot3(second, second));
+ALWAYS_INLINE lanes distance_from_lead(lanes3 moved, lanes3 lead) {
+    lanes along = lane_div(dot3(moved, lead), lane_add(dot3(lead, lead), splat(0x1p-100f)));
+    return magnitude3(add_scaled3(moved, lead, lane_negate(lane_min(lane_max(along, splat(0)), splat(1)))));
+}
+
+ALWAYS_INLINE lane_mask within_clearances(lanes3 start, lanes3 end, const lane_clearances *clearances) {
+    const lane_leads *leads = &clearances->leads;
+    return lane_less(lane_max(distance_from_lead(sub3(start, clearances->start), leads->start),
+                              distance_from_lead(sub3(end, clearances->end), leads->end)),
+                     lane_mul(leads->radius, splat(SAFE_RADIUS_SHARE)));
 }
 
 #endif

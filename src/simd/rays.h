@@ -6,8 +6,8 @@
 #include "simd/lanes.h"
 #include <volley/query.h>
 
-ALWAYS_INLINE lanes load_row(const void *base, size_t row, uint32_t first) {
-    return lane_load((const char *)base + row * ROW_UNIT + first * sizeof(float));
+ALWAYS_INLINE lanes load_row(const void *base, ptrdiff_t row, uint32_t first) {
+    return lane_load((const char *)base + row * ROW_UNIT + (size_t)first * sizeof(float));
 }
 
 // The slab test of Kay and Kajiya, on boxes that SLAB_PAD has grown.
@@ -17,14 +17,16 @@ ALWAYS_INLINE uint32_t intersect_node_lanes(const traversal_ray *ray, const node
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         lanes inverse = splat(ray->inverse[axis]);
-        size_t row = ray->near_rows[axis];
+        ptrdiff_t row = ray->near_rows[axis];
         near[axis] = lane_add_product(splat(ray->near_offset[axis]), load_row(node, row, first), inverse);
-        far[axis] = lane_add_product(splat(ray->far_offset[axis]), load_row(node, row ^ NODE_ROW, first), inverse);
+        far[axis] =
+            lane_add_product(splat(ray->far_offset[axis]),
+                             load_row((const char *)node + (4 * axis + 1) * NODE_ROW * ROW_UNIT, -row, first), inverse);
     }
-    *entry_times = lane_max(lane_max(near[0], near[1]), lane_max(near[2], splat(0)));
-    lanes leave = lane_min(lane_min(far[0], far[1]), lane_min(far[2], splat(ray->t_max)));
-    return mask_bits(mask_without(lane_at_most(*entry_times, leave),
-                                  lane_disjoint(lane_load(&node->contents[first]), splat_bits(ray->mask))));
+    *entry_times = lane_later(lane_later(near[0], near[1]), lane_later(near[2], splat(0)));
+    lanes leave = lane_earlier(lane_earlier(far[0], far[1]), lane_earlier(far[2], splat(ray->t_max)));
+    return ALL_LANES ^ mask_bits(mask_or(lane_after(*entry_times, leave),
+                                         lane_disjoint(lane_load(&node->contents[first]), splat_bits(ray->mask))));
 }
 
 ALWAYS_INLINE uint32_t intersect_node(const traversal_ray *ray, const node *node, float *entry_times) {
@@ -121,8 +123,9 @@ ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, co
                           mask_bits(mask_without(definite, filtered)) << first};
 }
 
-static NEVER_INLINE lane_verdict intersect_near_triangles(const traversal_ray *ray, const triangle_block *triangles,
-                                                          uint32_t near) {
+// The whole test, for the registers that have a lane among `near`.
+ALWAYS_INLINE lane_verdict intersect_near_triangles(const traversal_ray *ray, const triangle_block *triangles,
+                                                    uint32_t near) {
     lane_verdict verdict = {0, 0};
     do {
         uint32_t first = lowest_bit(near) / LANES * LANES;
@@ -134,12 +137,12 @@ static NEVER_INLINE lane_verdict intersect_near_triangles(const traversal_ray *r
     return verdict;
 }
 
-ALWAYS_INLINE lane_verdict intersect_triangles(const traversal_ray *ray, const triangle_block *triangles) {
+ALWAYS_INLINE uint32_t triangles_near(const traversal_ray *ray, const triangle_block *triangles) {
     uint32_t near = (1u << WIDTH) - 1;
     FOR_EACH_LANE_GROUP (first) {
         near ^= missed_triangles(ray, triangles, first) << first;
     }
-    return near ? intersect_near_triangles(ray, triangles, near) : (lane_verdict){0, 0};
+    return near;
 }
 
 // Each lane is a face, and clips the ray: once pushed out by a pad, and once pulled in by it.

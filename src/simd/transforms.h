@@ -8,9 +8,29 @@
 
 typedef struct lane_rays {
     lanes3 from, move;
-    lanes size;   // The magnitude
-    lanes radius; // What boxes are grown by, beyond the pad
+    lanes size; // The magnitude
 } lane_rays;
+
+// The leads and radius of a clearance. All zeros is none.
+typedef struct lane_leads {
+    lanes3 start, end;
+    lanes radius;
+} lane_leads;
+
+ALWAYS_INLINE lanes3 where3(lane_mask where, lanes3 v) {
+    return (lanes3){lane_where(where, v.x), lane_where(where, v.y), lane_where(where, v.z)};
+}
+
+ALWAYS_INLINE lane_leads leads_where(lane_mask where, lane_leads leads) {
+    return (lane_leads){where3(where, leads.start), where3(where, leads.end), lane_where(where, leads.radius)};
+}
+
+// Writes ray_leads, each `offset` bytes on from a pointer of the array.
+ALWAYS_INLINE void scatter_leads(const lane_leads *leads, const void *to, size_t offset) {
+    scatter_fields(to, offset + offsetof(ray_leads, start), leads->start.x, leads->start.y, leads->start.z,
+                   leads->radius);
+    scatter_fields(to, offset + offsetof(ray_leads, end), leads->end.x, leads->end.y, leads->end.z, leads->radius);
+}
 
 // `rays` is an array of pointers to volley_ray, here and below.
 ALWAYS_INLINE void gather_ends(const void *rays, lanes3 *start, lanes3 *end) {
@@ -24,13 +44,25 @@ ALWAYS_INLINE void gather_ends(const void *rays, lanes3 *start, lanes3 *end) {
 ALWAYS_INLINE lane_rays gather_rays(const void *rays) {
     lanes3 start, end;
     gather_ends(rays, &start, &end);
-    return (lane_rays){start, sub3(end, start), lane_max(magnitude3(start), magnitude3(end)), splat(0)};
+    return (lane_rays){start, sub3(end, start), lane_max(magnitude3(start), magnitude3(end))};
 }
 
 ALWAYS_INLINE lane_mask within_range(lanes3 point) {
     lanes range = splat(VOLLEY_MAX_COORDINATE);
     return mask_and(mask_and(lane_at_most(lane_abs(point.x), range), lane_at_most(lane_abs(point.y), range)),
                     lane_at_most(lane_abs(point.z), range));
+}
+
+// The rays whose own AABBs miss the box. That takes no arithmetic, so it needs no pad.
+ALWAYS_INLINE lane_mask miss_box(lanes3 start, lanes3 end, const aabb *box) {
+    lane_mask missed = lane_less(splat(0), splat(0));
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        lanes a = component3(start, axis), b = component3(end, axis);
+        missed = mask_or(missed, mask_or(lane_less(lane_max(a, b), splat(box->min[axis])),
+                                         lane_less(splat(box->max[axis]), lane_min(a, b))));
+    }
+    return missed;
 }
 
 // A quaternion (q, w) is undone by v + w t + t x q, where t = 2 (v x q) / (q . q + w w).
@@ -41,34 +73,58 @@ ALWAYS_INLINE lane_mask within_range(lanes3 point) {
 // by at most 58u of its offset and its move together, which this share of them covers in M.
 #define ROTATION_DRIFT 4.0f
 
-// Takes rays into the space of their objects' positions and rotations. `objects` is an array of pointers to hot_data.
-// The size that comes out is only what M needs beyond the coordinates.
-ALWAYS_INLINE lane_rays unrotate_rays(lane_rays world, const void *objects) {
-    lanes q[4], position[4];
+typedef struct lane_rotations {
+    lanes3 axis;
+    lanes w, factor;
+} lane_rotations;
+
+// `objects` is an array of pointers to hot_data, here and below.
+ALWAYS_INLINE lane_rotations gather_rotations(const void *objects) {
+    lanes q[4];
     gather_fields(objects, offsetof(hot_data, rotation), q);
-    gather_fields(objects, offsetof(hot_data, position), position);
-    lanes3 axis = first3(q), vectors[2] = {sub3(world.from, first3(position)), world.move};
-    lanes size = lane_mul(lane_add(magnitude3(vectors[0]), magnitude3(vectors[1])), splat(ROTATION_DRIFT));
-    lanes factor = lane_div(splat(2), lane_add_product(dot3(axis, axis), q[3], q[3]));
-    UNROLLED
-    for (int i = 0; i < 2; i++) {
-        lanes3 t = mul3(cross3(vectors[i], axis), factor);
-        vectors[i] = sub3(add_scaled3(vectors[i], t, q[3]), cross3(axis, t));
-    }
-    return (lane_rays){vectors[0], vectors[1], lane_add_product(size, world.size, splat(WORLD_SHARE)), world.radius};
+    return (lane_rotations){first3(q), q[3],
+                            lane_div(splat(2), lane_add_product(dot3(first3(q), first3(q)), q[3], q[3]))};
 }
 
-// Takes rays all the way into their objects' local spaces. `slack` is as in prepare_slabs, but in the world's units.
-ALWAYS_INLINE lane_rays rays_to_local(lane_rays world, const void *objects, float slack) {
-    lane_rays rays = unrotate_rays(world, objects);
+ALWAYS_INLINE lanes3 unrotate(const lane_rotations *rotations, lanes3 v) {
+    lanes3 t = mul3(cross3(v, rotations->axis), rotations->factor);
+    return sub3(add_scaled3(v, t, rotations->w), cross3(rotations->axis, t));
+}
+
+// Takes rays into the space of their objects' positions and rotations. The size that comes out is only what M needs
+// beyond the coordinates.
+ALWAYS_INLINE lane_rays unrotate_rays(lane_rays world, const lane_rotations *rotations, const void *objects) {
+    lanes position[4];
+    gather_fields(objects, offsetof(hot_data, position), position);
+    lanes3 offset = sub3(world.from, first3(position));
+    lanes size = lane_mul(lane_add(magnitude3(offset), magnitude3(world.move)), splat(ROTATION_DRIFT));
+    return (lane_rays){unrotate(rotations, offset), unrotate(rotations, world.move),
+                       lane_add_product(size, world.size, splat(WORLD_SHARE))};
+}
+
+// A cube's corner is the square root of 3 from its centre. The rest of this covers the leads' own drift, since they are
+// at most 16 radii.
+#define ROTATED_CUBE 1.74f
+
+// Takes rays all the way into their objects' local spaces, and their leads too unless that is null. `slack` is as in
+// prepare_slabs, but in the world's units.
+ALWAYS_INLINE lane_rays rays_to_local(lane_rays world, lane_leads *leads, const void *objects, float slack) {
+    lane_rotations rotations = gather_rotations(objects);
+    lane_rays rays = unrotate_rays(world, &rotations, objects);
     lanes scale[4];
     gather_fields(objects, offsetof(hot_data, scale), scale);
     lanes3 inverse = {lane_div(splat(1), scale[0]), lane_div(splat(1), scale[1]), lane_div(splat(1), scale[2])};
     lanes3 from = product3(rays.from, inverse), move = product3(rays.move, inverse);
     lanes coordinates = lane_max(magnitude3(from), magnitude3(add_scaled3(from, move, splat(1))));
+    if (leads) {
+        lanes growth =
+            lane_select(lane_less(splat(0), magnitude3(rotations.axis)), splat(ROTATED_CUBE), splat(1 + 0x1p-10f));
+        *leads = (lane_leads){product3(unrotate(&rotations, leads->start), inverse),
+                              product3(unrotate(&rotations, leads->end), inverse),
+                              lane_mul(lane_mul(leads->radius, growth), magnitude3(inverse))};
+    }
     return (lane_rays){from, move,
-                       lane_add_product(coordinates, lane_add(rays.size, splat(slack)), magnitude3(inverse)),
-                       lane_mul(rays.radius, magnitude3(inverse))};
+                       lane_add_product(coordinates, lane_add(rays.size, splat(slack)), magnitude3(inverse))};
 }
 
 // Three bytes as the word that holds them in memory.
@@ -89,16 +145,30 @@ ALWAYS_INLINE lanes3 permuted(lanes3 v, lane_mask is_x, lane_mask is_z, lane_mas
 
 // prepare_slabs and prepare_shear across lanes. `prepared` is an array of pointers, and each ray is `offset` bytes on
 // from its pointer.
-ALWAYS_INLINE void prepare_rays(lane_rays rays, const void *prepared, size_t offset) {
+// With `leads` the slabs are those of a box that holds the ray wherever it is along them. That takes a few more
+// roundings, so M is doubled.
+ALWAYS_INLINE void prepare_rays(lane_rays rays, const lane_leads *leads, const void *prepared, size_t offset) {
     const lanes from[3] = {rays.from.x, rays.from.y, rays.from.z}, by[3] = {rays.move.x, rays.move.y, rays.move.z};
-    lanes size = lane_add(lane_add(rays.size, rays.radius), splat(LEAST_MAGNITUDE)), inverse[3], near[3], far[3];
+    lanes size = lane_add(rays.size, splat(LEAST_MAGNITUDE)), inverse[3], near[3], far[3];
     lanes near_rows = splat_bytes(0, 2 * NODE_ROW, 4 * NODE_ROW);
+    if (leads)
+        size = lane_mul(
+            lane_add(size, lane_add(lane_max(magnitude3(leads->start), magnitude3(leads->end)), leads->radius)),
+            splat(2));
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
-        lanes sign = lane_sign(by[axis]), pad = lane_or(lane_add_product(rays.radius, size, splat(SLAB_PAD)), sign);
-        inverse[axis] = lane_div(splat(1), lane_at_least(by[axis], lane_mul(size, splat(LEAST_MOVE))));
-        near[axis] = lane_mul(lane_sub(lane_negate(pad), from[axis]), inverse[axis]);
-        far[axis] = lane_mul(lane_sub(pad, from[axis]), inverse[axis]);
+        lanes centre = from[axis], move = by[axis], pad = lane_mul(size, splat(leads ? 2 * SLAB_PAD : SLAB_PAD));
+        if (leads) {
+            lanes first = lane_mul(component3(leads->start, axis), splat(0.5f)),
+                  last = lane_mul(component3(leads->end, axis), splat(0.5f));
+            centre = lane_add(centre, first);
+            move = lane_add(move, lane_sub(last, first));
+            pad = lane_add(pad, lane_add(lane_max_abs(first, last), leads->radius));
+        }
+        pad = lane_or(pad, lane_sign(move));
+        inverse[axis] = lane_div(splat(1), lane_at_least(move, lane_mul(size, splat(LEAST_MOVE))));
+        near[axis] = lane_mul(lane_sub(lane_negate(pad), centre), inverse[axis]);
+        far[axis] = lane_mul(lane_sub(pad, centre), inverse[axis]);
         near_rows = lane_or(near_rows, lane_where(lane_less(inverse[axis], splat(0)),
                                                   splat_bytes(axis == 0 ? NODE_ROW : 0, axis == 1 ? NODE_ROW : 0,
                                                               axis == 2 ? NODE_ROW : 0)));

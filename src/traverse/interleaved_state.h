@@ -8,48 +8,56 @@
 enum {
     STEP_TRANSFORM = 2, // Into the local space of the object that it has just reached
     STEP_NARROW = 3,    // The narrow phase, for the lanes of a leaf that were a maybe
-    STEP_CHOOSE = 4,    // Only to choose its next child
     STEP_CACHED = 5,    // To the leaf that blocked it last time
     STEP_BLOCKED = 6,
     STEP_DONE = NO_CHILD >> KIND_SHIFT,
     STEP_COUNT = CHILD_KIND_COUNT,
 };
 
-// The loop is compiled for each of these. Any-hit rays take their children in the order of the stack, and the others by
-// entry time.
+// The loop is compiled for each of these. Any-hit rays take a node's children likeliest first, and the others nearest
+// first.
 typedef enum walk_mode { ANY_RAYS, CLOSEST_RAYS, SWEEPS } walk_mode;
 
-// A walk whose stack grows past this is finished singly. A sweep's state is large, so fewer are in flight.
-enum { STACK_ROOM = 32, SWEEP_WALKS = MAX_WALKS / 2, LIST_ROOM = 64 };
+// A walk whose stack grows past this is finished singly.
+enum { STACK_ROOM = 28 };
+
+// The more state a walk has, the fewer fit the stack that a job may use.
+enum { CLOSEST_WALKS = 32, SWEEP_WALKS = 16 };
+
+ALWAYS_INLINE uint32_t walk_count(walk_mode mode) {
+    return mode == ANY_RAYS ? MAX_WALKS : mode == CLOSEST_RAYS ? CLOSEST_WALKS : SWEEP_WALKS;
+}
 
 typedef struct walk {
     _Alignas(CACHE_LINE) traversal_ray in_world;
-    // Launching writes rows of four words, from here to `pending`.
+    // Launching writes these as two rows of four words.
     uint32_t height;
-    uint32_t index;      // Of the object that it is in
-    uint32_t floor;      // The height below which the stack has the world's children, and not the shape's
-    uint32_t later_root; // A BVH to walk when the stack is empty, or NO_CHILD
+    uint32_t index; // Of the object that it is in
     uint32_t pass_entity, target_entity;
-    uint32_t is_usual; // Its filter needs no lookups, and bars no more than every trace's
-    float before; // Of an any-hit ray: the exact time at which it meets its target, or negative until that is known
     pending_trace pending;
 
     traversal_ray *in_shape; // Either `in_world` or `local`
     const char *nodes;       // Of the shape
-    traversal_ray local;
     const volley_shape *shape;
     const hot_data *object;
+    traversal_ray local;
 
     // The bottom of the stack is NO_CHILD, whose kind is STEP_DONE.
     uint32_t stack[STACK_ROOM + WIDTH];
-    float entry_times[STACK_ROOM + WIDTH];
+    union {
+        struct {          // Of an any-hit ray
+            float share;  // Of the clearance that it seeks, what is left so far; or 0
+            float before; // The exact time at which it meets its target, if it KNOWS_TARGET
+            float unused[2];
+            ray_leads leads[2]; // Of that clearance: in the world, and in local space
+        };
+        float entry_times[STACK_ROOM + WIDTH]; // Of the others' children
+    };
 } walk;
 
 // A walk is known by its offset in bytes, which saves multiplying.
-typedef uint16_t walk_id;
-static_assert(MAX_WALKS * sizeof(walk) <= UINT16_MAX, "A walk's offset fits its id");
-static_assert(MAX_WALKS < (int)LIST_ROOM && MAX_WALKS % WIDTH == 0,
-              "A list's length fits the low bits of its end, and it can be padded");
+typedef uint32_t walk_id;
+static_assert(MAX_WALKS % WIDTH == 0, "A list of walks can be padded to whole registers");
 
 typedef struct sweep_state {
     trace trace;
@@ -58,11 +66,13 @@ typedef struct sweep_state {
 } sweep_state;
 
 typedef struct interleaved {
-    walk walks[MAX_WALKS];
-    uint32_t list_ends[STEP_COUNT];
-    walk_id lists[STEP_COUNT * LIST_ROOM]; // Of the walks that wait for each step
-    walk_id idle[MAX_WALKS];
+    walk *walks;
+    walk_id lists[STEP_COUNT][MAX_WALKS + WIDTH]; // Of the walks that wait for each step
+    uint32_t ranks[STEP_COUNT];                   // Each list's length times STEP_COUNT, plus its step
+    walk_id idle[2 * MAX_WALKS];
     uint32_t idle_count;
+    pending_trace *abandoned; // Room for 2 * MAX_WALKS
+    uint32_t abandoned_count;
     const trace_list *list;
     const snapshot *state;
     uint32_t roots[BVH_COUNT];
@@ -90,9 +100,47 @@ ALWAYS_INLINE uint32_t *leaf_lanes(walk *walk) {
     return &walk->stack[walk->height];
 }
 
-ALWAYS_INLINE void wait_for(interleaved *self, size_t step, size_t id) {
-    assert(self->list_ends[step] % LIST_ROOM < MAX_WALKS);
-    self->lists[self->list_ends[step]++] = (walk_id)id;
+// The walks that take a step together, and the step that each needs next.
+typedef struct cohort {
+    _Alignas(CACHE_LINE) walk_id ids[MAX_WALKS];
+    uint32_t next_steps[MAX_WALKS]; // Each is a bit
+    uint32_t count;
+} cohort;
+
+// It copies all that a list can hold, which is quicker than a loop whose end is mispredicted. So do the loops of
+// `deal`.
+ALWAYS_INLINE void copy_ids(walk_id *to, const walk_id *from) {
+    UNROLLED
+    for (uint32_t first = 0; first < MAX_WALKS; first += LANES)
+        lane_store(to + first, lane_load(from + first));
+}
+
+// Lists each walk for its next step, a register of walks at a time. Appending them singly would make each wait for the
+// list's length that the one before it stored.
+ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) {
+    lanes steps[MAX_WALKS / LANES], present = splat_bits(0);
+    UNROLLED
+    for (uint32_t first = 0; first < walk_count(mode); first += LANES) {
+        lane_mask used = lane_less_bits(lane_numbers(first), splat_bits(walks->count));
+        steps[first / LANES] = lane_where(used, lane_load(walks->next_steps + first));
+        present = lane_or(present, steps[first / LANES]);
+    }
+    uint32_t words[LANES], all = 0;
+    lane_store(words, present);
+    UNROLLED
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        all |= words[lane];
+    FOR_EACH_BIT (step, all) {
+        size_t length = self->ranks[step] / STEP_COUNT;
+        UNROLLED
+        for (size_t first = 0; first < walk_count(mode); first += LANES) {
+            uint32_t chosen = mask_bits(lane_same_bits(steps[first / LANES], splat_bits(1u << step)));
+            lane_store_chosen(&self->lists[step][length], lane_load(walks->ids + first), chosen);
+            length += count_lanes(chosen);
+        }
+        assert(length <= MAX_WALKS);
+        self->ranks[step] = (uint32_t)(length * STEP_COUNT + step);
+    }
 }
 
 ALWAYS_INLINE void set_t_max(walk *walk, float t_max) {
@@ -102,84 +150,78 @@ ALWAYS_INLINE void set_t_max(walk *walk, float t_max) {
 // Leaves the walk to the single walk, which has no limit on its stack and also knows lists of the only objects.
 ALWAYS_INLINE void abandon(walk *walk) {
     walk->pending.flags |= WALKS_SINGLY;
-    walk->pending.radius = 0;
-    walk->height = walk->floor = 1;
-    walk->later_root = NO_CHILD;
-}
-
-// A walk goes on to the nearest of this many of its latest children. Few have more waiting than eight.
-enum { NEAREST_OF = (LANES + 7) / 8 * 8 };
-
-// Among `count` entry times, the place of the least that is within t_max; NEAREST_OF if there is none.
-ALWAYS_INLINE uint32_t earliest_of(const float *entry_times, uint32_t count, float t_max) {
-    lanes times[NEAREST_OF / LANES], least = splat(t_max);
-    uint32_t earliest = 1u << NEAREST_OF;
-    UNROLLED
-    for (uint32_t first = 0; first < NEAREST_OF; first += LANES) {
-        times[first / LANES] = lane_select(lanes_below(first, count), lane_load(entry_times + first), splat(INFINITY));
-        least = lane_min(least, times[first / LANES]);
-    }
-    least = lane_least(least);
-    UNROLLED
-    for (uint32_t first = 0; first < NEAREST_OF; first += LANES)
-        earliest |= mask_bits(lane_at_most(times[first / LANES], least)) << first;
-    return lowest_bit(earliest);
+    walk->height = 1;
 }
 
 ALWAYS_INLINE uint32_t choose(bool which, uint32_t then, uint32_t otherwise) {
     return otherwise ^ ((then ^ otherwise) & (0 - (uint32_t)which));
 }
 
-// Brings the nearest of each walk's latest children to the top, and those of its shape before any of the world's. If
-// even the nearest is entered after t_max, all of them go: this is the early-out. Finding and taking are separate
-// loops, so that no walk waits for the one before.
-static NEVER_INLINE void choose_nearest(interleaved *self, const walk_id *ids, uint32_t count) {
-    uint32_t places[MAX_WALKS], bottoms[MAX_WALKS], dropped = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const walk *walk = walk_at(self, ids[i]);
-        uint32_t floor = walk->height > walk->floor ? walk->floor : 1, searched = walk->height - floor;
-        searched = searched < NEAREST_OF ? searched : NEAREST_OF;
-        bottoms[i] = walk->height - searched;
-        places[i] = earliest_of(walk->entry_times + bottoms[i], searched, walk->in_world.t_max);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        size_t id = ids[i], step = STEP_CHOOSE;
-        walk *walk = walk_at(self, id);
-        if (places[i] < NEAREST_OF) {
-            uint32_t place = bottoms[i] + places[i], last = walk->height - 1, child = walk->stack[place];
-            walk->stack[place] = walk->stack[last];
-            walk->entry_times[place] = walk->entry_times[last];
-            step = kind_of(walk->stack[last] = child);
-        } else {
-            dropped += walk->height - bottoms[i];
-            walk->height = bottoms[i];
-            if (walk->height == 1) {
-                step = kind_of(walk->stack[walk->height++] = walk->later_root);
-                walk->later_root = NO_CHILD;
-            }
-        }
-        wait_for(self, step, id);
-    }
-    self->list->stats->early_outs += dropped;
+// The step of a walk that is to go on to the child on top of its stack.
+ALWAYS_INLINE uint32_t onward(walk *walk) {
+    return 1u << kind_of(*top_of(walk));
 }
 
-// The walks of a step that are to go on to another child.
-typedef struct onward {
-    walk_id ids[MAX_WALKS];
+// The children that some walks have just pushed, where they are to be put in order.
+typedef struct pushed_children {
+    _Alignas(CACHE_LINE) uint32_t counts[MAX_WALKS + 1];
+    uint32_t *firsts[MAX_WALKS + 1];
     uint32_t count;
-} onward;
+} pushed_children;
 
-// An any-hit ray is listed for its next step at once. The others are, by go_on, when all of a step's walks are there.
-ALWAYS_INLINE void send_on(interleaved *self, onward *later, size_t id, walk_mode mode) {
-    if (mode == ANY_RAYS)
-        wait_for(self, kind_of(*top_of(walk_at(self, id))), id);
-    else
-        later->ids[later->count++] = (walk_id)id;
+// Puts each walk's nearest child on top, and the next nearest below it. The walks are sorted a register at a time, one
+// in each lane, by Batcher's network for eight. Few nodes have more children crossed, and any further ones stay as they
+// are.
+static NEVER_INLINE void sort_children(pushed_children *pushed) {
+    enum { SORTED = 8, TIMES = offsetof(walk, entry_times) - offsetof(walk, stack) };
+    static const uint8_t pairs[19][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6}, {5, 7}, {1, 2}, {5, 6},
+                                         {0, 4}, {1, 5}, {2, 6}, {3, 7}, {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
+    PAD_TO_LANES(pushed->counts, pushed->count);
+    PAD_TO_LANES(pushed->firsts, pushed->count);
+    for (uint32_t first = 0; first < pushed->count; first += LANES) {
+        lanes children[SORTED], times[SORTED];
+        UNROLLED
+        for (size_t i = 0; i < SORTED; i += 4) {
+            gather_fields(pushed->firsts + first, 4 * i, children + i);
+            gather_fields(pushed->firsts + first, 4 * i + TIMES, times + i);
+        }
+        UNROLLED
+        for (uint32_t i = 2; i < SORTED; i++)
+            times[i] =
+                lane_select(lane_less_bits(splat_bits(i), lane_load(pushed->counts + first)), times[i], splat(-1));
+        UNROLLED
+        for (int i = 0; i < 19; i++) {
+            const uint32_t below = pairs[i][0], above = pairs[i][1];
+            lanes difference =
+                lane_where(lane_after(times[above], times[below]), lane_xor(children[below], children[above]));
+            lanes later = lane_later(times[below], times[above]);
+            times[above] = lane_earlier(times[below], times[above]);
+            times[below] = later;
+            children[below] = lane_xor(children[below], difference);
+            children[above] = lane_xor(children[above], difference);
+        }
+        UNROLLED
+        for (size_t i = 0; i < SORTED; i += 4) {
+            scatter_fields(pushed->firsts + first, 4 * i, children[i], children[i + 1], children[i + 2],
+                           children[i + 3]);
+            scatter_fields(pushed->firsts + first, 4 * i + TIMES, times[i], times[i + 1], times[i + 2], times[i + 3]);
+        }
+    }
 }
 
-ALWAYS_INLINE void go_on(interleaved *self, const onward *later, walk_mode mode) {
-    if (mode != ANY_RAYS)
-        choose_nearest(self, later->ids, later->count);
+// Drops the children that are entered after t_max, and returns how many. This is the early-out.
+ALWAYS_INLINE uint32_t drop_later_children(walk *walk) {
+    uint32_t height = walk->height, kept = 0;
+    for (uint32_t first = 0; first < height; first += LANES) {
+        lanes times = lane_load(walk->entry_times + first);
+        uint32_t chosen = mask_bits(mask_and(lane_at_most(times, splat(walk->in_world.t_max)),
+                                             lane_less_bits(lane_numbers(first), splat_bits(height))));
+        lane_store_chosen(walk->stack + kept, lane_load(walk->stack + first), chosen);
+        lane_store_chosen(walk->entry_times + kept, times, chosen);
+        kept += count_lanes(chosen);
+    }
+    walk->height = kept;
+    return height - kept;
 }
 
 #endif

@@ -2,52 +2,96 @@
 #ifndef VOLLEY_TRAVERSE_INTERLEAVED_STEPS_H
 #define VOLLEY_TRAVERSE_INTERLEAVED_STEPS_H
 
+#include "simd/clearance.h"
 #include "simd/leaves.h"
 #include "traverse/interleaved_state.h"
 
 // ---- Nodes
 
-// Replaces the top of the stack with the node's children that the ray crosses.
-ALWAYS_INLINE void push_children(walk *walk, const traversal_ray *ray, const node *node, walk_mode mode) {
-    size_t height = (size_t)walk->height - 1;
-    uint32_t crossed[WIDTH / LANES];
-    lanes times[WIDTH / LANES];
+ALWAYS_INLINE void push_children(walk *walk, const node *node, const uint32_t crossed[WIDTH / LANES],
+                                 const float *entry_times, pushed_children *pushed, walk_mode mode) {
+    size_t height = walk->height, first_pushed = height;
     FOR_EACH_LANE_GROUP (first) {
-        crossed[first / LANES] = intersect_node_lanes(ray, node, first, &times[first / LANES]);
-    }
-    FOR_EACH_LANE_GROUP (first) {
-        lane_store_chosen(&walk->stack[height], lane_load(&node->children[first]), crossed[first / LANES]);
+        uint32_t chosen = crossed[first / LANES];
+        lane_store_chosen(&walk->stack[height], lane_load(&node->children[first]), chosen);
         if (mode != ANY_RAYS)
-            lane_store_chosen(&walk->entry_times[height], times[first / LANES], crossed[first / LANES]);
-        height += count_lanes(crossed[first / LANES]);
+            lane_store_chosen(&walk->entry_times[height], lane_load(entry_times + first), chosen);
+        height += count_lanes(chosen);
     }
     walk->height = (uint32_t)height;
+    if (mode != ANY_RAYS) {
+        pushed->firsts[pushed->count] = walk->stack + first_pushed;
+        pushed->counts[pushed->count] = (uint32_t)(height - first_pushed);
+        pushed->count += height - first_pushed > 1;
+    }
     if (height > STACK_ROOM)
         abandon(walk);
 }
 
-ALWAYS_INLINE void open_nodes(interleaved *self, child_kind kind, const walk_id *ids, uint32_t count, walk_mode mode) {
+ALWAYS_INLINE void go_on_from_nodes(interleaved *self, cohort *walks, pushed_children *pushed, walk_mode mode) {
+    const size_t count = walks->count;
+    if (mode != ANY_RAYS)
+        sort_children(pushed);
+    for (size_t i = 0; mode != ANY_RAYS && i < count; i++)
+        walks->next_steps[i] = onward(walk_at(self, walks->ids[i]));
+    self->list->stats->nodes += count;
+}
+
+// A node's test and its pushes are separate loops. Together they would make too long a chain for the processor to
+// overlap.
+ALWAYS_INLINE void open_nodes(interleaved *self, child_kind kind, cohort *walks, walk_mode mode) {
+    const size_t count = walks->count;
     char *const *pool = self->state->bvhs[0].chunks; // Both of the world's BVHs have their nodes there
-    for (const walk_id *id = ids; id < ids + count; id++) {
-        walk *walk = walk_at(self, *id);
-        uint32_t child = *top_of(walk);
-        if (kind == WORLD_NODE) {
+    pushed_children pushed;
+    pushed.count = 0;
+    const node *nodes[MAX_WALKS];
+    uint32_t crossed[MAX_WALKS][WIDTH / LANES];
+    _Alignas(CACHE_LINE) float times[MAX_WALKS][WIDTH];
+    for (size_t i = 0; i < count; i++) {
+        walk *walk = walk_at(self, walks->ids[i]);
+        uint32_t child = walk->stack[--walk->height];
+        nodes[i] =
+            kind == WORLD_NODE ? &block_in(pool, child)->node : (const node *)walk->nodes + (child & CHILD_INDEX);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const walk *walk = walk_at(self, walks->ids[i]);
+        FOR_EACH_LANE_GROUP (first) {
+            lanes entry_times;
+            crossed[i][first / LANES] = intersect_node_lanes(kind == WORLD_NODE ? &walk->in_world : walk->in_shape,
+                                                             nodes[i], first, &entry_times);
             if (mode != ANY_RAYS)
-                walk->floor = 1;
-            push_children(walk, &walk->in_world, &block_in(pool, child)->node, mode);
-        } else if (kind == SHAPE_NODE) {
-            push_children(walk, walk->in_shape, (const node *)walk->nodes + (child & CHILD_INDEX), mode);
-        } else {
-            _Alignas(CACHE_LINE) node patches;
-            unpack_tile(walk->shape->grid, child & CHILD_INDEX, &patches);
-            push_children(walk, walk->in_shape, &patches, mode);
+                lane_store(&times[i][first], entry_times);
         }
     }
-    self->list->stats->nodes += count;
-    if (mode != ANY_RAYS)
-        choose_nearest(self, ids, count);
-    for (const walk_id *id = ids; mode == ANY_RAYS && id < ids + count; id++)
-        send_on(self, NULL, *id, mode);
+    for (size_t i = 0; i < count; i++) {
+        walk *walk = walk_at(self, walks->ids[i]);
+        push_children(walk, nodes[i], crossed[i], times[i], &pushed, mode);
+        if (mode == ANY_RAYS)
+            walks->next_steps[i] = onward(walk);
+    }
+    go_on_from_nodes(self, walks, &pushed, mode);
+}
+
+ALWAYS_INLINE void open_tiles(interleaved *self, cohort *walks, walk_mode mode) {
+    const size_t count = walks->count;
+    pushed_children pushed;
+    pushed.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        walk *walk = walk_at(self, walks->ids[i]);
+        _Alignas(CACHE_LINE) node patches;
+        _Alignas(CACHE_LINE) float times[WIDTH];
+        uint32_t crossed[WIDTH / LANES];
+        unpack_tile(walk->shape->grid, walk->stack[--walk->height] & CHILD_INDEX, &patches);
+        FOR_EACH_LANE_GROUP (first) {
+            lanes entry_times;
+            crossed[first / LANES] = intersect_node_lanes(walk->in_shape, &patches, first, &entry_times);
+            lane_store(times + first, entry_times);
+        }
+        push_children(walk, &patches, crossed, times, &pushed, mode);
+        if (mode == ANY_RAYS)
+            walks->next_steps[i] = onward(walk);
+    }
+    go_on_from_nodes(self, walks, &pushed, mode);
 }
 
 // ---- Objects
@@ -61,22 +105,20 @@ static NEVER_INLINE bool admits_unusual(const interleaved *self, const walk *wal
 
 // Filters the object, and replaces it on the stack with a child of its shape. A ray needs no transform if it is in the
 // shape's space already.
-ALWAYS_INLINE void reach_object(interleaved *self, size_t id, const hot_data *object, uint32_t index, uint32_t child,
-                                walk_mode mode) {
-    walk *walk = walk_at(self, id);
+ALWAYS_INLINE uint32_t reach_object(interleaved *self, walk *walk, const hot_data *object, uint32_t index,
+                                    uint32_t child, walk_mode mode) {
     bool admitted = (object->contents & walk->in_world.mask) && child != NO_CHILD &&
                     !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED));
     // Nothing of a ray's target comes strictly before the target.
     if (object->entity)
         admitted &=
             (object->entity != walk->pass_entity) & ((mode == SWEEPS) | (object->entity != walk->target_entity));
-    if (!admitted || (!walk->is_usual && !admits_unusual(self, walk, object, index))) {
+    if (!admitted || ((walk->pending.flags & UNUSUAL_FILTER) && !admits_unusual(self, walk, object, index))) {
         // A clearance must hold for other filters too.
-        if (object->flags & VOLLEY_OBJECT_LEVEL)
-            walk->pending.radius = 0;
+        if (mode == ANY_RAYS && (object->flags & VOLLEY_OBJECT_LEVEL))
+            walk->share = 0;
         walk->height--;
-        wait_for(self, mode == ANY_RAYS ? (size_t)kind_of(*top_of(walk)) : STEP_CHOOSE, id);
-        return;
+        return onward(walk);
     }
     const volley_shape *shape = object->shape;
     bool in_world = mode != SWEEPS && (object->flags & OBJECT_IN_WORLD_SPACE);
@@ -87,28 +129,31 @@ ALWAYS_INLINE void reach_object(interleaved *self, size_t id, const hot_data *ob
     walk->shape = shape;
     walk->object = object;
     walk->index = index;
-    if (mode != ANY_RAYS)
-        walk->floor = walk->height - 1;
     *top_of(walk) = child;
-    wait_for(self, in_place ? (size_t)kind_of(child) : STEP_TRANSFORM, id);
+    return 1u << (in_place ? (uint32_t)kind_of(child) : STEP_TRANSFORM);
 }
 
-ALWAYS_INLINE void reach_objects(interleaved *self, const walk_id *ids, uint32_t count, walk_mode mode) {
+ALWAYS_INLINE void reach_objects(interleaved *self, cohort *walks, walk_mode mode) {
+    const uint32_t count = walks->count;
     const table hot = self->state->hot;
     const hot_data *objects[MAX_WALKS];
     for (uint32_t i = 0; i < count; i++)
-        PREFETCH(objects[i] = hot_in(&hot, *top_of(walk_at(self, ids[i])) & CHILD_INDEX));
-    for (uint32_t i = 0; i < count; i++)
-        reach_object(self, ids[i], objects[i], *top_of(walk_at(self, ids[i])) & CHILD_INDEX,
-                     objects[i]->shape->bvh.root, mode);
+        PREFETCH(objects[i] = hot_in(&hot, *top_of(walk_at(self, walks->ids[i])) & CHILD_INDEX));
+    for (uint32_t i = 0; i < count; i++) {
+        walk *walk = walk_at(self, walks->ids[i]);
+        walks->next_steps[i] =
+            reach_object(self, walk, objects[i], *top_of(walk) & CHILD_INDEX, objects[i]->shape->bvh.root, mode);
+    }
 }
 
-ALWAYS_INLINE void reach_cached_leaves(interleaved *self, const walk_id *ids, uint32_t count, walk_mode mode) {
+ALWAYS_INLINE void reach_cached_leaves(interleaved *self, cohort *walks, walk_mode mode) {
+    const uint32_t count = walks->count;
     static const hot_data gone;
     for (uint32_t i = 0; i < count; i++) {
-        const pending_trace *pending = &walk_at(self, ids[i])->pending;
-        const hot_data *object = cached_object(self->state, pending);
-        reach_object(self, ids[i], object ? object : &gone, pending->object, pending->leaf, mode);
+        walk *walk = walk_at(self, walks->ids[i]);
+        primitive_slot slot;
+        const hot_data *object = cached_object(self->list, &walk->pending, &slot);
+        walks->next_steps[i] = reach_object(self, walk, object ? object : &gone, slot.object, slot.leaf, mode);
     }
 }
 
@@ -130,89 +175,120 @@ ALWAYS_INLINE void point_to_walks(interleaved *self, const walk_id *ids, walk_po
     }
 }
 
-static NEVER_INLINE void transform_rays(interleaved *self, walk_id *ids, uint32_t count) {
-    PAD_TO_LANES(ids, count);
+static NEVER_INLINE void transform_rays(interleaved *self, cohort *walks, bool seeking) {
+    const uint32_t count = walks->count;
+    PAD_TO_LANES(walks->ids, count);
     for (uint32_t first = 0; first < count; first += LANES) {
         walk_pointers at;
-        lanes pending[4];
-        point_to_walks(self, ids + first, &at);
-        gather_fields(at.walks, offsetof(walk, pending.t_definite), pending);
-        lane_rays rays = gather_rays(at.rays);
-        rays.radius = pending[PENDING_ROW(radius) % 4];
-        prepare_rays(rays_to_local(rays, at.objects, SHAPE_SLACK * self->state->reach), at.walks,
-                     offsetof(walk, local));
+        lanes start[4], end[4];
+        point_to_walks(self, walks->ids + first, &at);
+        lanes share = splat(0);
+        if (seeking) {
+            gather_fields(at.walks, offsetof(walk, share), start);
+            share = start[0];
+        }
+        float slack = SHAPE_SLACK * self->state->reach;
+        if (!mask_bits(lane_less(splat(0), share))) {
+            prepare_rays(rays_to_local(gather_rays(at.rays), NULL, at.objects, slack), NULL, at.walks,
+                         offsetof(walk, local));
+            continue;
+        }
+        gather_fields(at.walks, offsetof(walk, leads[0].start), start);
+        gather_fields(at.walks, offsetof(walk, leads[0].end), end);
+        lane_leads leads = leads_where(lane_less(splat(0), share), (lane_leads){first3(start), first3(end), start[3]});
+        lane_rays rays = rays_to_local(gather_rays(at.rays), &leads, at.objects, slack);
+        prepare_rays(rays, &leads, at.walks, offsetof(walk, local));
+        scatter_leads(&leads, at.walks, offsetof(walk, leads[1]));
     }
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
+        walk *walk = walk_at(self, walks->ids[i]);
         memcpy(&walk->local, &walk->in_world, offsetof(traversal_ray, flags));
-        send_on(self, NULL, ids[i], ANY_RAYS);
+        walks->next_steps[i] = onward(walk);
     }
 }
 
-static void transform_sweeps(interleaved *self, walk_id *ids, uint32_t count) {
+static void transform_sweeps(interleaved *self, cohort *walks) {
+    const uint32_t count = walks->count;
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
-        sweep_state *sweep = sweep_of(self, ids[i]);
+        walk *walk = walk_at(self, walks->ids[i]);
+        sweep_state *sweep = sweep_of(self, walks->ids[i]);
         transform transform;
         transform_of(walk->object, &transform);
         vl_prepare_for_shape(&sweep->trace.search, walk->object, &transform, &walk->local, &sweep->outline);
-        wait_for(self, kind_of(*top_of(walk)), ids[i]);
+        walks->next_steps[i] = onward(walk);
     }
 }
 
 // ---- Leaves
 
-ALWAYS_INLINE void follow_verdict(interleaved *self, onward *later, size_t id, lane_verdict verdict, walk_mode mode) {
-    walk *walk = walk_at(self, id);
-    if (!verdict.maybe) {
-        walk->height--;
-        send_on(self, later, id, mode);
-        return;
-    }
+// Takes a walk whose leaf has been popped, and its next step if that is missed. If it is not, the leaf is put back.
+ALWAYS_INLINE void follow_verdict(walk *walk, lane_verdict verdict, uint32_t *next_step, walk_mode mode) {
     bool blocked = mode == ANY_RAYS && verdict.definite;
-    *leaf_lanes(walk) = blocked ? verdict.definite : verdict.maybe;
-    wait_for(self, blocked ? STEP_BLOCKED : STEP_NARROW, id);
+    assert(verdict.maybe || !blocked);
+    walk->height += verdict.maybe != 0;
+    *leaf_lanes(walk) = choose(blocked, verdict.definite, verdict.maybe);
+    *next_step = choose(verdict.maybe != 0, choose(blocked, 1u << STEP_BLOCKED, 1u << STEP_NARROW), *next_step);
 }
 
-// Whether a leaf leaves the walk its clearance, or half of it. If not, the walk goes on without one. Only the level
-// counts.
+#define LEAST_CLEARANCE_SHARE (1.0f / 6)
+
+// Shrinks a walk's clearance to what a leaf leaves of it, and returns whether any is left. Only the level counts. Too
+// small a one would be outgrown at once, so it is given up.
 static NEVER_INLINE bool keeps_clearance(walk *walk, child_kind kind, uint32_t leaf) {
-    const hot_data *object = walk->object;
-    if (!(object->flags & VOLLEY_OBJECT_LEVEL))
+    if (!(walk->object->flags & VOLLEY_OBJECT_LEVEL))
         return false;
-    float to_local =
-        (1 + 0x1p-22f) / min_f(min_f(fabsf(object->scale.x), fabsf(object->scale.y)), fabsf(object->scale.z));
-    float *radius = &walk->pending.radius, least = *radius * 0.4f;
-    for (; *radius > least; *radius *= 0.5f)
-        if (!comes_near_leaf(kind, walk->in_shape, *radius * to_local, walk->shape, leaf))
-            return true;
-    *radius = 0;
-    return false;
+    float share = share_of_clearance(kind, walk->in_shape, &walk->leads[walk->in_shape == &walk->local], walk->shape,
+                                     leaf, walk->share);
+    walk->share = share > LEAST_CLEARANCE_SHARE ? share : 0;
+    return share > 0;
 }
 
-ALWAYS_INLINE void test_ray_leaves(interleaved *self, child_kind kind, const walk_id *ids, uint32_t count,
-                                   walk_mode mode) {
-    onward later;
-    later.count = 0;
-    for (const walk_id *id = ids; id < ids + count; id++) {
-        walk *walk = walk_at(self, *id);
-        uint32_t leaf = *top_of(walk) & CHILD_INDEX;
-        lane_verdict verdict = {0, 0};
-        if (mode != ANY_RAYS || walk->pending.radius == 0 || !keeps_clearance(walk, kind, leaf))
-            verdict = intersect_leaf(kind, walk->in_shape, walk->shape, leaf);
-        follow_verdict(self, &later, *id, verdict, mode);
+// The walks are sorted from one list into the next without a branch: those that seek a clearance, those to be tested,
+// and those that the first part of the test has left some maybes.
+ALWAYS_INLINE void test_ray_leaves(interleaved *self, child_kind kind, cohort *walks, walk_mode mode) {
+    const size_t count = walks->count;
+    uint32_t seeking[MAX_WALKS + 1], tested[MAX_WALKS + 1], leaves[MAX_WALKS];
+    lane_verdict verdicts[MAX_WALKS];
+    size_t seeking_count = 0, tested_count = 0, near_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        walk *walk = walk_at(self, walks->ids[i]);
+        leaves[i] = walk->stack[--walk->height] & CHILD_INDEX;
+        walks->next_steps[i] = onward(walk);
+        size_t seeks = mode == ANY_RAYS && walk->share > 0;
+        seeking[seeking_count] = tested[tested_count] = (uint32_t)i;
+        seeking_count += seeks;
+        tested_count += 1 - seeks;
     }
+    for (size_t i = 0; i < seeking_count; i++) {
+        tested[tested_count] = seeking[i];
+        tested_count += !keeps_clearance(walk_at(self, walks->ids[seeking[i]]), kind, leaves[seeking[i]]);
+    }
+    for (size_t i = 0; i < tested_count; i++) {
+        const walk *walk = walk_at(self, walks->ids[tested[i]]);
+        verdicts[i] = begin_leaf_test(kind, walk->in_shape, walk->shape, leaves[tested[i]]);
+    }
+    for (size_t i = 0; i < tested_count; i++) {
+        lane_verdict verdict = verdicts[near_count] = verdicts[i];
+        tested[near_count] = tested[i];
+        near_count += verdict.maybe != 0;
+    }
+    for (size_t i = 0; i < near_count; i++) {
+        const walk *walk = walk_at(self, walks->ids[tested[i]]);
+        lane_verdict verdict = end_leaf_test(kind, walk->in_shape, walk->shape, leaves[tested[i]], verdicts[i]);
+        verdicts[i] = (lane_verdict){verdict.maybe, mode == ANY_RAYS ? verdict.definite : 0};
+    }
+    for (size_t i = 0; i < near_count; i++)
+        follow_verdict(walk_at(self, walks->ids[tested[i]]), verdicts[i], &walks->next_steps[tested[i]], mode);
     self->list->stats->candidates += count;
-    go_on(self, &later, mode);
 }
 
-static NEVER_INLINE void test_convex_objects(interleaved *self, walk_id *ids, uint32_t count, uint32_t *maybes,
-                                             uint32_t *definites) {
-    PAD_TO_LANES(ids, count);
+static NEVER_INLINE void test_convex_objects(interleaved *self, cohort *walks, uint32_t *maybes, uint32_t *definites) {
+    const uint32_t count = walks->count;
+    PAD_TO_LANES(walks->ids, count);
     for (uint32_t first = 0; first < count; first += LANES) {
         walk_pointers at;
         lanes limits[4];
-        point_to_walks(self, ids + first, &at);
+        point_to_walks(self, walks->ids + first, &at);
         entry_bounds times = enter_convex_objects(at.rays, at.objects);
         gather_fields(at.walks, offsetof(walk, in_world.t_max), limits);
         lane_mask counts =
@@ -222,34 +298,35 @@ static NEVER_INLINE void test_convex_objects(interleaved *self, walk_id *ids, ui
     }
 }
 
-ALWAYS_INLINE void test_convex_leaves(interleaved *self, walk_id *ids, uint32_t count, walk_mode mode) {
+ALWAYS_INLINE void test_convex_leaves(interleaved *self, cohort *walks, walk_mode mode) {
+    const uint32_t count = walks->count;
     _Alignas(CACHE_LINE) uint32_t maybes[MAX_WALKS], definites[MAX_WALKS];
-    onward later;
-    later.count = 0;
-    test_convex_objects(self, ids, count, maybes, definites);
+    test_convex_objects(self, walks, maybes, definites);
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
-        if (walk->object->flags & VOLLEY_OBJECT_LEVEL)
-            walk->pending.radius = 0;
-        follow_verdict(self, &later, ids[i], (lane_verdict){maybes[i], definites[i]}, mode);
+        walk *walk = walk_at(self, walks->ids[i]);
+        if (mode == ANY_RAYS && (walk->object->flags & VOLLEY_OBJECT_LEVEL))
+            walk->share = 0;
+        walk->height--;
+        walks->next_steps[i] = onward(walk);
+        follow_verdict(walk, (lane_verdict){maybes[i], definites[i]}, &walks->next_steps[i], mode);
     }
     self->list->stats->candidates += count;
-    go_on(self, &later, mode);
 }
 
 // Tells a walk what its trace has found in the leaf on top of its stack.
-ALWAYS_INLINE void follow_trace(interleaved *self, onward *later, walk_id id, const trace *trace, walk_mode mode) {
-    walk *walk = walk_at(self, id);
+ALWAYS_INLINE uint32_t follow_trace(walk *walk, const trace *trace, walk_mode mode) {
     if (trace->search.t_max >= 0) {
-        set_t_max(walk, trace->search.t_max);
         walk->height--;
-        send_on(self, later, id, mode);
-    } else if (trace->best.outcome == VOLLEY_CLEAR) { // It starts inside its target
-        wait_for(self, STEP_DONE, id);
-    } else {
-        *leaf_lanes(walk) = 1u << trace->best.ref.slot.lane;
-        wait_for(self, STEP_BLOCKED, id);
+        if (trace->search.t_max < walk->in_world.t_max) {
+            set_t_max(walk, trace->search.t_max);
+            trace->search.stats->early_outs += mode == ANY_RAYS ? 0 : drop_later_children(walk);
+        }
+        return onward(walk);
     }
+    if (trace->best.outcome == VOLLEY_CLEAR) // It starts inside its target
+        return 1u << STEP_DONE;
+    *leaf_lanes(walk) = 1u << trace->best.ref.slot.lane;
+    return 1u << STEP_BLOCKED;
 }
 
 // An any-hit ray gets a trace only now, and finds its target exactly only the first time. That may shorten it, so it
@@ -257,35 +334,33 @@ ALWAYS_INLINE void follow_trace(interleaved *self, onward *later, walk_id id, co
 static void begin_late_trace(interleaved *self, walk *walk, trace *begun) {
     const volley_ray *ray = request_at(self->list, walk->pending.request);
     begin_trace(begun, self->state, &ray->filter, self->list->stats, ray->start, ray->end, true);
-    if (ray->filter.target_entity && walk->before < 0)
+    if (ray->filter.target_entity && !(walk->pending.flags & KNOWS_TARGET))
         vl_bound_by_target(begun);
     else if (ray->filter.target_entity)
         begun->search.t_max = min_f(begun->before = walk->before, 1);
     walk->before = begun->before;
-    walk->pending.radius = 0;
+    walk->pending.flags |= KNOWS_TARGET;
+    walk->share = 0;
 }
 
-ALWAYS_INLINE void narrow_rays(interleaved *self, const walk_id *ids, uint32_t count, walk_mode mode) {
-    onward later;
-    later.count = 0;
+ALWAYS_INLINE void narrow_rays(interleaved *self, cohort *walks, walk_mode mode) {
+    const uint32_t count = walks->count;
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
-        trace late, *trace = mode == ANY_RAYS ? &late : trace_of(self, ids[i], mode);
+        walk *walk = walk_at(self, walks->ids[i]);
+        trace late, *trace = mode == ANY_RAYS ? &late : trace_of(self, walks->ids[i], mode);
         if (mode == ANY_RAYS)
             begin_late_trace(self, walk, trace);
         vl_visit_lanes(&trace->search, walk->object, walk->index, *top_of(walk), *leaf_lanes(walk), NULL);
-        follow_trace(self, &later, ids[i], trace, mode);
+        walks->next_steps[i] = follow_trace(walk, trace, mode);
     }
-    go_on(self, &later, mode);
 }
 
 // A sweep's narrow phase outweighs all else, so it follows its kernel at once. The sweep of a bare point is a ray.
-ALWAYS_INLINE void test_sweep_leaves(interleaved *self, child_kind kind, const walk_id *ids, uint32_t count) {
-    onward later;
-    later.count = 0;
+ALWAYS_INLINE void test_sweep_leaves(interleaved *self, child_kind kind, cohort *walks) {
+    const uint32_t count = walks->count;
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
-        sweep_state *sweep = sweep_of(self, ids[i]);
+        walk *walk = walk_at(self, walks->ids[i]);
+        sweep_state *sweep = sweep_of(self, walks->ids[i]);
         search *search = &sweep->trace.search;
         float entry_times[MAX_LEAF_LANES];
         bool timed = kind != CONVEX_LEAF && search->mover;
@@ -295,37 +370,38 @@ ALWAYS_INLINE void test_sweep_leaves(interleaved *self, child_kind kind, const w
                                                : intersect_leaf(kind, &walk->local, walk->shape, leaf).maybe;
         if (maybe)
             vl_visit_lanes(search, walk->object, walk->index, *top_of(walk), maybe, timed ? entry_times : NULL);
-        follow_trace(self, &later, ids[i], &sweep->trace, SWEEPS);
+        walks->next_steps[i] = follow_trace(walk, &sweep->trace, SWEEPS);
     }
     self->list->stats->candidates += count;
-    go_on(self, &later, SWEEPS);
 }
 
 // ---- The end of a walk
 
-ALWAYS_INLINE void finish_walks(interleaved *self, bool blocked, const walk_id *ids, uint32_t count, walk_mode mode) {
+ALWAYS_INLINE void finish_walks(interleaved *self, bool blocked, cohort *walks, walk_mode mode) {
+    const uint32_t count = walks->count;
     const trace_list *list = self->list;
     const trace *traces[MAX_WALKS];
     uint32_t requests[MAX_WALKS], closest = 0;
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, ids[i]);
+        walk *walk = walk_at(self, walks->ids[i]);
         if (blocked) {
             list->stats->early_outs += walk->height - 2;
             finish_blocked(list, &walk->pending,
                            (primitive_slot){walk->index, *top_of(walk), lowest_bit(*leaf_lanes(walk))});
         } else if (walk->pending.flags & WALKS_SINGLY) {
-            vl_trace_singly(list, &walk->pending);
+            self->abandoned[self->abandoned_count++] = walk->pending;
         } else if (mode == ANY_RAYS || list->outcomes) {
-            finish_clear(list, &walk->pending);
+            finish_clear(list, &walk->pending, &walk->leads[0], mode == ANY_RAYS ? walk->share : 0);
         } else {
-            traces[closest] = trace_of(self, ids[i], mode);
+            traces[closest] = trace_of(self, walks->ids[i], mode);
             requests[closest++] = walk->pending.request;
         }
     }
     if (closest)
         list->write_hits(list, traces, requests, closest);
-    memcpy(self->idle + self->idle_count, ids, count * sizeof *ids);
+    copy_ids(self->idle + self->idle_count, walks->ids);
     self->idle_count += count;
+    walks->count = 0;
 }
 
 #endif

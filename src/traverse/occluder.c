@@ -6,70 +6,41 @@
 #define FLATNESS 0x1p-10
 #define LEAST_GAIN 0.1
 
+// Rounding the corner and the sides to float moves a point of the quad by u of the corner and up to 2u of each side.
+#define STORED_ROUNDING 0x1p-24
+
 // The narrow phase takes the ray into the object's local space in double precision. This share of the coordinates
-// covers that.
+// covers that, and the same noise here.
 #define TRANSFORM_NOISE 0x1p-40
 
-static void store_vector(float to[3], vec v) {
-    volley_vec3 rounded = narrow(v);
-    memcpy(to, &rounded, sizeof rounded);
-}
-
-static vec load_vector(const float v[3]) {
-    return (vec){v[0], v[1], v[2]};
-}
-
 // A taper keeps the high half of its float. Rounding it up only makes the quad smaller.
-static uint32_t taper_bits(float taper) {
+static inline uint32_t taper_bits(double taper) {
+    float rounded = (float)(taper += 0x1p-20); // Clear of float's own rounding
     uint32_t bits;
-    memcpy(&bits, &taper, sizeof bits);
-    return (bits + 0xffff) >> 16;
+    memcpy(&bits, &rounded, sizeof bits);
+    return (bits + (taper > 0 ? 0x10000u : 0)) >> 16;
 }
 
-static void set_tapers(occluder *made, double first, double second) {
-    made->tapers = taper_bits((float)first + 0.0f) << 16 | taper_bits((float)second + 0.0f);
+#define TRIANGLE_TAPERS 0x3f803f80u
+
+// Widens the triangle of two sides to take in the corner opposite theirs, if that makes a quad that is flat and convex.
+// That corner is u side + v other_side away, and at most twice each side is taken. Returns how far it is off the
+// triangle's plane, or else 0.
+static double widen_to_quad(vec side, vec other_side, vec opposite, uint32_t *tapers) {
+    vec normal = cross(side, other_side), across = cross(other_side, normal), along = cross(normal, side);
+    double squared = dot(normal, normal), u = dot(opposite, across) / squared, v = dot(opposite, along) / squared;
+    double bend = magnitude(sub(opposite, add(scaled(side, u), scaled(other_side, v))));
+    if (!(u + v > 1 + LEAST_GAIN && fabs(u - v) < 1 && max_d(u, v) <= 2 &&
+          bend <= FLATNESS * min_d(magnitude(side), magnitude(other_side))))
+        return 0;
+    *tapers = taper_bits((1 - u) / v) << 16 | taper_bits((1 - v) / u);
+    return bend;
 }
 
-// Makes the occluder the triangle of a corner and its two neighbours. Returns how far rounding has moved them.
-static double set_triangle(occluder *made, vec corner, vec next, vec previous) {
-    store_vector(made->corner, corner);
-    vec stored = load_vector(made->corner);
-    store_vector(made->side, sub(next, stored));
-    store_vector(made->other_side, sub(previous, stored));
-    set_tapers(made, 1, 1);
-    return max_d(magnitude(sub(stored, corner)),
-                 max_d(magnitude(sub(add(stored, load_vector(made->side)), next)),
-                       magnitude(sub(add(stored, load_vector(made->other_side)), previous))));
-}
-
-// Widens that triangle to take in the opposite corner. Returns how far that is from where the quad puts it, or infinity
-// if the quad is not convex or gains too little.
-static double add_fourth_corner(occluder *made, vec opposite) {
-    vec first = load_vector(made->side), second = load_vector(made->other_side);
-    vec normal = cross(first, second), offset = sub(opposite, load_vector(made->corner));
-    double u = dot(cross(offset, second), normal) / dot(normal, normal),
-           v = dot(cross(first, offset), normal) / dot(normal, normal);
-    if (!(u + v > 1 + LEAST_GAIN && u > 0 && v > 0))
-        return INFINITY;
-    double k0 = (float)clamp((1 - u) / v, 0, 1), k1 = (float)clamp((1 - v) / u, 0, 1);
-    set_tapers(made, k0, k1);
-    vec placed = scaled(add(scaled(first, 1 - k0), scaled(second, 1 - k1)), 1 / (1 - k0 * k1));
-    return magnitude(sub(placed, offset));
-}
-
-// The tapers are at most 1 if the quad hangs from the corner that makes the largest triangle with its neighbours.
-static double set_quad(occluder *made, const vec corners[4]) {
-    uint32_t best = 0;
-    double largest = 0;
-    for (uint32_t i = 0; i < 4; i++) {
-        vec normal = cross(sub(corners[(i + 1) % 4], corners[i]), sub(corners[(i + 3) % 4], corners[i]));
-        best = dot(normal, normal) > largest ? i : best;
-        largest = max_d(largest, dot(normal, normal));
-    }
-    double error = set_triangle(made, corners[best], corners[(best + 1) % 4], corners[(best + 3) % 4]);
-    double bend = add_fourth_corner(made, corners[(best + 2) % 4]);
-    double size = min_d(magnitude(load_vector(made->side)), magnitude(load_vector(made->other_side)));
-    return bend <= 2 * error + FLATNESS * size ? max_d(error, bend) : INFINITY;
+static inline void store_vector(float to[3], vec v) {
+    to[0] = (float)v.x;
+    to[1] = (float)v.y;
+    to[2] = (float)v.z;
 }
 
 void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made) {
@@ -78,25 +49,33 @@ void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *m
     leaves_of(object->shape)->facet(object->shape, blocker.leaf & CHILD_INDEX, blocker.lane, &local);
     uint32_t bits = (object->flags & VOLLEY_OBJECT_LEVEL ? OCCLUDER_OF_LEVEL : 0) |
                     (object->flags & OBJECT_HAS_OWNER ? OCCLUDER_HAS_OWNER : 0);
-    *made = (occluder){.entity = object->entity,
+    *made = (occluder){.tapers = TRIANGLE_TAPERS,
+                       .entity = object->entity,
                        .contents = object->contents & local.contents,
                        .object = blocker.object | bits,
                        .leaf = blocker.leaf};
     if (!local.corner_count)
         return;
 
-    // A mirror turns the corners clockwise. Swapping the first and the third turns them back, and keeps the first three
-    // together.
-    transform transform;
-    vec corners[4];
-    transform_of(object, &transform);
-    for (uint32_t i = 0; i < local.corner_count; i++)
-        corners[transform_mirrors(&transform) && i % 2 == 0 ? 2 - i : i] = point_to_world(&transform, local.corners[i]);
-    double error = local.corner_count == 4 ? set_quad(made, corners) : INFINITY;
-    if (isinf(error))
-        error = set_triangle(made, corners[1], corners[2], corners[0]);
-    double scale = magnitude(transform.scale);
-    error +=
-        local.uncertainty * scale + TRANSFORM_NOISE * (magnitude(transform.position) + scale * object->shape->reach);
+    // A mirror would turn the front to the back, so the sides then change places.
+    bool mirrors = ((object->scale.x < 0) ^ (object->scale.y < 0) ^ (object->scale.z < 0)) != 0;
+    vec corner = local.corners[1], side = sub(local.corners[mirrors ? 0 : 2], corner),
+        other_side = sub(local.corners[mirrors ? 2 : 0], corner);
+    double error = local.uncertainty + TRANSFORM_NOISE * object->shape->reach;
+    if (local.corner_count == 4)
+        error += widen_to_quad(side, other_side, sub(local.corners[3], corner), &made->tapers);
+    if (!(object->flags & OBJECT_IN_WORLD_SPACE)) {
+        const matrix rotation = rotation_matrix(object->rotation);
+        vec scale = widen(object->scale), position = widen(object->position);
+        corner = add(times(&rotation, product(corner, scale)), position);
+        side = times(&rotation, product(side, scale));
+        other_side = times(&rotation, product(other_side, scale));
+        error = 1.75 * error * magnitude(scale) +
+                TRANSFORM_NOISE * magnitude(position); // A rotation can lengthen a coordinate by the square root of 3
+    }
+    error += STORED_ROUNDING * (magnitude(corner) + 2 * (magnitude(side) + magnitude(other_side)));
+    store_vector(made->corner, corner);
+    store_vector(made->side, side);
+    store_vector(made->other_side, other_side);
     made->thickness = (float)(local.two_sided ? -error : error);
 }

@@ -42,9 +42,8 @@ static size_t cell_count_of(const occluder_cache *self) {
     return self->buckets ? (size_t)CELLS_PER_BUCKET << self->bucket_bits : 0;
 }
 
-// There is room for half as many clearances as occluders.
-static size_t bytes_for(size_t cell_count, size_t occluder_count) {
-    return cell_count * sizeof(uint32_t) + (1 + occluder_count + occluder_count / 2) * sizeof(cache_entry);
+static size_t bytes_for(size_t cell_count, size_t ring_size) {
+    return cell_count * sizeof(uint32_t) + (1 + RING_COUNT * ring_size) * sizeof(cache_entry);
 }
 
 // The cells get up to a quarter of the budget, and the rings what is left.
@@ -52,21 +51,21 @@ static bool grow(occluder_cache *self, const volley_allocator *allocator, size_t
     size_t cell_count = LEAST_CELLS;
     while (cell_count < min_size(wanted_cells, MOST_CELLS) && 2 * cell_count * sizeof(uint32_t) <= budget / 4)
         cell_count *= 2;
-    uint32_t occluder_count = (uint32_t)min_size(cell_count / 4, MOST_IN_RING);
-    while (occluder_count && bytes_for(cell_count, occluder_count) > budget)
-        occluder_count /= 2;
-    if (occluder_count < 2 || cell_count <= cell_count_of(self))
+    uint32_t ring_size = (uint32_t)min_size(cell_count / 4, MOST_IN_RING);
+    while (ring_size && bytes_for(cell_count, ring_size) > budget)
+        ring_size /= 2;
+    if (ring_size < 2 || cell_count <= cell_count_of(self))
         return true;
-    char *memory = vl_allocate(allocator, bytes_for(cell_count, occluder_count));
+    char *memory = vl_allocate(allocator, bytes_for(cell_count, ring_size));
     if (!memory)
         return false;
     vl_occluders_release(self, allocator);
-    self->bytes = bytes_for(cell_count, occluder_count);
+    self->bytes = bytes_for(cell_count, ring_size);
     self->buckets = memset(memory, 0, bytes_for(cell_count, 0));
     self->entries = (cache_entry *)(memory + cell_count * sizeof(uint32_t));
     self->bucket_bits = highest_bit((uint32_t)cell_count / CELLS_PER_BUCKET);
-    self->rings[OCCLUDER_RING] = (cache_ring){1, occluder_count, 0, 0};
-    self->rings[CLEARANCE_RING] = (cache_ring){1 + occluder_count, occluder_count / 2, 0, 0};
+    self->ring_size = ring_size;
+    memset(self->rings, 0, sizeof self->rings);
     self->sample_below = INT32_MAX / (uint32_t)divide_up(cell_count, SAMPLED_CELLS);
     clear_sample(self);
     return true;
@@ -74,11 +73,12 @@ static bool grow(occluder_cache *self, const volley_allocator *allocator, size_t
 
 // ---- Between runs
 
-// The last run's entries become live, and the oldest go if the ring is too full.
-static void publish(cache_ring *ring, _Atomic uint32_t *made_count, bool keeps_any) {
-    uint32_t live = (uint32_t)min_size(
-        (size_t)ring->live_count + atomic_load_explicit(made_count, memory_order_relaxed), ring->size);
-    ring->live_count = keeps_any ? (uint32_t)min_size(live, ring->size - divide_up(ring->size, FREE_SHARE)) : 0;
+// The last run's entries become live. The oldest go, until there is room for as many again.
+static void publish(cache_ring *ring, uint32_t size, _Atomic uint32_t *made_count, bool keeps_any) {
+    size_t made = atomic_load_explicit(made_count, memory_order_relaxed);
+    size_t room = max_size(divide_up(size, FREE_SHARE), min_size(made, size / 2));
+    uint32_t live = (uint32_t)min_size(ring->live_count + made, size);
+    ring->live_count = keeps_any ? (uint32_t)min_size(live, size - room) : 0;
     ring->first_live = (ring->first_live + live - ring->live_count) & SERIAL_MASK;
     atomic_store_explicit(made_count, 0, memory_order_relaxed);
 }
@@ -89,7 +89,7 @@ bool vl_occluders_prepare(occluder_cache *self, const volley_allocator *allocato
     uint64_t era = view->state.commit >> 31;
     bool same_history = self->world == view->world && self->birth == view->state.birth && self->era == era;
     for (int which = 0; which < RING_COUNT; which++)
-        publish(&self->rings[which], &self->made_counts[which], same_history);
+        publish(&self->rings[which], self->ring_size, &self->made_counts[which], same_history);
     self->world = view->world;
     self->birth = view->state.birth;
     self->era = era;
@@ -124,8 +124,8 @@ static uint32_t serial_age(const cache_ring *ring, uint32_t serial) {
     return (serial - ring->first_live) & SERIAL_MASK;
 }
 
-static cache_entry *entry_at(const occluder_cache *self, const cache_ring *ring, uint32_t serial) {
-    return &self->entries[ring->start + (serial & (ring->size - 1))];
+static cache_entry *entry_at(const occluder_cache *self, uint32_t which, uint32_t serial) {
+    return &self->entries[1 + which * self->ring_size + (serial & (self->ring_size - 1))];
 }
 
 // A key's bucket as it was read, and the key's place in it.
@@ -166,13 +166,13 @@ static inline void set_cell(cell_place place, uint32_t hash, uint32_t ring, uint
 // Null if the ring's free part is used up.
 static cache_entry *new_entry(occluder_cache *self, const snapshot *state, uint32_t which, uint32_t *serial) {
     const cache_ring *ring = &self->rings[which];
-    uint32_t room = ring->size - ring->live_count,
+    uint32_t room = self->ring_size - ring->live_count,
              place = atomic_load_explicit(&self->made_counts[which], memory_order_relaxed);
     if (place >= room ||
         (place = atomic_fetch_add_explicit(&self->made_counts[which], 1, memory_order_relaxed)) >= room)
         return NULL;
     *serial = ring->first_live + ring->live_count + place;
-    cache_entry *made = entry_at(self, ring, *serial);
+    cache_entry *made = entry_at(self, which, *serial);
     made->commit = (uint32_t)state->commit;
     return made;
 }
@@ -183,8 +183,8 @@ static inline bool can_share(const occluder_cache *self, const snapshot *state, 
     const cache_ring *ring = &self->rings[OCCLUDER_RING];
     // One from this run cannot be read yet. If it is another's, that only costs time.
     if (serial_age(ring, serial) >= ring->live_count)
-        return serial_age(ring, serial) < ring->size;
-    const cache_entry *entry = entry_at(self, ring, serial);
+        return serial_age(ring, serial) < self->ring_size;
+    const cache_entry *entry = entry_at(self, OCCLUDER_RING, serial);
     const hot_data *object = hot_at(state, blocker.object);
     // While an object keeps moving, a new occluder would be stale before it was used. The old one still names the leaf.
     return (entry->occluder.object & OCCLUDER_INDEX) == blocker.object && entry->occluder.leaf == blocker.leaf &&
@@ -206,10 +206,9 @@ void vl_store_occluder(occluder_cache *self, const snapshot *state, uint32_t has
     set_cell(find_cell(self, hash), hash, OCCLUDER_RING, serial);
 }
 
-void vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, const clearance *found) {
+clearance *vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, bool wanted) {
     uint32_t serial = self->rings[CLEARANCE_RING].first_live - 1;
-    cache_entry *made = found->radius > 0 ? new_entry(self, state, CLEARANCE_RING, &serial) : NULL;
-    if (made)
-        made->clearance = *found;
+    cache_entry *made = wanted ? new_entry(self, state, CLEARANCE_RING, &serial) : NULL;
     set_cell(find_cell(self, hash), hash, CLEARANCE_RING, serial);
+    return made ? &made->clearance : NULL;
 }

@@ -23,15 +23,15 @@ enum {
 enum { OCCLUDER_RING, CLEARANCE_RING, RING_COUNT };
 
 typedef struct cache_ring {
-    uint32_t start, size;            // Among the entries. The size is a power of two
     uint32_t first_live, live_count; // The serial numbers that can be read. The free part follows them
 } cache_ring;
 
 typedef struct occluder_cache {
     // What a run reads, and nothing changes until it is over.
     _Atomic uint64_t *buckets;
-    cache_entry *entries; // The first is all zeros, and stands for none
+    cache_entry *entries; // One of all zeros, which stands for none, and then the rings
     uint32_t bucket_bits;
+    uint32_t ring_size; // A power of two
     cache_ring rings[RING_COUNT];
     uint32_t sample_below; // Keys whose hashes are below this are counted
     uint32_t run_count;
@@ -89,8 +89,9 @@ static inline bool occluder_is_fresh(const snapshot *state, const cache_entry *e
 
 void vl_store_occluder(occluder_cache *self, const snapshot *state, uint32_t hash, primitive_slot blocker);
 
-// With no radius it only notes that the key's ray was clear, and had no room.
-void vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, const clearance *found);
+// Gives the key's new clearance to be filled in, or null if there is no room or none is `wanted`. The cell then says
+// only that its ray was clear.
+clearance *vl_store_clearance(occluder_cache *self, const snapshot *state, uint32_t hash, bool wanted);
 
 // occluder.c: the primitive's facet, as the view has it. If it has none, the occluder only names its leaf.
 void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made);

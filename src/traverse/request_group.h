@@ -11,11 +11,11 @@ enum { GROUP = 64 };
 // The arrays are filled up to a whole number of registers, by repeating the last request.
 typedef struct request_group {
     _Alignas(CACHE_LINE) float ends[6][GROUP];
-    uint32_t masks[GROUP], flags[GROUP], pass_entities[GROUP];
+    uint32_t masks[GROUP], flags[GROUP], pass_entities[GROUP], target_entities[GROUP];
     uint32_t keys[2][GROUP]; // Their two halves
     float t_definite[GROUP], t_max[GROUP];
     uint32_t requests[GROUP];
-    const volley_ray *rays[GROUP];
+    const trace_list *list;
     uint32_t count;
     uint64_t valid, targeted, keyed;
     uint64_t unlisted;   // The filter has no list
@@ -31,11 +31,15 @@ static_assert(offsetof(volley_ray, key) == 24 && offsetof(volley_ray, filter) ==
 
 // Repeats a list's last item until its length is a whole number of registers.
 #define PAD_TO_LANES(items, count)                                                                                     \
-    for (uint32_t padding = (count); padding % LANES; padding++)                                                       \
+    for (size_t padding = (count); padding % LANES; padding++)                                                         \
     (items)[padding] = (items)[(count)-1]
 
 ALWAYS_INLINE lanes3 load3(const float (*rows)[GROUP], uint32_t first) {
     return (lanes3){lane_load(&rows[0][first]), lane_load(&rows[1][first]), lane_load(&rows[2][first])};
+}
+
+ALWAYS_INLINE const volley_ray *group_ray(const request_group *self, size_t place) {
+    return request_at(self->list, self->requests[place]);
 }
 
 // The requests with these indices, as pointers.
@@ -54,7 +58,7 @@ ALWAYS_INLINE lanes settled_masks(lanes masks) {
 // Neighbours mostly have the same list, so the first one that is found valid serves for all that share it.
 static NEVER_INLINE void check_lists(request_group *self, const snapshot *state) {
     for (uint64_t left = self->valid & ~self->unlisted; left; left &= ~self->share_list & (left - 1)) {
-        const volley_filter *filter = &self->rays[lowest_bit(left)]->filter;
+        const volley_filter *filter = &group_ray(self, lowest_bit(left))->filter;
         if (!vl_filter_is_valid(state, filter)) {
             self->valid &= ~(1ull << lowest_bit(left));
         } else if (!self->shared) {
@@ -62,7 +66,9 @@ static NEVER_INLINE void check_lists(request_group *self, const snapshot *state)
             memcpy(words, (const char *)(self->shared = filter) + LIST_ROW, sizeof words);
             for (uint32_t first = 0; first < self->count; first += LANES) {
                 lanes row[4], differences = splat_bits(0);
-                gather_fields(self->rays + first, offsetof(volley_ray, filter) + LIST_ROW, row);
+                const volley_ray *rays[LANES];
+                point_to_requests(self->list, self->requests + first, rays);
+                gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, row);
                 UNROLLED
                 for (int i = 0; i < 4; i++)
                     differences = lane_or(differences, lane_xor(row[i], splat_bits(words[i])));
@@ -72,76 +78,109 @@ static NEVER_INLINE void check_lists(request_group *self, const snapshot *state)
     }
 }
 
+enum { UNKEYED, VALID, UNTARGETED, UNLISTED, SET_COUNT };
+
+// Loads one register's requests, and adds them to those of the sets that they belong to.
+ALWAYS_INLINE void load_requests(request_group *self, uint32_t first, const volley_ray *const *rays,
+                                 uint64_t sets[SET_COUNT]) {
+    lanes head[4], middle[4], filter[4], tail[4];
+    gather_fields(rays, 0, head);
+    gather_fields(rays, 16, middle);
+    UNROLLED
+    for (int i = 0; i < 6; i++)
+        lane_store(&self->ends[i][first], i < 4 ? head[i] : middle[i - 4]);
+    lane_store(&self->keys[0][first], middle[2]);
+    lane_store(&self->keys[1][first], middle[3]);
+    lane_mask in_range = mask_and(within_range(first3(head)), within_range((lanes3){head[3], middle[0], middle[1]}));
+    sets[UNKEYED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(middle[2], middle[3]))) << first;
+    gather_fields(rays, offsetof(volley_ray, filter), filter);
+    lane_store(self->masks + first, settled_masks(filter[0]));
+    lane_store(self->flags + first, filter[1]);
+    lane_store(self->pass_entities + first, filter[2]);
+    lane_store(self->target_entities + first, filter[3]);
+    lane_store(self->t_definite + first, splat(1));
+    lane_store(self->t_max + first, splat(1));
+    sets[VALID] |= (uint64_t)mask_bits(mask_and(in_range, lane_disjoint(filter[1], splat_bits(~KNOWN_FILTER_FLAGS))))
+                   << first;
+    sets[UNTARGETED] |= (uint64_t)mask_bits(lane_is_zero(filter[3])) << first;
+    gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, tail);
+    sets[UNLISTED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(tail[2], tail[3]))) << first;
+}
+
 ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place) {
-    uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP);
-    if (list->indices) {
-        memcpy(self->requests, list->indices + place, count * sizeof *self->requests);
-    } else {
-        for (uint32_t first = 0; first < count; first += LANES)
-            lane_store(self->requests + first, lane_numbers(list->first + place + first));
-    }
-    PAD_TO_LANES(self->requests, count);
-    uint64_t valid = 0, unlisted = 0, untargeted = 0, unkeyed = 0, all = UINT64_MAX >> (GROUP - count);
-    for (uint32_t first = 0; first < count; first += LANES) {
-        const volley_ray **rays = self->rays + first;
-        lanes head[4], middle[4], filter[4], tail[4];
-        point_to_requests(list, self->requests + first, rays);
-        gather_fields(rays, 0, head);
-        gather_fields(rays, 16, middle);
-        gather_fields(rays, offsetof(volley_ray, filter), filter);
-        gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, tail);
+    uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP), first = 0;
+    uint64_t sets[SET_COUNT] = {0, 0, 0, 0};
+    // Rays mostly come one after another.
+    for (; !list->indices && !list->of_sweeps && first + LANES <= count; first += LANES) {
+        const volley_ray *base = (const volley_ray *)list->requests + list->first + place + first, *rays[LANES];
         UNROLLED
-        for (int i = 0; i < 6; i++)
-            lane_store(&self->ends[i][first], i < 4 ? head[i] : middle[i - 4]);
-        lane_store(&self->keys[0][first], middle[2]);
-        lane_store(&self->keys[1][first], middle[3]);
-        lane_store(self->masks + first, settled_masks(filter[0]));
-        lane_store(self->flags + first, filter[1]);
-        lane_store(self->pass_entities + first, filter[2]);
-        lane_store(self->t_definite + first, splat(1));
-        lane_store(self->t_max + first, splat(1));
-        lane_mask in_range =
-            mask_and(within_range(first3(head)), within_range((lanes3){head[3], middle[0], middle[1]}));
-        valid |= (uint64_t)mask_bits(mask_and(in_range, lane_disjoint(filter[1], splat_bits(~KNOWN_FILTER_FLAGS))))
-                 << first;
-        unlisted |= (uint64_t)mask_bits(lane_is_zero(lane_or(tail[2], tail[3]))) << first;
-        untargeted |= (uint64_t)mask_bits(lane_is_zero(filter[3])) << first;
-        unkeyed |= (uint64_t)mask_bits(lane_is_zero(lane_or(middle[2], middle[3]))) << first;
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            rays[lane] = base + lane;
+        lane_store(self->requests + first, lane_numbers(list->first + place + first));
+        load_requests(self, first, rays, sets);
     }
-    self->valid = valid & all;
-    self->unlisted = unlisted;
+    for (; first < count; first += LANES) {
+        const volley_ray *rays[LANES];
+        for (uint32_t i = first; i < first + LANES; i++)
+            self->requests[i] = request_index(list, place + (i < count ? i : count - 1));
+        point_to_requests(list, self->requests + first, rays);
+        load_requests(self, first, rays, sets);
+    }
+    self->list = list;
+    self->valid = sets[VALID] & UINT64_MAX >> (GROUP - count);
+    self->unlisted = sets[UNLISTED];
     self->share_list = 0;
     self->shared = NULL;
-    if (self->valid & ~unlisted)
+    if (self->valid & ~self->unlisted)
         check_lists(self, list->state);
-    self->targeted = self->valid & ~untargeted;
-    self->keyed = self->valid & ~unkeyed;
+    self->targeted = self->valid & ~sets[UNTARGETED];
+    self->keyed = self->valid & ~sets[UNKEYED];
 }
 
 // Finds, for each ray, two times between which it meets its target entity. A hit before the first blocks it, and
 // nothing after the second does, so only a hit between them needs the exact time. Each pass takes one step along every
 // ray's chain in the table of entities.
 static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *state) {
-    uint32_t places[GROUP], links[GROUP], count = 0;
-    FOR_EACH_BIT (i, state->bucket_count ? self->targeted : 0) {
+    _Alignas(CACHE_LINE) uint32_t buckets[GROUP];
+    lanes mask = splat_bits(bucket_mask(state->bucket_count));
+    for (uint32_t first = 0; first < self->count; first += LANES) { // bucket_of across lanes
+        lanes entity = lane_load(self->target_entities + first);
+        lanes bucket = lane_and(
+            mask,
+            lane_add_bits(lane_xor(entity, lane_shift_right(entity, 5)),
+                          lane_shift_right(lane_mul_bits(lane_shift_right(entity, 10), splat_bits(ENTITY_MIX)), 8)));
+        lane_store(buckets + first, lane_select(lane_less_bits(bucket, splat_bits(state->bucket_count)), bucket,
+                                                lane_and(bucket, lane_shift_right(mask, 1))));
+    }
+    const table heads = state->buckets, hot = state->hot;
+    uint32_t places[GROUP], indices[GROUP];
+    size_t count = 0, found = 0;
+    FOR_EACH_BIT (i, self->targeted) {
+        uint32_t link = word_in(&heads, buckets[i]);
         places[count] = (uint32_t)i;
-        links[count] = bucket_head(state, bucket_of(self->rays[i]->filter.target_entity, state->bucket_count));
-        count += links[count] != 0;
+        indices[count] = link - 1;
+        count += link != 0;
     }
     const volley_ray *rays[2 * GROUP];
     const hot_data *objects[2 * GROUP];
-    uint32_t owners[2 * GROUP], found = 0;
+    uint32_t owners[2 * GROUP];
     while (count) {
-        uint32_t left = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t place = places[i], index = links[i] - 1, next = cold_at(state, index)->next_in_bucket;
-            const hot_data *object = objects[found] = hot_at(state, index);
-            rays[found] = self->rays[owners[found] = place];
-            found += (object->entity == self->rays[place]->filter.target_entity) & (object->contents != 0) &
-                     !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED));
-            places[left] = place;
-            links[left] = next;
-            left += next != 0;
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t place = places[i], index = indices[i];
+            const hot_data *object = hot_in(&hot, index);
+            bool matches = object->entity == self->target_entities[place];
+            if (matches && object->contents && !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))) {
+                objects[found] = object;
+                rays[found] = group_ray(self, place);
+                owners[found++] = place;
+            }
+            if (!matches || !(object->flags & OBJECT_IS_WHOLE_ENTITY)) {
+                uint32_t link = cold_at(state, index)->next_in_bucket;
+                places[left] = place;
+                indices[left] = link - 1;
+                left += link != 0;
+            }
         }
         count = left;
         if (count && found < GROUP)

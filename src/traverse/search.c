@@ -79,9 +79,14 @@ void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32
                     const float *entry_times) {
     static const float at_once[MAX_LEAF_LANES];
     const float *times = entry_times ? entry_times : at_once;
-    transform transform;
+    static const transform identity = {.scale = {1, 1, 1}, .rotation = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    const transform *to_world = &identity;
+    transform own;
     primitive_ref ref;
-    transform_of(object, &transform);
+    if (!(object->flags & OBJECT_IN_WORLD_SPACE)) {
+        transform_of(object, &own);
+        to_world = &own;
+    }
     while (lanes) {
         uint32_t lane = take_earliest(&lanes, times);
         if (times[lane] > self->t_max) {
@@ -90,7 +95,7 @@ void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32
         }
         self->stats->narrow_tests++;
         read_primitive(object, index, leaf, lane, &ref);
-        self->visit(self, &transform, &ref);
+        self->visit(self, to_world, &ref);
     }
 }
 

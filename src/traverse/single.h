@@ -8,7 +8,7 @@
 typedef struct statistics {
     uint64_t nodes, candidates, narrow_tests, early_outs, occluder_tries, occluder_hits;
     // These steer the choice of what to try, so they are always kept.
-    uint64_t sector_tries, sector_hits, clearance_tries, clearance_hits;
+    uint64_t sector_tries, sector_hits, cache_answers, clearance_tries, clearance_hits;
 } statistics;
 
 // Returns the lanes to go on to. For an ordered walk it also writes their entry times. The root's depth is 0.

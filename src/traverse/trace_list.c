@@ -12,18 +12,27 @@ bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, co
     return true;
 }
 
-void vl_note_clearance(const trace_list *list, const pending_trace *pending) {
+void vl_note_clearance(const trace_list *list, const pending_trace *pending, const ray_leads *sought, float share) {
     const volley_ray *ray = request_at(list, pending->request);
+    bool has_room = share > 0, had_none = (pending->flags & SEEKS_CLEARANCE) && !has_room;
+    clearance *made = vl_store_clearance(list->cache, list->state, pending->hash, !had_none);
     list->stats->clearance_tries += (pending->flags & SEEKS_CLEARANCE) != 0;
-    clearance found = {{ray->start.x, ray->start.y, ray->start.z},
-                       pending->radius,
-                       {ray->end.x, ray->end.y, ray->end.z},
-                       .contents = ray->filter.mask ? ray->filter.mask : UINT32_MAX};
-    vl_store_clearance(list->cache, list->state, pending->hash, &found);
+    if (!made)
+        return;
+    static const ray_leads none;
+    const ray_leads *leads = has_room ? sought : &none;
+    *made = (clearance){{ray->start.x, ray->start.y, ray->start.z},
+                        share * leads->radius,
+                        {ray->end.x, ray->end.y, ray->end.z},
+                        share * leads->end[0],
+                        {share * leads->start[0], share * leads->start[1], share * leads->start[2]},
+                        share * leads->end[1],
+                        ray->filter.mask ? ray->filter.mask : UINT32_MAX,
+                        share * leads->end[2],
+                        0};
 }
 
 void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
-    assert(pending->radius == 0);
     trace self;
     convex mover;
     search *search = &self.search;
@@ -32,9 +41,10 @@ void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
         search->t_definite = max_f(search->t_max, 0);
     if (pending->flags & LEVEL_IS_CLEAR)
         search->filter.barred_flags |= VOLLEY_OBJECT_LEVEL;
-    const hot_data *cached = valid && search->t_max >= 0 ? cached_object(list->state, pending) : NULL;
-    if (cached && search_admits(search, cached, pending->object))
-        walks_of(list->state)->search_shape(search, cached, pending->object, pending->leaf);
+    primitive_slot slot;
+    const hot_data *cached = cached_object(list, pending, &slot);
+    if (cached && valid && search->t_max >= 0 && search_admits(search, cached, slot.object))
+        walks_of(list->state)->search_shape(search, cached, slot.object, slot.leaf);
     if (valid && search->t_max >= 0)
         search_world(search);
 
@@ -45,5 +55,5 @@ void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
     else if (trace_blocker(&self))
         finish_blocked(list, pending, *trace_blocker(&self));
     else
-        finish_clear(list, pending);
+        finish_clear(list, pending, NULL, 0);
 }

@@ -47,20 +47,23 @@ static inline const volley_ray *request_at(const trace_list *list, uint32_t inde
 
 enum {
     KEYED_BY_SECTORS = 1,
-    LEVEL_IS_CLEAR = 2,  // Its clearance still holds
-    SEEKS_CLEARANCE = 4, // Its walk is to find one
-    WALKS_SINGLY = 8,    // The interleaved walk has given it up
+    LEVEL_IS_CLEAR = 2, // Its clearance still holds
+    WAS_CLEAR = 4,      // Its cell is for a clearance, which may be gone
+    HAS_OCCLUDER = 8,   // The leaf of its entry is tried first, if that still exists
+    // What the interleaved walk adds.
+    NOTES_ENDS = 16,      // If it is clear, its ends are stored, so that the next frame can tell where they are going
+    SEEKS_CLEARANCE = 32, // Its walk is to find one
+    UNUSUAL_FILTER = 64,  // It has a list, leaves out the level, or has to look up owners
+    KNOWS_TARGET = 128,
+    WALKS_SINGLY = 256,
 };
 
-// A request that has to be walked, and what is known about it so far. Kernels write it as two rows of four words.
+// A request that has to be walked, and what is known about it so far. Kernels write it as a row of four words.
 typedef struct pending_trace {
     uint32_t request;
-    uint32_t hash; // Of its key in the occluder cache, or 0
-    // The leaf of what blocked it last time, which is tried first, or 0. It may no longer exist.
-    uint32_t object, leaf;
-    float t_definite, t_max; // Of an any-hit ray: the times between which it meets its target
-    float radius;            // Of the clearance that it seeks, so far; or 0
-    uint32_t flags;          // The bits above
+    uint32_t hash;  // Of its key in the occluder cache, or 0
+    uint32_t place; // Of its entry there, or 0
+    uint32_t flags; // The bits above
 } pending_trace;
 
 // Sets up a request's trace, and ends it where it meets its target. False if the request is invalid.
@@ -69,30 +72,43 @@ bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, co
 // Traces a request by the single walk, and writes its result.
 void vl_trace_singly(const trace_list *list, const pending_trace *pending);
 
-// The object that a pending trace tries first, or null if that leaf is gone.
-static inline const hot_data *cached_object(const snapshot *state, const pending_trace *pending) {
-    const hot_data *object =
-        pending->leaf && pending->object < state->index_count ? hot_at(state, pending->object) : NULL;
-    return object && object->shape && shape_has_leaf(object->shape, pending->leaf) ? object : NULL;
+// The primitive that a trace tries first, and its object. That is null if it has no occluder, or if its leaf is gone.
+static inline const hot_data *cached_object(const trace_list *list, const pending_trace *pending,
+                                            primitive_slot *slot) {
+    *slot = (primitive_slot){0, NO_CHILD, 0};
+    if (!(pending->flags & HAS_OCCLUDER))
+        return NULL;
+    const occluder *cached = &list->cache->entries[pending->place].occluder;
+    *slot = (primitive_slot){cached->object & OCCLUDER_INDEX, cached->leaf, 0};
+    const hot_data *object = slot->object < list->state->index_count ? hot_at(list->state, slot->object) : NULL;
+    return object && object->shape && shape_has_leaf(object->shape, slot->leaf) ? object : NULL;
 }
 
 // Both write an any-hit outcome, and keep the cache up to date.
 static inline void finish_blocked(const trace_list *list, const pending_trace *pending, primitive_slot blocker) {
-    uint32_t again = (blocker.leaf == pending->leaf) & (blocker.object == pending->object);
     list->outcomes[pending->request] = VOLLEY_HIT;
+    if (!pending->hash)
+        return;
+    const occluder *cached = &list->cache->entries[pending->place].occluder;
+    uint32_t again = (blocker.leaf == cached->leaf) & (blocker.object == (cached->object & OCCLUDER_INDEX));
     list->stats->occluder_hits += again;
     list->stats->sector_hits += again & pending->flags & KEYED_BY_SECTORS;
-    if (pending->hash)
+    // While a body keeps moving, the entry that names it is all that can be had.
+    if (!again || kind_of(blocker.leaf) != CONVEX_LEAF ||
+        commits_unchanged(list->state, hot_at(list->state, blocker.object)))
         vl_store_occluder(list->cache, list->state, pending->hash, blocker);
 }
 
-void vl_note_clearance(const trace_list *list, const pending_trace *pending);
+// `share` is what is left of the clearance that it `sought`, if any.
+void vl_note_clearance(const trace_list *list, const pending_trace *pending, const ray_leads *sought, float share);
 
-// A pair of sectors keeps its occluder, which the next ray between them may meet.
-static inline void finish_clear(const trace_list *list, const pending_trace *pending) {
+// A key whose occluder has failed gets a new cell. A pair of sectors keeps its own, which the next ray between them may
+// meet.
+static inline void finish_clear(const trace_list *list, const pending_trace *pending, const ray_leads *sought,
+                                float share) {
     list->outcomes[pending->request] = VOLLEY_CLEAR;
-    if ((pending->leaf | (pending->flags & SEEKS_CLEARANCE)) && !(pending->flags & KEYED_BY_SECTORS))
-        vl_note_clearance(list, pending);
+    if ((pending->flags & (NOTES_ENDS | SEEKS_CLEARANCE | HAS_OCCLUDER)) && !(pending->flags & KEYED_BY_SECTORS))
+        vl_note_clearance(list, pending, sought, share);
 }
 
 #endif

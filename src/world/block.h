@@ -14,6 +14,7 @@
 #define OBJECT_IN_WORLD_SPACE 0x40u // It was added with the identity transform, and has not been posed or scaled since
 // The bits of the flags from here up are the low bits of the commit that last added, edited or removed the object.
 #define EDITED_SHIFT 8
+#define OBJECT_IS_WHOLE_ENTITY 0x20u // No other object has had its entity since it was added
 #define PUBLIC_OBJECT_FLAGS (VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED)
 #define OBJECT_FLAGS ((1u << EDITED_SHIFT) - 1)
 

@@ -35,7 +35,14 @@ static void add_bucket(volley_world *world) {
     }
 }
 
+// Only the sole object of an entity can have OBJECT_IS_WHOLE_ENTITY, so any one of them is all that may have to lose
+// it.
 void vl_entities_link(volley_world *world, uint32_t index) {
+    uint32_t other = next_of_entity(&world->draft, hot_at(&world->draft, index)->entity, NO_INDEX);
+    if (other == NO_INDEX)
+        writable_hot(world, index)->flags |= OBJECT_IS_WHOLE_ENTITY;
+    else if (hot_at(&world->draft, other)->flags & OBJECT_IS_WHOLE_ENTITY)
+        writable_hot(world, other)->flags &= ~OBJECT_IS_WHOLE_ENTITY;
     if (++world->entity_object_count > world->draft.bucket_count)
         add_bucket(world);
     push(world, index);

@@ -51,8 +51,12 @@ static inline const cold_data *cold_at(const snapshot *state, uint32_t index) {
     return &table_page(&state->cold, index >> COLD_SHIFT)->cold[index % (1u << COLD_SHIFT)];
 }
 
+static inline uint32_t word_in(const table *words, uint32_t index) {
+    return table_page(words, index >> WORD_SHIFT)->words[index % (1u << WORD_SHIFT)];
+}
+
 static inline uint32_t generation_at(const snapshot *state, uint32_t index) {
-    return table_page(&state->generations, index >> WORD_SHIFT)->words[index % (1u << WORD_SHIFT)];
+    return word_in(&state->generations, index);
 }
 
 // Null for a stale handle.
@@ -80,14 +84,21 @@ static inline uint32_t bucket_mask(uint32_t bucket_count) {
     return (1u << highest_bit(2 * bucket_count - 1)) - 1;
 }
 
+// Games mostly number their entities in runs. Within each run of 1024 the hash only permutes the numbers, so they
+// seldom share a bucket. It still mixes the high bits into the low, for numbers that are a power of two apart.
+#define ENTITY_MIX 0x9e3779b1u
+static inline uint32_t entity_hash(uint32_t entity) {
+    return (entity ^ entity >> 5) + ((entity >> 10) * ENTITY_MIX >> 8);
+}
+
 // Linear hashing: the table grows one bucket at a time, so no commit rehashes all of it.
 static inline uint32_t bucket_of(uint32_t entity, uint32_t bucket_count) {
-    uint32_t mask = bucket_mask(bucket_count), bucket = (uint32_t)(entity * 0x9e3779b97f4a7c15u >> 32) & mask;
+    uint32_t mask = bucket_mask(bucket_count), bucket = entity_hash(entity) & mask;
     return bucket < bucket_count ? bucket : bucket & (mask >> 1);
 }
 
 static inline uint32_t bucket_head(const snapshot *state, uint32_t bucket) {
-    return table_page(&state->buckets, bucket >> WORD_SHIFT)->words[bucket % (1u << WORD_SHIFT)];
+    return word_in(&state->buckets, bucket);
 }
 
 // The objects of an entity: start with `after` at NO_INDEX, and stop at NO_INDEX.
