@@ -5,31 +5,6 @@
 
 enum { STOREY = 128, WALL = 8, BAY = 96, PILLAR_SIDES = 12 };
 
-static void add_triangle(town *self, volley_vec3 a, volley_vec3 b, volley_vec3 c) {
-    if (self->triangle_count == self->capacity) {
-        self->capacity = 2 * self->capacity + 1024;
-        self->corners = reallocate(self->corners, 3 * self->capacity, sizeof a);
-    }
-    volley_vec3 *corners = self->corners + 3 * self->triangle_count++;
-    corners[0] = a;
-    corners[1] = b;
-    corners[2] = c;
-}
-
-static void add_quad(town *self, volley_vec3 a, volley_vec3 b, volley_vec3 c, volley_vec3 d) {
-    add_triangle(self, a, b, c);
-    add_triangle(self, a, c, d);
-}
-
-static void add_box(town *self, volley_vec3 low, volley_vec3 high) {
-    static const int faces[6][4] = {{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4}, {2, 6, 7, 3}, {0, 2, 3, 1}, {4, 5, 7, 6}};
-    volley_vec3 corners[8];
-    for (int i = 0; i < 8; i++)
-        corners[i] = (volley_vec3){i & 1 ? high.x : low.x, i & 2 ? high.y : low.y, i & 4 ? high.z : low.z};
-    for (int i = 0; i < 6; i++)
-        add_quad(self, corners[faces[i][0]], corners[faces[i][1]], corners[faces[i][2]], corners[faces[i][3]]);
-}
-
 typedef struct wall {
     volley_vec3 origin;
     bool along_y;
@@ -37,8 +12,8 @@ typedef struct wall {
 
 static void add_wall_piece(town *self, wall wall, float from, float to, float bottom, float top) {
     volley_vec3 o = wall.origin;
-    add_box(self, (volley_vec3){o.x + (wall.along_y ? 0 : from), o.y + (wall.along_y ? from : 0), o.z + bottom},
-            (volley_vec3){o.x + (wall.along_y ? WALL : to), o.y + (wall.along_y ? to : WALL), o.z + top});
+    soup_add_box(self, (volley_vec3){o.x + (wall.along_y ? 0 : from), o.y + (wall.along_y ? from : 0), o.z + bottom},
+                 (volley_vec3){o.x + (wall.along_y ? WALL : to), o.y + (wall.along_y ? to : WALL), o.z + top});
 }
 
 // Each bay is blank, a window, or on the ground floor a door.
@@ -65,12 +40,12 @@ static void add_house(town *self, generator *random, float x, float y) {
         for (int i = 0; i < 4; i++)
             add_wall(self, random, (wall){{x + (i == 3 ? side : 0), y + (i == 1 ? side : 0), z}, i >= 2}, bays);
         z += STOREY;
-        add_box(self, (volley_vec3){x, y, z - WALL}, (volley_vec3){far_x, far_y, z});
+        soup_add_box(self, (volley_vec3){x, y, z - WALL}, (volley_vec3){far_x, far_y, z});
     }
     volley_vec3 peak = {(x + far_x) / 2, (y + far_y) / 2, z + random_between(random, 40, 110)};
     const volley_vec3 eaves[4] = {{x, y, z}, {far_x, y, z}, {far_x, far_y, z}, {x, far_y, z}};
     for (int i = 0; i < 4; i++)
-        add_triangle(self, eaves[i], eaves[(i + 1) % 4], peak);
+        soup_add_triangle(self, eaves[i], eaves[(i + 1) % 4], peak);
 }
 
 static void add_pillar(town *self, float x, float y, float radius, float height) {
@@ -81,8 +56,8 @@ static void add_pillar(town *self, float x, float y, float radius, float height)
     for (int i = 0; i < PILLAR_SIDES; i++) {
         volley_vec3 a = ring[i], b = ring[(i + 1) % PILLAR_SIDES], above_a = {a.x, a.y, height},
                     above_b = {b.x, b.y, height};
-        add_quad(self, a, b, above_b, above_a);
-        add_triangle(self, above_a, above_b, (volley_vec3){x, y, height + 2 * radius});
+        soup_add_quad(self, a, b, above_b, above_a);
+        soup_add_triangle(self, above_a, above_b, (volley_vec3){x, y, height + 2 * radius});
     }
 }
 
@@ -93,8 +68,8 @@ town build_town(uint32_t blocks, uint64_t seed) {
         uint32_t column = block % blocks, row = block / blocks;
         float x = (float)(column * TOWN_BLOCK), y = (float)(row * TOWN_BLOCK), far_x = x + TOWN_BLOCK,
               far_y = y + TOWN_BLOCK;
-        add_quad(&self, (volley_vec3){x, y, 0}, (volley_vec3){far_x, y, 0}, (volley_vec3){far_x, far_y, 0},
-                 (volley_vec3){x, far_y, 0});
+        soup_add_quad(&self, (volley_vec3){x, y, 0}, (volley_vec3){far_x, y, 0}, (volley_vec3){far_x, far_y, 0},
+                      (volley_vec3){x, far_y, 0});
         for (int plot = 0; plot < 4; plot++) {
             float plot_x = x + TOWN_STREET + (plot & 1 ? 256.0f : 0.0f) + random_between(&random, 8, 48);
             float plot_y = y + TOWN_STREET + (plot & 2 ? 256.0f : 0.0f) + random_between(&random, 8, 48);

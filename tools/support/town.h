@@ -2,16 +2,13 @@
 #ifndef VOLLEY_SUPPORT_TOWN_H
 #define VOLLEY_SUPPORT_TOWN_H
 
-#include <volley/base.h>
+#include "support/soup.h"
 
 VOLLEY_BEGIN_DECLARATIONS
 
 enum { TOWN_BLOCK = 640, TOWN_STREET = 128 };
 
-typedef struct town {
-    volley_vec3 *corners; // Three for each triangle; the caller frees them
-    size_t triangle_count, capacity;
-} town;
+typedef triangle_soup town;
 
 // It spans from the origin to `blocks * TOWN_BLOCK` along x and y. A street runs along the low sides of each block.
 town build_town(uint32_t blocks, uint64_t seed);
