@@ -8,8 +8,8 @@ add_custom_target(volley_build_facts BYPRODUCTS build_facts.h VERBATIM COMMAND $
     -DFLAGS_FILE=flags.txt -DOUTPUT=build_facts.h -P ${PROJECT_SOURCE_DIR}/cmake/BuildFacts.cmake)
 
 # All but main, which volley-mpi shares.
-file(GLOB bench_sources CONFIGURE_DEPENDS *.c study/*.c report/*.c)
-list(FILTER bench_sources EXCLUDE REGEX "/(main|engine_embree).c$")
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c level/*.c workload/*.c study/*.c report/*.c)
+list(FILTER bench_sources EXCLUDE REGEX "/main.c$")
 add_library(volley_benchmarks STATIC ${bench_sources})
 volley_target_options(volley_benchmarks)
 add_dependencies(volley_benchmarks volley_build_facts)
@@ -28,7 +28,8 @@ if(NOT embree_FOUND)
   find_package(embree 3 CONFIG QUIET)
 endif()
 if(embree_FOUND)
-  target_sources(volley_benchmarks PRIVATE engine_embree.c)
+  file(GLOB embree_sources CONFIGURE_DEPENDS embree/*.c)
+  target_sources(volley_benchmarks PRIVATE ${embree_sources})
   target_compile_definitions(volley_benchmarks PRIVATE HAS_EMBREE=${embree_VERSION_MAJOR})
   target_link_libraries(volley_benchmarks PRIVATE embree)
   # A peer may need the newer C++ runtime that comes beside it.
@@ -48,6 +49,7 @@ if(Jolt_FOUND)
   # In a library of its own, so that Jolt's instruction-set flags reach nothing else.
   add_library(volley_bench_jolt STATIC engine_jolt.cpp)
   volley_target_options(volley_bench_jolt)
+  target_include_directories(volley_bench_jolt PRIVATE .)
   target_link_libraries(volley_bench_jolt PRIVATE Jolt::Jolt volley_support)
   target_compile_definitions(volley_benchmarks PRIVATE HAS_JOLT)
   target_link_libraries(volley_benchmarks PRIVATE volley_bench_jolt)

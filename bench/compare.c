@@ -1,247 +1,197 @@
-// volley-bench compare: every engine runs the same frames in one process, pass by pass in turn, so that the machine's
-// moods fall on all of them alike.
+// volley-bench compare: runs each workload's contest on each level, and reports the ratios.
 #include "commands.h"
-#include "referee.h"
+#include "contest.h"
 #include "support/output.h"
 #include "support/text.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ENGINES = 16, MAX_PASSES = 15, MAX_WORKLOADS = 16 };
+// Volley is set beside the fastest plain peer, and beside the fastest with a last-occluder cache.
+enum { PLAIN, CACHED, RIVAL_KINDS };
+
+typedef struct mean_ratio {
+    double log_sum;
+    int count;
+} mean_ratio;
 
 typedef struct comparison {
-    settings settings;
-    bool quick, csv;
-    uint64_t seed, requests;
-    const char *engine_names[MAX_REPEATS];
-    size_t engine_name_count;
+    contest_rules rules;
+    level_options level_options;
+    bool csv;
+    uint64_t seed, requests, frames;
+    const char *workload_names[MAX_REPEATS];
+    size_t workload_name_count;
     FILE *to;
     uint64_t wrong;
-    double log_ratios[MAX_WORKLOADS];
-    int ratio_counts[MAX_WORKLOADS];
+    mean_ratio (*ratios)[RIVAL_KINDS]; // For each workload, and last for `build`
 } comparison;
 
-typedef struct contender {
-    const char *name;
-    const engine *engine;
-    void *state;
-    double *frame_times, pass_means[MAX_PASSES];
-    double median, p99, mean; // Microseconds a frame
-    uint64_t differences;
-    size_t bytes;
-} contender;
-
-static bool is_volley(const contender *contender) {
-    return strncmp(contender->name, "volley", 6) == 0;
+// The entry that ends the workloads stands for `build`.
+static const char *name_of(const workload_spec *spec) {
+    return spec->name ? spec->name : "build";
 }
 
-static bool is_listed(const char *const *names, size_t count, const char *name) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return count == 0;
-}
-
-static size_t enlist(const comparison *self, const workload *work, contender *contenders) {
-    size_t count = 0;
-    for (const engine *const *family = engine_families; *family; family++)
-        for (const engine *each = *family; each->name; each++) {
-            void *state = each == volley_engines || is_listed(self->engine_names, self->engine_name_count, each->name)
-                              ? each->create(each->mode, work, &self->settings)
-                              : NULL;
-            if (state)
-                contenders[count++] =
-                    (contender){each->name, each, state,
-                                .frame_times = allocate((size_t)MAX_PASSES * work->spec.frame_count, sizeof(double))};
-        }
-    return count;
-}
-
-// An untimed pass, which also warms up. Besides the disputed answers, the referee sees the first of each frame.
-static void check_answers(comparison *self, const workload *work, contender *contenders, size_t count) {
-    if (!count)
-        return;
-    double deadline = seconds_now() + (self->quick ? 3 : 20);
-    uint64_t unjudged = 0;
-    for (size_t i = 0; i < count; i++)
-        contenders[i].engine->rewind(contenders[i].state);
-    for (uint32_t frame = 0; frame < work->spec.frame_count; frame++) {
-        for (size_t i = 0; i < count; i++)
-            contenders[i].engine->run_frame(contenders[i].state, frame);
-        for (uint32_t request = 0; request < work->spec.request_count; request++) {
-            answer ours = contenders->engine->answer_of(contenders->state, request);
-            bool disputed = request == 0 && frame < 4, wrong = false;
-            for (contender *other = contenders + 1; other < contenders + count; other++) {
-                answer theirs = other->engine->answer_of(other->state, request);
-                bool agree = is_volley(other) ? ours.found == theirs.found && ours.fraction == theirs.fraction
-                                              : answers_agree(work, frame_segments(work, frame)[request], ours, theirs);
-                other->differences += !agree;
-                disputed |= !agree;
-                wrong |= !agree && is_volley(other);
-            }
-            unjudged += disputed && seconds_now() > deadline;
-            if (wrong || (disputed && seconds_now() <= deadline && !answer_is_right(work, frame, request, ours))) {
-                warn("%s, %s: Volley is wrong in frame %u, request %u", work->level->name, work->spec.name, frame,
-                     request);
-                self->wrong++;
-            }
-        }
-    }
-    if (unjudged)
-        warn("%s, %s: there was no time for the brute force to judge %llu disputed answers", work->level->name,
-             work->spec.name, (unsigned long long)unjudged);
-}
-
-static void summarise(contender *each, size_t passes, size_t frames) {
-    each->median = quantile(each->frame_times, passes * frames, 0.5);
-    each->p99 = quantile(each->frame_times, passes * frames, 0.99);
-    each->mean = quantile(each->pass_means, passes, 0.5);
-}
-
-static void time_passes(const comparison *self, const workload *work, contender *contenders, size_t count) {
-    size_t frames = work->spec.frame_count, passes = 0;
-    for (double deadline = seconds_now() + (self->quick ? 1 : 4);
-         passes < MAX_PASSES && (passes < (self->quick ? 1u : 3u) || seconds_now() < deadline); passes++)
-        for (contender *each = contenders; each < contenders + count; each++)
-            each->pass_means[passes] = time_pass(work, each->engine, each->state, each->frame_times + passes * frames);
-    for (contender *each = contenders; each < contenders + count; each++)
-        summarise(each, passes, frames);
-}
-
-static void report(comparison *self, const level *level, const char *workload_name, size_t number,
-                   const contender *contenders, size_t count) {
+static const contender *fastest_rival(const contest *result, int kind) {
     const contender *fastest = NULL;
-    for (const contender *each = contenders; each < contenders + count; each++)
-        if (!is_volley(each) && (!fastest || each->mean < fastest->mean))
+    for (const contender *each = result->contenders; each < result->contenders + result->count; each++)
+        if (!is_volley(each->name) && is_cached_peer(each->name) == (kind == CACHED) &&
+            (!fastest || each->mean < fastest->mean))
             fastest = each;
+    return fastest;
+}
+
+static void report(comparison *self, const level *level, const workload_spec *spec, const contest *result) {
+    const contender *rivals[RIVAL_KINDS] = {fastest_rival(result, PLAIN), fastest_rival(result, CACHED)};
     text name = {0};
     text_cell(&name, level->name, strlen(level->name));
-    for (const contender *each = contenders; each < contenders + count; each++) {
-        char ratio[32] = "", bytes[32] = "";
-        if (fastest)
-            (void)snprintf(ratio, sizeof ratio, "%.2f", fastest->mean / each->mean);
+    for (const contender *each = result->contenders; each < result->contenders + result->count; each++) {
+        char ratios[RIVAL_KINDS][32] = {""}, bytes[32] = "", blocked[32] = "";
+        for (int kind = 0; kind < RIVAL_KINDS; kind++)
+            if (rivals[kind])
+                (void)snprintf(ratios[kind], sizeof ratios[kind], "%.2f", rivals[kind]->mean / each->mean);
         if (each->bytes)
             (void)snprintf(bytes, sizeof bytes, "%.1f", (double)each->bytes / (double)level->triangle_count);
+        if (result->answer_count)
+            (void)snprintf(blocked, sizeof blocked, "%.3f", (double)each->found / (double)result->answer_count);
         (void)fprintf(self->to,
-                      self->csv ? "%.*s,%s,%s,%u,%.1f,%.1f,%.1f,%s,%llu,%s\n"
-                                : "%-12.*s %-15s %-19s %7u %10.1f %10.1f %10.1f %7s %7llu %7s\n",
-                      (int)name.length, name.data, workload_name, each->name, self->settings.threads, each->median,
-                      each->p99, each->mean, ratio, (unsigned long long)each->differences, bytes);
+                      self->csv ? "%.*s,%s,%s,%u,%.1f,%.1f,%.1f,%s,%llu,%s,%s,%s\n"
+                                : "%-12.*s %-22s %-28s %7u %10.1f %10.1f %10.1f %7s %7llu %7s %12s %7s\n",
+                      (int)name.length, name.data, name_of(spec), each->name,
+                      spec->call_size ? 1 : self->rules.settings.threads, each->median, each->p99, each->mean,
+                      ratios[PLAIN], (unsigned long long)each->differences, bytes, ratios[CACHED], blocked);
     }
     (void)fflush(self->to);
     free(name.data);
-    if (fastest) {
-        self->log_ratios[number] += log(fastest->mean / contenders->mean);
-        self->ratio_counts[number]++;
+    for (int kind = 0; kind < RIVAL_KINDS; kind++)
+        if (rivals[kind]) {
+            mean_ratio *mean = &self->ratios[spec - workload_specs][kind];
+            mean->log_sum += log(rivals[kind]->mean / result->contenders->mean);
+            mean->count++;
+        }
+}
+
+static void report_means(const comparison *self, size_t row_count) {
+    const char *heading = "\nVolley against the fastest plain peer, geometric mean over the levels:\n";
+    for (size_t i = 0; i < row_count; i++) {
+        const mean_ratio *plain = &self->ratios[i][PLAIN], *cached = &self->ratios[i][CACHED];
+        if (!plain->count && !cached->count)
+            continue;
+        (void)fprintf(self->to, "%s  %-22s", heading, name_of(&workload_specs[i]));
+        if (plain->count)
+            (void)fprintf(self->to, " %.2fx", exp(plain->log_sum / plain->count));
+        if (cached->count)
+            (void)fprintf(self->to, "  (%.2fx against " CACHED_PEER ")", exp(cached->log_sum / cached->count));
+        (void)fputc('\n', self->to);
+        heading = "";
     }
 }
 
-static void compare_workload(comparison *self, const level *level, const workload_spec *standard) {
-    workload_spec spec = *standard;
-    workload work;
-    contender contenders[MAX_ENGINES];
+static workload_spec adjusted(const comparison *self, workload_spec spec) {
     if (self->requests) {
         spec.frame_count = self->requests > spec.request_count && spec.frame_count > 12 ? 12 : spec.frame_count;
         spec.request_count = (uint32_t)self->requests;
     }
-    if (self->quick && !spec.box_count && spec.pattern != PATTERN_SIGHT)
+    if (self->rules.quick && !spec.box_count && (spec.pattern != PATTERN_SIGHT || (spec.traits & TRAIT_COLD)))
         spec.frame_count = (spec.frame_count + 3) / 4;
-    workload_create(&work, &spec, level, self->seed);
-    size_t count = enlist(self, &work, contenders);
-    check_answers(self, &work, contenders, count);
-    time_passes(self, &work, contenders, count);
-    report(self, level, spec.name, (size_t)(standard - workload_specs), contenders, count);
-    for (size_t i = 0; i < count; i++) {
-        contenders[i].engine->destroy(contenders[i].state);
-        free(contenders[i].frame_times);
-    }
-    workload_destroy(&work);
+    if (self->frames && self->frames < spec.frame_count)
+        spec.frame_count = (uint32_t)self->frames;
+    return spec;
 }
 
-static void compare_builds(comparison *self, const level *level) {
-    double times[3][MAX_PASSES];
-    contender contenders[3] = {{"volley", .frame_times = times[0]},
-                               {"embree-high", .frame_times = times[1]},
-                               {"embree-medium", .frame_times = times[2]}};
-    size_t count = 1, passes = self->quick ? 3 : MAX_PASSES;
-    for (size_t pass = 0; pass < passes; pass++) {
-        build_cost costs[3] = {volley_build_cost(level)};
-#ifdef HAS_EMBREE
-        costs[1] = embree_build_cost(level, &self->settings, true);
-        costs[2] = embree_build_cost(level, &self->settings, false);
-        count = 3;
-#endif
-        for (size_t i = 0; i < count; i++) {
-            times[i][pass] = contenders[i].pass_means[pass] = 1e6 * costs[i].seconds;
-            contenders[i].bytes = costs[i].bytes;
-        }
+static void compare_workload(comparison *self, const level *level, const workload_spec *standard) {
+    contest result;
+    if (standard->name) {
+        workload_spec spec = adjusted(self, *standard);
+        workload work;
+        workload_create(&work, &spec, level, self->seed);
+        contest_run(&result, &self->rules, &work);
+        workload_destroy(&work);
+    } else {
+        contest_build(&result, &self->rules, level);
     }
-    for (size_t i = 0; i < count; i++)
-        summarise(&contenders[i], passes, 1);
-    report(self, level, "build", MAX_WORKLOADS - 1, contenders, count);
+    self->wrong += result.wrong;
+    report(self, level, standard, &result);
 }
 
-static void compare_level(comparison *self, const char *path, bool is_city, const char *const *names,
-                          size_t name_count) {
-    level level = {.corners = NULL};
-    for (const workload_spec *spec = workload_specs;; spec++) {
-        const char *name = spec->name ? spec->name : "build";
-        if (is_listed(names, name_count, name) && is_city == (strcmp(name, "city") == 0)) {
-            if (!level.corners)
-                level_open(&level, path);
-            if (spec->name)
-                compare_workload(self, &level, spec);
-            else
-                compare_builds(self, &level);
+// With a path, this runs the workloads that take any level. With none, it runs those that have their own.
+static void compare_level(comparison *self, const char *path, size_t row_count) {
+    level level;
+    const char *opened = NULL;
+    for (const workload_spec *spec = workload_specs; spec < workload_specs + row_count; spec++) {
+        if (!is_listed(self->workload_names, self->workload_name_count, name_of(spec)) || !path == !spec->own_level)
+            continue;
+        const char *wanted = path ? path : spec->own_level;
+        if (!opened || strcmp(opened, wanted) != 0) {
+            if (opened)
+                level_close(&level);
+            level_open_with(&level, opened = wanted, self->level_options);
         }
-        if (!spec->name)
-            break;
+        compare_workload(self, &level, spec);
     }
-    if (level.corners)
+    if (opened)
         level_close(&level);
 }
 
-static int run(const command *command, int argc, char **argv) {
-    comparison self = {.quick = false};
-    const char *names[MAX_REPEATS], *threads = NULL, *isa = NULL, *seed = NULL, *requests = NULL, *output = NULL;
-    size_t name_count = 0;
-    const option options[] = {{"--workload", .value = names, .count = &name_count},
-                              {"--engine", .value = self.engine_names, .count = &self.engine_name_count},
+// Returns the number of levels, whose paths are then at the front of `argv`.
+static int read_options(comparison *self, const command *command, int argc, char **argv, const char **output) {
+    const char *threads = NULL, *isa = NULL, *seed = NULL, *requests = NULL, *frames = NULL, *passes = NULL,
+               *units = NULL;
+    const option options[] = {{"--workload", .value = self->workload_names, .count = &self->workload_name_count},
+                              {"--engine", .value = self->rules.engine_names, .count = &self->rules.engine_name_count},
                               {"--threads", .value = &threads},
                               {"--isa", .value = &isa},
                               {"--seed", .value = &seed},
                               {"--requests", .value = &requests},
-                              {"--quick", .flag = &self.quick},
-                              {"--csv", .flag = &self.csv},
-                              {"-o", .value = &output},
+                              {"--frames", .value = &frames},
+                              {"--passes", .value = &passes},
+                              {"--units-per-metre", .value = &units},
+                              {"--one-mesh", .flag = &self->level_options.one_mesh},
+                              {"--small", .flag = &self->level_options.small},
+                              {"--quick", .flag = &self->rules.quick},
+                              {"--csv", .flag = &self->csv},
+                              {"-o", .value = output},
                               {0}};
     int level_count = parse_arguments(command, argc, argv, options, NULL, 0, argc);
-    self.settings =
+    self->rules.settings =
         (settings){(uint32_t)whole_option("--threads", threads, 1, 1, 1024), isa_option(isa), VOLLEY_PIN_NONE, 0};
-    self.seed = whole_option("--seed", seed, 1, 0, UINT64_MAX);
-    self.requests = whole_option("--requests", requests, 0, 1, 1 << 20);
-    for (size_t i = 0; i < name_count; i++) {
-        const workload_spec *spec = workload_specs;
-        while (spec->name && strcmp(spec->name, names[i]) != 0)
-            spec++;
-        if (!spec->name && strcmp(names[i], "build") != 0)
-            fail_usage("unknown workload '%s'", names[i]);
+    self->rules.passes = (uint32_t)whole_option("--passes", passes, 0, 1, MAX_PASSES);
+    self->seed = whole_option("--seed", seed, 1, 0, UINT64_MAX);
+    self->requests = whole_option("--requests", requests, 0, 1, 1 << 20);
+    self->frames = whole_option("--frames", frames, 0, 1, UINT32_MAX);
+    if (units) {
+        float *scale = &self->level_options.units_per_metre;
+        numbers_option("--units-per-metre", units, 1, scale);
+        if (!(*scale >= 0.001f && *scale <= 10000))
+            fail_usage("--units-per-metre needs a number from 0.001 to 10000, not '%s'", units);
     }
+    for (size_t i = 0; i < self->workload_name_count; i++)
+        if (!find_workload(self->workload_names[i]) && strcmp(self->workload_names[i], "build") != 0)
+            fail_usage("unknown workload '%s'", self->workload_names[i]);
+    return level_count;
+}
+
+static int run(const command *command, int argc, char **argv) {
+    comparison self = {.csv = false};
+    const char *output = NULL;
+    int level_count = read_options(&self, command, argc, argv, &output);
+    size_t row_count = 1;
+    while (workload_specs[row_count - 1].name)
+        row_count++;
+    self.ratios = allocate(row_count, sizeof *self.ratios);
     self.to = output_open(output);
-    (void)fprintf(
-        self.to, self.csv ? "%s,%s,%s,%s,%s,%s,%s,%s,%s,%s\n" : "%-12s %-15s %-19s %7s %10s %10s %10s %7s %7s %7s\n",
-        "level", "workload", "engine", "threads", "median_us", "p99_us", "mean_us", "ratio", "differ", "bytes");
+    (void)fprintf(self.to,
+                  self.csv ? "%s,%s,%s,%s,%s,%s,%s,%s,%s,%s,%s,%s\n"
+                           : "%-12s %-22s %-28s %7s %10s %10s %10s %7s %7s %7s %12s %7s\n",
+                  "level", "workload", "engine", "threads", "median_us", "p99_us", "mean_us", "ratio", "differ",
+                  "bytes", "cached_ratio", "blocked");
     for (int i = 0; i < (level_count ? level_count : 1); i++)
-        compare_level(&self, level_count ? argv[i] : "town", false, names, name_count);
-    compare_level(&self, "city", true, names, name_count);
-    for (size_t i = 0, shown = 0; !self.csv && i < MAX_WORKLOADS; i++)
-        if (self.ratio_counts[i])
-            (void)fprintf(self.to, "%s  %-15s %.2fx\n",
-                          shown++ ? "" : "\nVolley against the fastest peer, geometric mean over the levels:\n",
-                          i == MAX_WORKLOADS - 1 ? "build" : workload_specs[i].name,
-                          exp(self.log_ratios[i] / self.ratio_counts[i]));
+        compare_level(&self, level_count ? argv[i] : "town", row_count);
+    compare_level(&self, NULL, row_count);
+    if (!self.csv)
+        report_means(&self, row_count);
     output_close();
+    free(self.ratios);
     if (self.wrong)
         fail("%llu of Volley's answers are wrong", (unsigned long long)self.wrong);
     return 0;
@@ -250,20 +200,32 @@ static int run(const command *command, int argc, char **argv) {
 const command compare_command = {
     "compare", "Run Volley and its peers on the same workloads, and check their answers",
     "Usage: volley-bench compare [LEVEL...] [OPTIONS]\n\n"
-    "A LEVEL is a file, whose solid parts are cut into triangles, or town for a generated one, which is the "
-    "default.\n\n"
-    "  --workload NAME  May be repeated. Default: all of sight, sight-slow, random-any, random-closest,\n"
-    "                   box-long, sphere-long, capsule-long, box-short, sphere-short, capsule-short,\n"
-    "                   crowd, near, build, and city, which needs no LEVEL\n"
-    "  --engine NAME    May be repeated: run only these beside volley\n"
-    "  --threads N      Default: 1\n"
-    "  --isa NAME       Hold Volley, and Embree where it can be, to an instruction set\n"
-    "  --requests N     A frame's requests, in place of the workload's own\n"
-    "  --seed N         Default: 1\n"
-    "  --quick          Fewer frames and passes\n"
+    "A LEVEL is a file with z up, or a generated one: town, which is the default, city, woods, hills or country.\n"
+    "Volley traces a file as it loads. The peers get its solid parts as triangles.\n\n"
+    "  --workload NAME      May be repeated. Default: all of\n"
+    "                         sight, sight-slow, sight-chunks, sight-moved, sight-bodies, sight-filtered,\n"
+    "                         sight-cold, sight-batch-64, sight-batch-8, sight-single, sight-update, crowd,\n"
+    "                         random-any, random-closest, closest, closest-single, closest-chunks,\n"
+    "                         closest-single-chunks, lidar, diagonal, box-long, sphere-long, capsule-long,\n"
+    "                         box-short, sphere-short, capsule-short, near, build,\n"
+    "                       and these, which have levels of their own:\n"
+    "                         city, sight-props, closest-props, closest-single-props, sight-terrain,\n"
+    "                         closest-terrain, closest-single-terrain, sight-game\n"
+    "  --engine NAME        May be repeated: run only these beside volley\n"
+    "  --one-mesh           Volley too gets the triangles, as one mesh\n"
+    "  --units-per-metre N  Of the files. Default: 32, as in Quake, or 1 if a file seems to be in metres\n"
+    "  --threads N          Default: 1\n"
+    "  --isa NAME           Hold Volley, and Embree where it can be, to an instruction set\n"
+    "  --requests N         A frame's requests, in place of the workload's own\n"
+    "  --frames N           At most this many of a workload's frames\n"
+    "  --passes N           From 1 to 15. Default: as many as fit in a few seconds\n"
+    "  --seed N             Default: 1\n"
+    "  --quick              Fewer frames and passes\n"
+    "  --small              Generated levels other than town have a sixteenth of their area\n"
     "  --csv, -o FILE\n\n"
     "Times are microseconds a frame. mean_us is the median over passes of a pass's mean, so it counts cold\n"
-    "frames. ratio is the fastest peer's mean_us over the engine's. differ counts answers unlike Volley's.\n"
-    "bytes is a built level's memory for each triangle.\n\n"
+    "frames. ratio is the fastest plain peer's mean_us over the engine's, and cached_ratio is the same for\n"
+    "embree-cached. differ counts answers unlike Volley's. bytes is a built level's memory for each triangle.\n"
+    "blocked is the share of requests that found something; in sight-update, of pairs that do not see.\n\n"
     "Example:\n  volley-bench compare --workload sight --quick\n",
     run};

@@ -2,6 +2,8 @@
 #include "engine.h"
 #include "support/program.h"
 
+#include <string.h>
+
 const engine *const engine_families[] = {volley_engines,
 #ifdef HAS_EMBREE
                                          embree_engines,
@@ -11,10 +13,39 @@ const engine *const engine_families[] = {volley_engines,
 #endif
                                          NULL};
 
+bool is_volley(const char *engine_name) {
+    return strncmp(engine_name, "volley", strlen("volley")) == 0;
+}
+
+bool is_cached_peer(const char *engine_name) {
+    return strncmp(engine_name, CACHED_PEER, strlen(CACHED_PEER)) == 0;
+}
+
+enum { CACHE_LINE = 64, OTHER_WORK_BYTES = 64 << 20 };
+
+static void read_lines(const void *data, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += CACHE_LINE)
+        (void)((const volatile uint8_t *)data)[i];
+}
+
+// Stands for the rest of a game's frame. The game has then just made the requests and poses, so those are in cache.
+static void evict_caches(const workload *work, uint32_t frame) {
+    static volatile uint8_t *other_work;
+    if (!other_work)
+        other_work = allocate(OTHER_WORK_BYTES, 1);
+    for (size_t i = 0; i < OTHER_WORK_BYTES; i += CACHE_LINE)
+        other_work[i] = (uint8_t)frame;
+    if (work->segments)
+        read_lines(frame_segments(work, frame), work->spec.request_count * sizeof(segment));
+    read_lines(frame_poses(work, frame), work->object_count * sizeof(pose));
+}
+
 double time_pass(const workload *work, const engine *engine, void *state, double *frame_times) {
     double total = 0;
     engine->rewind(state);
     for (uint32_t frame = 0; frame < work->spec.frame_count; frame++) {
+        if (has_trait(work, TRAIT_COLD))
+            evict_caches(work, frame);
         double began = seconds_now();
         engine->run_frame(state, frame);
         total += frame_times[frame] = 1e6 * (seconds_now() - began);

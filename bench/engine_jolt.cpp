@@ -22,14 +22,14 @@
 
 namespace {
 
-enum { PLAIN, SHRUNKEN };
-constexpr float METRES = 1.0f / 32;
+// A mode is the most triangles in a leaf, and perhaps the bit for sweeps of shrunken shapes.
+enum { LEAF_BITS = 15, SHRUNKEN = 16 };
 
 // Its tree only ever widens between steps of the simulation, so it is rebuilt this often.
 constexpr uint32_t FRAMES_PER_REBUILD = 8;
 
-JPH::Vec3 in_metres(volley_vec3 v) {
-    return JPH::Vec3(v.x, v.y, v.z) * METRES;
+JPH::Vec3 scaled(volley_vec3 v, float metres) {
+    return JPH::Vec3(v.x, v.y, v.z) * metres;
 }
 JPH::Quat rotation_of(const pose &at) {
     return {at.rotation.x, at.rotation.y, at.rotation.z, at.rotation.w};
@@ -52,6 +52,7 @@ struct OneLayer final : JPH::BroadPhaseLayerInterface {
 struct State {
     const workload *work = nullptr;
     uint32_t threads = 1;
+    float metres = 1; // In one of the level's units
     JPH::RefConst<JPH::Shape> level, mover;
     JPH::ShapeCastSettings cast_settings;
     OneLayer layer;
@@ -65,19 +66,21 @@ struct State {
     const segment *segments = nullptr;
 };
 
-JPH::RefConst<JPH::Shape> build_level(const level &level) {
+JPH::RefConst<JPH::Shape> build_level(const level &level, float metres, int leaf_size) {
     JPH::TriangleList triangles;
     for (const volley_vec3 *c = level.corners; c < level.corners + 3 * level.triangle_count; c += 3)
-        triangles.push_back(JPH::Triangle(in_metres(c[0]), in_metres(c[1]), in_metres(c[2])));
-    return JPH::MeshShapeSettings(triangles).Create().Get();
+        triangles.push_back(JPH::Triangle(scaled(c[0], metres), scaled(c[1], metres), scaled(c[2], metres)));
+    JPH::MeshShapeSettings mesh(triangles);
+    mesh.mMaxTrianglesPerLeaf = static_cast<JPH::uint>(leaf_size);
+    return mesh.Create().Get();
 }
 
-JPH::RefConst<JPH::Shape> build_mover(const workload_spec &spec) {
+JPH::RefConst<JPH::Shape> build_mover(const workload_spec &spec, float metres) {
     if (spec.radius == 0)
-        return new JPH::BoxShape(in_metres(spec.half_extents), 0);
+        return new JPH::BoxShape(scaled(spec.half_extents, metres), 0);
     if (spec.half_extents.z == 0)
-        return new JPH::SphereShape(spec.radius * METRES);
-    return new JPH::CapsuleShape(spec.half_extents.z * METRES, spec.radius * METRES);
+        return new JPH::SphereShape(spec.radius * metres);
+    return new JPH::CapsuleShape(spec.half_extents.z * metres, spec.radius * metres);
 }
 
 void add_boxes(State &self) {
@@ -86,11 +89,11 @@ void add_boxes(State &self) {
     self.system->Init(work.spec.box_count, 0, 1024, 1024, self.layer, self.layer_filter, self.pair_filter);
     JPH::BodyInterface &bodies = self.system->GetBodyInterfaceNoLock();
     for (uint32_t i = 0; i < work.spec.box_count; i++) {
-        JPH::BodyCreationSettings box(new JPH::BoxShape(in_metres(work.box_sizes[i]), 0),
-                                      in_metres(work.poses[i].position), rotation_of(work.poses[i]),
+        JPH::BodyCreationSettings box(new JPH::BoxShape(scaled(work.sizes[i], self.metres), 0),
+                                      scaled(work.poses[i].position, self.metres), rotation_of(work.poses[i]),
                                       JPH::EMotionType::Static, 0);
         self.bodies.push_back(bodies.CreateBody(box)->GetID());
-        self.boxes.push_back(place_box(work.poses[i], work.box_sizes[i]));
+        self.boxes.push_back(place_box(work.poses[i], work.sizes[i]));
     }
     std::vector<JPH::BodyID> shuffled = self.bodies;
     int count = static_cast<int>(shuffled.size());
@@ -100,9 +103,15 @@ void add_boxes(State &self) {
 }
 
 void *create(int mode, const workload *work, const settings *settings) {
+    // Its rays are far behind Embree's, so it is not given the bodies that would have to be written around them.
+    if (has_trait(work, TRAIT_BODIES | TRAIT_UPDATE))
+        return nullptr;
     // On a level of millions of triangles it is far behind Embree, and slow to build.
-    if ((mode == SHRUNKEN && (work->spec.job != SWEEPS || work->spec.radius == 0)) ||
+    if (((mode & SHRUNKEN) && (work->spec.job != SWEEPS || work->spec.radius == 0)) ||
         work->level->triangle_count > 1000000)
+        return nullptr;
+    // A search for neighbours never meets the level, so one leaf size serves.
+    if (work->spec.job == NEIGHBOURS && mode != 8)
         return nullptr;
     if (JPH::Factory::sInstance == nullptr) {
         JPH::RegisterDefaultAllocator();
@@ -111,14 +120,15 @@ void *create(int mode, const workload *work, const settings *settings) {
     }
     auto self = std::make_unique<State>();
     self->work = work;
-    self->threads = settings->threads;
-    self->level = build_level(*work->level);
+    self->threads = threads_for(work, settings);
+    self->metres = 1 / (UNITS_PER_METRE * work->level->unit);
+    self->level = build_level(*work->level, self->metres, mode & LEAF_BITS);
     self->answers.resize(work->spec.request_count);
     self->cast_settings.SetBackFaceMode(JPH::EBackFaceMode::CollideWithBackFaces);
     self->cast_settings.mActiveEdgeMode = JPH::EActiveEdgeMode::CollideWithAll;
-    self->cast_settings.mUseShrunkenShapeAndConvexRadius = mode == SHRUNKEN;
+    self->cast_settings.mUseShrunkenShapeAndConvexRadius = mode & SHRUNKEN;
     if (work->spec.job == SWEEPS)
-        self->mover = build_mover(work->spec);
+        self->mover = build_mover(work->spec, self->metres);
     if (work->spec.job == NEIGHBOURS)
         self->neighbours.resize(size_t{work->spec.request_count} * NEIGHBOUR_ROOM);
     if (work->spec.box_count)
@@ -130,7 +140,7 @@ void move_boxes(State &self, uint32_t frame) {
     const pose *poses = frame_poses(self.work, frame);
     JPH::BodyInterface &bodies = self.system->GetBodyInterfaceNoLock();
     for (size_t i = 0; i < self.bodies.size(); i++)
-        bodies.SetPositionAndRotation(self.bodies[i], in_metres(poses[i].position), rotation_of(poses[i]),
+        bodies.SetPositionAndRotation(self.bodies[i], scaled(poses[i].position, self.metres), rotation_of(poses[i]),
                                       JPH::EActivation::DontActivate);
     if (frame % FRAMES_PER_REBUILD == 0)
         self.system->OptimizeBroadPhase();
@@ -181,7 +191,8 @@ answer search(State &self, uint32_t request) {
     gathering.centre = self.segments[request].start;
     gathering.radius = self.work->spec.radius;
     gathering.found = &self.neighbours[size_t{request} * NEIGHBOUR_ROOM];
-    self.system->GetBroadPhaseQuery().CollideSphere(in_metres(gathering.centre), gathering.radius * METRES, gathering);
+    self.system->GetBroadPhaseQuery().CollideSphere(scaled(gathering.centre, self.metres),
+                                                    gathering.radius * self.metres, gathering);
     return {gathering.count, 1};
 }
 
@@ -189,7 +200,8 @@ void run_range(void *state, uint32_t first, uint32_t end) {
     State &self = *static_cast<State *>(state);
     job_kind job = self.work->spec.job;
     for (uint32_t i = first; i < end; i++) {
-        JPH::Vec3 start = in_metres(self.segments[i].start), move = in_metres(self.segments[i].end) - start;
+        JPH::Vec3 start = scaled(self.segments[i].start, self.metres),
+                  move = scaled(self.segments[i].end, self.metres) - start;
         self.answers[i] = job == NEIGHBOURS ? search(self, i)
                           : job == SWEEPS   ? sweep(self, start, move)
                                             : cast_ray(self, start, move);
@@ -198,7 +210,7 @@ void run_range(void *state, uint32_t first, uint32_t end) {
 
 void run_frame(void *state, uint32_t frame) {
     State &self = *static_cast<State *>(state);
-    if (boxes_move(self.work))
+    if (objects_move(self.work))
         move_boxes(self, frame);
     self.segments = frame_segments(self.work, frame);
     for_each_range(self.work->spec.request_count, self.threads, run_range, state);
@@ -206,7 +218,7 @@ void run_frame(void *state, uint32_t frame) {
 
 void rewind_frames(void *state) {
     State &self = *static_cast<State *>(state);
-    if (boxes_move(self.work))
+    if (objects_move(self.work))
         move_boxes(self, 0);
 }
 
@@ -219,6 +231,12 @@ void destroy(void *state) {
 
 } // namespace
 
-const engine jolt_engines[] = {{"jolt", PLAIN, create, rewind_frames, run_frame, answer_of, destroy},
-                               {"jolt-shrunken", SHRUNKEN, create, rewind_frames, run_frame, answer_of, destroy},
+#define MODE(name, mode)                                                                                               \
+    { name, mode, create, rewind_frames, run_frame, answer_of, destroy }
+const engine jolt_engines[] = {MODE("jolt", 8),
+                               MODE("jolt-4", 4),
+                               MODE("jolt-2", 2),
+                               MODE("jolt-shrunken", SHRUNKEN | 8),
+                               MODE("jolt-shrunken-4", SHRUNKEN | 4),
+                               MODE("jolt-shrunken-2", SHRUNKEN | 2),
                                {}};

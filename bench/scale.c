@@ -1,6 +1,7 @@
 // volley-bench scale: how a world's costs grow with its objects at constant density, and how they hold up under churn.
 #include "commands.h"
-#include "workload.h"
+#include "level/level.h"
+#include "scale_sight.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -199,17 +200,25 @@ static void measure_churn(size_t count, size_t frames) {
 }
 
 static int run(const command *command, int argc, char **argv) {
-    bool quick = false;
-    (void)parse_arguments(command, argc, argv, (const option[]){{"--quick", .flag = &quick}, {0}}, NULL, 0, 0);
-    printf("%9s %11s %9s %11s %9s %13s %14s\n", "objects", "ray_nodes", "ray_ns", "edit_nodes", "edit_ns",
-           "bytes_at_rest", "bytes_all_move");
-    for (size_t count = 1000; count <= (quick ? 10000u : 1000000u); count *= 10)
-        measure_size(count);
-    measure_churn(20000, quick ? 1000 : 10000);
+    bool quick = false, only_sight = false;
+    const option options[] = {{"--quick", .flag = &quick}, {"--sight", .flag = &only_sight}, {0}};
+    (void)parse_arguments(command, argc, argv, options, NULL, 0, 0);
+    if (!only_sight) {
+        printf("%9s %11s %9s %11s %9s %13s %14s\n", "objects", "ray_nodes", "ray_ns", "edit_nodes", "edit_ns",
+               "bytes_at_rest", "bytes_all_move");
+        for (size_t count = 1000; count <= (quick ? 10000u : 1000000u); count *= 10)
+            measure_size(count);
+        measure_churn(20000, quick ? 1000 : 10000);
+        printf("\n");
+    }
+    measure_sight_scaling(quick);
     return 0;
 }
 
-const command scale_command = {"scale", "Measure a world from 1,000 to 1,000,000 objects, and after churn",
-                               "Usage: volley-bench scale [--quick]\n\n  --quick  Smaller worlds and fewer "
-                               "frames\n\nExample:\n  volley-bench scale --quick\n",
+const command scale_command = {"scale",
+                               "Measure worlds of up to 1,000,000 objects, churn, and sight among up to 100,000 agents",
+                               "Usage: volley-bench scale [--quick] [--sight]\n\n"
+                               "  --quick  Smaller worlds and fewer frames\n"
+                               "  --sight  Only volley_sight_update among more and more agents\n\n"
+                               "Example:\n  volley-bench scale --quick\n",
                                run};

@@ -1,10 +1,9 @@
-// Every engine gets the same triangles, so whatever a file holds that is solid is cut into triangles.
-#include "engine.h"
+// Cuts whatever is solid in a level's objects into triangles, which is the form that the peers and the referee take.
+#include "level/parts.h"
 #include "support/program.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <volley/io.h>
 
 typedef struct soup {
     level *into;
@@ -12,22 +11,20 @@ typedef struct soup {
     bool *has_triangles;    // By object
 } soup;
 
-static void add_corner(soup *self, volley_vec3 corner) {
+static void add_corner(soup *self, volley_vec3 corner, uint32_t owner) {
     if (self->count == self->capacity) {
         self->capacity = 2 * self->capacity + 3072;
         self->into->corners = reallocate(self->into->corners, self->capacity, sizeof corner);
+        self->into->owners = reallocate(self->into->owners, self->capacity / 3, sizeof owner);
     }
+    self->into->owners[self->count / 3] = owner;
     self->into->corners[self->count++] = corner;
 }
 
 // A triangle's three edges are drawn in turn.
 static void take_line(const volley_line *line, void *user) {
     if (((soup *)user)->has_triangles[line->object.index])
-        add_corner(user, line->from);
-}
-
-static volley_vec3 minus(volley_vec3 a, volley_vec3 b) {
-    return (volley_vec3){a.x - b.x, a.y - b.y, a.z - b.z};
+        add_corner(user, line->from, line->object.index);
 }
 
 // Positive if b comes after a, counter-clockwise seen from the tip of `up`.
@@ -36,31 +33,20 @@ static double turn(volley_vec3 a, volley_vec3 b, volley_vec3 up) {
            ((double)a.x * b.y - (double)a.y * b.x) * up.z;
 }
 
-static volley_vec3 in_world(const volley_object_desc *object, volley_vec3 p) {
-    volley_quat q = object->rotation;
-    float size = sqrtf(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w), moved[3];
-    placed_box frame =
-        place_box((pose){object->position, {q.x / size, q.y / size, q.z / size, q.w / size}}, object->scale);
-    for (int axis = 0; axis < 3; axis++)
-        moved[axis] = frame.centre[axis] + frame.rows[0][axis] * frame.half[0] * p.x +
-                      frame.rows[1][axis] * frame.half[1] * p.y + frame.rows[2][axis] * frame.half[2] * p.z;
-    return (volley_vec3){moved[0], moved[1], moved[2]};
-}
-
 // A face's corners come in no order. Seen from one of them, the others of a convex polygon sort by which way they turn.
-static void add_face(soup *self, volley_vec3 *corners, size_t count, volley_vec3 inside) {
-    volley_vec3 up = minus(corners[0], inside);
+static void add_face(soup *self, volley_vec3 *corners, size_t count, volley_vec3 inside, uint32_t owner) {
+    volley_vec3 up = vec3_minus(corners[0], inside);
     for (size_t i = 2; i < count; i++)
-        for (size_t j = i; j > 1 && turn(minus(corners[j - 1], corners[0]), minus(corners[j], corners[0]), up) < 0;
-             j--) {
+        for (size_t j = i;
+             j > 1 && turn(vec3_minus(corners[j - 1], corners[0]), vec3_minus(corners[j], corners[0]), up) < 0; j--) {
             volley_vec3 earlier = corners[j];
             corners[j] = corners[j - 1];
             corners[j - 1] = earlier;
         }
     for (size_t i = 2; i < count; i++) {
-        add_corner(self, corners[0]);
-        add_corner(self, corners[i - 1]);
-        add_corner(self, corners[i]);
+        add_corner(self, corners[0], owner);
+        add_corner(self, corners[i - 1], owner);
+        add_corner(self, corners[i], owner);
     }
 }
 
@@ -76,17 +62,25 @@ static size_t corners_of(const volley_object_desc *object, const volley_shape_in
                 (volley_vec3){i & 1 ? half.x : -half.x, i & 2 ? half.y : -half.y, i & 4 ? half.z : -half.z};
     if (shape->kind != VOLLEY_SHAPE_BOX)
         (void)volley_shape_get_feature(object->shape, primitive, feature, corners, VOLLEY_MAX_HULL_PLANES, &count);
+    placed_box transform = object_transform(object);
     for (size_t i = 0; i < count; i++)
-        corners[i] = in_world(object, corners[i]);
+        corners[i] = transform_point(&transform, corners[i]);
     return count;
 }
 
-static void add_solid(soup *self, const volley_object_desc *object, const volley_shape_info *shape,
-                      uint32_t primitive) {
+static void record_solid(level *into, size_t first, size_t end) {
+    if (!(into->solid_count & (into->solid_count - 1)))
+        into->solids = reallocate(into->solids, 2 * into->solid_count + 1, sizeof *into->solids);
+    into->solids[into->solid_count++] = (level_solid){first, end - first};
+}
+
+static void add_solid(soup *self, uint32_t owner, const volley_shape_info *shape, uint32_t primitive) {
+    const volley_object_desc *object = &self->into->objects[owner];
+    size_t first = self->count / 3;
     volley_vec3 corners[VOLLEY_MAX_HULL_PLANES], sum = {0, 0, 0};
     uint16_t vertices = 0;
     for (; corners_of(object, shape, primitive, (volley_feature){VOLLEY_FEATURE_VERTEX, vertices}, corners); vertices++)
-        sum = minus(sum, corners[0]);
+        sum = vec3_minus(sum, corners[0]);
     float share = -1 / (float)(vertices + !vertices);
     volley_position middle = {.position = {sum.x * share, sum.y * share, sum.z * share}, .filter.mask = VOLLEY_SOLID};
     volley_contact found[64];
@@ -99,40 +93,69 @@ static void add_solid(soup *self, const volley_object_desc *object, const volley
     for (uint16_t face = 0; is_solid && face < VOLLEY_MAX_HULL_PLANES; face++) {
         size_t count = corners_of(object, shape, primitive, (volley_feature){VOLLEY_FEATURE_FACE, face}, corners);
         if (count)
-            add_face(self, corners, count, middle.position);
+            add_face(self, corners, count, middle.position, owner);
     }
+    if (self->count / 3 > first)
+        record_solid(self->into, first, self->count / 3);
 }
 
-void level_read_triangles(level *self, const char *path) {
-    volley_scene *scene;
-    const volley_view *view;
-    char message[4096];
-    if (volley_scene_load(path, NULL, &scene, message, sizeof message) != VOLLEY_OK)
-        fail("%s", message);
-    require(volley_world_acquire_view(volley_scene_world(scene), &view), path);
-    soup all = {self, .has_triangles = allocate(volley_scene_object_count(scene), sizeof(bool))};
-    for (uint32_t index = 0; index < volley_scene_object_count(scene); index++) {
-        volley_object_desc object = {.size = sizeof object};
+// The API does not say whether a mesh is one-sided, so rays are sent through some of its triangles from both sides.
+static void find_fronts(level *self, const bool *has_triangles) {
+    enum { PROBES = 32, TWO_SIDED = UINT8_MAX };
+    uint8_t *probes = allocate(self->object_count, sizeof *probes);
+    self->fronts = allocate(self->object_count, sizeof *self->fronts);
+    int *votes = allocate(self->object_count, sizeof *votes);
+    for (size_t i = 0; i < self->triangle_count; i++) {
+        uint32_t owner = self->owners[i];
+        if (!has_triangles[owner] || probes[owner] >= PROBES)
+            continue;
+        const volley_vec3 *c = self->corners + 3 * i;
+        volley_vec3 normal = vec3_cross(vec3_minus(c[1], c[0]), vec3_minus(c[2], c[0]));
+        volley_vec3 middle = vec3_scaled(vec3_plus(vec3_plus(c[0], c[1], 1), c[2], 1), 1.0f / 3);
+        float size = sqrtf(vec3_dot(normal, normal)), reach = size > 0 ? 0.05f / sqrtf(size) : 0;
+        volley_vec3 before = vec3_plus(middle, normal, reach), behind = vec3_plus(middle, normal, -reach);
+        const volley_ray rays[2] = {{.start = before, .end = behind}, {.start = behind, .end = before}};
+        volley_hit hits[2];
+        volley_query query = volley_closest_rays(rays, 2, hits);
+        require(volley_run_on_object(&self->objects[owner], &query), self->name);
+        probes[owner] = (hits[0].flags | hits[1].flags) & VOLLEY_HIT_BACK ? TWO_SIDED : (uint8_t)(probes[owner] + 1);
+        votes[owner] += (hits[0].outcome == VOLLEY_HIT) - (hits[1].outcome == VOLLEY_HIT);
+    }
+    for (uint32_t i = 0; i < self->object_count; i++)
+        self->fronts[i] = (int8_t)(probes[i] == TWO_SIDED ? 0 : (votes[i] > 0) - (votes[i] < 0));
+    free(votes);
+    free(probes);
+}
+
+static bool has_transform(const volley_object_desc *object) {
+    volley_vec3 at = object->position, scale = object->scale;
+    volley_quat q = object->rotation;
+    return at.x != 0 || at.y != 0 || at.z != 0 || q.x != 0 || q.y != 0 || q.z != 0 || scale.x != 1 || scale.y != 1 ||
+           scale.z != 1;
+}
+
+void level_cut(level *self, const volley_view *view) {
+    soup all = {self, .has_triangles = allocate(self->object_count, sizeof(bool))};
+    for (uint32_t index = 0; index < self->object_count; index++) {
+        const volley_object_desc *object = &self->objects[index];
         volley_shape_info shape = {.size = sizeof shape};
-        require(volley_view_get_object(view, volley_scene_object(scene, index), &object), path);
-        require(volley_shape_get_info(object.shape, &shape), path);
-        if (!(object.contents & VOLLEY_SOLID) || (object.flags & VOLLEY_OBJECT_NOT_TRACED))
+        require(volley_shape_get_info(object->shape, &shape), self->name);
+        if ((object->contents | shape.contents) != VOLLEY_SOLID)
+            self->mask = VOLLEY_SOLID;
+        if (!(object->contents & VOLLEY_SOLID) || (object->flags & VOLLEY_OBJECT_NOT_TRACED))
             continue;
         if (shape.kind == VOLLEY_SHAPE_SPHERE || shape.kind == VOLLEY_SHAPE_CAPSULE)
-            fail("%s has spheres or capsules, and a benchmark's level must be made of flat faces", path);
+            fail("%s has spheres or capsules, and a benchmark's level must be made of flat faces", self->name);
+        self->has_terrain |= shape.kind == VOLLEY_SHAPE_HEIGHTFIELD;
+        self->is_rounded |= shape.kind != VOLLEY_SHAPE_MESH || has_transform(object);
         all.has_triangles[index] = shape.kind == VOLLEY_SHAPE_MESH || shape.kind == VOLLEY_SHAPE_HEIGHTFIELD;
         for (uint32_t primitive = 0;
              !all.has_triangles[index] && primitive < shape.primitive_count + shape.dropped_count; primitive++)
-            add_solid(&all, &object, &shape, primitive);
+            add_solid(&all, index, &shape, primitive);
     }
-    require(volley_draw(view,
-                        &(volley_draw_desc){
-                            .size = sizeof(volley_draw_desc), .line = take_line, .user = &all, .mask = VOLLEY_SOLID}),
-            path);
+    volley_draw_desc drawing = {.size = sizeof drawing, .line = take_line, .user = &all, .mask = VOLLEY_SOLID};
+    require(volley_draw(view, &drawing), self->name);
     self->triangle_count = all.count / 3;
-    if (!all.count)
-        fail("%s has nothing solid", path);
+    find_fronts(self, all.has_triangles);
     free(all.has_triangles);
-    volley_view_release(view);
-    volley_scene_destroy(scene);
 }

@@ -53,7 +53,7 @@ static const result *find(const figure *self, const result *like, uint32_t axes)
     return NULL;
 }
 
-static bool is_volley(const result *row) {
+static bool is_volley_row(const result *row) {
     return strncmp(row->fields[ENGINE], "volley", 6) == 0;
 }
 
@@ -73,7 +73,7 @@ static bool mark_row(const figure *self, const result *row, mark *made) {
             other--;
         while (other < self->end && agree(other, row, all >> 1) && strcmp(other->fields[ENGINE], "volley") != 0)
             other++;
-        if (is_volley(row) || other == self->end || !agree(other, row, all >> 1) || !(other->mean > 0) ||
+        if (is_volley_row(row) || other == self->end || !agree(other, row, all >> 1) || !(other->mean > 0) ||
             other->fields[CPU] != row->fields[CPU] || find(self, row, 1u << WORKLOAD | 1u << ENGINE) != row)
             return false;
         *made = quotient(row, x, row, other);

@@ -19,13 +19,6 @@ static const char defaults[] =
     "\"objects\": null, \"batch\": null, \"move_length\": null, \"seed\": 1, \"sectors\": 4096, \"isa\": \"best\", "
     "\"threads\": 1, \"pinning\": \"none\", \"engine\": \"volley\"}";
 
-static const workload_spec *find_workload(const char *name) {
-    const workload_spec *spec = workload_specs;
-    while (spec->name && strcmp(spec->name, name) != 0)
-        spec++;
-    return spec->name ? spec : NULL;
-}
-
 static int find_isa(const char *name) {
     for (int isa = 0; volley_isa_name((volley_isa)isa); isa++)
         if (strcmp(name, volley_isa_name((volley_isa)isa)) == 0)
@@ -44,7 +37,7 @@ static bool is_engine(const char *name) {
     for (const engine *each = volley_engines; each->name; each++)
         if (strcmp(name, each->name) == 0)
             return true;
-    return strcmp(name, "embree") == 0 || strcmp(name, "jolt") == 0;
+    return strcmp(name, "embree") == 0 || strcmp(name, CACHED_PEER) == 0 || strcmp(name, "jolt") == 0;
 }
 
 __attribute__((noreturn)) static void refuse(const plan *self, const char *key, const json_t *value,
@@ -68,7 +61,7 @@ static void check_value(const plan *self, axis which, const json_t *value) {
     if (json_is_null(value) && which >= OBJECTS && which <= MOVE_LENGTH)
         return;
     if (which == LEVEL && !*word)
-        refuse(self, key, value, "a file, town or city");
+        refuse(self, key, value, "a file, town, city, woods, hills or country");
     if (which == WORKLOAD && !find_workload(word))
         refuse(self, key, value, "a workload that 'volley-bench compare --help' lists, other than build");
     if (which == MOVE_LENGTH && !(json_number_value(value) > 0 && json_number_value(value) <= 1e6))
@@ -78,7 +71,8 @@ static void check_value(const plan *self, axis which, const json_t *value) {
     if (which == PINNING && find_pinning(word) < 0)
         refuse(self, key, value, "none, compact-cores, compact-threads, scattered-cores or scattered-threads");
     if (which == ENGINE && !is_engine(word))
-        refuse(self, key, value, "volley, volley-cold, volley-unbinned, volley-binned, volley-scalar, embree or jolt");
+        refuse(self, key, value,
+               "volley, volley-cold, volley-unbinned, volley-binned, volley-scalar, embree, embree-cached or jolt");
     static const uint32_t ranges[AXIS_COUNT][2] = {[OBJECTS] = {0, VOLLEY_MAX_OBJECTS - 1},
                                                    [BATCH] = {1, 1 << 18},
                                                    [SEED] = {0, UINT32_MAX},
@@ -174,8 +168,7 @@ void plan_open(plan *self, const char *path) {
         read_axis(self, which);
     for (size_t number = 0; number < self->point_count; number++) {
         workload_spec spec = plan_point(self, number).spec;
-        if ((uint64_t)spec.frame_count * (spec.request_count + (spec.job == NEIGHBOURS ? 0 : spec.box_count)) >
-            MAX_STORED)
+        if (workload_stored_items(&spec) > MAX_STORED)
             fail("%s: %s with %u objects and a batch of %u over %u frames is past the limit of %d stored poses and "
                  "requests; give fewer \"frames\"",
                  path, spec.name, spec.box_count, spec.request_count, spec.frame_count, MAX_STORED);

@@ -54,20 +54,26 @@ static void prepare_workload(runner *self, const study_point *point) {
 }
 
 static bool is_peer(const study_point *point) {
-    return strncmp(point->engine, "volley", 6) != 0;
+    return !is_volley(point->engine);
 }
 
-// A peer's name stands for all of its modes.
+// A peer's name stands for all of its modes, but those with a cache go by a name of their own.
 static bool is_mode_of(const study_point *point, const engine *mode) {
-    return is_peer(point) ? strncmp(mode->name, point->engine, strlen(point->engine)) == 0
+    return is_peer(point) ? strncmp(mode->name, point->engine, strlen(point->engine)) == 0 &&
+                                is_cached_peer(mode->name) == is_cached_peer(point->engine)
                           : strcmp(mode->name, point->engine) == 0;
 }
 
+static bool has_engine(const study_point *point) {
+    for (const engine *const *family = engine_families; *family; family++)
+        for (const engine *mode = *family; mode->name; mode++)
+            if (is_mode_of(point, mode))
+                return true;
+    return false;
+}
+
 static const char *reason_to_skip(const runner *self, const study_point *point) {
-    const engine *const *family = engine_families;
-    while (is_peer(point) && *family && !is_mode_of(point, *family))
-        family++;
-    if (!*family)
+    if (!has_engine(point))
         return "this build does not have that peer";
     if (!volley_isa_available(point->settings.isa))
         return "this CPU lacks the instruction set";
@@ -84,7 +90,7 @@ static const char *reason_to_skip(const runner *self, const study_point *point) 
     if (is_peer(point) && point->settings.pinning)
         return "only Volley's workers can be pinned";
     if (is_peer(point) && point->settings.isa &&
-        (point->settings.isa == VOLLEY_ISA_SCALAR || strcmp(point->engine, "embree") != 0))
+        (point->settings.isa == VOLLEY_ISA_SCALAR || strcmp(point->engine, "jolt") == 0))
         return "the peer cannot be held to that instruction set";
     if (is_peer(point) && point->spec.box_count && point->spec.job != ANY_RAYS && point->spec.job != NEIGHBOURS)
         return "the peers take objects only for any-hit rays and neighbours";
@@ -96,7 +102,7 @@ static uint64_t hash_answers(const workload *work, const engine *mode, void *sta
     mode->rewind(state);
     for (uint32_t frame = 0; frame < work->spec.frame_count; frame++) {
         mode->run_frame(state, frame);
-        for (uint32_t request = 0; request < work->spec.request_count; request++) {
+        for (uint32_t request = 0; request < work->answer_count; request++) {
             answer given = mode->answer_of(state, request);
             hash = hash_more(hash, &given, sizeof given);
         }
