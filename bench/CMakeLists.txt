@@ -22,6 +22,14 @@ if(VOLLEY_HWLOC)
     target_compile_definitions(volley_benchmarks PRIVATE HAS_HWLOC)
 endif()
 
+# A peer may need the newer C++ runtime that comes beside it. The folder is looked up now, because the peer's target is
+# not visible from the tests' folder.
+function(volley_link_beside peer)
+  get_target_property(library ${peer} LOCATION)
+  get_filename_component(folder ${library} DIRECTORY)
+  target_link_directories(volley_benchmarks PUBLIC ${folder})
+endfunction()
+
 # The peers are optional.
 find_package(embree 4 CONFIG QUIET)
 if(NOT embree_FOUND)
@@ -32,8 +40,7 @@ if(embree_FOUND)
   target_sources(volley_benchmarks PRIVATE ${embree_sources})
   target_compile_definitions(volley_benchmarks PRIVATE HAS_EMBREE=${embree_VERSION_MAJOR})
   target_link_libraries(volley_benchmarks PRIVATE embree)
-  # A peer may need the newer C++ runtime that comes beside it.
-  target_link_directories(volley_benchmarks PUBLIC $<TARGET_FILE_DIR:embree>)
+  volley_link_beside(embree)
 endif()
 
 find_package(Jolt CONFIG QUIET)
@@ -45,7 +52,7 @@ if(Jolt_FOUND)
     list(FILTER jolt_definitions EXCLUDE REGEX "CONFIG:|>$")
     set_target_properties(Jolt::Jolt PROPERTIES INTERFACE_COMPILE_DEFINITIONS "${jolt_definitions};NDEBUG")
   endif()
-  target_link_directories(volley_benchmarks PUBLIC $<TARGET_FILE_DIR:Jolt::Jolt>)
+  volley_link_beside(Jolt::Jolt)
   # In a library of its own, so that Jolt's instruction-set flags reach nothing else.
   add_library(volley_bench_jolt STATIC engine_jolt.cpp)
   volley_target_options(volley_bench_jolt)

@@ -58,7 +58,14 @@ static inline placed_box place_box(pose at, volley_vec3 half) {
     return box;
 }
 
-// The object must state its rotation and scale, and not leave them zero.
+// Here and below, the object must state its rotation and scale, and not leave them zero.
+static inline bool has_transform(const volley_object_desc *object) {
+    volley_vec3 at = object->position, scale = object->scale;
+    volley_quat q = object->rotation;
+    return at.x != 0 || at.y != 0 || at.z != 0 || q.x != 0 || q.y != 0 || q.z != 0 || scale.x != 1 || scale.y != 1 ||
+           scale.z != 1;
+}
+
 static inline placed_box object_transform(const volley_object_desc *object) {
     volley_quat q = object->rotation;
     float size = sqrtf(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);

@@ -35,7 +35,7 @@ static bool looks_like_metres(const level *self) {
     return median < LONGEST_EDGE_IN_METRES || across < NARROWEST_IN_QUAKE_UNITS;
 }
 
-void level_load(level *self, const char *path, float units_per_metre) {
+void level_load(level *self, const char *path, level_options options) {
     volley_scene *scene;
     const volley_view *view;
     char message[4096];
@@ -49,13 +49,13 @@ void level_load(level *self, const char *path, float units_per_metre) {
         uint32_t entity = object->entity > object->owner ? object->entity : object->owner;
         self->last_entity = entity > self->last_entity ? entity : self->last_entity;
     }
-    level_cut(self, view);
+    level_cut(self, view, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
     volley_view_release(view);
     volley_scene_destroy(scene);
     if (!self->triangle_count)
         fail("%s has nothing solid", path);
-    if (units_per_metre > 0) {
-        self->unit = units_per_metre / UNITS_PER_METRE;
+    if (options.units_per_metre > 0) {
+        self->unit = options.units_per_metre / UNITS_PER_METRE;
     } else if (!is_id_tech(path) && looks_like_metres(self)) {
         warn("%s seems to be in metres; if it is not, give --units-per-metre", path);
         self->unit = 1.0f / UNITS_PER_METRE;

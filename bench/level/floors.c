@@ -2,7 +2,8 @@
 #include "level/parts.h"
 #include "support/program.h"
 
-enum { MAX_TRIES = 100000 };
+// After FUSSY_TRIES, any surface that faces up will do.
+enum { MAX_TRIES = 100000, FUSSY_TRIES = 200 };
 
 static double floor_area(const volley_vec3 *c) {
     double ux = c[1].x - c[0].x, uy = c[1].y - c[0].y, uz = c[1].z - c[0].z, vx = c[2].x - c[0].x, vy = c[2].y - c[0].y,
@@ -32,6 +33,21 @@ static bool is_inside_level(const level *self, volley_vec3 at) {
     return true;
 }
 
+// Much of what faces up on a placed model is foliage or a pitched roof. It is a floor only if it is nearly level for a
+// metre each way.
+static bool has_footing(const level *self, volley_vec3 feet) {
+    enum { MOST_RISE = 8 };
+    volley_vec3 rise = {0, 0, MOST_RISE * self->unit};
+    for (int side = 0; side < 4; side++) {
+        float aside = (side % 2 ? 1.0f : -1.0f) * UNITS_PER_METRE * self->unit;
+        volley_vec3 at = {feet.x + (side < 2 ? aside : 0), feet.y + (side < 2 ? 0 : aside), feet.z};
+        volley_ray down = {vec3_plus(at, rise, 1), vec3_minus(at, rise), .filter.mask = self->mask};
+        if (volley_ray_is_clear(self->view, &down))
+            return false;
+    }
+    return true;
+}
+
 volley_vec3 level_point(const level *self, generator *random, float height) {
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         double wanted = (double)(random_bits(random) >> 11) * 0x1p-53 * self->floor_areas[self->triangle_count - 1];
@@ -48,7 +64,9 @@ volley_vec3 level_point(const level *self, generator *random, float height) {
         volley_vec3 at = {c[0].x + u * (c[1].x - c[0].x) + v * (c[2].x - c[0].x),
                           c[0].y + u * (c[1].y - c[0].y) + v * (c[2].y - c[0].y),
                           c[0].z + u * (c[1].z - c[0].z) + v * (c[2].z - c[0].z) + height};
-        if (is_inside_level(self, at))
+        bool needs_footing = tries < FUSSY_TRIES && has_transform(&self->objects[self->owners[low]]);
+        if ((!needs_footing || has_footing(self, (volley_vec3){at.x, at.y, at.z - height})) &&
+            is_inside_level(self, at))
             return at;
     }
     fail("%s has no floor to stand on", self->name);

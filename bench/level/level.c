@@ -31,10 +31,24 @@ volley_object_desc *level_add_object(level *self, volley_shape *shape) {
     return object;
 }
 
+// The back of a one-sided mesh is outside the level, but rays cannot find it. So the world in which places are chosen
+// also has all of the triangles as a two-sided mesh.
+static void add_back_faces(level *self) {
+    bool is_one_sided = false;
+    for (uint32_t i = 0; self->fronts && i < self->object_count; i++)
+        is_one_sided |= self->fronts[i] != 0;
+    if (!is_one_sided)
+        return;
+    volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, NULL)};
+    require(volley_world_add(self->world, &object, NULL), self->name);
+    volley_shape_release(object.shape);
+}
+
 void level_commit(level *self) {
     require(volley_world_create(NULL, &self->world), self->name);
     require(volley_edits_add(volley_world_edits(self->world), self->object_count, VOLLEY_ARRAY(self->objects), NULL),
             self->name);
+    add_back_faces(self);
     require(volley_world_commit(self->world), self->name);
     require(volley_world_acquire_view(self->world, &self->view), self->name);
 }
@@ -70,11 +84,11 @@ void level_open_with(level *self, const char *path, level_options options) {
     if (level_is_generated(path))
         floor_objects = level_generate(self, path, options.small);
     else
-        level_load(self, path, options.units_per_metre);
+        level_load(self, path, options);
     level_find_floors(self, floor_objects);
     if (options.one_mesh) {
-        // People stand where they did. They follow the ground in generated levels only, because the stored results of
-        // studies come from files in which they walk at one height.
+        // The floors stay as they were. People follow the ground in generated levels only, because the stored results
+        // of studies come from files in which they walk at one height.
         double *floor_areas = self->floor_areas;
         bool has_terrain = self->has_terrain && level_is_generated(path);
         self->floor_areas = NULL;

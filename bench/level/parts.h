@@ -13,8 +13,12 @@ volley_object_desc *level_add_object(level *self, volley_shape *shape);
 // Makes the world from the objects.
 void level_commit(level *self);
 
+// Triangles that stand beside the objects must match them. Those that replace them must instead stay as they are from
+// release to release, because a study's id is a hash of them.
+typedef enum cut_purpose { CUT_TO_MATCH, CUT_TO_REPLACE } cut_purpose;
+
 // Makes the triangles and solids from the objects, which have the same indices in the view.
-void level_cut(level *self, const volley_view *view);
+void level_cut(level *self, const volley_view *view, cut_purpose purpose);
 
 // Replaces the objects with one mesh of the triangles.
 void level_become_one_mesh(level *self);
@@ -25,6 +29,6 @@ void level_find_floors(level *self, uint32_t floor_objects);
 // These make the objects and the triangles. The first returns how many of the objects are ground.
 uint32_t level_generate(level *self, const char *name, bool small);
 void level_generate_town(level *self, uint32_t blocks);
-void level_load(level *self, const char *path, float units_per_metre);
+void level_load(level *self, const char *path, level_options options);
 
 #endif

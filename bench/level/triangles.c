@@ -2,6 +2,7 @@
 #include "level/parts.h"
 #include "support/program.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,6 +10,7 @@ typedef struct soup {
     level *into;
     size_t count, capacity; // Of corners
     bool *has_triangles;    // By object
+    bool drops_repeats;
 } soup;
 
 static void add_corner(soup *self, volley_vec3 corner, uint32_t owner) {
@@ -33,9 +35,21 @@ static double turn(volley_vec3 a, volley_vec3 b, volley_vec3 up) {
            ((double)a.x * b.y - (double)a.y * b.x) * up.z;
 }
 
+// Two vertices of a brush can round to one point. A repeat of the first corner has no direction from it, so it would
+// stop the sort below, and the face would get a hole.
+static size_t drop_repeats_of_first(volley_vec3 *corners, size_t count) {
+    float rounding = 4 * FLT_EPSILON * sqrtf(vec3_dot(corners[0], corners[0]));
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (vec3_distance(corners[i], corners[0]) > rounding)
+            corners[kept++] = corners[i];
+    return kept;
+}
+
 // A face's corners come in no order. Seen from one of them, the others of a convex polygon sort by which way they turn.
 static void add_face(soup *self, volley_vec3 *corners, size_t count, volley_vec3 inside, uint32_t owner) {
     volley_vec3 up = vec3_minus(corners[0], inside);
+    count = self->drops_repeats ? drop_repeats_of_first(corners, count) : count;
     for (size_t i = 2; i < count; i++)
         for (size_t j = i;
              j > 1 && turn(vec3_minus(corners[j - 1], corners[0]), vec3_minus(corners[j], corners[0]), up) < 0; j--) {
@@ -127,15 +141,9 @@ static void find_fronts(level *self, const bool *has_triangles) {
     free(probes);
 }
 
-static bool has_transform(const volley_object_desc *object) {
-    volley_vec3 at = object->position, scale = object->scale;
-    volley_quat q = object->rotation;
-    return at.x != 0 || at.y != 0 || at.z != 0 || q.x != 0 || q.y != 0 || q.z != 0 || scale.x != 1 || scale.y != 1 ||
-           scale.z != 1;
-}
-
-void level_cut(level *self, const volley_view *view) {
-    soup all = {self, .has_triangles = allocate(self->object_count, sizeof(bool))};
+void level_cut(level *self, const volley_view *view, cut_purpose purpose) {
+    soup all = {self, .drops_repeats = purpose == CUT_TO_MATCH,
+                .has_triangles = allocate(self->object_count, sizeof(bool))};
     for (uint32_t index = 0; index < self->object_count; index++) {
         const volley_object_desc *object = &self->objects[index];
         volley_shape_info shape = {.size = sizeof shape};

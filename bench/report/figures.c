@@ -53,10 +53,6 @@ static const result *find(const figure *self, const result *like, uint32_t axes)
     return NULL;
 }
 
-static bool is_volley_row(const result *row) {
-    return strncmp(row->fields[ENGINE], "volley", 6) == 0;
-}
-
 static mark quotient(const result *row, axis x, const result *above, const result *below) {
     return (mark){0, row->fields[x], above->mean / below->mean, above->low / below->high, above->high / below->low};
 }
@@ -73,8 +69,9 @@ static bool mark_row(const figure *self, const result *row, mark *made) {
             other--;
         while (other < self->end && agree(other, row, all >> 1) && strcmp(other->fields[ENGINE], "volley") != 0)
             other++;
-        if (is_volley_row(row) || other == self->end || !agree(other, row, all >> 1) || !(other->mean > 0) ||
-            other->fields[CPU] != row->fields[CPU] || find(self, row, 1u << WORKLOAD | 1u << ENGINE) != row)
+        if (is_volley(row->fields[ENGINE]) || other == self->end || !agree(other, row, all >> 1) ||
+            !(other->mean > 0) || other->fields[CPU] != row->fields[CPU] ||
+            find(self, row, 1u << WORKLOAD | 1u << ENGINE) != row)
             return false;
         *made = quotient(row, x, row, other);
         return true;
