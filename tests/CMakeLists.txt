@@ -62,12 +62,13 @@ if(VOLLEY_TOOLS)
 endif()
 
 if(TARGET volley-bench)
+    enable_language(CXX) # To link the parts of the benchmarks that are C++
     volley_suite(bench_tests support/files.c bench/*.c)
-    target_link_libraries(bench_tests PRIVATE Volley::io)
+    target_link_libraries(bench_tests PRIVATE volley_benchmarks)
     target_compile_definitions(bench_tests PRIVATE ${tool_test_definitions} HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}>
         $<$<TARGET_EXISTS:volley-mpi>:MPI_LAUNCHER="${MPIEXEC_EXECUTABLE}">)
   # These check the benchmarks' answers, never their times.
-  add_test(NAME bench_compare COMMAND volley-bench compare --quick --requests 512)
+  add_test(NAME bench_compare COMMAND volley-bench compare --quick --small --requests 512 --frames 4 --passes 1)
   add_test(NAME bench_scale COMMAND volley-bench scale --quick)
   add_test(NAME bench_ablate COMMAND volley-bench ablate --quick)
     add_test(NAME bench_areas COMMAND volley-bench areas --quick)

@@ -88,3 +88,22 @@ Test(study, shards_merge_and_runs_compare) {
         "1 of the 12 points\nslower\n");
     assert_fails("volley-bench report after after after", 1, "third run");
 }
+
+// Release 1.0 wrote this id and these hashes. A study that it began resumes only if the id stays, and its rows can be
+// set beside later ones only if the requests do. Both depend on the order of the level's triangles.
+Test(study, a_study_of_release_1_0_is_the_same_study) {
+    write_text("old.json", "{\"level\": [\"town\", \"keep.bsp\"], \"workload\": [\"sight\", \"crowd\", \"box-short\"], "
+                           "\"objects\": 50, \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
+    assert_prints("cp $SAMPLES/keep.bsp . && volley-bench study old.json -o r && cut -d, -f1 r/results.csv | uniq",
+                  "study\nc15931d7a4041455\n");
+    assert_prints("grep -E ',(sight|crowd),' r/results.csv | cut -d, -f26",
+                  "xb2943b79762a95c4\nxb2943b79762a95c4\nx3abe19eb4d284325\nx3abe19eb4d284325\n");
+}
+
+Test(study, runs_the_workloads_of_games) {
+    write_text("game.json",
+               "{\"workload\": [\"sight-update\", \"sight-batch-8\", \"sight-moved\"], \"objects\": 20, \"batch\": "
+               "128, \"frames\": 2, \"repeats\": 1, \"engine\": [\"volley\", \"embree\", \"embree-cached\"]}");
+    assert_prints("volley-bench study game.json -o r && grep -c ',volley,ok,' r/results.csv", "3\n");
+    assert_prints("awk -F, '$14 == \"ok\" && ($13 ~ /cached/) != ($16 ~ /cached/)' r/results.csv", "");
+}
