@@ -121,7 +121,7 @@ void *create(int mode, const workload *work, const settings *settings) {
     auto self = std::make_unique<State>();
     self->work = work;
     self->threads = threads_for(work, settings);
-    self->metres = 1 / (UNITS_PER_METRE * work->level->unit);
+    self->metres = 1 / (float{UNITS_PER_METRE} * work->level->unit);
     self->level = build_level(*work->level, self->metres, mode & LEAF_BITS);
     self->answers.resize(work->spec.request_count);
     self->cast_settings.SetBackFaceMode(JPH::EBackFaceMode::CollideWithBackFaces);

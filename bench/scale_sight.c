@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Every agent is an observer and a target. The range gives each about 16 rays.
+// Every agent is an observer and a target. The range gives each about ten rays.
 #define AGENTS_PER_BLOCK 62.5
 enum {
     RANGE = 340,
