@@ -4,18 +4,16 @@
 
 #include <stdlib.h>
 
-// An observer who looks for everyone has about four times the rays of one with chosen targets, so there are fewer.
-enum { TARGETS_EACH = 16, REQUESTS_PER_LOOKOUT = 64, TARGETS_PER_OBSERVER = 4, MAX_LOOKOUTS = 256 };
+enum { TARGETS_EACH = 16, TARGETS_PER_OBSERVER = 4, TARGETS_PER_LOOKOUT = 16 };
 
+// With TRAIT_UPDATE every observer looks for every target, so both grow with the root of the requests.
 uint32_t count_observers(const workload_spec *spec) {
-    if (!(spec->traits & TRAIT_UPDATE))
-        return (spec->request_count + TARGETS_EACH - 1) / TARGETS_EACH;
-    uint32_t count = (spec->request_count + REQUESTS_PER_LOOKOUT - 1) / REQUESTS_PER_LOOKOUT;
-    return count < MAX_LOOKOUTS ? count : MAX_LOOKOUTS;
+    return spec->traits & TRAIT_UPDATE ? (uint32_t)ceil(sqrt(spec->request_count))
+                                       : (spec->request_count + TARGETS_EACH - 1) / TARGETS_EACH;
 }
 
 uint32_t count_people(const workload_spec *spec) {
-    return count_observers(spec) + TARGETS_PER_OBSERVER * ((spec->request_count + TARGETS_EACH - 1) / TARGETS_EACH);
+    return count_observers(spec) * (1u + (spec->traits & TRAIT_UPDATE ? TARGETS_PER_LOOKOUT : TARGETS_PER_OBSERVER));
 }
 
 // Each observer draws its targets at random from those in range, without repeats while there are enough.
