@@ -7,7 +7,7 @@
 VOLLEY_BEGIN_DECLARATIONS
 
 /// A workspace for one run at a time, on any view. Keep it from frame to frame: once warm it allocates nothing, and it
-/// remembers occluders. Use several for runs in flight together.
+/// has an occluder cache. Use several for runs in flight together.
 typedef struct volley_batch volley_batch;
 
 typedef enum volley_binning {
@@ -25,9 +25,11 @@ typedef struct volley_batch_desc {
     const volley_allocator *allocator;
     const volley_workers_desc *workers;
     volley_binning binning;
-    uint32_t sector_count;  ///< Rounded down to a power of two; at most 65536. Default: 4096
-    uint32_t max_occluders; ///< The bound on remembered occluders, of 8 bytes each. Default: 1,048,576
-    uint32_t flags;         ///< VOLLEY_BATCH_ bits
+    uint32_t sector_count; ///< Rounded down to a power of two; at most 65536. Default: 4096
+    /// The occluder cache grows with the keys in use, up to 8 bytes for each of these. A key wants some 200 bytes,
+    /// and makes do with fewer. Default: 8,388,608.
+    uint32_t max_occluders;
+    uint32_t flags; ///< VOLLEY_BATCH_ bits
 } volley_batch_desc;
 
 /// It makes no thread until a run needs one.
@@ -60,10 +62,10 @@ typedef struct volley_counters {
     uint64_t not_reached;    ///< The only count that is kept without VOLLEY_BATCH_COUNT
     uint64_t bins;           ///< Clip sectors that held a request; 0 if the run was not sorted
     uint64_t nodes;          ///< Tree nodes slab-tested
-    uint64_t candidates;     ///< Objects, brushes and packets of triangles taken up
+    uint64_t candidates;     ///< Objects, brushes and blocks of triangles taken up
     uint64_t narrow_tests;   ///< Exact tests of one primitive
     uint64_t early_outs;     ///< Nodes and candidates dropped because a hit came first
-    uint64_t occluder_tries; ///< Remembered occluders tested
+    uint64_t occluder_tries; ///< Cached occluders tested
     uint64_t occluder_hits;  ///< Those that blocked again
 } volley_counters;
 

@@ -7,7 +7,7 @@
 
 VOLLEY_BEGIN_DECLARATIONS
 
-/// The state of sight between calls: the pairs that see, and their remembered occluders. One call runs on it at a time.
+/// The state of sight between calls: the pairs that see, and their occluder cache. One call runs on it at a time.
 typedef struct volley_sight volley_sight;
 
 #define VOLLEY_MAX_TARGET_POINTS 32

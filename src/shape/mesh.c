@@ -39,7 +39,7 @@ static volley_status gather_triangles(const volley_mesh_desc *desc, aabb *aabbs,
 }
 
 // Narrow lanes test a triangle block in halves, so each half should be compact. Within a half the largest come first,
-// because the first triangle that blocks a ray is the one remembered.
+// because the first triangle that blocks a ray is the one cached.
 static void order_block(aabb *aabbs, uint32_t count, const float *areas) {
     uint32_t half = WIDTH / 2, longest = 0;
     aabb centres = empty_aabb();

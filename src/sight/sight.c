@@ -43,11 +43,13 @@ static phase compare(volley_sight *self, volley_status *status) {
 }
 
 // A slice builds its rays in the first scratch that no other is using, so the same few stay in cache. There is one for
-// each slice, up to the most threads that a pool can have. A slice that finds none makes do with its stack.
-enum { RAYS_AT_ONCE = 544, MOST_SCRATCHES = 1024 };
+// each of the pool's threads, and enough for a typical job system. A slice that finds none makes do with its stack.
+enum { RAYS_AT_ONCE = 544, JOB_SYSTEM_SCRATCHES = 32 };
 
 typedef struct ray_scratch {
     volley_ray rays[RAYS_AT_ONCE];
+    uint16_t sources[RAYS_AT_ONCE]; // Each ray's pair and point
+    uint8_t outcomes[RAYS_AT_ONCE];
     _Alignas(CACHE_LINE) atomic_bool in_use;
 } ray_scratch;
 
@@ -60,10 +62,10 @@ static ray_scratch *claim_scratch(volley_sight *self) {
 }
 
 static bool reserve_scratches(volley_sight *self, size_t slices) {
-    size_t count = min_size(slices, MOST_SCRATCHES);
+    size_t count = min_size(slices, max_size(self->space.workers.desc.thread_count, JOB_SYSTEM_SCRATCHES));
     if (count * sizeof(ray_scratch) > self->scratches.bytes) {
         vl_buffer_release(&self->space.allocator, &self->scratches);
-        if (!vl_buffer_reserve(&self->space.allocator, &self->scratches, count + count / 4 + 1, sizeof(ray_scratch)))
+        if (!vl_buffer_reserve(&self->space.allocator, &self->scratches, count, sizeof(ray_scratch)))
             return false;
     }
     for (self->scratch_count = 0; self->scratch_count < count; self->scratch_count++)
@@ -81,8 +83,8 @@ static void trace_slice(void *owner, uint32_t slice) {
     volley_ray few[VOLLEY_MAX_TARGET_POINTS], *rays = scratch ? scratch->rays : few;
     size_t room = scratch ? RAYS_AT_ONCE : COUNT_OF(few);
     volley_ray model = {.filter.flags = self->frame.filter_flags};
-    uint16_t sources[RAYS_AT_ONCE]; // Each ray's pair and point
-    uint8_t outcomes[RAYS_AT_ONCE];
+    uint16_t few_sources[COUNT_OF(few)], *sources = scratch ? scratch->sources : few_sources;
+    uint8_t few_outcomes[COUNT_OF(few)], *outcomes = scratch ? scratch->outcomes : few_outcomes;
     static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");
     uint64_t observer_rank = UINT64_MAX;
     for (size_t pair = 0; pair < pair_count;) {

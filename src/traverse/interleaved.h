@@ -21,11 +21,12 @@ enum { LEAST_INTERLEAVED = 6 };
 
 // Takes the list that the most walks wait in, and returns its step.
 ALWAYS_INLINE uint32_t take_longest_list(interleaved *self, cohort *walks) {
+    // Each rank has just been stored alone, and a vector load of several would wait for those stores to retire.
     const volatile uint32_t *ranks = self->ranks;
     uint32_t most[2] = {0, 0};
     UNROLLED
     for (uint32_t step = 0; step < STEP_COUNT; step++) {
-        uint32_t rank = step == 4 || step == 7 || step == 14 ? 0 : ranks[step];
+        uint32_t rank = STEPS_IN_USE >> step & 1 ? ranks[step] : 0;
         most[step % 2] = rank > most[step % 2] ? rank : most[step % 2];
     }
     uint32_t rank = most[0] > most[1] ? most[0] : most[1], step = rank % STEP_COUNT;
@@ -86,6 +87,19 @@ ALWAYS_INLINE void take_step(interleaved *self, uint32_t step, cohort *walks, wa
     }
 }
 
+// These are not inlined, so that a step and the screen take turns with the same part of the stack.
+static NEVER_INLINE void step_any_rays(interleaved *self, cohort *walks) {
+    take_step(self, take_longest_list(self, walks), walks, ANY_RAYS);
+}
+
+static NEVER_INLINE void step_closest_rays(interleaved *self, cohort *walks) {
+    take_step(self, take_longest_list(self, walks), walks, CLOSEST_RAYS);
+}
+
+static NEVER_INLINE void step_sweeps(interleaved *self, cohort *walks) {
+    take_step(self, take_longest_list(self, walks), walks, SWEEPS);
+}
+
 ALWAYS_INLINE void fill_queue(request_queue *queue, const trace_list *list, uint32_t wanted) {
     while (queue->count < wanted && queue->screened < list->count)
         screen_group(list, queue);
@@ -106,18 +120,18 @@ ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, 
     for (uint32_t step = 0; step < STEP_COUNT; step++)
         self.ranks[step] = step;
     for (uint32_t i = 0; i < walk_count(mode); i++)
-        self.idle[i] = (walk_id)(i * sizeof(walk));
+        self.idle[i] = i * (walk_id)(mode == ANY_RAYS ? ANY_HIT_WALK_BYTES : sizeof(walk));
     self.idle_count = walk_count(mode);
     for (;;) {
         // Walks start in whole registers, while enough are left.
-        uint32_t room = self.abandoned_count <= MAX_WALKS ? self.idle_count / LANES * LANES : 0;
+        uint32_t room = self.abandoned_count + MAX_WALKS <= ABANDONED_ROOM ? self.idle_count / LANES * LANES : 0;
         fill_queue(queue, list, room);
         cohort next;
         next.count = queue->count < room ? queue->count : room;
         if (next.count)
             launch(&self, queue, &next, mode);
         else if (self.idle_count < walk_count(mode))
-            take_step(&self, take_longest_list(&self, &next), &next, mode);
+            (mode == ANY_RAYS ? step_any_rays : mode == CLOSEST_RAYS ? step_closest_rays : step_sweeps)(&self, &next);
         else
             return self.abandoned_count;
         if (next.count)
@@ -126,7 +140,7 @@ ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, 
 }
 
 static NEVER_INLINE uint32_t walk_any_rays(const trace_list *list, request_queue *queue, pending_trace *abandoned) {
-    walk walks[MAX_WALKS];
+    walk walks[(size_t)MAX_WALKS * ANY_HIT_WALK_BYTES / sizeof(walk) + 1];
     return walk_queue(list, queue, abandoned, walks, NULL, ANY_RAYS);
 }
 
@@ -145,7 +159,7 @@ static NEVER_INLINE uint32_t walk_sweeps(const trace_list *list, request_queue *
 // The single walk runs only after the interleaved one has returned, so that their stacks do not add up.
 static void trace_all(const trace_list *list) {
     request_queue queue;
-    pending_trace singles[2 * MAX_WALKS];
+    pending_trace singles[ABANDONED_ROOM];
     queue.count = queue.screened = 0;
     do {
         uint32_t count = 0;

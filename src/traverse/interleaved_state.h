@@ -12,14 +12,17 @@ enum {
     STEP_BLOCKED = 6,
     STEP_DONE = NO_CHILD >> KIND_SHIFT,
     STEP_COUNT = CHILD_KIND_COUNT,
+    STEPS_IN_USE = 1 << WORLD_NODE | 1 << SHAPE_NODE | 1 << OBJECT_LEAF | 1 << TILE_LEAF | 1 << TRIANGLE_LEAF |
+                   1 << PATCH_LEAF | 1 << POLYTOPE_LEAF | 1 << CONVEX_LEAF | 1 << STEP_TRANSFORM | 1 << STEP_NARROW |
+                   1 << STEP_CACHED | 1 << STEP_BLOCKED | 1 << STEP_DONE,
 };
 
 // The loop is compiled for each of these. Any-hit rays take a node's children likeliest first, and the others nearest
 // first.
 typedef enum walk_mode { ANY_RAYS, CLOSEST_RAYS, SWEEPS } walk_mode;
 
-// A walk whose stack grows past this is finished singly.
-enum { STACK_ROOM = 28 };
+// A walk whose stack grows past this is abandoned to the single walk.
+enum { STACK_ROOM = 28, ABANDONED_ROOM = MAX_WALKS + WIDTH };
 
 // The more state a walk has, the fewer fit the stack that a job may use.
 enum { CLOSEST_WALKS = 32, SWEEP_WALKS = 16 };
@@ -55,6 +58,11 @@ typedef struct walk {
     };
 } walk;
 
+// Any-hit walks have no entry times, so they lie closer together.
+enum {
+    ANY_HIT_WALK_BYTES = (offsetof(walk, leads) + 2 * sizeof(ray_leads) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE
+};
+
 // A walk is known by its offset in bytes, which saves multiplying.
 typedef uint32_t walk_id;
 static_assert(MAX_WALKS % WIDTH == 0, "A list of walks can be padded to whole registers");
@@ -71,7 +79,7 @@ typedef struct interleaved {
     uint32_t ranks[STEP_COUNT];                   // Each list's length times STEP_COUNT, plus its step
     walk_id idle[2 * MAX_WALKS];
     uint32_t idle_count;
-    pending_trace *abandoned; // Room for 2 * MAX_WALKS
+    pending_trace *abandoned; // Room for ABANDONED_ROOM
     uint32_t abandoned_count;
     const trace_list *list;
     const snapshot *state;
@@ -138,7 +146,7 @@ ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) 
             lane_store_chosen(&self->lists[step][length], lane_load(walks->ids + first), chosen);
             length += count_lanes(chosen);
         }
-        assert(length <= MAX_WALKS);
+        assert(length <= MAX_WALKS && (STEPS_IN_USE >> step & 1));
         self->ranks[step] = (uint32_t)(length * STEP_COUNT + step);
     }
 }

@@ -389,6 +389,7 @@ ALWAYS_INLINE void finish_walks(interleaved *self, bool blocked, cohort *walks, 
             finish_blocked(list, &walk->pending,
                            (primitive_slot){walk->index, *top_of(walk), lowest_bit(*leaf_lanes(walk))});
         } else if (walk->pending.flags & WALKS_SINGLY) {
+            assert(self->abandoned_count < ABANDONED_ROOM);
             self->abandoned[self->abandoned_count++] = walk->pending;
         } else if (mode == ANY_RAYS || list->outcomes) {
             finish_clear(list, &walk->pending, &walk->leads[0], mode == ANY_RAYS ? walk->share : 0);

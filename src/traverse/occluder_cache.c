@@ -7,7 +7,8 @@ enum {
     LEAST_CELLS = 32,
     MOST_CELLS = 1 << 24, // Beyond that the bucket's bits of a hash would be the tag's
     MOST_IN_RING = 1 << (SERIAL_BITS - 1),
-    FREE_SHARE = 8, // A run can write at least this share of a ring
+    ROOMY_RING = 1 << 15, // Up to this size a ring has an entry for four cells, and beyond it for eight
+    FREE_SHARE = 8,       // A run can write at least this share of a ring
     // The keys of as many buckets as have this many cells are sampled. The table grows once they would fill 30% of
     // those.
     SAMPLED_CELLS = 256,
@@ -51,7 +52,8 @@ static bool grow(occluder_cache *self, const volley_allocator *allocator, size_t
     size_t cell_count = LEAST_CELLS;
     while (cell_count < min_size(wanted_cells, MOST_CELLS) && 2 * cell_count * sizeof(uint32_t) <= budget / 4)
         cell_count *= 2;
-    uint32_t ring_size = (uint32_t)min_size(cell_count / 4, MOST_IN_RING);
+    uint32_t ring_size =
+        (uint32_t)min_size(max_size(min_size(cell_count / 4, ROOMY_RING), cell_count / 8), MOST_IN_RING);
     while (ring_size && bytes_for(cell_count, ring_size) > budget)
         ring_size /= 2;
     if (ring_size < 2 || cell_count <= cell_count_of(self))

@@ -161,9 +161,9 @@ static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *s
         indices[count] = link - 1;
         count += link != 0;
     }
-    const volley_ray *rays[2 * GROUP];
-    const hot_data *objects[2 * GROUP];
-    uint32_t owners[2 * GROUP];
+    const volley_ray *rays[GROUP];
+    const hot_data *objects[GROUP];
+    uint32_t owners[GROUP];
     while (count) {
         size_t left = 0;
         for (size_t i = 0; i < count; i++) {
@@ -183,11 +183,11 @@ static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *s
             }
         }
         count = left;
-        if (count && found < GROUP)
+        if (count && found + count <= GROUP)
             continue;
         PAD_TO_LANES(rays, found);
         PAD_TO_LANES(objects, found);
-        _Alignas(CACHE_LINE) float earliest[2 * GROUP], latest[2 * GROUP];
+        _Alignas(CACHE_LINE) float earliest[GROUP], latest[GROUP];
         for (uint32_t first = 0; first < found; first += LANES) {
             entry_bounds times = enter_convex_objects(rays + first, objects + first);
             lane_store(earliest + first, times.earliest);

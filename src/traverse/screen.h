@@ -44,7 +44,7 @@ ALWAYS_INLINE lanes hash_keys(lanes low, lanes high) {
     return lane_select(lane_is_zero(lane_or(low, high)), splat_bits(0), mixed);
 }
 
-// The place among the cache's entries that each cell leads to, or 0. A key that has no cell gives 0 for it.
+// The place among the cache's entries that each cell leads to, or 0 if there is no cell or its entry is gone.
 ALWAYS_INLINE lanes places_of(const cache_ring rings[RING_COUNT], uint32_t ring_size, lanes cells,
                               lane_mask of_clearance) {
     const cache_ring *first = &rings[OCCLUDER_RING], *second = &rings[CLEARANCE_RING];
@@ -231,16 +231,12 @@ ALWAYS_INLINE void try_entries(const request_group *group, const group_entries *
 ALWAYS_INLINE void write_outcomes(const request_group *group, uint64_t blocked) {
     static_assert(VOLLEY_HIT == VOLLEY_CLEAR + 1, "A bit is the difference");
     uint8_t *outcomes = group->list->outcomes;
-    uint32_t place = 0;
+    uint32_t place = 0, first = group->requests[0];
     for (; !group->list->indices && place + 4 <= group->count; place += 4) {
-#define SPREAD(bits)                                                                                                   \
-    {                                                                                                                  \
-        VOLLEY_CLEAR + (bits) % 2, VOLLEY_CLEAR + (bits) / 2 % 2, VOLLEY_CLEAR + (bits) / 4 % 2,                       \
-            VOLLEY_CLEAR + (bits) / 8                                                                                  \
-    }
-#define SPREAD_4(bits) SPREAD(bits), SPREAD((bits) + 1), SPREAD((bits) + 2), SPREAD((bits) + 3)
-        static const uint8_t fours[16][4] = {SPREAD_4(0), SPREAD_4(4), SPREAD_4(8), SPREAD_4(12)};
-        memcpy(outcomes + group->requests[place], fours[blocked >> place & 15], 4);
+        // The product has bit i of the four at the bottom of byte i.
+        uint32_t bytes = ((uint32_t)(blocked >> place & 15) * 0x204081u & 0x1010101u) + VOLLEY_CLEAR * 0x1010101u;
+        for (uint32_t i = 0; i < 4; i++)
+            (outcomes + first + place)[i] = (uint8_t)(bytes >> 8 * i);
     }
     for (; place < group->count; place++)
         outcomes[group->requests[place]] = (uint8_t)(VOLLEY_CLEAR + (blocked >> place & 1));

@@ -177,6 +177,6 @@ Test(sight, cost_follows_the_nearby_pairs, .init = open_world, .fini = close_wor
         pairs += point_dot(offset, offset) <= 2500;
     }
     cr_assert_eq(results.seen_count, pairs);
-    cr_assert_lt(memory.bytes, 200 * (pairs + 22000));
+    cr_assert_lt(memory.bytes, 200 * (pairs + 22000), "%zu bytes for %zu pairs", memory.bytes, pairs);
     volley_sight_destroy(sight);
 }

@@ -140,7 +140,7 @@ static void *work_deep(void *unused) {
         const volley_view *in = model_fill(self, objects);
         volley_batch *batch;
         volley_sight *sight;
-        volley_observer observers[64];
+        static volley_observer observers[64];
         for (uint32_t i = 0; i < 64; i++)
             observers[i] = (volley_observer){.id = i, .eye = random_vec3(&self->random, -9, 9)};
         volley_sight_frame frame = volley_sight_frame_of(

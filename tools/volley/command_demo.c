@@ -161,7 +161,7 @@ static int run(const command *command, int argc, char **argv) {
                           results.entered_count, results.left_count);
     }
     (void)fprintf(to,
-                  "The last frame's sight: %llu rays stopped by a remembered occluder, %llu nodes, %llu candidates, "
+                  "The last frame's sight: %llu rays stopped by a cached occluder, %llu nodes, %llu candidates, "
                   "%llu exact tests.\n",
                   (unsigned long long)counters.occluder_hits, (unsigned long long)counters.nodes,
                   (unsigned long long)counters.candidates, (unsigned long long)counters.narrow_tests);

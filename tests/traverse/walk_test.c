@@ -1,0 +1,77 @@
+// Worlds that take the walks to their limits.
+#include "checks.h"
+
+TestSuite(walk, .init = open_world, .fini = close_world);
+
+// Every box holds the whole bundle of rays, so each node pushes all of its children and the interleaved walk's stack
+// overflows. Only one small triangle is in the way.
+Test(walk, a_stack_that_overflows_is_finished_singly) {
+    enum { SLIVERS = 20000, COUNT = 100 };
+    static volley_vec3 corners[3 * SLIVERS + 3];
+    generator random = {5};
+    for (size_t i = 0; i < SLIVERS; i++) {
+        float x = random_between(&random, 1, 9), wide = random_between(&random, 5, 6);
+        corners[3 * i] = (volley_vec3){x, -wide, -wide + 3};
+        corners[3 * i + 1] = (volley_vec3){x, wide - 3, wide};
+        corners[3 * i + 2] = (volley_vec3){x, -wide, wide};
+    }
+    memcpy(corners + (size_t)3 * SLIVERS, (volley_vec3[]){{7, 0, -9}, {7, 0, 9}, {7, 9, 0}}, 3 * sizeof *corners);
+    for (int i = 0; i < 40; i++)
+        add_mesh(corners + (i ? 0 : 3), i ? 64 : SLIVERS, OBJECT(.position = {0, 0, 0.001f * (float)i}));
+    volley_ray rays[COUNT];
+    uint8_t outcomes[COUNT];
+    volley_hit hits[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        float y = random_between(&random, 0.1f, 1) * (i % 2 ? 1.0f : -1.0f);
+        rays[i] = (volley_ray){.start = {0, y, 0}, .end = {10, y, 0}};
+    }
+    volley_query any = volley_any_rays(rays, COUNT, outcomes), closest = volley_closest_rays(rays, COUNT, hits);
+    MUST(volley_run(view, &any));
+    MUST(volley_run(view, &closest));
+    for (size_t i = 0; i < COUNT; i++) {
+        cr_assert(outcomes[i] == (i % 2 ? VOLLEY_HIT : VOLLEY_CLEAR) && hits[i].outcome == outcomes[i]);
+        assert_near(hits[i].fraction, i % 2 ? 0.7 : 1, 1e-4);
+    }
+}
+
+// Sizes on both sides of whole patches and tiles, with a hole in every third cell.
+Test(walk, every_cell_of_a_heightfield_is_where_it_was_put) {
+    enum { MOST = 35 };
+    static float heights[MOST * MOST];
+    static uint8_t materials[MOST * MOST], outcomes[(MOST + 1) * (MOST + 1)];
+    static volley_ray rays[(MOST + 1) * (MOST + 1)];
+    static volley_hit hits[(MOST + 1) * (MOST + 1)];
+    static const uint32_t sizes[][2] = {{2, 2}, {5, 6}, {17, 4}, {18, 17}, {3, MOST}, {MOST, 34}};
+    for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++) {
+        const uint32_t columns = sizes[size][0], rows = sizes[size][1], count = (columns + 1) * (rows + 1);
+        for (uint32_t i = 0; i < columns * rows; i++) {
+            const uint32_t column = i % columns, row = i / columns;
+            heights[i] = 0.25f * (float)column - 0.5f * (float)row;
+            materials[i] = i % 3 == 1 ? VOLLEY_HOLE : (uint8_t)(i % 200);
+        }
+        volley_shape *shape;
+        MUST(volley_shape_create_heightfield(
+            NULL, &(volley_heightfield_desc){sizeof(volley_heightfield_desc), columns, rows, 1, 1, heights, materials},
+            &shape));
+        volley_object ground = add_shape(shape, OBJECT(.flags = VOLLEY_OBJECT_LEVEL));
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t column = i % (columns + 1), row = i / (columns + 1);
+            const float x = (float)column - (i % 2 ? 0.25f : 0.75f), y = (float)row - 0.5f;
+            rays[i] = (volley_ray){.start = {x, y, 32}, .end = {x, y, -32}};
+        }
+        volley_query any = volley_any_rays(rays, count, outcomes), closest = volley_closest_rays(rays, count, hits);
+        MUST(volley_run(view, &any));
+        MUST(volley_run(view, &closest));
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t column = i % (columns + 1) - 1, row = i / (columns + 1) - 1,
+                           cell = row * (columns - 1) + column;
+            bool solid = column < columns - 1 && row < rows - 1 && materials[cell] != VOLLEY_HOLE;
+            cr_assert(outcomes[i] == (solid ? VOLLEY_HIT : VOLLEY_CLEAR) && hits[i].outcome == outcomes[i]);
+            if (solid) {
+                cr_assert(hits[i].primitive / 2 == cell && hits[i].material == materials[cell]);
+                assert_near(hits[i].point.z, 0.25 * rays[i].start.x - 0.5 * rays[i].start.y, 1e-3);
+            }
+        }
+        MUST(volley_world_remove(world, ground));
+    }
+}
