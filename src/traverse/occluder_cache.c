@@ -7,7 +7,7 @@ enum {
     LEAST_CELLS = 32,
     MOST_CELLS = 1 << 24, // Beyond that the bucket's bits of a hash would be the tag's
     MOST_IN_RING = 1 << (SERIAL_BITS - 1),
-    ROOMY_RING = 1 << 15, // Up to this size a ring has an entry for four cells, and beyond it for eight
+    ROOMY_RING = 1 << 14, // Up to this size a ring has an entry for four cells, and beyond it for eight
     FREE_SHARE = 8,       // A run can write at least this share of a ring
     // The keys of as many buckets as have this many cells are sampled. The table grows once they would fill 30% of
     // those.
