@@ -19,9 +19,7 @@ ALWAYS_INLINE uint32_t intersect_node_lanes(const traversal_ray *ray, const node
         lanes inverse = splat(ray->inverse[axis]);
         ptrdiff_t row = ray->near_rows[axis];
         near[axis] = lane_add_product(splat(ray->near_offset[axis]), load_row(node, row, first), inverse);
-        far[axis] =
-            lane_add_product(splat(ray->far_offset[axis]),
-                             load_row((const char *)node + (4 * axis + 1) * NODE_ROW * ROW_UNIT, -row, first), inverse);
+        far[axis] = lane_add_product(splat(ray->far_offset[axis]), load_row(node, row ^ NODE_ROW, first), inverse);
     }
     *entry_times = lane_later(lane_later(near[0], near[1]), lane_later(near[2], splat(0)));
     lanes leave = lane_earlier(lane_earlier(far[0], far[1]), lane_earlier(far[2], splat(ray->t_max)));

@@ -138,7 +138,8 @@ ALWAYS_INLINE void begin_ordered_walk(interleaved *self, walk_id id, walk_mode m
                           mode == SWEEPS ? &sweep_of(self, id)->mover : NULL) ||
         trace->search.t_max < 0)
         abandon(walk);
-    else if (mode == SWEEPS)
+    else if (mode == SWEEPS &&
+             (kind_of(self->roots[LEVEL_BVH]) == WORLD_NODE || kind_of(self->roots[OTHER_BVH]) == WORLD_NODE))
         vl_prepare_for_world(&trace->search, 0, &walk->in_world);
     set_t_max(walk, trace->search.t_max);
 }
