@@ -7,8 +7,11 @@
 //   results.
 // - No call keeps a pointer to its arguments unless its comment says so, and a null allocator means the C library's.
 // - A struct that is passed with its size may gain fields at its end in later releases, and all others keep their
-//   layout. So a program runs on the release that it was built with, and on later ones. Unknown flags are refused, and
-//   `reserved` must be 0.
+//   layout. So a program runs on the release that it was built with, and on later ones, which read the fields that it
+//   lacks as zero and never write them. Handles and one-byte outcomes never grow.
+// - An earlier release writes zeros to the fields that it lacks. If one of those is set in a struct that it reads, even
+//   in one request of an array, the call fails with VOLLEY_ERROR_UNKNOWN_FIELD.
+// - Unknown flags are refused, and `reserved` must be 0.
 // - The error bound is 4 units in the last place of the largest coordinate involved.
 #ifndef VOLLEY_BASE_H
 #define VOLLEY_BASE_H
@@ -74,6 +77,7 @@ typedef enum volley_status {
     VOLLEY_ERROR_BAD_PORTAL = 23,
     VOLLEY_ERROR_UNCOMMITTED = 24,
     VOLLEY_ERROR_BAD_STRIDE = 25,
+    VOLLEY_ERROR_UNKNOWN_FIELD = 26,
     VOLLEY_STATUS_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_status;
 

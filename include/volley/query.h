@@ -106,7 +106,7 @@ typedef enum volley_query_kind {
 #define VOLLEY_QUERY_RESUME 1u
 
 /// An array of requests of one kind, and where their results go. The sizes are those of the structs that the caller was
-/// compiled with, so that later releases can add fields.
+/// compiled with, so that later releases can add fields. Each is also the stride of its array.
 typedef struct volley_query {
     size_t size;
     volley_query_kind kind;

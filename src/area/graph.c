@@ -2,6 +2,7 @@
 #include "area/graph.h"
 #include "area/polygon.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include <volley/edits.h>
 
 // A portal's corners may be this share of its size out of its plane, or out of convexity.
@@ -124,7 +125,7 @@ volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc
     volley_area_desc ours;
     if (!areas || !desc)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(&ours, sizeof ours, desc));
+    TRY(vl_read_sized(&ours, SIZED(volley_area_desc), desc));
     if (ours.cell_count && !ours.cells)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (areas->living_areas == VOLLEY_MAX_OBJECTS)
@@ -317,7 +318,7 @@ volley_status volley_areas_link(volley_areas *areas, const volley_link_desc *des
     volley_link_desc ours;
     if (!areas || !desc)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(&ours, sizeof ours, desc));
+    TRY(vl_read_sized(&ours, SIZED(volley_link_desc), desc));
     if (!area_is_alive(areas, ours.from) || !area_is_alive(areas, ours.to))
         return VOLLEY_ERROR_STALE_HANDLE;
     if (ours.from.index == ours.to.index || ours.flags >= 2 * VOLLEY_LINK_CLOSED)

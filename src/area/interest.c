@@ -1,6 +1,7 @@
 // Subscriptions. In a tick each area that some viewer sees lists its objects once, and the viewers share those lists.
 #include "area/members.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "core/sort.h"
 
 typedef struct relevance_list {
@@ -15,6 +16,7 @@ typedef struct member_range {
 struct volley_interest {
     volley_allocator allocator;
     buffer order, places, ranges;
+    buffer viewers; // A copy of the caller's, if its struct has another size
     members members;
     buffer marks, marked_words; // A bit for each object, and one for each word of those. Reading them clears them
 
@@ -43,7 +45,8 @@ void volley_interest_destroy(volley_interest *interest) {
     volley_allocator allocator = interest->allocator;
     buffer *buffers[] = {&interest->order,      &interest->ranges,        &interest->places,
                          &interest->marks,      &interest->marked_words,  &interest->relevant.items,
-                         &interest->next.items, &interest->entered.items, &interest->left.items};
+                         &interest->next.items, &interest->entered.items, &interest->left.items,
+                         &interest->viewers};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&allocator, buffers[i]);
     vl_members_release(&interest->members);
@@ -229,26 +232,28 @@ static volley_status update(volley_interest *self, const volley_areas *graph, co
 volley_status volley_interest_update(volley_interest *interest, const volley_areas *areas, const volley_view *view,
                                      const volley_viewer *viewers, size_t count, size_t viewer_size,
                                      volley_interest_results *results) {
-    volley_interest_results ours;
     TRY(check_readable(areas));
     if (!interest || !view || !results || (count && !viewers))
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(&ours, sizeof ours, results));
-    if (viewer_size != sizeof *viewers)
-        return VOLLEY_ERROR_STRUCT_SIZE;
+    TRY(check_output(SIZED(volley_interest_results), results));
     if (count > VOLLEY_MAX_OBJECTS)
         return VOLLEY_ERROR_TOO_LARGE;
+    TRY(vl_check_input(SIZED(volley_viewer), viewers, viewer_size, count));
+    viewers =
+        vl_in_own_layout(SIZED(volley_viewer), viewers, viewer_size, count, &interest->allocator, &interest->viewers);
+    if (count && !viewers)
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
     float_mode callers = vl_enter_float_mode();
     volley_status status = update(interest, areas, &view->state, viewers, count);
     vl_leave_float_mode(callers);
     TRY(status);
-    ours = (volley_interest_results){0,
-                                     interest->relevant.items.data,
-                                     interest->relevant.count,
-                                     interest->entered.items.data,
-                                     interest->entered.count,
-                                     interest->left.items.data,
-                                     interest->left.count,
-                                     interest->invalid_count};
-    return vl_write_sized(results, &ours, sizeof ours);
+    volley_interest_results ours = {0,
+                                    interest->relevant.items.data,
+                                    interest->relevant.count,
+                                    interest->entered.items.data,
+                                    interest->entered.count,
+                                    interest->left.items.data,
+                                    interest->left.count,
+                                    interest->invalid_count};
+    return vl_write_sized(results, &ours, SIZED(volley_interest_results));
 }

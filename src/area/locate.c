@@ -1,6 +1,8 @@
 // Which areas hold a point, and what those see.
 #include "area/graph.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
+#include "query/run.h"
 #include "traverse/single.h"
 #include "world/view.h"
 
@@ -124,18 +126,19 @@ volley_status volley_areas_get_seen(const volley_areas *areas, volley_area area,
 
 volley_status volley_areas_cull(const volley_areas *areas, volley_query *query) {
     TRY(check_readable(areas));
-    if (!query || (query->count && (!query->requests || !query->results)))
-        return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (query->kind != VOLLEY_QUERY_ANY_RAYS)
+    volley_query ours;
+    TRY(vl_check_query(query, &ours));
+    if (ours.kind != VOLLEY_QUERY_ANY_RAYS)
         return VOLLEY_ERROR_BAD_OPTION;
-    if (query->request_size != sizeof(volley_ray))
-        return VOLLEY_ERROR_STRUCT_SIZE;
-    uint8_t *outcomes = query->results;
+    uint8_t *outcomes = ours.results;
     float_mode callers = vl_enter_float_mode();
-    for (size_t i = 0; i < query->count; i++) {
-        const volley_ray *ray = (const volley_ray *)query->requests + i;
+    for (size_t i = 0; i < ours.count; i++) {
+        const void *given = (const char *)ours.requests + i * ours.request_size;
+        volley_ray copy;
+        if (ours.request_size != sizeof copy)
+            vl_copy_structs(&copy, sizeof copy, given, ours.request_size, 1);
+        const volley_ray *ray = ours.request_size == sizeof copy ? given : &copy;
         area_set start, end;
-
         vl_areas_find(areas, ray->start, &start);
         vl_areas_find(areas, ray->end, &end);
         bool is_plain = !(ray->filter.flags | ray->filter.object_count | ray->filter.reserved);

@@ -3,6 +3,7 @@
 // best way on that differs.
 #include "area/graph.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 
 typedef struct half_edge_state {
     double cost;
@@ -308,7 +309,7 @@ volley_status volley_router_get_route(const volley_router *router, size_t rank, 
                          (const volley_link *)router->links.data + found.first,
                          (const volley_vec3 *)router->waypoints.data + found.first};
     vl_leave_float_mode(callers);
-    return vl_write_sized(route, &ours, sizeof ours);
+    return vl_write_sized(route, &ours, SIZED(volley_route));
 }
 
 static bool flood(volley_router *self, volley_vec3 from, double max_cost, size_t *count) {

@@ -4,6 +4,7 @@
 // the same lines come up frame after frame. Sorting by sector keeps a bin's nodes in cache, which pays only in a world
 // too large for it. So the first is steered by its own hit rate, and the second by size.
 #include "batch/workspace.h"
+#include "core/sized.h"
 
 // Requests are sorted in windows of this many, so that the sort is a bounded slice.
 enum { WINDOW = 65536 };
@@ -200,7 +201,10 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
     self->slice_count = self->window_count = self->request_count = 0;
     for (size_t i = 0; i < count; i++) {
         volley_query *query = &parts[i].query;
-        TRY(vl_check_query((const volley_query *)((const char *)queries + i * queries->size), query));
+        const void *given = (const char *)queries + i * stated_size(queries);
+        if (stated_size(given) != stated_size(queries))
+            return VOLLEY_ERROR_STRUCT_SIZE;
+        TRY(vl_check_query(given, query));
         parts[i].first_slice = self->slice_count;
         parts[i].first_window = self->window_count;
         self->slice_count += divide_up(query->count, slice_length(self, query));
@@ -277,5 +281,5 @@ volley_status volley_batch_get_counters(const volley_batch *batch, volley_counte
     if (!batch)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     return job_in_flight(&batch->space.job) ? VOLLEY_ERROR_BUSY
-                                            : vl_write_sized(counters, &batch->space.counters, sizeof *counters);
+                                            : vl_write_sized(counters, &batch->space.counters, SIZED(volley_counters));
 }

@@ -1,7 +1,7 @@
 // A queue is four arrays of requests, one for each kind of trace. Pushing claims a run of one with a compare-and-swap.
-#include "core/check.h"
 #include "core/compiler.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include "core/vector.h"
 #include <stdatomic.h>
 #include <volley/queue.h>
@@ -36,7 +36,7 @@ volley_status volley_queue_create(const volley_queue_desc *desc, volley_queue **
     *queue = NULL;
     volley_queue_desc ours;
     volley_allocator allocator;
-    TRY(vl_read_sized(&ours, sizeof ours, desc));
+    TRY(vl_read_sized(&ours, SIZED(volley_queue_desc), desc));
     TRY(vl_choose_allocator(ours.allocator, &allocator));
     if (max_size(ours.ray_capacity, ours.sweep_capacity) > min_size(1u << PLACE_BITS, SIZE_MAX / 512))
         return VOLLEY_ERROR_TOO_LARGE;
@@ -85,15 +85,20 @@ volley_status volley_queue_push(volley_queue *queue, volley_query_kind kind, con
     if (kind < VOLLEY_QUERY_CLOSEST_RAYS || kind > VOLLEY_QUERY_ANY_SWEEPS)
         return VOLLEY_ERROR_BAD_OPTION;
     lane *lane = &queue->lanes[kind - 1];
-    if (request_size != lane->request_size)
-        return VOLLEY_ERROR_STRUCT_SIZE;
+    if (request_size != lane->request_size) {
+        // A count that can never fit is not followed through the caller's array.
+        if (count > lane->capacity)
+            return VOLLEY_ERROR_QUEUE_FULL;
+        TRY(vl_check_input(kind <= VOLLEY_QUERY_ANY_RAYS ? SIZED(volley_ray) : SIZED(volley_sweep), requests,
+                           request_size, count));
+    }
     uint32_t place = atomic_load_explicit(&lane->count, memory_order_relaxed);
     do {
         if (count > lane->capacity - place)
             return VOLLEY_ERROR_QUEUE_FULL;
     } while (!atomic_compare_exchange_weak_explicit(&lane->count, &place, place + (uint32_t)count, memory_order_relaxed,
                                                     memory_order_relaxed));
-    memcpy(lane->requests + place * request_size, requests, count * request_size);
+    vl_copy_structs(lane->requests + place * lane->request_size, lane->request_size, requests, request_size, count);
     memset(lane->results + place * lane->result_size, 0, count * lane->result_size);
     *first = ticket_of(queue, lane, place);
     return VOLLEY_OK;
@@ -141,8 +146,7 @@ static volley_hit result_of(const lane *lane, uint32_t place) {
 volley_status volley_queue_get(const volley_queue *queue, volley_ticket ticket, volley_hit *hit, size_t hit_size) {
     if (!queue || !hit)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (hit_size != sizeof *hit)
-        return VOLLEY_ERROR_STRUCT_SIZE;
+    TRY(check_struct_size(SIZED(volley_hit), hit_size));
     const lane *lane = &queue->lanes[(ticket >> PLACE_BITS) % KINDS];
     uint32_t place = (uint32_t)ticket % (1u << PLACE_BITS);
     if (ticket >> FRAME_SHIFT != queue->frame) {
@@ -157,7 +161,11 @@ volley_status volley_queue_get(const volley_queue *queue, volley_ticket ticket, 
     }
     if (place >= atomic_load_explicit(&lane->count, memory_order_relaxed) || ticket_of(queue, lane, place) != ticket)
         return VOLLEY_ERROR_STALE_HANDLE;
-    *hit = result_of(lane, place);
+    volley_hit ours = result_of(lane, place);
+    if (hit_size == sizeof ours)
+        *hit = ours;
+    else
+        vl_copy_structs(hit, hit_size, &ours, sizeof ours, 1);
     return VOLLEY_OK;
 }
 

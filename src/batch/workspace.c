@@ -1,11 +1,12 @@
 #include "batch/workspace.h"
+#include "core/sized.h"
 
 enum { DEFAULT_SECTORS = 1 << DEFAULT_SECTOR_BITS, DEFAULT_OCCLUDERS = 1 << 23 };
 
 volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, void **created) {
     volley_batch_desc ours;
     volley_allocator allocator;
-    TRY(vl_read_sized(&ours, sizeof ours, desc));
+    TRY(vl_read_sized(&ours, SIZED(volley_batch_desc), desc));
     TRY(vl_choose_allocator(ours.allocator, &allocator));
     if ((uint32_t)ours.binning > VOLLEY_BIN_NEVER || (ours.flags & ~VOLLEY_BATCH_COUNT))
         return VOLLEY_ERROR_BAD_OPTION;

@@ -1,5 +1,5 @@
 // Creating a world, with the kernels that its commits and queries will use.
-#include "core/check.h"
+#include "core/sized.h"
 #include "simd/dispatch.h"
 #include "world/world.h"
 
@@ -8,7 +8,7 @@ volley_status volley_world_create(const volley_world_desc *desc, volley_world **
         return VOLLEY_ERROR_NULL_ARGUMENT;
     *world = NULL;
     volley_world_desc ours;
-    TRY(vl_read_sized(&ours, sizeof ours, desc));
+    TRY(vl_read_sized(&ours, SIZED(volley_world_desc), desc));
     const kernels *chosen = vl_kernels_for(ours.isa);
     return chosen ? vl_world_create(&ours, chosen, world) : VOLLEY_ERROR_ISA_UNAVAILABLE;
 }

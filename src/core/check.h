@@ -59,10 +59,4 @@ static inline void read_element(volley_array array, size_t index, void *value, s
     memcpy(value, (const char *)array.data + index * array.stride, size);
 }
 
-// Copies a struct that starts with its size. Null gives all zeros.
-volley_status vl_read_sized(void *ours, size_t our_size, const void *theirs);
-
-// Fills the caller's struct, after the size at its start.
-volley_status vl_write_sized(void *theirs, const void *ours, size_t our_size);
-
 #endif

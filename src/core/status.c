@@ -14,7 +14,7 @@ const char *volley_status_message(volley_status status) {
         [VOLLEY_OK] = "no error",
         [VOLLEY_ERROR_OUT_OF_MEMORY] = "out of memory",
         [VOLLEY_ERROR_NULL_ARGUMENT] = "a required pointer is null",
-        [VOLLEY_ERROR_STRUCT_SIZE] = "a struct's size is not set, or comes from a newer version of the headers",
+        [VOLLEY_ERROR_STRUCT_SIZE] = "a struct's size is not set, or is one that no version of the headers gives it",
         [VOLLEY_ERROR_BAD_OPTION] = "an option has an unknown or contradictory value",
         [VOLLEY_ERROR_NOT_FINITE] = "a number is NaN or infinite",
         [VOLLEY_ERROR_OUT_OF_RANGE] = "a number is out of range",
@@ -37,6 +37,7 @@ const char *volley_status_message(volley_status status) {
         [VOLLEY_ERROR_BAD_PORTAL] = "a portal is not a flat convex polygon with an area",
         [VOLLEY_ERROR_BAD_STRIDE] = "an array's stride is less than the size of its elements",
         [VOLLEY_ERROR_UNCOMMITTED] = "the areas have edits that are not committed",
+        [VOLLEY_ERROR_UNKNOWN_FIELD] = "a struct sets a field that is newer than this version of the library",
     };
     return (size_t)status < COUNT_OF(messages) ? messages[status] : "unknown status";
 }

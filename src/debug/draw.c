@@ -1,6 +1,7 @@
 // Lines for a debug renderer.
 #include "area/graph.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "traverse/search.h"
 #include "traverse/sectors.h"
 #include <volley/debug.h>
@@ -128,7 +129,7 @@ static void draw(drawing *self, const snapshot *state) {
 
 volley_status volley_draw(const volley_view *view, const volley_draw_desc *desc) {
     drawing self;
-    TRY(vl_read_sized(&self.desc, sizeof self.desc, desc));
+    TRY(vl_read_sized(&self.desc, SIZED(volley_draw_desc), desc));
     if (!view || !self.desc.line)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (self.desc.kinds >= 2 * VOLLEY_DRAW_PORTALS)

@@ -1,5 +1,6 @@
 // The account of one trace.
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "query/lists.h"
 #include "query/run.h"
 #include <volley/debug.h>
@@ -36,7 +37,7 @@ static void collect(void *context, const node *parent, uint32_t lane) {
     volley_candidate found = {{box.child & CHILD_INDEX, generation_at(self->list.state, box.child & CHILD_INDEX)},
                               aabb_bounds(&box)};
     slab_interval(&self->ray, parent, lane, &found.entry_time, &found.exit_time);
-    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found);
+    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found, sizeof found);
     self->count++;
 }
 
@@ -74,7 +75,7 @@ static void note_sector(const snapshot *state, volley_vec3 start, volley_account
 }
 
 static void explain(const snapshot *state, const volley_sweep *sweep, volley_account *account,
-                    volley_candidate *candidates, size_t capacity) {
+                    volley_candidate *candidates, size_t candidate_size, size_t capacity) {
     run run = {.state = state};
     volley_query query = volley_closest_sweeps(sweep, 1, &account->hit);
     (void)vl_run_requests(&run, &query, NULL, 0, 1);
@@ -87,15 +88,19 @@ static void explain(const snapshot *state, const volley_sweep *sweep, volley_acc
     convex mover;
     begin_trace(&replay, state, &sweep->filter, &run.stats, sweep->start, sweep->end, false);
     (void)vl_set_mover(&replay.search, &sweep->volume, sweep->skin, &mover);
-    collector found = {.list = {state, candidate_comes_before, (char *)candidates, sizeof *candidates, capacity, 0}};
+    collector found = {.list = {state, candidate_comes_before, (char *)candidates, candidate_size, capacity, 0}};
     vl_prepare_for_world(&replay.search, 0, &found.ray);
     for (uint32_t which = 0; capacity && which < BVH_COUNT; which++)
         walk_all(&state->bvhs[which], crossed_lanes, collect, &found, &run.stats);
     account->candidate_count = found.count;
     if (sweep->filter.target_entity)
         vl_bound_by_target(&replay);
-    for (size_t i = 0; i < found.list.length; i++)
-        judge(&replay, &candidates[i]);
+    for (size_t i = 0; i < found.list.length; i++) {
+        volley_candidate candidate;
+        vl_copy_structs(&candidate, sizeof candidate, sorted_item(&found.list, i), candidate_size, 1);
+        judge(&replay, &candidate);
+        vl_copy_structs(sorted_item(&found.list, i), candidate_size, &candidate, sizeof candidate, 1);
+    }
 }
 
 volley_status volley_explain(const volley_view *view, const volley_sweep *sweep, size_t sweep_size,
@@ -103,11 +108,15 @@ volley_status volley_explain(const volley_view *view, const volley_sweep *sweep,
                              size_t capacity) {
     if (!view || !sweep || (capacity && !candidates))
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (sweep_size != sizeof *sweep || (capacity && candidate_size != sizeof *candidates))
-        return VOLLEY_ERROR_STRUCT_SIZE;
+    TRY(vl_check_input(SIZED(volley_sweep), sweep, sweep_size, 1));
+    if (capacity)
+        TRY(check_struct_size(SIZED(volley_candidate), candidate_size));
+    TRY(check_output(SIZED(volley_account), account));
+    volley_sweep request;
+    vl_copy_structs(&request, sizeof request, sweep, sweep_size, 1);
     volley_account ours = {.size = sizeof ours};
     float_mode callers = vl_enter_float_mode();
-    explain(&view->state, sweep, &ours, candidates, capacity);
+    explain(&view->state, &request, &ours, candidates, candidate_size, capacity);
     vl_leave_float_mode(callers);
-    return vl_write_sized(account, &ours, sizeof ours);
+    return vl_write_sized(account, &ours, SIZED(volley_account));
 }

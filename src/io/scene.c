@@ -1,13 +1,29 @@
 // The public functions of libvolley_io.
 #include "io/support/loader.h"
+#include <assert.h>
 #include <strings.h>
 
+// libvolley's handling of sized structs is private to it, so its rules are repeated here for this library's one struct.
+enum { FIRST_DESC_SIZE = offsetof(volley_scene_desc, reserved) + sizeof(uint32_t), MAX_DESC_SIZE = 4096 };
+static_assert(sizeof(void *) != 8 || FIRST_DESC_SIZE == 24, "volley_scene_desc may grow only at its end");
+
+static volley_status read_desc(volley_scene_desc *ours, const volley_scene_desc *given) {
+    *ours = (volley_scene_desc){0};
+    if (!given)
+        return VOLLEY_OK;
+    if (given->size < FIRST_DESC_SIZE || given->size > MAX_DESC_SIZE || given->size % sizeof(uint32_t))
+        return VOLLEY_ERROR_STRUCT_SIZE;
+    for (size_t byte = sizeof *ours; byte < given->size; byte++)
+        if (((const char *)given)[byte])
+            return VOLLEY_ERROR_UNKNOWN_FIELD;
+    memcpy(ours, given, given->size < sizeof *ours ? given->size : sizeof *ours);
+    return VOLLEY_OK;
+}
+
 static bool load(loader *self, const char *path, const volley_scene_desc *given) {
-    volley_scene_desc desc = {.size = sizeof desc};
-    if (given && given->size != sizeof desc)
-        return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_STRUCT_SIZE);
-    if (given)
-        desc = *given;
+    volley_scene_desc desc;
+    if (!vl_io_check(self, path, "volley_scene_desc", read_desc(&desc, given)))
+        return false;
     if ((desc.flags & ~(VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS)) || desc.reserved)
         return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_BAD_OPTION);
     self->scene = calloc(1, sizeof *self->scene);

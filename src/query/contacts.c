@@ -72,12 +72,12 @@ static void visit_for_contacts(search *search, const transform *transform, const
     contact.material = primitive_material(ref);
     contact.feature = vl_feature_towards(&target, found.normal);
     contact.mover_feature = vl_feature_towards(search->mover, negated(found.normal));
-    vl_sorted_insert(&self->list, place, &contact);
+    vl_sorted_insert(&self->list, place, &contact, sizeof contact);
 }
 
 void vl_find_contacts(run *run, const void *request, void *result, void *items, size_t capacity) {
     const volley_position *position = request;
-    contact_search self = {.list = {run->state, contact_comes_before, items, sizeof(volley_contact), capacity, 0},
+    contact_search self = {.list = {run->state, contact_comes_before, items, run->item_size, capacity, 0},
                            .skin = position->skin,
                            .margin = position->margin};
     convex mover;

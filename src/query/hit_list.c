@@ -25,8 +25,11 @@ static bool is_same_place(const volley_hit *a, const volley_hit *b) {
            a->object.index == b->object.index;
 }
 
+static const volley_hit *hit_at(const hit_search *self, size_t place) {
+    return sorted_item(&self->list, place);
+}
+
 static void offer(hit_search *self, const trace_hit *found) {
-    const volley_hit *hits = (const volley_hit *)self->list.items;
     volley_hit hit = {.outcome = found->outcome,
                       .fraction = found->fraction,
                       .object = primitive_object(&found->ref),
@@ -36,18 +39,18 @@ static void offer(hit_search *self, const trace_hit *found) {
     if (place >= self->list.capacity)
         return;
     // Of the hits that are one crossing, the lowest primitive stands for all.
-    for (size_t i = place; i-- > 0 && is_same_place(&hits[i], &hit);)
-        if (hits[i].flags == hit.flags)
+    for (size_t i = place; i-- > 0 && is_same_place(hit_at(self, i), &hit);)
+        if (hit_at(self, i)->flags == hit.flags)
             return;
-    for (size_t i = place; i < self->list.length && is_same_place(&hits[i], &hit); i++)
-        if (hits[i].flags == hit.flags)
+    for (size_t i = place; i < self->list.length && is_same_place(hit_at(self, i), &hit); i++)
+        if (hit_at(self, i)->flags == hit.flags)
             vl_sorted_erase(&self->list, i);
     // Only the first hit's end can be a valid start, and the others' are not checked.
     self->trace.fragile = false;
     vl_write_hit(&self->trace, found, self->end, &hit, NULL);
-    vl_sorted_insert(&self->list, place, &hit);
+    vl_sorted_insert(&self->list, place, &hit, sizeof hit);
     if (self->list.length == self->list.capacity)
-        self->trace.search.t_max = hits[self->list.length - 1].fraction;
+        self->trace.search.t_max = hit_at(self, self->list.length - 1)->fraction;
 }
 
 static void visit_for_hits(search *search, const transform *transform, const primitive_ref *ref) {
@@ -75,8 +78,7 @@ static void visit_for_hits(search *search, const transform *transform, const pri
 }
 
 static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, void *items, size_t capacity) {
-    hit_search self = {.list = {run->state, hit_comes_before, items, sizeof(volley_hit), capacity, 0},
-                       .end = sweep->end};
+    hit_search self = {.list = {run->state, hit_comes_before, items, run->item_size, capacity, 0}, .end = sweep->end};
     convex mover;
     begin_trace(&self.trace, run->state, &sweep->filter, &run->stats, sweep->start, sweep->end, false);
     self.trace.search.visit = visit_for_hits;

@@ -1,7 +1,7 @@
 // Reading a view and its objects back.
 #include "query/inspect.h"
-#include "core/check.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "kernel/kernels.h"
 
 aabb vl_object_box(const snapshot *state, const hot_data *object) {
@@ -29,7 +29,7 @@ volley_status volley_view_get_info(const volley_view *view, volley_view_info *in
                              .tree_height = (uint32_t)max_size(state->heights[LEVEL_BVH], state->heights[OTHER_BVH]),
                              .bytes = state->bytes,
                              .nodes_touched = state->nodes_touched};
-    return vl_write_sized(info, &ours, sizeof ours);
+    return vl_write_sized(info, &ours, SIZED(volley_view_info));
 }
 
 volley_status volley_view_get_object(const volley_view *view, volley_object object, volley_object_desc *desc) {
@@ -51,7 +51,7 @@ volley_status volley_view_get_object(const volley_view *view, volley_object obje
                                rest->owner,
                                rest->key,
                                rest->user};
-    return vl_write_sized(desc, &ours, sizeof ours);
+    return vl_write_sized(desc, &ours, SIZED(volley_object_desc));
 }
 
 volley_status volley_view_get_bounds(const volley_view *view, volley_object object, volley_bounds *bounds) {

@@ -5,7 +5,7 @@ size_t vl_sorted_place(const sorted_list *list, const void *item) {
     size_t low = 0, high = list->length;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (list->comes_before(list->state, item, list->items + middle * list->item_size))
+        if (list->comes_before(list->state, item, sorted_item(list, middle)))
             high = middle;
         else
             low = middle + 1;
@@ -13,13 +13,13 @@ size_t vl_sorted_place(const sorted_list *list, const void *item) {
     return low;
 }
 
-void vl_sorted_insert(sorted_list *list, size_t place, const void *item) {
+void vl_sorted_insert(sorted_list *list, size_t place, const void *item, size_t size) {
     if (place >= list->capacity)
         return;
     list->length = min_size(list->length + 1, list->capacity);
     char *at = list->items + place * list->item_size;
     memmove(at + list->item_size, at, (list->length - place - 1) * list->item_size);
-    memcpy(at, item, list->item_size);
+    vl_copy_structs(at, list->item_size, item, size, 1);
 }
 
 void vl_sorted_erase(sorted_list *list, size_t place) {

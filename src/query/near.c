@@ -282,11 +282,12 @@ static void offer_neighbour(nearest_search *self, uint32_t index) {
         return;
     volley_neighbour found = {
         {index, object->generation}, (float)measure->distance, narrow(measure->point), 0, measure->primitive};
-    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found);
+    vl_sorted_insert(&self->list, vl_sorted_place(&self->list, &found), &found, sizeof found);
     // A hair past the last, so that a distance that rounds to the same float still gets its turn in the tie.
     if (self->list.length == self->list.capacity)
         set_reach(self, min_d(measure->search.growth,
-                              ((volley_neighbour *)self->list.items)[self->list.length - 1].distance * (1 + 0x1p-22) +
+                              ((volley_neighbour *)sorted_item(&self->list, self->list.length - 1))->distance *
+                                      (1 + 0x1p-22) +
                                   0x1p-149));
 }
 
@@ -316,7 +317,7 @@ void vl_find_nearest(run *run, const void *request, void *result, void *items, s
         *(volley_list *)result = (volley_list){VOLLEY_INVALID, 0};
         return;
     }
-    nearest_search self = {.list = {run->state, neighbour_comes_before, items, sizeof(volley_neighbour), capacity, 0},
+    nearest_search self = {.list = {run->state, neighbour_comes_before, items, run->item_size, capacity, 0},
                            .centre = ball->centre};
     begin_measure(&self.measure, run, &ball->filter, widen(ball->centre), (vec){0, 0, 0}, ball->radius);
     self.measure.wants_closest = true;

@@ -1,58 +1,81 @@
 #include "query/run.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "simd/dispatch.h"
 #include "world/edits.h"
 
 typedef struct kind_traits {
-    size_t request_size, result_size, item_size;
+    sized_type request, result, item;
     request_handler *handler; // Null for the kinds that are traced by the interleaved walk
 } kind_traits;
 
 static const kind_traits traits[] = {
-    [VOLLEY_QUERY_CLOSEST_RAYS] = {sizeof(volley_ray), sizeof(volley_hit), sizeof(volley_hit_detail), NULL},
-    [VOLLEY_QUERY_ANY_RAYS] = {sizeof(volley_ray), 1, 0, NULL},
-    [VOLLEY_QUERY_CLOSEST_SWEEPS] = {sizeof(volley_sweep), sizeof(volley_hit), sizeof(volley_hit_detail), NULL},
-    [VOLLEY_QUERY_ANY_SWEEPS] = {sizeof(volley_sweep), 1, 0, NULL},
-    [VOLLEY_QUERY_RAY_HITS] = {sizeof(volley_ray), sizeof(volley_list), sizeof(volley_hit), vl_list_ray_hits},
-    [VOLLEY_QUERY_SWEEP_HITS] = {sizeof(volley_sweep), sizeof(volley_list), sizeof(volley_hit), vl_list_sweep_hits},
-    [VOLLEY_QUERY_MOTIONS] = {sizeof(volley_motion), sizeof(volley_motion_result), sizeof(volley_hit_detail),
+    [VOLLEY_QUERY_CLOSEST_RAYS] = {GROWING(volley_ray), GROWING(volley_hit), GROWING(volley_hit_detail), NULL},
+    [VOLLEY_QUERY_ANY_RAYS] = {GROWING(volley_ray), FIXED(uint8_t), {0}, NULL},
+    [VOLLEY_QUERY_CLOSEST_SWEEPS] = {GROWING(volley_sweep), GROWING(volley_hit), GROWING(volley_hit_detail), NULL},
+    [VOLLEY_QUERY_ANY_SWEEPS] = {GROWING(volley_sweep), FIXED(uint8_t), {0}, NULL},
+    [VOLLEY_QUERY_RAY_HITS] = {GROWING(volley_ray), GROWING(volley_list), GROWING(volley_hit), vl_list_ray_hits},
+    [VOLLEY_QUERY_SWEEP_HITS] = {GROWING(volley_sweep), GROWING(volley_list), GROWING(volley_hit), vl_list_sweep_hits},
+    [VOLLEY_QUERY_MOTIONS] = {GROWING(volley_motion), GROWING(volley_motion_result), GROWING(volley_hit_detail),
                               vl_trace_motion},
-    [VOLLEY_QUERY_FIRST_COLLISIONS] = {sizeof(volley_flight), sizeof(volley_hit), sizeof(volley_hit_detail),
+    [VOLLEY_QUERY_FIRST_COLLISIONS] = {GROWING(volley_flight), GROWING(volley_hit), GROWING(volley_hit_detail),
                                        vl_trace_flight},
-    [VOLLEY_QUERY_CONTACTS] = {sizeof(volley_position), sizeof(volley_list), sizeof(volley_contact), vl_find_contacts},
-    [VOLLEY_QUERY_CONTENTS] = {sizeof(volley_position), sizeof(volley_contents_result), 0, vl_find_contents},
-    [VOLLEY_QUERY_OVERLAPS] = {sizeof(volley_position), sizeof(volley_list), sizeof(volley_object), vl_find_overlaps},
-    [VOLLEY_QUERY_ESCAPES] = {sizeof(volley_position), sizeof(volley_escape), 0, vl_find_escape},
-    [VOLLEY_QUERY_WITHIN_RADIUS] = {sizeof(volley_ball), sizeof(volley_list), sizeof(volley_object),
+    [VOLLEY_QUERY_CONTACTS] = {GROWING(volley_position), GROWING(volley_list), GROWING(volley_contact),
+                               vl_find_contacts},
+    [VOLLEY_QUERY_CONTENTS] = {GROWING(volley_position), GROWING(volley_contents_result), {0}, vl_find_contents},
+    [VOLLEY_QUERY_OVERLAPS] = {GROWING(volley_position), GROWING(volley_list), FIXED(volley_object), vl_find_overlaps},
+    [VOLLEY_QUERY_ESCAPES] = {GROWING(volley_position), GROWING(volley_escape), {0}, vl_find_escape},
+    [VOLLEY_QUERY_WITHIN_RADIUS] = {GROWING(volley_ball), GROWING(volley_list), FIXED(volley_object),
                                     vl_find_within_radius},
-    [VOLLEY_QUERY_WITHIN_BOX] = {sizeof(volley_region), sizeof(volley_list), sizeof(volley_object), vl_find_within_box},
-    [VOLLEY_QUERY_NEAREST] = {sizeof(volley_ball), sizeof(volley_list), sizeof(volley_neighbour), vl_find_nearest},
+    [VOLLEY_QUERY_WITHIN_BOX] = {GROWING(volley_region), GROWING(volley_list), FIXED(volley_object),
+                                 vl_find_within_box},
+    [VOLLEY_QUERY_NEAREST] = {GROWING(volley_ball), GROWING(volley_list), GROWING(volley_neighbour), vl_find_nearest},
 };
+
+static bool has_own_sizes(const volley_query *query) {
+    const kind_traits *kind = &traits[query->kind];
+    return query->request_size == kind->request.own && query->result_size == kind->result.own &&
+           (!query->capacity || query->item_size == kind->item.own);
+}
 
 volley_status vl_check_query(const volley_query *given, volley_query *query) {
     if (!given)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(query, sizeof *query, given));
+    TRY(vl_read_sized(query, SIZED(volley_query), given));
     if (query->kind < 1 || (size_t)query->kind >= COUNT_OF(traits) || (query->flags & ~VOLLEY_QUERY_RESUME))
         return VOLLEY_ERROR_BAD_OPTION;
     const kind_traits *kind = &traits[query->kind];
-    if (query->capacity && !kind->item_size)
+    if (query->capacity && !kind->item.own)
         return VOLLEY_ERROR_BAD_OPTION;
-    // There is one version of each struct so far. When one grows, its older sizes are to be accepted here.
-    if (query->request_size != kind->request_size || query->result_size != kind->result_size ||
-        (query->capacity && query->item_size != kind->item_size))
-        return VOLLEY_ERROR_STRUCT_SIZE;
+    TRY(check_struct_size(kind->request, query->request_size));
+    TRY(check_struct_size(kind->result, query->result_size));
+    if (query->capacity)
+        TRY(check_struct_size(kind->item, query->item_size));
     if (query->count > INT32_MAX || query->capacity > UINT32_MAX)
         return VOLLEY_ERROR_TOO_LARGE;
     if (query->count && (!query->requests || !query->results || (query->capacity && !query->items)))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (!query->capacity)
         query->items = NULL;
-    return VOLLEY_OK;
+    return query->request_size > kind->request.own
+               ? vl_check_input(kind->request, query->requests, query->request_size, query->count)
+               : VOLLEY_OK;
+}
+
+static size_t index_at(const uint32_t *indices, size_t first, size_t place) {
+    return indices ? indices[place] : first + place;
 }
 
 static char *result_at(const volley_query *query, size_t index) {
     return (char *)query->results + index * query->result_size;
+}
+
+static const char *request_in(const volley_query *query, size_t index) {
+    return (const char *)query->requests + index * query->request_size;
+}
+
+static char *items_at(const volley_query *query, size_t index) {
+    return query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
 }
 
 // Every result starts with its outcome.
@@ -86,16 +109,83 @@ static void trace_requests(run *run, const volley_query *query, const uint32_t *
         walks_of(run->state)->trace_all(&list);
 }
 
+// Traces copies of the requests in the library's layout, and copies the results back. A group is enough for the
+// interleaved walk, and leaves it room on a 64 KB stack.
+static NEVER_INLINE void trace_staged(run *run, const volley_query *query, const uint32_t *indices, size_t first,
+                                      size_t count) {
+    enum { GROUP = MAX_WALKS / 2 };
+    const kind_traits *kind = &traits[query->kind];
+    union {
+        volley_ray rays[GROUP];
+        volley_sweep sweeps[GROUP];
+    } requests;
+    volley_hit results[GROUP];
+    volley_hit_detail details[GROUP];
+    volley_query staged = volley_query_of(query->kind, 0, NULL, kind->request.own, results, kind->result.own);
+    staged.requests = &requests;
+    if (query->items)
+        staged = volley_with_details(staged, details);
+    for (size_t done = 0; done < count; done += staged.count) {
+        staged.count = min_size(GROUP, count - done);
+        for (size_t i = 0; i < staged.count; i++)
+            vl_copy_structs((char *)&requests + i * staged.request_size, staged.request_size,
+                            request_in(query, index_at(indices, first, done + i)), query->request_size, 1);
+        trace_requests(run, &staged, NULL, 0, staged.count);
+        for (size_t i = 0; i < staged.count; i++) {
+            size_t index = index_at(indices, first, done + i);
+            vl_copy_structs(result_at(query, index), query->result_size, result_at(&staged, i), staged.result_size, 1);
+            if (query->items)
+                vl_copy_structs(items_at(query, index), query->item_size, &details[i], sizeof *details, 1);
+        }
+    }
+}
+
+// The same for one request of another kind. A list can be of any length, so its items are not staged: the handler
+// writes them at the caller's size.
+static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size_t index) {
+    const kind_traits *kind = &traits[query->kind];
+    union {
+        volley_ray ray;
+        volley_sweep sweep;
+        volley_motion motion;
+        volley_flight flight;
+        volley_position position;
+        volley_ball ball;
+        volley_region region;
+    } request;
+    union {
+        volley_hit hit;
+        volley_list list;
+        volley_motion_result motion;
+        volley_contents_result contents;
+        volley_escape escape;
+    } result;
+    volley_hit_detail detail;
+    assert(kind->request.own <= sizeof request && kind->result.own <= sizeof result);
+    bool has_detail =
+        query->items && (query->kind == VOLLEY_QUERY_MOTIONS || query->kind == VOLLEY_QUERY_FIRST_COLLISIONS);
+    vl_copy_structs(&request, kind->request.own, request_in(query, index), query->request_size, 1);
+    kind->handler(run, &request, &result, has_detail ? (void *)&detail : items_at(query, index), query->capacity);
+    vl_copy_structs(result_at(query, index), query->result_size, &result, kind->result.own, 1);
+    if (has_detail)
+        vl_copy_structs(items_at(query, index), query->item_size, &detail, sizeof detail, 1);
+}
+
 // Answers the requests from `first` on, or those that `indices` names.
 static void answer(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
-    if (!handler)
+    bool in_place = has_own_sizes(query);
+    run->item_size = query->item_size;
+    if (!handler && in_place)
         trace_requests(run, query, indices, first, count);
+    else if (!handler)
+        trace_staged(run, query, indices, first, count);
     for (size_t i = 0; handler && i < count; i++) {
-        size_t index = indices ? indices[i] : first + i;
-        void *items = query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
-        handler(run, (const char *)query->requests + index * query->request_size, result_at(query, index), items,
-                query->capacity);
+        size_t index = index_at(indices, first, i);
+        if (in_place)
+            handler(run, request_in(query, index), result_at(query, index), items_at(query, index), query->capacity);
+        else
+            handle_staged(run, query, index);
     }
 }
 

@@ -11,6 +11,7 @@ typedef struct run {
     occluder_cache *cache;      // May be null
     const sector_grid *sectors; // If set, an any-hit request with no key is keyed by the sectors of its ends
     statistics stats;
+    size_t item_size; // The caller's, in the query that is being answered
 } run;
 
 volley_status vl_check_query(const volley_query *given, volley_query *query);
@@ -22,7 +23,7 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
 size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count);
 
 // The kinds that are not plain traces, a request at a time. `items` has room for `capacity`, and may be null if that is
-// 0.
+// 0. The items of a list have the run's `item_size`, and all else has the library's layout.
 typedef void request_handler(run *run, const void *request, void *result, void *items, size_t capacity);
 request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_flight;
 request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;

@@ -1,5 +1,5 @@
 // Builds a heightfield's tiles, and the BVH above them.
-#include "core/check.h"
+#include "core/sized.h"
 #include "shape/shape.h"
 
 uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin) {
@@ -153,7 +153,7 @@ static aabb build_block(grid_builder *self, tile_block block, bool is_root) {
 
 static volley_status make_heightfield(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_heightfield_desc desc;
-    TRY(vl_read_sized(&desc, sizeof desc, given));
+    TRY(vl_read_sized(&desc, SIZED(volley_heightfield_desc), given));
     TRY(check_grid(&desc));
     heightfield grid = lay_out(&desc);
     uint32_t patches_down = (desc.rows - 2) / PATCH_SIDE + 1;

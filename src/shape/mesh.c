@@ -1,6 +1,6 @@
 // Triangle meshes: a BVH whose leaves are triangle blocks.
 #include "bvh/partition.h"
-#include "core/check.h"
+#include "core/sized.h"
 #include "shape/shape.h"
 
 static volley_status read_triangle(const volley_mesh_desc *desc, size_t triangle, volley_vec3 corners[3]) {
@@ -105,7 +105,7 @@ static volley_shape *pack_mesh(const volley_allocator *allocator, const volley_m
 
 static volley_status make_mesh(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_mesh_desc desc;
-    TRY(vl_read_sized(&desc, sizeof desc, given));
+    TRY(vl_read_sized(&desc, SIZED(volley_mesh_desc), given));
     if (desc.vertex_count && !desc.vertices.data)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     TRY(check_stride(desc.vertices, sizeof(volley_vec3)));

@@ -1,7 +1,7 @@
 // What all shapes share, and the shapes that are only a few numbers.
 #include "shape/shape.h"
-#include "core/check.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 
 volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_bvh *built,
                                 size_t data_bytes, char **data) {
@@ -119,5 +119,5 @@ volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info
         return VOLLEY_ERROR_NULL_ARGUMENT;
     volley_shape_info ours = {
         0, shape->kind, shape->contents, shape->bounds, shape->primitive_count, shape->dropped_count, shape->bytes};
-    return vl_write_sized(info, &ours, sizeof ours);
+    return vl_write_sized(info, &ours, SIZED(volley_shape_info));
 }

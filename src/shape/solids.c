@@ -1,5 +1,5 @@
 // Shapes made of polytopes: hulls and brush sets.
-#include "core/check.h"
+#include "core/sized.h"
 #include "shape/shape.h"
 
 static volley_status widen_planes(const volley_allocator *allocator, const volley_plane *planes, size_t count,
@@ -43,7 +43,7 @@ static volley_status add_hull(polytope_builder *builder, const volley_hull_desc 
 
 static volley_status make_hull(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_hull_desc desc;
-    TRY(vl_read_sized(&desc, sizeof desc, given));
+    TRY(vl_read_sized(&desc, SIZED(volley_hull_desc), given));
     polytope_builder builder = {.allocator = allocator};
     buffer faces = {NULL, 0};
     char *data;
@@ -112,7 +112,7 @@ static volley_shape *pack_brushes(const polytope_builder *builder, const built_b
 
 static volley_status make_brushes(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_brushes_desc desc;
-    TRY(vl_read_sized(&desc, sizeof desc, given));
+    TRY(vl_read_sized(&desc, SIZED(volley_brushes_desc), given));
     TRY(check_stride(desc.brushes, sizeof(volley_brush)));
     if ((desc.plane_count && !desc.planes) || (desc.brush_count && !desc.brushes.data))
         return VOLLEY_ERROR_NULL_ARGUMENT;

@@ -1,4 +1,5 @@
 // The lists that sight gives out: what is seen, and how that differs from the last call.
+#include "core/sized.h"
 #include "core/sort.h"
 #include "sight/sight.h"
 
@@ -97,7 +98,7 @@ volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_r
                                  sight->left.items.data,
                                  sight->left.count,
                                  sight->last_invalid_count};
-    return vl_write_sized(results, &ours, sizeof ours);
+    return vl_write_sized(results, &ours, SIZED(volley_sight_results));
 }
 
 static volley_status restore(volley_sight *self, const volley_sighting *seen, size_t count) {

@@ -1,6 +1,7 @@
 // A call of sight as a job.
 #include "sight/sight.h"
 #include "area/graph.h"
+#include "core/sized.h"
 #include "core/sort.h"
 
 enum { PAIRS_PER_SLICE = 512, SLICES_WORTH_SHARING = 8, TARGETS_WORTH_SHARING = 4096 };
@@ -22,6 +23,8 @@ void volley_sight_destroy(volley_sight *sight) {
                          &sight->next_seen.items, &sight->entered.items, &sight->left.items,  &sight->scratches};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&sight->space.allocator, buffers[i]);
+    vl_buffer_release(&sight->space.allocator, &sight->observers);
+    vl_buffer_release(&sight->space.allocator, &sight->targets);
     vl_workspace_destroy(&sight->space, sizeof *sight);
 }
 
@@ -186,25 +189,41 @@ static phase plan(void *owner, volley_status *status) {
     return ((volley_sight *)owner)->step(owner, status);
 }
 
+// Keeps the frame, with its arrays in the library's layout. False if there is no memory for that.
+static bool take_frame(volley_sight *self, volley_sight_frame frame) {
+    const volley_allocator *allocator = &self->space.allocator;
+    frame.observers = vl_in_own_layout(SIZED(volley_observer), frame.observers, frame.observer_size,
+                                       frame.observer_count, allocator, &self->observers);
+    frame.targets = vl_in_own_layout(SIZED(volley_target), frame.targets, frame.target_size, frame.target_count,
+                                     allocator, &self->targets);
+    frame.observer_size = sizeof *frame.observers;
+    frame.target_size = sizeof *frame.targets;
+    self->frame = frame;
+    return (frame.observers || !frame.observer_count) && (frame.targets || !frame.target_count);
+}
+
 volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, const volley_sight_frame *frame,
                                  const volley_job_desc *desc, volley_job **job) {
     volley_sight_frame ours;
     if (!sight || !view || !frame || !job)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(&ours, sizeof ours, frame));
+    TRY(vl_read_sized(&ours, SIZED(volley_sight_frame), frame));
     if ((ours.observer_count && !ours.observers) || (ours.target_count && !ours.targets))
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (ours.observer_size != sizeof(volley_observer) || ours.target_size != sizeof(volley_target))
-        return VOLLEY_ERROR_STRUCT_SIZE;
     if (ours.observer_count > VOLLEY_MAX_OBJECTS || ours.target_count > VOLLEY_MAX_OBJECTS)
         return VOLLEY_ERROR_TOO_LARGE;
+    TRY(vl_check_input(SIZED(volley_observer), ours.observers, ours.observer_size, ours.observer_count));
+    TRY(vl_check_input(SIZED(volley_target), ours.targets, ours.target_size, ours.target_count));
     if (ours.reserved || (ours.filter_flags & VOLLEY_ONLY_LISTED) ||
         !vl_filter_is_valid(&view->state, &(volley_filter){.flags = ours.filter_flags}))
         return VOLLEY_ERROR_BAD_OPTION;
     if (ours.areas)
         TRY(check_readable(ours.areas));
     TRY(vl_job_reserve(&sight->space.job, desc));
-    sight->frame = ours;
+    if (!take_frame(sight, ours)) {
+        vl_job_abandon(&sight->space.job);
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    }
     sight->step = put_in_order;
     sight->invalid_count = 0;
     atomic_store_explicit(&sight->ray_count, 0, memory_order_relaxed);
@@ -223,5 +242,5 @@ volley_status volley_sight_get_counters(const volley_sight *sight, volley_counte
     if (!sight)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     return job_in_flight(&sight->space.job) ? VOLLEY_ERROR_BUSY
-                                            : vl_write_sized(counters, &sight->space.counters, sizeof *counters);
+                                            : vl_write_sized(counters, &sight->space.counters, SIZED(volley_counters));
 }

@@ -24,6 +24,7 @@ struct volley_sight {
     volley_sight_frame frame;
     phase (*step)(volley_sight *self, volley_status *status);
     buffer observer_order, target_order; // uint64_t: the id above the index
+    buffer observers, targets;           // Copies of the frame's, if the caller's structs have other sizes
     buffer view_cones, aabbs, nodes;
     size_t aabb_count;
     _Atomic uint32_t node_count;

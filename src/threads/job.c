@@ -1,10 +1,10 @@
 #include "threads/job.h"
-#include "core/check.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 
 volley_status vl_job_reserve(volley_job *job, const volley_job_desc *callbacks) {
     volley_job_desc desc;
-    TRY(vl_read_sized(&desc, sizeof desc, callbacks));
+    TRY(vl_read_sized(&desc, SIZED(volley_job_desc), callbacks));
     if (atomic_exchange_explicit(&job->in_flight, true, memory_order_acq_rel))
         return VOLLEY_ERROR_BUSY;
     job->callbacks = desc;

@@ -1,6 +1,6 @@
 #include "threads/workers.h"
-#include "core/check.h"
 #include "core/memory.h"
+#include "core/sized.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -20,7 +20,7 @@ uint32_t volley_default_thread_count(void) {
 volley_status vl_workers_init(workers *workers, const volley_workers_desc *desc, const volley_allocator *allocator) {
     workers->placement = NULL;
     workers->shares = NULL;
-    TRY(vl_read_sized(&workers->desc, sizeof workers->desc, desc));
+    TRY(vl_read_sized(&workers->desc, SIZED(volley_workers_desc), desc));
     volley_workers_desc *own = &workers->desc;
     if (own->thread_count > MAX_THREADS)
         return VOLLEY_ERROR_TOO_LARGE;

@@ -1,5 +1,5 @@
-#include "core/check.h"
 #include "core/float_mode.h"
+#include "core/sized.h"
 #include "world/world.h"
 
 volley_status volley_edits_create(volley_world *world, volley_edits **edits) {
@@ -66,7 +66,7 @@ static inline volley_status settle_rotation(volley_quat *rotation) {
 }
 
 volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs) {
-    TRY(vl_read_sized(ours, sizeof *ours, theirs));
+    TRY(vl_read_sized(ours, SIZED(volley_object_desc), theirs));
     if (!ours->shape)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (ours->flags & ~PUBLIC_OBJECT_FLAGS)

@@ -67,8 +67,11 @@ Test(batch, bad_queries_are_named) {
     volley_query query = volley_any_rays(rays, COUNT, NULL);
     cr_assert_eq(volley_batch_run(batch, view, &query, 1), VOLLEY_ERROR_NULL_ARGUMENT);
     query = volley_any_rays(rays, COUNT, outcomes);
-    query.request_size += 8;
+    query.request_size -= 8;
     cr_assert_eq(volley_run(view, &query), VOLLEY_ERROR_STRUCT_SIZE);
+    volley_query uneven[] = {volley_any_rays(rays, COUNT, outcomes), volley_any_rays(rays, COUNT, outcomes)};
+    uneven[1].size += 8;
+    cr_assert_eq(volley_batch_run(batch, view, uneven, 2), VOLLEY_ERROR_STRUCT_SIZE);
     query.kind = 99;
     cr_assert_eq(volley_run(view, &query), VOLLEY_ERROR_BAD_OPTION);
     volley_world *other;
