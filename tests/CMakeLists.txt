@@ -35,22 +35,26 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+# Criterion's macros convert freely.
+set(criterion_options -Wno-conversion -Wno-format-nonliteral -Wno-pedantic)
+
 function(volley_suite name)
   file(GLOB suite_sources CONFIGURE_DEPENDS ${ARGN})
   volley_program(${name} ${suite_sources})
   target_link_libraries(${name} PRIVATE volley_test_support PkgConfig::CRITERION Threads::Threads)
-  # Criterion's macros convert freely.
-  target_compile_options(${name} PRIVATE -Wno-conversion -Wno-format-nonliteral -Wno-pedantic)
+  target_compile_options(${name} PRIVATE ${criterion_options})
   add_test(NAME ${name} COMMAND ${name} --timeout 300)
 endfunction()
 
 volley_suite(library_tests support/checks.c shape/*.c world/*.c narrowphase/*.c commit/*.c traverse/*.c query/*.c
     batch/*.c area/*.c sight/*.c debug/*.c threads/jobs_test.c)
 if(NOT BUILD_SHARED_LIBS)
-  target_sources(library_tests PRIVATE threads/topology_test.c) # It reaches hidden symbols
+  target_sources(library_tests PRIVATE core/sized_test.c threads/topology_test.c) # They reach hidden symbols
 endif()
 target_compile_definitions(library_tests PRIVATE
   HAS_OPENMP=$<BOOL:${VOLLEY_OPENMP}> HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}> HAS_QHULL=$<BOOL:${VOLLEY_QHULL}>)
+
+add_subdirectory(abi)
 
 if(VOLLEY_TOOLS)
   volley_suite(tool_tests support/files.c io/*.c tools/*.c)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CAPACITY = 5, ROOM = 128 };
+enum { CAPACITY = 5, ROOM = 160, ADDED_BYTES = 24 };
 
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++)
@@ -78,21 +78,23 @@ static volley_query make_request(model *self, volley_query_kind kind, size_t num
 }
 
 // Items past a list's count are unspecified, and a detail has padding.
-static uint64_t hash_result(uint64_t hash, const volley_query *query, size_t place) {
+static uint64_t hash_result(uint64_t hash, const volley_query *query, const volley_query *plain, size_t place) {
     const char *result = (const char *)query->results + place * query->result_size,
                *items = (const char *)query->items + place * query->capacity * query->item_size;
-    hash = hash_bytes(hash, result, query->result_size);
+    hash = hash_bytes(hash, result, plain->result_size);
     if (query->capacity == 1) {
         const volley_hit_detail *detail = (const volley_hit_detail *)items;
         return hash_bytes(hash_bytes(hash, detail, offsetof(volley_hit_detail, entity) + sizeof detail->entity),
                           &detail->user, sizeof detail->user);
     }
     size_t count = query->capacity ? ((const volley_list *)result)->count : 0;
-    return hash_bytes(hash, items, (count < CAPACITY ? count : CAPACITY) * query->item_size);
+    for (size_t i = 0; i < count && i < CAPACITY; i++)
+        hash = hash_bytes(hash, items + i * query->item_size, plain->item_size);
+    return hash;
 }
 
-uint64_t digest_queries(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count,
-                        bool shuffled) {
+static uint64_t digest(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count,
+                       bool shuffled, size_t added) {
     const volley_object listed[3] = {self->objects[4].handle, self->objects[2].handle, self->objects[5].handle};
     const size_t stride = shuffled ? 7919 : 1; // A prime, so it visits every place
     generator before = self->random;
@@ -102,12 +104,17 @@ uint64_t digest_queries(model *self, const volley_view *view, volley_batch *batc
         abort();
     self->random = (generator){seed};
     for (volley_query_kind kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_NEAREST; kind++) {
-        volley_query query = {0};
+        volley_query plain = {0};
         for (size_t i = 0; i < count; i++) {
             _Alignas(16) char request[2 * ROOM];
-            query = make_request(self, kind, i, listed, request);
-            memcpy(requests + i * stride % count * query.request_size, request, query.request_size);
+            plain = make_request(self, kind, i, listed, request);
+            memset(request + plain.request_size, 0, added);
+            memcpy(requests + i * stride % count * (plain.request_size + added), request, plain.request_size + added);
         }
+        volley_query query = plain;
+        query.request_size += added;
+        query.result_size += plain.result_size > 1 ? added : 0;
+        query.item_size += plain.item_size > sizeof(volley_object) ? added : 0;
         query.count = count;
         query.requests = requests;
         query.results = requests + count * ROOM;
@@ -122,10 +129,19 @@ uint64_t digest_queries(model *self, const volley_view *view, volley_batch *batc
                 (char *)query.items + place * query.capacity * query.item_size, query.item_size, query.capacity);
             if (!batch)
                 MUST(volley_run(view, &one));
-            hash = hash_result(hash, &query, place);
+            hash = hash_result(hash, &query, &plain, place);
         }
     }
     free(requests);
     self->random = before;
     return hash;
+}
+
+uint64_t digest_queries(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count,
+                        bool shuffled) {
+    return digest(self, view, batch, seed, count, shuffled, 0);
+}
+
+uint64_t digest_longer_queries(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count) {
+    return digest(self, view, batch, seed, count, false, ADDED_BYTES);
 }

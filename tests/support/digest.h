@@ -11,4 +11,7 @@ uint64_t hash_bytes(uint64_t hash, const void *data, size_t size);
 uint64_t digest_queries(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count,
                         bool shuffled);
 
+// The same in order, with every request, result and item that can grow passed at a larger size.
+uint64_t digest_longer_queries(model *self, const volley_view *view, volley_batch *batch, uint64_t seed, size_t count);
+
 #endif

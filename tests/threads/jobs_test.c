@@ -149,6 +149,7 @@ static void *work_deep(void *unused) {
         MUST(volley_sight_create(&desc, &sight));
         for (int pass = 0; pass < 2; pass++) {
             (void)digest_queries(self, in, batch, 1, 128, false);
+            (void)digest_longer_queries(self, in, batch, 1, 128);
             MUST(volley_sight_update(sight, in, &frame));
         }
         volley_sight_destroy(sight);

@@ -1,0 +1,65 @@
+// libvolley_io: loads scene files, levels and meshes into a world.
+#ifndef VOLLEY_IO_H
+#define VOLLEY_IO_H
+
+#include <volley/volley.h>
+
+VOLLEY_BEGIN_DECLARATIONS
+
+typedef struct volley_scene volley_scene;
+
+/// Leaves out a level's entity models, such as doors.
+#define VOLLEY_SCENE_WORLD_ONLY 1u
+/// Leaves out a Quake 3 level's curved patches.
+#define VOLLEY_SCENE_NO_PATCHES 2u
+/// Also reads a level's areas, which takes longer than its geometry. A scene file's own areas are always read.
+#define VOLLEY_SCENE_AREAS 4u
+
+typedef struct volley_scene_desc {
+    size_t size;
+    const volley_world_desc *world; ///< Its allocator also serves the shapes. Parsing uses the C library's
+    uint32_t flags;                 ///< VOLLEY_SCENE_ bits
+    uint32_t reserved;
+} volley_scene_desc;
+
+/// Loads a file, chosen by its ending, or "ARCHIVE:LEVEL", into a new world and commits it. It loads all of the file or
+/// none. On failure it writes a sentence that names the file and the cause to `message`, which may be null.
+VOLLEY_API volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene,
+                                           char *message, size_t message_size);
+
+/// Destroys the scene's world too. Null is ignored.
+VOLLEY_API void volley_scene_destroy(volley_scene *scene);
+
+/// The world, for queries and further edits. Each loaded object's key is its index in the scene; the objects that one
+/// entry of a scene file brings share that entry's.
+VOLLEY_API volley_world *volley_scene_world(const volley_scene *scene);
+
+/// The loaded objects have the indices from 0 up to this count.
+VOLLEY_API size_t volley_scene_object_count(const volley_scene *scene);
+
+/// All zeros for an index past the count.
+VOLLEY_API volley_object volley_scene_object(const volley_scene *scene, uint32_t index);
+
+/// Null if the object has no name. This and the other texts are valid as long as the scene is.
+VOLLEY_API const char *volley_scene_object_name(const volley_scene *scene, uint32_t index);
+
+/// The scene's areas, committed. They have the indices from 0 up to the count, a level's first.
+VOLLEY_API volley_areas *volley_scene_areas(const volley_scene *scene);
+VOLLEY_API size_t volley_scene_area_count(const volley_scene *scene);
+
+/// Null if the area has no name.
+VOLLEY_API const char *volley_scene_area_name(const volley_scene *scene, uint32_t index);
+
+/// What loading left out and why, a sentence each; null past the last.
+VOLLEY_API const char *volley_scene_note(const volley_scene *scene, size_t index);
+
+/// Where a level's first player start has its eye, and which way it faces. False if there is none.
+VOLLEY_API bool volley_scene_spawn(const volley_scene *scene, volley_vec3 *eye, volley_vec3 *facing);
+
+/// The bits of a contents name, such as "playerclip", in the scene's game; 0 if it has no such name. Letter case is
+/// ignored.
+VOLLEY_API uint32_t volley_scene_contents_bits(const volley_scene *scene, const char *name);
+
+VOLLEY_END_DECLARATIONS
+
+#endif

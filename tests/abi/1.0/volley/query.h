@@ -1,0 +1,148 @@
+// What all queries share: outcomes, filters, volumes, and the description of an array of requests.
+//
+// A topic's header has a function for each kind of query that makes a volley_query from typed arrays. Run that here, on
+// the calling thread, or in a batch (<volley/batch.h>). The bits are the same either way.
+#ifndef VOLLEY_QUERY_H
+#define VOLLEY_QUERY_H
+
+#include <volley/world.h>
+
+VOLLEY_BEGIN_DECLARATIONS
+
+/// How one request ended. Only VOLLEY_CLEAR means that the way is free.
+typedef enum volley_outcome {
+    VOLLEY_NOT_REACHED = 0, ///< The batch was cancelled or ran out of time first
+    VOLLEY_CLEAR = 1,       ///< Nothing blocks the move, or nothing was found
+    VOLLEY_HIT = 2,         ///< Something blocks it, or something was found
+    VOLLEY_INSIDE = 3,      ///< It starts in a solid or through a surface
+    VOLLEY_INVALID = 4, ///< The request has a NaN, an infinity, a negative size, a stale handle or a value out of range
+} volley_outcome;
+
+/// "not-reached", "clear", "hit", "inside" or "invalid".
+VOLLEY_API const char *volley_outcome_name(uint32_t outcome);
+
+/// Leaves out the objects of the level.
+#define VOLLEY_SKIP_LEVEL 1u
+/// Leaves out the primitives that the request starts in, and only those.
+#define VOLLEY_SKIP_INSIDE 2u
+/// A trace passes through triangles that it meets from behind.
+#define VOLLEY_CULL_BACK_FACES 4u
+/// The filter's list names the only objects to test, not objects to ignore.
+#define VOLLEY_ONLY_LISTED 8u
+/// The list of hits of a ray also has the places where it leaves solids.
+#define VOLLEY_REPORT_EXITS 16u
+/// A search for neighbours goes by the objects' bounds, not their shapes.
+#define VOLLEY_BY_BOUNDS 32u
+/// In a first-collision query, the other objects move at their own velocities.
+#define VOLLEY_OTHERS_MOVE 64u
+
+#define VOLLEY_MAX_LISTED 256
+
+/// What a request can find. All zeros finds everything.
+typedef struct volley_filter {
+    uint32_t
+        mask; ///< Must share a bit with the contents of the object, and of the triangle or brush. Default: all bits
+    uint32_t flags; ///< The bits above
+    /// Skips this entity's objects, what it owns, its owner's objects, and what has the same owner.
+    uint32_t pass_entity;
+    /// For closest-hit and any-hit traces: only what comes strictly before this entity blocks, whatever the entity's
+    /// contents, and a start inside it is clear. A clear result still has the request's own end, which may be beyond
+    /// it.
+    uint32_t target_entity;
+    const volley_object *objects; ///< To ignore, or with VOLLEY_ONLY_LISTED to test. Each must be in the view
+    uint32_t object_count;        ///< At most VOLLEY_MAX_LISTED
+    uint32_t reserved;
+} volley_filter;
+
+/// A convex shape that a request moves or places: a box grown by a radius. All zeros is a point.
+typedef struct volley_volume {
+    volley_vec3 half_extents;
+    float radius;
+    volley_quat rotation;
+    const volley_shape *shape; ///< A hull or another convex shape, in place of the sizes above
+} volley_volume;
+
+static inline volley_volume volley_box_volume(float half_x, float half_y, float half_z) {
+    volley_volume volume = {{half_x, half_y, half_z}, 0, {0, 0, 0, 1}, NULL};
+    return volume;
+}
+
+/// The axis runs `half_length` each way along z.
+static inline volley_volume volley_capsule_volume(float radius, float half_length) {
+    volley_volume volume = {{0, 0, half_length}, radius, {0, 0, 0, 1}, NULL};
+    return volume;
+}
+
+static inline volley_volume volley_sphere_volume(float radius) {
+    return volley_capsule_volume(radius, 0);
+}
+
+/// The result of a request that finds a list. Request i has its items from `items[i * capacity]` on, in order.
+typedef struct volley_list {
+    uint32_t outcome; ///< volley_outcome
+    uint32_t count;   ///< The true count. If it exceeds the capacity, the list has the first items
+} volley_list;
+
+typedef enum volley_query_kind {
+    VOLLEY_QUERY_CLOSEST_RAYS = 1,
+    VOLLEY_QUERY_ANY_RAYS = 2,
+    VOLLEY_QUERY_CLOSEST_SWEEPS = 3,
+    VOLLEY_QUERY_ANY_SWEEPS = 4,
+    VOLLEY_QUERY_RAY_HITS = 5,
+    VOLLEY_QUERY_SWEEP_HITS = 6,
+    VOLLEY_QUERY_MOTIONS = 7,
+    VOLLEY_QUERY_FIRST_COLLISIONS = 8,
+    VOLLEY_QUERY_CONTACTS = 9,
+    VOLLEY_QUERY_CONTENTS = 10,
+    VOLLEY_QUERY_OVERLAPS = 11,
+    VOLLEY_QUERY_ESCAPES = 12,
+    VOLLEY_QUERY_WITHIN_RADIUS = 13,
+    VOLLEY_QUERY_WITHIN_BOX = 14,
+    VOLLEY_QUERY_NEAREST = 15,
+    VOLLEY_QUERY_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
+} volley_query_kind;
+
+/// Runs only the requests whose results say VOLLEY_NOT_REACHED, to finish a batch that was cut short.
+#define VOLLEY_QUERY_RESUME 1u
+
+/// An array of requests of one kind, and where their results go. The sizes are those of the structs that the caller was
+/// compiled with, so that later releases can add fields.
+typedef struct volley_query {
+    size_t size;
+    volley_query_kind kind;
+    uint32_t flags; ///< VOLLEY_QUERY_RESUME
+    size_t count;   ///< Below 2^31
+    const void *requests;
+    size_t request_size;
+    void *results;
+    size_t result_size;
+    void *items; ///< For kinds that find lists: room for `capacity` items for each request
+    size_t item_size;
+    size_t capacity;
+} volley_query;
+
+/// The typed functions in the other headers call these two.
+static inline volley_query volley_query_of(volley_query_kind kind, size_t count, const void *requests,
+                                           size_t request_size, void *results, size_t result_size) {
+    volley_query query = {sizeof(volley_query), kind, 0, count, requests, request_size, results,
+                          result_size,          NULL, 0, 0};
+    return query;
+}
+
+static inline volley_query volley_query_with_items(volley_query query, void *items, size_t item_size, size_t capacity) {
+    query.items = items;
+    query.item_size = item_size;
+    query.capacity = capacity;
+    return query;
+}
+
+/// Answers the requests on the calling thread, and allocates nothing. A bad request does not fail the call: its own
+/// result says VOLLEY_INVALID.
+VOLLEY_API volley_status volley_run(const volley_view *view, const volley_query *query);
+
+/// The same against one object that is in no world. Results name it as index 0, generation 1.
+VOLLEY_API volley_status volley_run_on_object(const volley_object_desc *object, const volley_query *query);
+
+VOLLEY_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,153 @@
+// Shapes: immutable geometry that any number of objects and worlds can share.
+//
+// Every function here may be called from any thread. A `create` function gives the caller one reference, and copies
+// what it needs from its arguments. A null allocator means the C library's.
+#ifndef VOLLEY_SHAPE_H
+#define VOLLEY_SHAPE_H
+
+#include <volley/base.h>
+
+VOLLEY_BEGIN_DECLARATIONS
+
+typedef struct volley_shape volley_shape;
+
+/// The most planes of a hull or of one brush. A hull of 512 corners always fits.
+#define VOLLEY_MAX_HULL_PLANES 1024
+/// The most triangles of a mesh, brushes of a brush set, samples of a heightfield, or points around a hull.
+#define VOLLEY_MAX_PRIMITIVES 134217728
+/// The material that makes a heightfield's cell a hole.
+#define VOLLEY_HOLE 255
+
+typedef enum volley_shape_kind {
+    VOLLEY_SHAPE_SPHERE = 1,
+    VOLLEY_SHAPE_CAPSULE = 2,
+    VOLLEY_SHAPE_BOX = 3,
+    VOLLEY_SHAPE_HULL = 4,
+    VOLLEY_SHAPE_MESH = 5,
+    VOLLEY_SHAPE_BRUSHES = 6,
+    VOLLEY_SHAPE_HEIGHTFIELD = 7,
+    VOLLEY_SHAPE_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
+} volley_shape_kind;
+
+/// A solid sphere around the origin.
+VOLLEY_API volley_status volley_shape_create_sphere(const volley_allocator *allocator, float radius,
+                                                    volley_shape **shape);
+
+/// A solid capsule whose axis runs `half_length` each way along z.
+VOLLEY_API volley_status volley_shape_create_capsule(const volley_allocator *allocator, float radius, float half_length,
+                                                     volley_shape **shape);
+
+/// A solid box around the origin.
+VOLLEY_API volley_status volley_shape_create_box(const volley_allocator *allocator, volley_vec3 half_extents,
+                                                 volley_shape **shape);
+
+/// Give either points or planes.
+typedef struct volley_hull_desc {
+    size_t size;
+    volley_array points; ///< volley_vec3. Inner and repeated points are fine
+    size_t point_count;
+    const volley_plane *planes; ///< Planes that only touch or miss the hull are fine
+    size_t plane_count;
+} volley_hull_desc;
+
+/// A solid convex hull. Fails with VOLLEY_ERROR_FLAT_HULL if it has no volume, and VOLLEY_ERROR_OPEN_HULL if its planes
+/// do not close it. Points go through qhull, which takes its scratch memory from the C library; a build without qhull
+/// answers VOLLEY_ERROR_UNSUPPORTED to them.
+VOLLEY_API volley_status volley_shape_create_hull(const volley_allocator *allocator, const volley_hull_desc *desc,
+                                                  volley_shape **shape);
+
+/// Only front faces block, whatever the request says.
+#define VOLLEY_MESH_ONE_SIDED 1u
+
+typedef struct volley_mesh_desc {
+    size_t size;
+    volley_array vertices; ///< volley_vec3
+    size_t vertex_count;
+    volley_array triangles; ///< uint32_t[3], counter-clockwise from the front. Default: the vertices, three by three
+    size_t triangle_count;
+    volley_array contents;  ///< uint32_t for each triangle. Default: those of the object
+    volley_array materials; ///< uint32_t for each triangle. Default: 0
+    uint32_t flags;         ///< VOLLEY_MESH_ bits
+    uint32_t reserved;
+} volley_mesh_desc;
+
+/// A surface of triangles. Those with no area are dropped and counted; the others keep their indices.
+VOLLEY_API volley_status volley_shape_create_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc,
+                                                  volley_shape **shape);
+
+/// A convex solid of a level: the space behind a run of planes.
+typedef struct volley_brush {
+    uint32_t first_plane, plane_count;
+    uint32_t contents; ///< With 0, nothing finds the brush
+    uint32_t material;
+} volley_brush;
+
+typedef struct volley_brushes_desc {
+    size_t size;
+    const volley_plane *planes;
+    size_t plane_count;
+    volley_array brushes; ///< volley_brush
+    size_t brush_count;
+} volley_brushes_desc;
+
+/// A set of brushes. Empty and open ones are dropped and counted; the others keep their indices.
+VOLLEY_API volley_status volley_shape_create_brushes(const volley_allocator *allocator, const volley_brushes_desc *desc,
+                                                     volley_shape **shape);
+
+/// Sample (i, j) stands at (i * spacing_x, j * spacing_y, heights[j * columns + i]). Cell c = j * (columns - 1) + i is
+/// cut from (i, j) to (i + 1, j + 1) into primitive 2c, which has the corner (i + 1, j), and 2c + 1. The front is up.
+typedef struct volley_heightfield_desc {
+    size_t size;
+    uint32_t columns, rows; ///< Samples along x and y; at least 2 each
+    float spacing_x, spacing_y;
+    const float *heights;
+    const uint8_t *materials; ///< One for each cell, or VOLLEY_HOLE. Default: 0
+} volley_heightfield_desc;
+
+/// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample.
+VOLLEY_API volley_status volley_shape_create_heightfield(const volley_allocator *allocator,
+                                                         const volley_heightfield_desc *desc, volley_shape **shape);
+
+/// Add and drop a reference. Objects hold their own, so a shape can be released once it is added. Null is ignored.
+VOLLEY_API void volley_shape_retain(volley_shape *shape);
+VOLLEY_API void volley_shape_release(volley_shape *shape);
+
+typedef struct volley_shape_info {
+    size_t size; ///< Set by the caller
+    volley_shape_kind kind;
+    uint32_t contents; ///< Every bit that a primitive has; VOLLEY_SOLID if they have none of their own
+    volley_bounds bounds;
+    size_t primitive_count; ///< Triangles or brushes that were kept; 1 for a convex shape
+    size_t dropped_count;
+    size_t bytes;
+} volley_shape_info;
+
+/// Fills `info`, whose size the caller has set.
+VOLLEY_API volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info *info);
+
+typedef enum volley_feature_kind {
+    VOLLEY_FEATURE_NONE = 0,
+    VOLLEY_FEATURE_VERTEX = 1,
+    VOLLEY_FEATURE_EDGE = 2,
+    VOLLEY_FEATURE_FACE = 3,
+} volley_feature_kind;
+
+/// A vertex, edge or face of a primitive. Spheres and capsules name the point or axis at their core.
+/// - Triangle: vertex i, edge i from vertex i to the next, face 0.
+/// - Box: a vertex has bit 0, 1, 2 set on the +x, +y, +z side; edge 4a + k runs along axis a, with the sides of the
+///   next two axes in the bits of k; faces are -x, +x, -y, +y, -z, +z.
+/// - Capsule: vertex 0 and 1 at -z and +z, and edge 0. Sphere: vertex 0.
+/// - Hull, brush: see volley_shape_get_feature. A face made from a plane has that plane's index in the hull or brush.
+typedef struct volley_feature {
+    uint16_t kind; ///< volley_feature_kind
+    uint16_t index;
+} volley_feature;
+
+/// The corners of a feature of a hull or brush, in the shape's frame and in no particular order. Writes at most
+/// `capacity` of them, and their true number to `count`.
+VOLLEY_API volley_status volley_shape_get_feature(const volley_shape *shape, uint32_t primitive, volley_feature feature,
+                                                  volley_vec3 *corners, size_t capacity, size_t *count);
+
+VOLLEY_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,106 @@
+// AI sight: who sees whom, and what changed since the last call.
+#ifndef VOLLEY_SIGHT_H
+#define VOLLEY_SIGHT_H
+
+#include <volley/areas.h>
+#include <volley/batch.h>
+
+VOLLEY_BEGIN_DECLARATIONS
+
+/// The state of sight between calls: the pairs that see, and their remembered occluders. One call runs on it at a time.
+typedef struct volley_sight volley_sight;
+
+#define VOLLEY_MAX_TARGET_POINTS 32
+
+/// The observer is not traced in this call, and keeps what it saw of the targets that are still there.
+#define VOLLEY_OBSERVER_SITS_OUT 1u
+
+typedef struct volley_observer {
+    uint32_t id;    ///< The caller's, unique among the observers, and the same from call to call
+    uint32_t flags; ///< VOLLEY_OBSERVER_ bits
+    volley_vec3 eye;
+    volley_vec3 facing;  ///< Any length; needed only with a field of view
+    float field_of_view; ///< The full angle of the cone, in radians. Default: all around
+    float range;         ///< Default: no limit
+    uint32_t mask;       ///< The contents that block its sight. Default: all bits
+    uint32_t entity;     ///< Passed as in volley_filter. It never sees a target of the same entity
+    uint32_t teams;      ///< It looks for targets whose team shares a bit with this. Default: all bits
+} volley_observer;
+
+typedef struct volley_target {
+    uint32_t id;     ///< The caller's, unique among the targets, and the same from call to call
+    uint32_t entity; ///< The target entity of its rays, so that its own body does not hide it
+    uint32_t team;   ///< Bits. Default: 1
+    uint32_t point_count;
+    const volley_vec3 *points; ///< In the world, such as head and feet; at most VOLLEY_MAX_TARGET_POINTS
+} volley_target;
+
+typedef struct volley_sighting {
+    uint32_t observer, target; ///< Their ids
+    uint32_t points;           ///< Bit i: point i is in range, in the cone and not blocked
+} volley_sighting;
+
+/// The input of one call. An observer or target with a bad value sees nothing or is not seen, and is counted.
+typedef struct volley_sight_frame {
+    size_t size;
+    const volley_observer *observers;
+    size_t observer_count, observer_size;
+    const volley_target *targets;
+    size_t target_count, target_size;
+    uint32_t filter_flags; ///< For every ray, as in volley_filter
+    uint32_t reserved;
+    const volley_areas *areas; ///< Optional: points are culled by these, as by volley_areas_cull
+} volley_sight_frame;
+
+static inline volley_sight_frame volley_sight_frame_of(const volley_observer *observers, size_t observer_count,
+                                                       const volley_target *targets, size_t target_count) {
+    volley_sight_frame frame = {sizeof(volley_sight_frame),
+                                observers,
+                                observer_count,
+                                sizeof *observers,
+                                targets,
+                                target_count,
+                                sizeof *targets,
+                                0,
+                                0,
+                                NULL};
+    return frame;
+}
+
+/// Lists ordered by observer id, then target id. They are valid until the next update or restore begins.
+typedef struct volley_sight_results {
+    size_t size; ///< Set by the caller
+    const volley_sighting *seen;
+    size_t seen_count;
+    const volley_sighting *entered; ///< Seen now, and not before
+    size_t entered_count;
+    const volley_sighting *left; ///< Seen before, with those points, and not now; also if either one has gone
+    size_t left_count;
+    size_t invalid_count; ///< Observers and targets with bad values
+} volley_sight_results;
+
+/// Takes the options of a batch. Sight groups its rays by observer, so binning and sectors do not apply.
+VOLLEY_API volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight);
+
+/// No call may be in flight. Null is ignored.
+VOLLEY_API void volley_sight_destroy(volley_sight *sight);
+
+/// Finds who sees whom in the view. Fails with VOLLEY_ERROR_DUPLICATE if an id is used twice.
+VOLLEY_API volley_status volley_sight_update(volley_sight *sight, const volley_view *view,
+                                             const volley_sight_frame *frame);
+
+/// The same as a job for the host's workers. It holds the view; the frame's arrays must stay until the job is done.
+VOLLEY_API volley_status volley_sight_begin(volley_sight *sight, const volley_view *view,
+                                            const volley_sight_frame *frame, const volley_job_desc *desc,
+                                            volley_job **job);
+
+/// The results and the counters of the last update. Both fail with VOLLEY_ERROR_BUSY while one is in flight.
+VOLLEY_API volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_results *results);
+VOLLEY_API volley_status volley_sight_get_counters(const volley_sight *sight, volley_counters *counters);
+
+/// Replaces the state with pairs in any order. To save a game, store `seen`; to load it, give that back here.
+VOLLEY_API volley_status volley_sight_restore(volley_sight *sight, const volley_sighting *seen, size_t count);
+
+VOLLEY_END_DECLARATIONS
+
+#endif

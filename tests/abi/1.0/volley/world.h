@@ -1,0 +1,121 @@
+// Worlds, their objects, commits and views.
+#ifndef VOLLEY_WORLD_H
+#define VOLLEY_WORLD_H
+
+#include <volley/jobs.h>
+#include <volley/shape.h>
+
+VOLLEY_BEGIN_DECLARATIONS
+
+typedef struct volley_world volley_world;
+typedef struct volley_edits volley_edits;
+
+/// The world as one commit left it. It never changes while it is held, and any number of threads may query it.
+typedef struct volley_view volley_view;
+
+#define VOLLEY_MAX_OBJECTS 16777216
+
+/// A handle. All zeros is no object. A new world counts its indices from 0, and reuses those of removed objects.
+typedef struct volley_object {
+    uint32_t index, generation;
+} volley_object;
+
+/// The world holds its own latest view, so volley_world_acquire_view also works during a commit. Every commit then
+/// copies what it changes.
+#define VOLLEY_WORLD_KEEP_LATEST_VIEW 1u
+
+typedef struct volley_world_desc {
+    size_t size;
+    const volley_allocator *allocator;
+    const volley_workers_desc *workers; ///< For large commits
+    volley_isa isa;                     ///< For commits, and for every query of this world's views
+    uint32_t flags;                     ///< VOLLEY_WORLD_ bits
+} volley_world_desc;
+
+/// An empty world, which has a view already. Fails with VOLLEY_ERROR_ISA_UNAVAILABLE if the CPU lacks the instruction
+/// set.
+VOLLEY_API volley_status volley_world_create(const volley_world_desc *desc, volley_world **world);
+
+/// Ends the caller's use of the world. Its memory goes when its last view and list of edits have gone. Null is ignored.
+VOLLEY_API void volley_world_destroy(volley_world *world);
+
+/// Part of the level: traced first, so that its hit shortens the move for all other objects.
+#define VOLLEY_OBJECT_LEVEL 1u
+/// No query finds it until it is enabled.
+#define VOLLEY_OBJECT_DISABLED 2u
+/// Traces pass through it; position tests and searches for neighbours still find it.
+#define VOLLEY_OBJECT_NOT_TRACED 4u
+
+/// An object is its shape scaled, then rotated, then moved.
+typedef struct volley_object_desc {
+    size_t size;
+    volley_shape *shape;
+    volley_vec3 position;
+    volley_quat rotation;
+    volley_vec3 scale;    ///< Default: 1, 1, 1. Negative factors mirror. Spheres and capsules need equal magnitudes
+    volley_vec3 velocity; ///< Units per unit of time. Only first-collision queries read it; nothing moves by itself
+    uint32_t contents;    ///< Default: the shape's
+    uint32_t flags;       ///< VOLLEY_OBJECT_ bits
+    uint32_t entity;      ///< The caller's number for what the object is part of; 0 for none
+    uint32_t owner;       ///< The entity that owns it, as a shooter owns a missile; 0 for none
+    uint32_t key;         ///< Breaks ties, lowest first, so that answers need not depend on the order of adding
+    uint64_t user;
+} volley_object_desc;
+
+/// The world's own list of edits, for the thread that commits. See <volley/edits.h> for edits in bulk.
+VOLLEY_API volley_edits *volley_world_edits(volley_world *world);
+
+/// Single edits on the world's own list. Each shows at the next commit. `object` may be null in volley_world_add.
+VOLLEY_API volley_status volley_world_add(volley_world *world, const volley_object_desc *desc, volley_object *object);
+VOLLEY_API volley_status volley_world_set_pose(volley_world *world, volley_object object, volley_vec3 position,
+                                               volley_quat rotation);
+VOLLEY_API volley_status volley_world_set_scale(volley_world *world, volley_object object, volley_vec3 scale);
+VOLLEY_API volley_status volley_world_remove(volley_world *world, volley_object object);
+
+/// Applies the world's own list, all at once, and empties it. One commit runs at a time. If it fails, the list is kept:
+/// try again, or drop it with volley_edits_clear.
+VOLLEY_API volley_status volley_world_commit(volley_world *world);
+
+/// Applies the world's own list and then `lists`, in order and all at once, and empties them. If an edit cannot apply,
+/// as when only a later list adds its object, nothing is applied and volley_edits_failed_at finds the list at fault.
+VOLLEY_API volley_status volley_world_commit_lists(volley_world *world, volley_edits *const *lists, size_t count);
+
+/// volley_world_commit_lists as a job for the host's workers. Leave the lists, and the world's own, alone until it is
+/// done.
+VOLLEY_API volley_status volley_world_begin_commit(volley_world *world, volley_edits *const *lists, size_t count,
+                                                   const volley_job_desc *desc, volley_job **job);
+
+/// Holds the latest commit's view. Any thread may call it, and it never waits for a commit. A commit that starts while
+/// the latest view is not held works in place; until it ends this call answers VOLLEY_ERROR_BUSY.
+/// VOLLEY_WORLD_KEEP_LATEST_VIEW rules that out.
+VOLLEY_API volley_status volley_world_acquire_view(volley_world *world, const volley_view **view);
+
+/// Add and drop a hold, from any thread. The next commit reclaims what only a dropped view needed. Null is ignored.
+VOLLEY_API void volley_view_retain(const volley_view *view);
+VOLLEY_API void volley_view_release(const volley_view *view);
+
+typedef struct volley_view_info {
+    size_t size;     ///< Set by the caller
+    uint64_t commit; ///< Counts the world's commits; 0 before the first
+    size_t object_count;
+    volley_bounds bounds;
+    volley_isa isa;
+    uint32_t tree_height;
+    size_t bytes; ///< All that the world had allocated after this commit, apart from shapes and lists of edits
+    uint64_t nodes_touched; ///< Tree nodes that this commit read or wrote
+} volley_view_info;
+
+/// Fills `info`, whose size the caller has set.
+VOLLEY_API volley_status volley_view_get_info(const volley_view *view, volley_view_info *info);
+
+/// Reads an object as the view has it: this is how a hit leads to its entity and user data. The caller sets
+/// `desc->size`. The shape stays valid while the view is held.
+VOLLEY_API volley_status volley_view_get_object(const volley_view *view, volley_object object,
+                                                volley_object_desc *desc);
+
+/// A box around the object, larger than its shape needs by a few parts in a million of its coordinates.
+VOLLEY_API volley_status volley_view_get_bounds(const volley_view *view, volley_object object, volley_bounds *bounds);
+
+VOLLEY_END_DECLARATIONS
+
+#endif
