@@ -27,6 +27,24 @@ if(VOLLEY_FUZZERS)
     endforeach()
 endif()
 
+# The inline kernels, compiled as the library compiles them. They reach hidden symbols.
+set(probe_libraries "")
+foreach(isa sse2 avx2 avx512 neon)
+    if(TARGET volley_${isa} AND NOT BUILD_SHARED_LIBS)
+        add_library(probes_${isa} OBJECT simd/probes.c)
+        volley_target_options(probes_${isa})
+        foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
+            set_property(TARGET probes_${isa} PROPERTY ${property} $<TARGET_PROPERTY:volley_${isa},${property}>)
+        endforeach()
+        if(SIMDE_INCLUDE_DIR)
+            target_include_directories(probes_${isa} SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+        endif()
+        string(TOUPPER ${isa} ISA)
+        target_compile_definitions(probes_${isa} INTERFACE VOLLEY_HAS_${ISA})
+        list(APPEND probe_libraries probes_${isa})
+    endif()
+endforeach()
+
 option(VOLLEY_CRITERION "Build the tests that need Criterion" ON)
 if(NOT VOLLEY_CRITERION)
   return()
@@ -55,6 +73,11 @@ target_compile_definitions(library_tests PRIVATE
   HAS_OPENMP=$<BOOL:${VOLLEY_OPENMP}> HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}> HAS_QHULL=$<BOOL:${VOLLEY_QHULL}>)
 
 add_subdirectory(abi)
+
+if(probe_libraries)
+    volley_suite(margin_tests support/checks.c simd/aim.c simd/margin.c simd/*_test.c)
+    target_link_libraries(margin_tests PRIVATE ${probe_libraries})
+endif()
 
 if(VOLLEY_TOOLS)
   volley_suite(tool_tests support/files.c io/*.c tools/*.c)

@@ -1,0 +1,156 @@
+// The margins of taking a ray into an object's space, and of the test against the object's own sphere, capsule or box.
+#include "aim.h"
+#include <criterion/criterion.h>
+
+// What M has beyond the coordinates allows a drift of 15u. The margin is what the true drift leaves of that, in units
+// of the 60u of the offset and the move that it should be.
+static void ray_into_object(const probes *isa, generator *random, margin *margins) {
+    volley_ray ray = awkward_ray(random);
+    hot_data object = awkward_object(random, &ray);
+    shot world = exact_shot(&ray), local = shot_across_lanes(isa, &ray, &object, NULL);
+    vec early = sub(from_floats(local.ray.origin), local.from),
+        late = add(early, sub(from_floats(local.ray.move), local.move));
+    vec scale = absolute(widen(object.scale));
+    double stretch = 1 / min_d(min_d(scale.x, scale.y), scale.z);
+    double beyond = local.ray.magnitude - max_d(magnitude(local.from), magnitude(add(local.from, local.move))),
+           lengths = stretch * (magnitude(sub(world.from, widen(object.position))) + magnitude(world.move)),
+           for_world = stretch * world.size / 8;
+    observe_allowance(&margins[0],
+                      (15 * U * (beyond - for_world) - max_d(magnitude(early), magnitude(late))) / (60 * U * lengths));
+    observe_allowance(&margins[1], (beyond - 4 * lengths) / for_world);
+}
+
+Test(margin, drift_of_a_rotation) {
+    expect_margins(ray_into_object, 2, 0.3);
+}
+
+// A rotation takes a corner of the cube onto an axis. The margin is what the local radius has left beyond that corner
+// and the drift of a lead.
+static void leads_into_object(const probes *isa, generator *random, margin *margins) {
+    volley_ray ray = awkward_ray(random);
+    hot_data object = awkward_object(random, &ray);
+    vec corner = signs_of(in_cube(random, 1)), axis = cross(unit_axis(0), corner);
+    bool rotates = one_in(random, 2);
+    object.rotation = rotates ? (volley_quat){0, (float)axis.y, (float)axis.z, (float)(sqrt(3) + corner.x)}
+                              : (volley_quat){0, 0, 0, 1};
+    object.scale = narrow(all_axes(object.scale.x));
+    ray_leads leads = any_leads(random, magnitude(exact_shot(&ray).move) / 128);
+    ray_leads local = shot_across_lanes(isa, &ray, &object, &leads).leads;
+    double drift = max_d(magnitude(sub(from_floats(local.start), into_object(&object, from_floats(leads.start)))),
+                         magnitude(sub(from_floats(local.end), into_object(&object, from_floats(leads.end)))));
+    double left = local.radius - magnitude(into_object(&object, scaled(corner, leads.radius))) - drift;
+    observe_allowance(&margins[rotates],
+                      left * fabsf(object.scale.x) / leads.radius / (rotates ? 1.74 - sqrt(3) : 0x1p-10));
+}
+
+Test(margin, radius_of_a_rotated_clearance) {
+    expect_margins(leads_into_object, 2, 0.1);
+}
+
+// ---- Convex shapes
+
+typedef struct convex_trial {
+    volley_ray ray;
+    shot world;
+    volley_shape shape;
+    hot_data object;
+    vec half; // With the scale, as is the radius
+    double radius;
+} convex_trial;
+
+static void begin_convex(generator *random, vec half, double radius, convex_trial *self) {
+    self->ray = awkward_ray(random);
+    self->world = exact_shot(&self->ray);
+    self->object = awkward_object(random, &self->ray);
+    if (radius > 0)
+        self->object.scale = narrow(all_axes(self->object.scale.x));
+    double size = magnitude(self->world.move) * some_share(random, 6);
+    self->shape = (volley_shape){.radius = (float)(radius * size), .half_extents = narrow(scaled(half, size))};
+    self->object.shape = &self->shape;
+    self->half = product(widen(self->shape.half_extents), absolute(widen(self->object.scale)));
+    self->radius = self->shape.radius * fabs((double)self->object.scale.x);
+}
+
+static double convex_pad(const convex_trial *self, vec position) {
+    return 64 * U *
+           (4 * (magnitude(sub(self->world.from, position)) + magnitude(self->world.move)) + self->world.size / 8 +
+            2 * (magnitude(self->half) + self->radius));
+}
+
+// Moves the object a few pads either way from where it touches, and gives the ray in its space.
+static shot settle(generator *random, convex_trial *self, vec touching, vec away) {
+    self->object.position = narrow(add_scaled(touching, away, convex_pad(self, touching) * between(random, -4, 4)));
+    return (shot){.from = turned_back(self->object.rotation, sub(self->world.from, widen(self->object.position))),
+                  .move = turned_back(self->object.rotation, self->world.move)};
+}
+
+// The kernel may start to decide anywhere from `least_pads` to `most_pads` away.
+static void judge(const probes *isa, const convex_trial *self, double height, double least_pads, double most_pads,
+                  margin *margins) {
+    lane_verdict verdict = isa->convex(&self->ray, &self->object);
+    double outside = height / convex_pad(self, widen(self->object.position));
+    observe(&margins[0], outside / (verdict.maybe ? most_pads : least_pads), !verdict.maybe);
+    observe(&margins[1], -outside / (verdict.definite ? least_pads : most_pads), verdict.definite);
+}
+
+static void ray_at_box(const probes *isa, generator *random, margin *margins) {
+    convex_trial self;
+    begin_convex(random, add(all_axes(1), in_cube(random, 0.9)), 0, &self);
+    touch at = any_touch(random, &self.world);
+    volley_quat rotation = self.object.rotation;
+    vec outward = signs_of(turned_back(rotation, at.away));
+    shot local =
+        settle(random, &self, add(at.point, turned(rotation, product(outward, self.half))), turned(rotation, outward));
+    judge(isa, &self, height_above_box(local.from, local.move, negated(self.half), self.half), 1, 1, margins);
+}
+
+Test(margin, convex_box) {
+    expect_margins(ray_at_box, 2, 0.15);
+}
+
+static double distance_from_axis(const shot *local, double time, double half_length) {
+    vec point = add_scaled(local->from, local->move, time);
+    point.z -= clamp(point.z, -half_length, half_length);
+    return length(point);
+}
+
+// The distance is convex in time, so a ternary search finds its least.
+static double height_above_capsule(const convex_trial *self, const shot *local) {
+    double low = 0, high = 1;
+    for (int step = 0; step < 50; step++) {
+        double first = (2 * low + high) / 3, second = (low + 2 * high) / 3;
+        if (distance_from_axis(local, first, self->half.z) < distance_from_axis(local, second, self->half.z))
+            high = second;
+        else
+            low = first;
+    }
+    return distance_from_axis(local, low, self->half.z) - self->radius;
+}
+
+// A ball has twice the pad. Near its equator the endless cylinder, which has one, may decide first.
+static void ray_at_ball(const probes *isa, generator *random, margin *margins) {
+    convex_trial self;
+    begin_convex(random, (vec){0, 0, random_below(random, 2)}, 1, &self);
+    touch at = any_touch(random, &self.world);
+    vec axis = turned(self.object.rotation, unit_axis(2));
+    vec ball = add_scaled(at.point, at.away, self.radius);
+    shot local = settle(random, &self, add_scaled(ball, axis, copysign(self.half.z, dot(axis, at.away))), at.away);
+    judge(isa, &self, height_above_capsule(&self, &local), fabs(dot(axis, at.away)) < 0.3 ? 1 : 2, 2, margins);
+}
+
+Test(margin, convex_ball) {
+    expect_margins(ray_at_ball, 2, 0.15);
+}
+
+static void ray_at_cylinder(const probes *isa, generator *random, margin *margins) {
+    convex_trial self;
+    begin_convex(random, (vec){0, 0, 4}, 1, &self);
+    vec axis = turned(self.object.rotation, unit_axis(2)), away = normalized(cross(axis, self.world.move));
+    vec point = add_scaled(self.world.from, self.world.move, between(random, 0, 1));
+    shot local = settle(random, &self, add_scaled(point, away, self.radius), away);
+    judge(isa, &self, height_above_capsule(&self, &local), 1, 1, margins);
+}
+
+Test(margin, convex_cylinder) {
+    expect_margins(ray_at_cylinder, 2, 0.15);
+}
