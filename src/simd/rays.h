@@ -97,11 +97,6 @@ ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, co
     lanes blur = lane_mul(lane_add(lane_add(width, splat(ray->magnitude)), spread), splat(TRIANGLE_BLUR));
     lanes area_bound = lane_add_product(splat(0x1p-100f), blur, lane_add(width, blur));
 
-    // The origin is within the flat triangle if the three areas have one sign, which is negative from the front.
-    lanes from_behind =
-        lane_min(least_of(u, v, w), splat(back_caps[(ray->flags & (VOLLEY_CULL_BACK_FACES | ONE_SIDED_SHAPE)) != 0]));
-    lanes outside = lane_min(most_of(u, v, w), lane_negate(from_behind));
-
     // The depth of the crossing, times the area, must be between 0 and that of the ray's end.
     lanes area = lane_add(lane_add(u, v), w), size = lane_abs(area), end = lane_mul(size, lane_abs(splat(ray->depth)));
     lanes early =
@@ -109,6 +104,14 @@ ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, co
     lanes depth_bound = lane_add_product(lane_add_product(splat(0x1p-120f), size, blur),
                                          lane_add(area_bound, area_bound), lane_add(spread, blur));
     lanes crossing = lane_negate(early);
+
+    // The origin is within the flat triangle if the three areas have one sign, which is negative from the front. Drift
+    // can turn a short move so that a front looks like a back, unless the move changes its height by more than the
+    // bound. No lane is definite without that either.
+    lanes least = least_of(u, v, w),
+          back_cap = splat(back_caps[(ray->flags & (VOLLEY_CULL_BACK_FACES | ONE_SIDED_SHAPE)) != 0]);
+    lanes from_behind = lane_select(lane_less(depth_bound, end), lane_min(least, back_cap), least);
+    lanes outside = lane_min(most_of(u, v, w), lane_negate(from_behind));
 
     lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
     lane_mask ruled_out =

@@ -113,12 +113,13 @@ static void ray_at_triangle(const probes *isa, generator *random, margin *margin
     triangle_block block = triangle_near(random, &shot, one_in(random, 2), corners);
     projection seen = project(&shot, corners);
     double blur = 128 * U * (shot.size + seen.width + seen.spread), area_bound = blur * (seen.width + blur);
-    double outside = (culls ? seen.most_area : min_d(seen.most_area, -seen.least_area)) / area_bound;
-
+    double area = fabs(seen.whole_area), depth_bound = area * blur + 2 * (seen.spread + blur) * area_bound;
     vec normal = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
-    double time = dot(normal, sub(corners[0], shot.from)) / dot(normal, shot.move), area = fabs(seen.whole_area);
-    double beyond =
-        max_d(-time, time - 1) * magnitude(shot.move) * area / (area * blur + 2 * (seen.spread + blur) * area_bound);
+    double time = dot(normal, sub(corners[0], shot.from)) / dot(normal, shot.move);
+    double whole_move = magnitude(shot.move) * area / depth_bound, beyond = max_d(-time, time - 1) * whole_move;
+    double outside = min_d(seen.most_area, -seen.least_area) / area_bound;
+    if (culls)
+        outside = max_d(outside, min_d(seen.most_area / area_bound, whole_move));
 
     lane_verdict verdict = isa->triangles(&shot.ray, &block, 1u << random_below(random, WIDTH));
     margins += outside > beyond ? 0 : 2;

@@ -1,6 +1,6 @@
 // The margins of taking a ray into an object's space, and of the test against the object's own sphere, capsule or box.
 #include "aim.h"
-#include <criterion/criterion.h>
+#include "checks.h"
 
 // What M has beyond the coordinates allows a drift of 15u. The margin is what the true drift leaves of that, in units
 // of the 60u of the offset and the move that it should be.
@@ -45,6 +45,21 @@ static void leads_into_object(const probes *isa, generator *random, margin *marg
 
 Test(margin, radius_of_a_rotated_clearance) {
     expect_margins(leads_into_object, 2, 0.1);
+}
+
+// An uneven scale magnifies the drift of a ray's direction, until the front of a large triangle can look like its back.
+Test(margin, a_grazing_ray_hits_the_front_of_a_flattened_mesh, .init = open_world, .fini = close_world) {
+    const volley_vec3 corners[3] = {{-1e6f, -1e6f, 0}, {1e6f, -1e6f, 0}, {0, 1e6f, 0}};
+    const volley_quat rotation = {-0.2f, 0.6f, 0.7f, -0.1f};
+    add_mesh(corners, 1, OBJECT(.rotation = rotation, .scale = {1, 1, 0x1p-12f}));
+    generator random = {1};
+    for (int i = 0; i < 200; i++) {
+        vec along = turned(rotation, square_to(&random, unit_axis(2)));
+        volley_vec3 start = narrow(scaled(along, 0.7)), end = narrow(negated(along));
+        bool hits = turned_back(rotation, widen(start)).z > 0 && turned_back(rotation, widen(end)).z < 0;
+        cr_assert_eq(RAY(.start = start, .end = end, .filter.flags = VOLLEY_CULL_BACK_FACES).outcome,
+                     hits ? VOLLEY_HIT : VOLLEY_CLEAR, "ray %d", i);
+    }
 }
 
 // ---- Convex shapes
