@@ -77,6 +77,10 @@ enum { MAX_RANKED = 65536 };
 extern const kernels vl_scalar_kernels, vl_sse2_kernels, vl_avx2_kernels, vl_avx512_kernels, vl_neon_kernels;
 
 // An object's box is grown by this share of its coordinates, which covers the rounding of working it out in float.
+//
+// In units of u: the quaternion's factor is off by 4, so a term of the matrix is off by 6 of itself, and an entry by at
+// most 15. The scale and the product with an entry add 2, the sums 4, and the last sum 1. That is 22, and the pad
+// is 32.
 #define PLACE_PAD 0x1p-19f
 
 // A new object goes under the child that costs least: the growth of its area, plus this times the square of twice the

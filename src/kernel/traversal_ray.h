@@ -2,8 +2,8 @@
 //
 // Every error bound of the kernels is a multiple of u M, where u = 2^-24 is one rounding and M is the ray's
 // `magnitude`. M is at least the largest coordinate of the move. If the move was itself worked out in float, as when it
-// enters an object across lanes, it may have drifted from the true one by some D on each axis. M then includes D / 16u,
-// and every bound leaves room for a drift of 16u for each unit that M has beyond the coordinates.
+// enters an object across lanes, it may have drifted from the true one by some D on each axis. M then includes D / 15u,
+// and every bound leaves room for a drift of 15u for each unit that M has beyond the coordinates.
 #ifndef VOLLEY_KERNEL_TRAVERSAL_RAY_H
 #define VOLLEY_KERNEL_TRAVERSAL_RAY_H
 
@@ -15,7 +15,8 @@
 
 // The slab test grows each box by this share of M. A move is at most 2M long, so as distances, in units of u M, its
 // errors are: the origin 1, the move 2, LEAST_MOVE 1, the reciprocal 2, the padded origin 1, the offset 1, the product
-// with the bound 1 and the last sum 2. That is 11, and the pad is 16.
+// with the bound 1 and the last sum 2. That is 11, and the pad is 16. Of what M has beyond the coordinates, only
+// LEAST_MOVE takes its 1, which leaves 15 for drift.
 #define SLAB_PAD 0x1p-20f
 
 // The narrow phase's own noise is 2^-46 of the coordinates of the shape and its object, however near the origin the

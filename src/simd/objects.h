@@ -138,7 +138,7 @@ static uint32_t choose_child(const node *node, const aabb *object) {
     return lowest_bit(cheapest);
 }
 
-// Squared distances are off by a few roundings of themselves, or by underflow.
+// A squared distance is off by 5u of itself, or by underflow, and the squared radius by 3u. The bound is 32u.
 ALWAYS_INLINE lanes squared_above(float radius) {
     return splat(radius * radius * (1 + 0x1p-19f) + 0x1p-120f);
 }
@@ -159,6 +159,8 @@ ALWAYS_INLINE lane_verdict ball_node(const volley_vec3 *centre, float radius, ui
     return verdict;
 }
 
+// Each local coordinate is off by 21u of the offset's sum of magnitudes, 15 of them from the matrix, and by 4u of the
+// size. The distance is off by the square root of 3 times that, and by 5u of itself. That is 42u, and the bound is 64u.
 static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
     lane_verdict verdict = {0, 0};
     FOR_EACH_LANE_GROUP (first) {
@@ -183,7 +185,8 @@ static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const 
 }
 
 // The range is tested on each box, and the cone on the ball around it: the centre's distance from the cone's side is
-// (distance off the axis) * cosine - (distance along it) * sine.
+// (distance off the axis) * cosine - (distance along it) * sine. With the rounding of the cone's own numbers,
+// that and the ball's radius are off by under 20u of the radius and the centre's sum of magnitudes. The bound is 64u.
 static uint32_t cone_node(const cone *cone, const node *node) {
     uint32_t maybe = 0;
     lanes3 eye = splat3(cone->eye), facing = splat3(cone->facing), zero = {splat(0), splat(0), splat(0)};

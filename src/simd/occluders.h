@@ -14,8 +14,8 @@
 #define OCCLUDER_ROUNDING 0x1p-16f
 
 // The true surface is hit if the ray passes that far within each edge, and its ends are that far from the plane. An
-// edge is at most about 2S on each axis, so a distance of one thickness on each axis changes a number by at most 10.4 R
-// S.
+// edge is at most about 2S on each axis, so a distance of one thickness on each axis changes a number by a triple
+// product of the two with the move or a side. A determinant of numbers up to 1 is at most 4, so that is 8 R S.
 #define OCCLUDER_THICKNESSES 12.0f
 
 typedef struct lane_occluders {

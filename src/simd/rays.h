@@ -42,8 +42,8 @@ ALWAYS_INLINE uint32_t intersect_node(const traversal_ray *ray, const node *node
 // Let W be the largest sheared coordinate of a triangle, and S the spread of its depths. Where it matters the ray
 // reaches the triangle, so a depth z is at most 2M + S. A sheared coordinate x is off by 6u z + 2u x, from the two
 // differences, the shear (3u) and its product, and by twice the drift D. That is at most b = 32u (M + W + S). An area
-// is the difference of two products, so it is off by 4b W + 2b^2 and its own rounding. With B = 4b, that is under B (W
-// + B).
+// is the difference of two products, so it is off by 4b W + 2b^2 and its own rounding. With B = 4b, that is under
+// B (W + B).
 //
 // The depth of the crossing is the mean of the corners' depths, weighted by the areas. Wrong weights move it only
 // within the spread: times the whole area A, it is off by under A B + 2 (S + B) times the bound on an area.

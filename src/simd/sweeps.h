@@ -1,4 +1,4 @@
-// Moving shapes against triangle blocks and of planes, by separating axes across lanes.
+// Moving shapes against triangle blocks and the planes of polytopes, by separating axes across lanes.
 //
 // Along any axis, the outline and a triangle overlap only for a span of time, and they can touch only when all the
 // spans do. For a box, thirteen axes make that exact. For a sphere or capsule, axes through the closest points come
@@ -9,7 +9,10 @@
 #include "scalar/boxes.h"
 #include "simd/rays.h"
 
-// Each axis is widened by this share of the coordinates: 32 roundings, where it makes at most 20.
+// Each axis is widened by this share of M + F, where F is the farthest corner from the start. Any axis is valid, so
+// only the work along it counts. In units of u times its sum of magnitudes, a corner is off by M + 4F, and the speed by
+// 8M over the whole move. The outline's reach is off by 8 of its extent, which is a part of M that the move does not
+// have. Turning a distance into a time adds 4 of at most 2M. That is 17M + 4F, and the pad is 32 of each.
 #define AXIS_PAD 0x1p-19f
 
 typedef struct lane_sweep {
@@ -161,7 +164,7 @@ static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *
 }
 
 // Each lane is a face, pushed out by the outline's reach. The move can touch the solid only while it is behind all of
-// them.
+// them. The errors are those of intersect_polytope, with the outline's reach in place of drift, and so is the pad.
 static inline bool sweep_planes(const traversal_ray *ray, const outline *outline, const polytope *solid) {
     if (isinf(ray->magnitude))
         return true;

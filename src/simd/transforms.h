@@ -145,8 +145,9 @@ ALWAYS_INLINE lanes3 permuted(lanes3 v, lane_mask is_x, lane_mask is_z, lane_mas
 
 // prepare_slabs and prepare_shear across lanes. `prepared` is an array of pointers, and each ray is `offset` bytes on
 // from its pointer.
-// With `leads` the slabs are those of a box that holds the ray wherever it is along them. That takes a few more
-// roundings, so M is doubled.
+// With `leads` the slabs are those of a box that holds the ray wherever it is along them. M then takes in the leads
+// and is doubled, since the clearance's tests add them to the ray. The box takes a few more roundings, so its pad is
+// twice SLAB_PAD of that M.
 ALWAYS_INLINE void prepare_rays(lane_rays rays, const lane_leads *leads, const void *prepared, size_t offset) {
     const lanes from[3] = {rays.from.x, rays.from.y, rays.from.z}, by[3] = {rays.move.x, rays.move.y, rays.move.z};
     lanes size = lane_add(rays.size, splat(LEAST_MAGNITUDE)), inverse[3], near[3], far[3];
