@@ -53,12 +53,20 @@ Test(margin, a_grazing_ray_hits_the_front_of_a_flattened_mesh, .init = open_worl
     const volley_quat rotation = {-0.2f, 0.6f, 0.7f, -0.1f};
     add_mesh(corners, 1, OBJECT(.rotation = rotation, .scale = {1, 1, 0x1p-12f}));
     generator random = {1};
-    for (int i = 0; i < 200; i++) {
+    enum { RAYS = 256 }; // Enough to be transformed across lanes
+    volley_ray rays[RAYS];
+    uint8_t outcomes[RAYS];
+    for (int i = 0; i < RAYS; i++) {
         vec along = turned(rotation, square_to(&random, unit_axis(2)));
-        volley_vec3 start = narrow(scaled(along, 0.7)), end = narrow(negated(along));
-        bool hits = turned_back(rotation, widen(start)).z > 0 && turned_back(rotation, widen(end)).z < 0;
-        cr_assert_eq(RAY(.start = start, .end = end, .filter.flags = VOLLEY_CULL_BACK_FACES).outcome,
-                     hits ? VOLLEY_HIT : VOLLEY_CLEAR, "ray %d", i);
+        rays[i] = (volley_ray){
+            .start = narrow(scaled(along, 0.7)), .end = narrow(negated(along)), .filter.flags = VOLLEY_CULL_BACK_FACES};
+    }
+    volley_query query = volley_any_rays(rays, RAYS, outcomes);
+    MUST(volley_run(view, &query));
+    for (int i = 0; i < RAYS; i++) {
+        bool hits =
+            turned_back(rotation, widen(rays[i].start)).z > 0 && turned_back(rotation, widen(rays[i].end)).z < 0;
+        cr_assert_eq(outcomes[i], hits ? VOLLEY_HIT : VOLLEY_CLEAR, "ray %d", i);
     }
 }
 
