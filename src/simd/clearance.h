@@ -144,9 +144,11 @@ ALWAYS_INLINE float share_beside_polytope(const traversal_ray *ray, const ray_le
                                           float enough) {
     enum { TRIES = 4 };
     float share = enough;
-    for (int i = 0; i < TRIES; i++, share *= 0.6f)
+    for (int i = 0; i < TRIES; i++) {
         if (!(solid->contents & ray->mask) || stays_off_polytope(ray, leads, solid, share))
             return share;
+        share *= 0.6f;
+    }
     return 0;
 }
 
