@@ -200,9 +200,13 @@ static bool is_ray(const volley_sweep *sweep) {
 }
 
 volley_hit trace(volley_sweep sweep) {
-    enum { GROUP = 4 };
-    volley_sweep sweeps[GROUP] = {sweep, sweep, sweep, sweep};
-    volley_ray ray = {sweep.start, sweep.end, 0, sweep.filter}, rays[GROUP] = {ray, ray, ray, ray};
+    enum { GROUP = 17 }; // Enough for the interleaved walk, and for more than one register
+    volley_sweep sweeps[GROUP];
+    volley_ray rays[GROUP];
+    for (size_t i = 0; i < GROUP; i++) {
+        sweeps[i] = sweep;
+        rays[i] = (volley_ray){sweep.start, sweep.end, 0, sweep.filter};
+    }
     volley_hit single = volley_trace_sweep(view, &sweep), hits[GROUP];
     uint8_t outcomes[GROUP];
     for (size_t count = 1; count <= GROUP; count *= GROUP) {
