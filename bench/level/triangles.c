@@ -141,6 +141,19 @@ static void find_fronts(level *self, const bool *has_triangles) {
     free(probes);
 }
 
+// An object's triangles are drawn together.
+static void order_terrains(level *self) {
+    for (size_t first = 0, end = 0; first < self->triangle_count; first = end) {
+        while (end < self->triangle_count && self->owners[end] == self->owners[first])
+            end++;
+        volley_shape *shape = self->objects[self->owners[first]].shape;
+        volley_shape_info info = {.size = sizeof info};
+        require(volley_shape_get_info(shape, &info), self->name);
+        if (info.kind == VOLLEY_SHAPE_HEIGHTFIELD)
+            level_order_terrain(shape, self->corners + 3 * first, end - first);
+    }
+}
+
 void level_cut(level *self, const volley_view *view, cut_purpose purpose) {
     soup all = {self, .drops_repeats = purpose == CUT_TO_MATCH,
                 .has_triangles = allocate(self->object_count, sizeof(bool))};
@@ -164,6 +177,8 @@ void level_cut(level *self, const volley_view *view, cut_purpose purpose) {
     volley_draw_desc drawing = {.size = sizeof drawing, .line = take_line, .user = &all, .mask = VOLLEY_SOLID};
     require(volley_draw(view, &drawing), self->name);
     self->triangle_count = all.count / 3;
+    if (purpose == CUT_TO_REPLACE && self->has_terrain)
+        order_terrains(self);
     find_fronts(self, all.has_triangles);
     free(all.has_triangles);
 }

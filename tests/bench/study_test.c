@@ -1,5 +1,6 @@
 // volley-bench study and report. These check rows and answers, never times.
 #include "files.h"
+#include <stdio.h>
 
 static void set_up(void) {
     enter_scratch_folder();
@@ -98,6 +99,18 @@ Test(study, a_study_of_release_1_0_is_the_same_study) {
                   "study\nc15931d7a4041455\n");
     assert_prints("grep -E ',(sight|crowd),' r/results.csv | cut -d, -f26",
                   "xb2943b79762a95c4\nxb2943b79762a95c4\nx3abe19eb4d284325\nx3abe19eb4d284325\n");
+}
+
+Test(study, a_heightfield_is_cut_as_in_release_1_0) {
+    FILE *file = fopen("hill.json", "w");
+    (void)fputs("{\"objects\": [{\"heightfield\": {\"spacing\": [64, 48], \"heights\": [", file);
+    for (int i = 0; i < 70 * 45; i++)
+        (void)fprintf(file, "%s%d", i == 0 ? "[" : i % 70 ? "," : "],[", i * i % 11);
+    (void)fputs("]]}}]}", file);
+    cr_assert_eq(fclose(file), 0);
+    write_text("old.json", "{\"level\": \"hill.json\", \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
+    assert_prints("volley-bench study old.json -o r && tail -n 1 r/results.csv | cut -d, -f1,26",
+                  "2d87726c0d8e3d12,xe64848a156a40b25\n");
 }
 
 Test(study, runs_the_workloads_of_games) {

@@ -110,7 +110,7 @@ static void edit_object(model_object *object) {
     case 4:
         object->shape = &scene->shapes[(object->shape - scene->shapes + KIND_COUNT) % MODEL_SHAPES];
         desc->shape = object->shape->shape;
-        MUST(volley_edits_set_shapes(edits, 1, handle, VOLLEY_ARRAY(&desc->shape)));
+        MUST(volley_edits_set_shapes(edits, 1, handle, volley_array_of(&desc->shape, sizeof(void *))));
         break;
     default:
         MUST(volley_world_remove(scene->world, object->handle));
