@@ -15,7 +15,7 @@ enum {
     TIMED_FRAMES = 7,
     ROUNDS = 3,
     CHECKED_OBSERVERS = 32,
-    OCCLUDERS_EACH = 64,
+    OCCLUDERS_EACH = 512,
     SIZE_COUNT = 3
 };
 

@@ -113,8 +113,8 @@ enum { RANKED = 1024 };
 typedef struct cone_search {
     const kernels *kernels;
     cone cone;
-    uint32_t *targets; // Their ranks. Null while it only counts
-    size_t count;
+    uint32_t *targets; // Their ranks, as long as all of them fit
+    size_t room, count;
 } cone_search;
 
 static inline uint32_t take_targets(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
@@ -126,7 +126,7 @@ static inline uint32_t take_targets(void *context, const node *at, uint32_t dept
         leaves |= lane_bits[lane] & (0 - (at->children[lane] >> 31));
     // Packing writes whole registers, which must not reach the next observer's targets.
     uint32_t packed[WIDTH], count = self->kernels->pack(packed, at->children, lanes & leaves);
-    if (self->targets)
+    if (self->count + count <= self->room)
         memcpy(self->targets + self->count, packed, count * sizeof *packed);
     self->count += count;
     return lanes & ~leaves;
@@ -158,24 +158,38 @@ static uint32_t without_hidden(const volley_areas *areas, const area_set *eye, c
     return points;
 }
 
-static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
+static void search_cone(const volley_sight *self, cone_search *search) {
+    char *nodes = self->nodes.data;
+    search->count = 0;
+    walk_all(&(bvh){&nodes, 31, CHILD_INDEX, sizeof(node), 0}, take_targets, NULL, search, &(statistics){0});
+}
+
+void vl_sight_list_candidates(void *sight, uint32_t slice) {
+    volley_sight *self = sight;
     size_t first = (size_t)slice * OBSERVERS_PER_SLICE,
            end = min_size(first + OBSERVERS_PER_SLICE, self->frame.observer_count), rays = 0;
-    for (size_t rank = first; rank < end; rank++) {
+    for (size_t turn = first; turn < end; turn++) {
+        uint32_t rank = rank_at_turn(self, turn), candidates[RANKED];
         const volley_observer *observer = observer_at(self, rank);
         view_cone *own = (view_cone *)self->view_cones.data + rank;
         if (!own->looks)
             continue;
-        // The points that are seen take the place of the candidates, once those have become pairs.
-        uint32_t *points_seen = lists ? (uint32_t *)self->points_seen.data + own->first_pair : NULL;
-        cone_search search = {self->space.view->state.kernels, cone_of(observer, own), points_seen, 0};
-        char *nodes = self->nodes.data;
-        walk_all(&(bvh){&nodes, 31, CHILD_INDEX, sizeof(node), 0}, take_targets, NULL, &search, &(statistics){0});
-        own->pair_count = search.count;
-        if (!lists)
+        cone_search search = {self->space.view->state.kernels, cone_of(observer, own), candidates, RANKED, 0};
+        search_cone(self, &search);
+        uint64_t first_pair = atomic_fetch_add_explicit(&self->claimed_pairs, search.count, memory_order_relaxed);
+        if (first_pair + search.count > self->pair_room)
             continue;
+        own->first_pair = (size_t)first_pair;
+        own->pair_count = search.count;
+        uint32_t *points_seen = (uint32_t *)self->points_seen.data + own->first_pair;
         uint64_t *pairs = (uint64_t *)self->pairs.data + own->first_pair;
-        order_pairs(self, rank, points_seen, own->pair_count, pairs);
+        // More candidates than fit the stack lie where the points that are seen will be, until they have become pairs.
+        if (search.count > search.room) {
+            search.targets = points_seen;
+            search.room = search.count;
+            search_cone(self, &search);
+        }
+        order_pairs(self, rank, search.targets, own->pair_count, pairs);
         area_set eye;
         if (self->frame.areas)
             vl_areas_find(self->frame.areas, observer->eye, &eye);
@@ -188,11 +202,4 @@ static void cull_slice(volley_sight *self, uint32_t slice, bool lists) {
         }
     }
     atomic_fetch_add_explicit(&self->ray_count, rays, memory_order_relaxed);
-}
-
-void vl_sight_count_candidates(void *sight, uint32_t slice) {
-    cull_slice(sight, slice, false);
-}
-void vl_sight_list_candidates(void *sight, uint32_t slice) {
-    cull_slice(sight, slice, true);
 }

@@ -4,7 +4,7 @@
 #include "core/sized.h"
 #include "core/sort.h"
 
-enum { PAIRS_PER_SLICE = 512, SLICES_WORTH_SHARING = 8, TARGETS_WORTH_SHARING = 4096 };
+enum { PAIRS_PER_SLICE = 512, SLICES_WORTH_SHARING = 8, TARGETS_WORTH_SHARING = 4096, OBSERVERS_WORTH_SORTING = 2048 };
 
 volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight) {
     if (!sight)
@@ -18,9 +18,11 @@ volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **
 void volley_sight_destroy(volley_sight *sight) {
     if (!sight)
         return;
-    buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->view_cones,  &sight->aabbs,
-                         &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
-                         &sight->next_seen.items, &sight->entered.items, &sight->left.items,  &sight->scratches};
+    buffer *buffers[] = {&sight->observer_order, &sight->target_order, &sight->view_cones,
+                         &sight->aabbs,          &sight->nodes,        &sight->pairs,
+                         &sight->points_seen,    &sight->seen.items,   &sight->next_seen.items,
+                         &sight->entered.items,  &sight->left.items,   &sight->scratches,
+                         &sight->turns};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&sight->space.allocator, buffers[i]);
     vl_buffer_release(&sight->space.allocator, &sight->observers);
@@ -131,27 +133,51 @@ static phase trace_pairs(volley_sight *self, volley_status *status) {
     return then(self, trace_slice, slices, slices >= SLICES_WORTH_SHARING, compare);
 }
 
-static size_t observer_slices(const volley_sight *self) {
-    return divide_up(self->frame.observer_count, OBSERVERS_PER_SLICE);
+static phase list_candidates(volley_sight *self, volley_status *status);
+
+// The pairs mostly fit the room that the last call left. If they do not, they have at least been counted.
+static phase check_room(volley_sight *self, volley_status *status) {
+    uint64_t claimed = atomic_load_explicit(&self->claimed_pairs, memory_order_relaxed);
+    if (claimed > INT32_MAX)
+        return end_with(self, VOLLEY_ERROR_TOO_LARGE, status);
+    self->pair_count = (size_t)claimed;
+    return claimed <= self->pair_room ? trace_pairs(self, status) : list_candidates(self, status);
 }
 
 static phase list_candidates(volley_sight *self, volley_status *status) {
-    self->pair_count = 0;
-    for (view_cone *own = self->view_cones.data; own < (view_cone *)self->view_cones.data + self->frame.observer_count;
-         own++) {
-        own->first_pair = self->pair_count;
-        self->pair_count += own->pair_count;
-        if (self->pair_count > INT32_MAX)
-            return end_with(self, VOLLEY_ERROR_TOO_LARGE, status);
-    }
     if (!vl_buffer_reserve(&self->space.allocator, &self->pairs, self->pair_count, sizeof(uint64_t)) ||
-        !vl_buffer_reserve(&self->space.allocator, &self->points_seen, self->pair_count, sizeof(uint32_t)))
+        !vl_buffer_reserve(&self->space.allocator, &self->points_seen, self->pair_count, sizeof(uint32_t))) {
+        self->pair_count = 0; // Or a smaller frame would be asked for as much
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
-    return then(self, vl_sight_list_candidates, observer_slices(self),
-                self->pair_count >= (size_t)SLICES_WORTH_SHARING * PAIRS_PER_SLICE, trace_pairs);
+    }
+    self->pair_room = min_size(self->pairs.bytes / sizeof(uint64_t), self->points_seen.bytes / sizeof(uint32_t));
+    atomic_store_explicit(&self->claimed_pairs, 0, memory_order_relaxed);
+    atomic_store_explicit(&self->ray_count, 0, memory_order_relaxed);
+    size_t slices = divide_up(self->frame.observer_count, OBSERVERS_PER_SLICE);
+    return then(self, vl_sight_list_candidates, slices,
+                slices >= SLICES_WORTH_SHARING || self->pair_count >= (size_t)SLICES_WORTH_SHARING * PAIRS_PER_SLICE,
+                check_room);
 }
 
-static phase count_candidates(volley_sight *self, volley_status *status) {
+// Neighbours see the same targets through the same nodes. Among many observers, those stay in cache only if the
+// neighbours take their turns together.
+static void order_turns(volley_sight *self) {
+    volley_binning binning = self->space.desc.binning;
+    size_t count = self->frame.observer_count;
+    bool sorts = binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && count >= OBSERVERS_WORTH_SORTING);
+    uint64_t *turns = self->turns.data;
+    for (size_t rank = 0; rank < count; rank++)
+        turns[rank] = rank;
+    if (!sorts)
+        return;
+    sector_grid sectors;
+    vl_lay_sectors(&self->space.view->state, MAX_SECTOR_BITS, &sectors);
+    for (size_t rank = 0; rank < count; rank++)
+        turns[rank] |= (uint64_t)vl_place_of_sector(&sectors, sector_of(&sectors, observer_at(self, rank)->eye)) << 32;
+    vl_sort_keys(turns, count);
+}
+
+static phase check_observers(volley_sight *self, volley_status *status) {
     *status = VOLLEY_OK;
     for (size_t rank = 0; rank < self->frame.observer_count; rank++) {
         const volley_observer *observer = observer_at(self, rank);
@@ -159,14 +185,14 @@ static phase count_candidates(volley_sight *self, volley_status *status) {
         ((view_cone *)self->view_cones.data)[rank] = (view_cone){.looks = valid && !sits_out};
         self->invalid_count += !valid;
     }
-    return then(self, vl_sight_count_candidates, observer_slices(self), observer_slices(self) >= SLICES_WORTH_SHARING,
-                list_candidates);
+    order_turns(self);
+    return list_candidates(self, status);
 }
 
 static phase build_bvh(volley_sight *self, volley_status *status) {
     *status = VOLLEY_OK;
     return then(self, vl_sight_build_subtree, vl_sight_gather_targets(self),
-                self->frame.target_count >= TARGETS_WORTH_SHARING, count_candidates);
+                self->frame.target_count >= TARGETS_WORTH_SHARING, check_observers);
 }
 
 static phase put_in_order(volley_sight *self, volley_status *status) {
@@ -174,6 +200,7 @@ static phase put_in_order(volley_sight *self, volley_status *status) {
     size_t observers = self->frame.observer_count, targets = self->frame.target_count;
     // A node has at least half of its lanes in use, or is one of few at the top.
     if (!vl_buffer_reserve(allocator, &self->observer_order, observers, sizeof(uint64_t)) ||
+        !vl_buffer_reserve(allocator, &self->turns, observers, sizeof(uint64_t)) ||
         !vl_buffer_reserve(allocator, &self->view_cones, observers, sizeof(view_cone)) ||
         !vl_buffer_reserve(allocator, &self->target_order, targets, sizeof(uint64_t)) ||
         !vl_buffer_reserve(allocator, &self->aabbs, targets + 1, sizeof(aabb)) ||

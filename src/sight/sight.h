@@ -25,6 +25,7 @@ struct volley_sight {
     phase (*step)(volley_sight *self, volley_status *status);
     buffer observer_order, target_order; // uint64_t: the id above the index
     buffer observers, targets;           // Copies of the frame's, if the caller's structs have other sizes
+    buffer turns;                        // uint64_t: the observers' ranks, each below its place among the sectors
     buffer view_cones, aabbs, nodes;
     size_t aabb_count;
     _Atomic uint32_t node_count;
@@ -32,13 +33,18 @@ struct volley_sight {
     buffer points_seen; // uint32_t for each pair
     buffer scratches;
     size_t scratch_count;
-    size_t pair_count, invalid_count, last_invalid_count;
+    _Atomic uint64_t claimed_pairs;
+    size_t pair_room, pair_count, invalid_count, last_invalid_count;
     _Atomic size_t ray_count;
     sighting_list seen, next_seen, entered, left;
 };
 
 static inline const volley_observer *observer_at(const volley_sight *self, size_t rank) {
     return &self->frame.observers[(uint32_t)((const uint64_t *)self->observer_order.data)[rank]];
+}
+// The observer whose candidates are found, listed and traced at this turn.
+static inline uint32_t rank_at_turn(const volley_sight *self, size_t turn) {
+    return (uint32_t)((const uint64_t *)self->turns.data)[turn];
 }
 static inline const volley_target *target_at(const volley_sight *self, size_t rank) {
     return &self->frame.targets[(uint32_t)((const uint64_t *)self->target_order.data)[rank]];
@@ -48,7 +54,7 @@ static inline const volley_target *target_at(const volley_sight *self, size_t ra
 enum { OBSERVERS_PER_SLICE = 32 };
 uint32_t vl_sight_gather_targets(volley_sight *self);
 void vl_sight_build_subtree(void *sight, uint32_t lane);
-void vl_sight_count_candidates(void *sight, uint32_t slice);
+// Each observer claims a range of the pairs. One whose range ends past `pair_room` lists nothing.
 void vl_sight_list_candidates(void *sight, uint32_t slice);
 bool vl_observer_is_valid(const volley_observer *observer);
 

@@ -19,6 +19,9 @@
 // With fewer traces than this there is nothing to overlap, and the single walk is quicker.
 enum { LEAST_INTERLEAVED = 6 };
 
+// A larger level is unlikely to be in cache, so each step first fetches all of its nodes or leaves.
+enum { CACHED_LEVEL_BYTES = 4 << 20 };
+
 // Takes the list that the most walks wait in, and returns its step.
 ALWAYS_INLINE uint32_t take_longest_list(interleaved *self, cohort *walks) {
     // Each rank has just been stored alone, and a vector load of several would wait for those stores to retire.
@@ -115,6 +118,7 @@ ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, 
     self.state = list->state;
     self.abandoned = abandoned;
     self.abandoned_count = 0;
+    self.prefetches = list->state->level_bytes > CACHED_LEVEL_BYTES;
     for (uint32_t which = 0; which < BVH_COUNT; which++)
         self.roots[which] = first_child_of(list->state, which);
     for (uint32_t step = 0; step < STEP_COUNT; step++)

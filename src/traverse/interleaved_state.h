@@ -84,6 +84,7 @@ typedef struct interleaved {
     const trace_list *list;
     const snapshot *state;
     uint32_t roots[BVH_COUNT];
+    bool prefetches;
     char *traces; // For each walk a trace, or a sweep_state. Any-hit rays have none
 } interleaved;
 

@@ -6,6 +6,12 @@
 #include "simd/leaves.h"
 #include "traverse/interleaved_state.h"
 
+ALWAYS_INLINE void prefetch_bytes(const void *start, size_t bytes) {
+    UNROLLED
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
+        PREFETCH((const char *)start + offset);
+}
+
 // ---- Nodes
 
 ALWAYS_INLINE void push_children(walk *walk, const node *node, const uint32_t crossed[WIDTH / LANES],
@@ -53,6 +59,8 @@ ALWAYS_INLINE void open_nodes(interleaved *self, child_kind kind, cohort *walks,
         nodes[i] =
             kind == WORLD_NODE ? &block_in(pool, child)->node : (const node *)walk->nodes + (child & CHILD_INDEX);
     }
+    for (size_t i = 0; self->prefetches && i < count; i++)
+        prefetch_bytes(nodes[i], sizeof(node));
     for (size_t i = 0; i < count; i++) {
         const walk *walk = walk_at(self, walks->ids[i]);
         FOR_EACH_LANE_GROUP (first) {
@@ -259,6 +267,8 @@ ALWAYS_INLINE void test_ray_leaves(interleaved *self, child_kind kind, cohort *w
         seeking_count += seeks;
         tested_count += 1 - seeks;
     }
+    for (size_t i = 0; kind == TRIANGLE_LEAF && self->prefetches && i < count; i++)
+        prefetch_bytes(&walk_at(self, walks->ids[i])->shape->blocks[leaves[i]], offsetof(triangle_block, primitives));
     for (size_t i = 0; i < seeking_count; i++) {
         tested[tested_count] = seeking[i];
         tested_count += !keeps_clearance(walk_at(self, walks->ids[seeking[i]]), kind, leaves[seeking[i]]);

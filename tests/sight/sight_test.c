@@ -90,10 +90,10 @@ Test(sight, equals_plain_rays_through_every_change) {
                           OBJECT(.shape = self.model->shapes[MESH].shape, .flags = VOLLEY_OBJECT_LEVEL), &wall));
     volley_view_release(model_fill(self.model, OBJECTS));
     volley_sight *sight;
-    const volley_batch_desc desc = {.size = sizeof desc, .flags = VOLLEY_BATCH_COUNT};
+    volley_batch_desc desc = {.size = sizeof desc, .flags = VOLLEY_BATCH_COUNT};
     MUST(volley_sight_create(&desc, &sight));
     uint32_t before[OBSERVERS][TARGETS] = {{0}}, now[OBSERVERS][TARGETS];
-    uint64_t remembered = 0, changes = 0;
+    uint64_t cached = 0, changes = 0;
     for (uint32_t frame = 0; frame < 400; frame++) {
         if (frame % 100 == 0)
             scatter(&self, frame);
@@ -117,19 +117,20 @@ Test(sight, equals_plain_rays_through_every_change) {
         check_sightings(results.seen, results.seen_count, now, NULL);
         check_sightings(results.entered, results.entered_count, now, before);
         check_sightings(results.left, results.left_count, before, now);
-        remembered += counters.occluder_hits;
+        cached += counters.occluder_hits;
         changes += results.left_count;
         memcpy(before, now, sizeof now);
         volley_view_release(in);
         if (frame % 70 == 69) { // A saved game
             volley_sight *loaded;
+            desc.binning = desc.binning == VOLLEY_BIN_AUTO ? VOLLEY_BIN_ALWAYS : VOLLEY_BIN_AUTO;
             MUST(volley_sight_create(&desc, &loaded));
             MUST(volley_sight_restore(loaded, results.seen, results.seen_count));
             volley_sight_destroy(sight);
             sight = loaded;
         }
     }
-    cr_assert(remembered > 10000 && changes > 1000);
+    cr_assert(cached > 10000 && changes > 1000);
     volley_sight_destroy(sight);
     model_destroy(self.model);
 }
@@ -178,5 +179,34 @@ Test(sight, cost_follows_the_nearby_pairs, .init = open_world, .fini = close_wor
     }
     cr_assert_eq(results.seen_count, pairs);
     cr_assert_lt(memory.bytes, 200 * (pairs + 22000), "%zu bytes for %zu pairs", memory.bytes, pairs);
+    volley_sight_destroy(sight);
+}
+
+// The ranges grow from call to call, so the pairs outgrow their room, and in the end an observer's outgrow its stack.
+Test(sight, any_number_of_candidates, .init = open_world, .fini = close_world) {
+    enum { WATCHERS = 70, ROW = 3000 };
+    static volley_target targets[ROW];
+    static volley_vec3 points[ROW];
+    volley_observer observers[WATCHERS];
+    for (uint32_t i = 0; i < ROW; i++) {
+        points[i] = (volley_vec3){(float)i, 0, 0};
+        targets[ROW - 1 - i] = (volley_target){.id = i, .point_count = 1, .points = &points[i]};
+    }
+    volley_sight *sight;
+    MUST(volley_sight_create(NULL, &sight));
+    for (uint32_t reach = 1; reach < ROW; reach *= 7) {
+        for (uint32_t i = 0; i < WATCHERS; i++)
+            observers[i] = (volley_observer){.id = i, .eye = {-0.5f, 0, 0}, .range = (float)(reach + i)};
+        volley_sight_frame frame = volley_sight_frame_of(observers, WATCHERS, targets, ROW);
+        volley_sight_results results = {.size = sizeof results};
+        MUST(volley_sight_update(sight, view, &frame));
+        MUST(volley_sight_get_results(sight, &results));
+        cr_assert_eq(results.seen_count, WATCHERS * reach + WATCHERS * (WATCHERS - 1) / 2);
+        size_t wrong = 0, next = 0;
+        for (uint32_t observer = 0; observer < WATCHERS; observer++)
+            for (uint32_t target = 0; target < reach + observer; target++, next++)
+                wrong += results.seen[next].observer != observer || results.seen[next].target != target;
+        cr_assert_eq(wrong, 0);
+    }
     volley_sight_destroy(sight);
 }
