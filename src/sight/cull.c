@@ -169,6 +169,11 @@ void vl_sight_list_candidates(void *sight, uint32_t slice) {
     size_t first = (size_t)slice * OBSERVERS_PER_SLICE,
            end = min_size(first + OBSERVERS_PER_SLICE, self->frame.observer_count), rays = 0;
     for (size_t turn = first; turn < end; turn++) {
+        PREFETCH(observer_at(self, rank_at_turn(self, turn)));
+        PREFETCH(&observer_at(self, rank_at_turn(self, turn))->flags);
+        PREFETCH((view_cone *)self->view_cones.data + rank_at_turn(self, turn));
+    }
+    for (size_t turn = first; turn < end; turn++) {
         uint32_t rank = rank_at_turn(self, turn), candidates[RANKED];
         const volley_observer *observer = observer_at(self, rank);
         view_cone *own = (view_cone *)self->view_cones.data + rank;

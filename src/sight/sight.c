@@ -78,6 +78,16 @@ static bool reserve_scratches(volley_sight *self, size_t slices) {
     return true;
 }
 
+// These loops do not branch, so their cache misses overlap. Those of the loop that builds the rays would not.
+ALWAYS_INLINE void prefetch_pairs(const volley_sight *self, const uint64_t *pairs, size_t count) {
+    for (size_t pair = 0; pair < count; pair++) {
+        PREFETCH(observer_at(self, pairs[pair] >> 32));
+        PREFETCH(target_at(self, (uint32_t)pairs[pair]));
+    }
+    for (size_t pair = 0; pair < count; pair++)
+        PREFETCH(target_at(self, (uint32_t)pairs[pair])->points);
+}
+
 static void trace_slice(void *owner, uint32_t slice) {
     volley_sight *self = owner;
     size_t first = (size_t)slice * PAIRS_PER_SLICE, pair_count = min_size(PAIRS_PER_SLICE, self->pair_count - first);
@@ -91,6 +101,8 @@ static void trace_slice(void *owner, uint32_t slice) {
     uint16_t few_sources[COUNT_OF(few)], *sources = scratch ? scratch->sources : few_sources;
     uint8_t few_outcomes[COUNT_OF(few)], *outcomes = scratch ? scratch->outcomes : few_outcomes;
     static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");
+    if (self->frame.target_count >= TARGETS_WORTH_SHARING)
+        prefetch_pairs(self, pairs, pair_count);
     uint64_t observer_rank = UINT64_MAX;
     for (size_t pair = 0; pair < pair_count;) {
         size_t count = 0;
