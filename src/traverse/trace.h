@@ -1,6 +1,6 @@
 // One trace: it keeps the best hit as a search visits primitives.
-#ifndef VOLLEY_QUERY_TRACE_H
-#define VOLLEY_QUERY_TRACE_H
+#ifndef VOLLEY_TRAVERSE_TRACE_H
+#define VOLLEY_TRAVERSE_TRACE_H
 
 #include "core/check.h"
 #include "narrowphase/sweep.h"
