@@ -7,7 +7,6 @@
 //   lane_and, _or, _xor, _disjoint, _shift_left, _right    on the bits
 //   lane_add_bits, _mul_bits, _less_bits, _same_bits       on them as signed integers
 //   lane_less, lane_at_most                                false for NaN
-//   lane_later, lane_earlier, lane_after                   max, min and > for times, where all negative ones are alike
 //   mask_and, mask_or, mask_without, mask_bits, lane_select, lane_where, count_lanes
 //   lane_store_chosen                                      packs the chosen lanes; it may write all LANES
 //   transpose_quads, load_quads, store_quads               for the two functions below
@@ -32,6 +31,19 @@ ALWAYS_INLINE float *address_at(const void *pointers, size_t index, size_t offse
 #include "simd/lanes_neon.h"
 #else
 #include "simd/lanes_sse2.h"
+#endif
+
+// Max, min and > for times, where all negative ones are alike. AVX2 has its own, on the bits.
+#ifndef VOLLEY_LANES_AVX2
+ALWAYS_INLINE lanes lane_later(lanes a, lanes b) {
+    return lane_max(a, b);
+}
+ALWAYS_INLINE lanes lane_earlier(lanes a, lanes b) {
+    return lane_min(a, b);
+}
+ALWAYS_INLINE lane_mask lane_after(lanes a, lanes b) {
+    return lane_less(b, a);
+}
 #endif
 
 // Runs its body for each register's worth of a node or triangle block, with `first` at its first lane.

@@ -89,15 +89,6 @@ ALWAYS_INLINE lanes lane_xor(lanes a, lanes b) {
 ALWAYS_INLINE lane_mask lane_less(lanes a, lanes b) {
     return vcltq_f32(a, b);
 }
-ALWAYS_INLINE lanes lane_later(lanes a, lanes b) {
-    return lane_max(a, b);
-}
-ALWAYS_INLINE lanes lane_earlier(lanes a, lanes b) {
-    return lane_min(a, b);
-}
-ALWAYS_INLINE lane_mask lane_after(lanes a, lanes b) {
-    return lane_less(b, a);
-}
 ALWAYS_INLINE lane_mask lane_at_most(lanes a, lanes b) {
     return vcleq_f32(a, b);
 }
