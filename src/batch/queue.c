@@ -162,10 +162,7 @@ volley_status volley_queue_get(const volley_queue *queue, volley_ticket ticket, 
     if (place >= atomic_load_explicit(&lane->count, memory_order_relaxed) || ticket_of(queue, lane, place) != ticket)
         return VOLLEY_ERROR_STALE_HANDLE;
     volley_hit ours = result_of(lane, place);
-    if (hit_size == sizeof ours)
-        *hit = ours;
-    else
-        vl_copy_structs(hit, hit_size, &ours, sizeof ours, 1);
+    vl_copy_structs(hit, hit_size, &ours, sizeof ours, 1);
     return VOLLEY_OK;
 }
 

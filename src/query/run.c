@@ -196,7 +196,7 @@ static NEVER_INLINE size_t resume(run *run, const volley_query *query, const uin
     for (size_t next = first, end = first + count; next < end;) {
         uint32_t indices[AT_ONCE], taken = 0;
         for (; next < end && taken < AT_ONCE; next++) {
-            indices[taken] = order ? order[next] : (uint32_t)next;
+            indices[taken] = (uint32_t)index_at(order, 0, next);
             taken += !is_answered(query, indices[taken]);
         }
         answer(run, query, indices, 0, taken);
@@ -215,7 +215,7 @@ size_t vl_run_requests(run *run, const volley_query *query, const uint32_t *orde
 size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t first, size_t count) {
     size_t skipped = 0;
     for (size_t next = first; next < first + count; next++) {
-        size_t index = order ? order[next] : next;
+        size_t index = index_at(order, 0, next);
         if (!is_answered(query, index)) {
             memset(result_at(query, index), 0, query->result_size);
             skipped++;

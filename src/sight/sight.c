@@ -4,7 +4,13 @@
 #include "core/sized.h"
 #include "core/sort.h"
 
-enum { PAIRS_PER_SLICE = 512, SLICES_WORTH_SHARING = 8, TARGETS_WORTH_SHARING = 4096, OBSERVERS_WORTH_SORTING = 2048 };
+enum {
+    PAIRS_PER_SLICE = 512,
+    SLICES_WORTH_SHARING = 8,
+    TARGETS_WORTH_SHARING = 4096,
+    TARGETS_WORTH_PREFETCHING = 4096,
+    OBSERVERS_WORTH_SORTING = 2048
+};
 
 volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight) {
     if (!sight)
@@ -18,15 +24,12 @@ volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **
 void volley_sight_destroy(volley_sight *sight) {
     if (!sight)
         return;
-    buffer *buffers[] = {&sight->observer_order, &sight->target_order, &sight->view_cones,
-                         &sight->aabbs,          &sight->nodes,        &sight->pairs,
-                         &sight->points_seen,    &sight->seen.items,   &sight->next_seen.items,
-                         &sight->entered.items,  &sight->left.items,   &sight->scratches,
-                         &sight->turns};
+    buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->view_cones,  &sight->aabbs,
+                         &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
+                         &sight->next_seen.items, &sight->entered.items, &sight->left.items,  &sight->scratches,
+                         &sight->turns,           &sight->observers,     &sight->targets};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&sight->space.allocator, buffers[i]);
-    vl_buffer_release(&sight->space.allocator, &sight->observers);
-    vl_buffer_release(&sight->space.allocator, &sight->targets);
     vl_workspace_destroy(&sight->space, sizeof *sight);
 }
 
@@ -101,7 +104,7 @@ static void trace_slice(void *owner, uint32_t slice) {
     uint16_t few_sources[COUNT_OF(few)], *sources = scratch ? scratch->sources : few_sources;
     uint8_t few_outcomes[COUNT_OF(few)], *outcomes = scratch ? scratch->outcomes : few_outcomes;
     static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");
-    if (self->frame.target_count >= TARGETS_WORTH_SHARING)
+    if (self->frame.target_count >= TARGETS_WORTH_PREFETCHING)
         prefetch_pairs(self, pairs, pair_count);
     uint64_t observer_rank = UINT64_MAX;
     for (size_t pair = 0; pair < pair_count;) {
