@@ -57,7 +57,7 @@ static void read_rows(run_results *into, const char *path) {
     rows block = {.count = 0};
     char fault[FAULT_BYTES] = "";
     size_t before = into->count;
-    table_open(&file, path, (table_layout){names, COLUMN_COUNT, FIRST_FIELD + ENGINE});
+    table_open(&file, path, (table_layout){names, COLUMN_COUNT, FIRST_FIELD + ENGINE, .expects_others = true});
     while (table_read(&file, &block))
         for (row at = {&file, &block, 0, fault}; at.index < block.count; at.index++) {
             if (*fault)

@@ -14,12 +14,17 @@ typedef struct volley_scene volley_scene;
 #define VOLLEY_SCENE_NO_PATCHES 2u
 /// Also reads a level's areas, which takes longer than its geometry. A scene file's own areas are always read.
 #define VOLLEY_SCENE_AREAS 4u
+/// The mesh or scene file has y up, and is stood upright: its (x, y, z) becomes (x, -z, y). Levels and heightmaps have
+/// z up whatever this says.
+#define VOLLEY_SCENE_Y_UP 8u
 
 typedef struct volley_scene_desc {
     size_t size;
     const volley_world_desc *world; ///< Its allocator also serves the shapes. Parsing uses the C library's
     uint32_t flags;                 ///< VOLLEY_SCENE_ bits
     uint32_t reserved;
+    float height_scale;  ///< A heightmap's sample s stands at s * height_scale + height_offset. Default: 1
+    float height_offset; ///< In the world's units
 } volley_scene_desc;
 
 /// Loads a file, chosen by its ending, or "ARCHIVE:LEVEL", into a new world and commits it. It loads all of the file or
@@ -46,6 +51,9 @@ VOLLEY_API const char *volley_scene_object_name(const volley_scene *scene, uint3
 /// The scene's areas, committed. They have the indices from 0 up to the count, a level's first.
 VOLLEY_API volley_areas *volley_scene_areas(const volley_scene *scene);
 VOLLEY_API size_t volley_scene_area_count(const volley_scene *scene);
+
+/// How many links the file gave those areas; 0 for a null scene. Any thread may ask.
+VOLLEY_API size_t volley_scene_link_count(const volley_scene *scene);
 
 /// Null if the area has no name.
 VOLLEY_API const char *volley_scene_area_name(const volley_scene *scene, uint32_t index);

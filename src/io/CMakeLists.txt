@@ -1,11 +1,26 @@
+enable_language(CXX)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(VOLLEY_IO_LIBRARIES REQUIRED NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson assimp libzip libpng)
 
-file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS *.c)
-add_library(volley_io ${io_sources})
+# The programs get a copy of these, since a shared libvolley_io hides its own.
+add_library(volley_text OBJECT ../text/decoder.c ../text/numbers.cpp)
+volley_library_options(volley_text)
+
+file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS *.c *.cpp)
+add_library(volley_io ${io_sources} $<TARGET_OBJECTS:volley_text>)
 add_library(Volley::io ALIAS volley_io)
 volley_library_options(volley_io)
 set_target_properties(volley_io PROPERTIES EXPORT_NAME io)
 target_include_directories(volley_io SYSTEM PRIVATE ${VOLLEY_IO_LIBRARIES_INCLUDE_DIRS})
 target_link_libraries(volley_io PUBLIC volley PRIVATE ${VOLLEY_IO_LIBRARIES_LINK_LIBRARIES})
 set_target_properties(volley_io PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(volley_io volley_text PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+# A program in C does not bring C++'s runtime by itself.
+set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER cxx_runtime INCLUDE REGEX "^(std)?c[+][+]$")
+list(TRANSFORM cxx_runtime PREPEND -l)
+target_link_libraries(volley_io PRIVATE ${cxx_runtime})
+if(BUILD_SHARED_LIBS AND UNIX AND NOT APPLE)
+    target_link_options(volley_io PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()

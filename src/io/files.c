@@ -1,8 +1,8 @@
 // Reads files, and chooses the reader for each.
 #include "io/support/loader.h"
+#include "text/decoder.h"
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -13,26 +13,36 @@ static bool fail_to_read(loader *self, const char *path, const char *cause) {
     return false;
 }
 
-// Text is saved with a byte-order mark, or as UTF-16, and the readers get it as plain UTF-8. Binary formats are left
-// alone.
-static bool make_plain(loader *self, source *file) {
-    if (vl_io_has_ending(file->name, ".tri") || (vl_io_has_ending(file->name, ".stl") && file->size % 50 == 34))
+// A binary STL may start with anything, even "solid". No text that fits in memory has a count of facets that fits it.
+bool vl_io_is_binary_stl(const source *file) {
+    uint32_t facets = 0;
+    if (file->size >= 84)
+        memcpy(&facets, file->data + 80, sizeof facets);
+    return vl_io_has_ending(file->name, ".stl") && facets && 84 + (uint64_t)facets * 50 <= file->size;
+}
+
+static bool is_text(const source *file) {
+    static const char *const endings[] = {".json", ".gltf", ".obj", ".stl",  ".ply", ".fbx",
+                                          ".ase",  ".cm",   ".map", ".proc", ".mtr", ".def"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (vl_io_has_ending(file->name, endings[i]))
+            return !vl_io_is_binary_stl(file);
+    return false;
+}
+
+bool vl_io_decode(loader *self, source *file) {
+    if (!vl_needs_decoding(file->data, file->size) || !is_text(file))
         return true;
-    size_t mark = strncmp(file->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    if (mark)
-        memmove(file->data, file->data + mark, (file->size -= mark) + 1);
-    if (strncmp(file->data, "\xff\xfe", 2) != 0 && strncmp(file->data, "\xfe\xff", 2) != 0)
-        return true;
-    list plain = {0};
-    size_t left = file->size, room = left / 2 * 3;
-    char *from = file->data, *to = vl_io_append(self, &plain, room + 1, 1);
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool opened = (intptr_t)converter != -1,
-         done = to && opened && iconv(converter, &from, &left, &to, &room) != (size_t)-1;
-    if (opened)
-        (void)iconv_close(converter);
+    decoder decoding = {0};
+    size_t left = file->size;
+    char *from = file->data, *plain = vl_io_append(self, &(list){0}, 2 * left + 1, 1), *to = plain;
+    if (!plain)
+        return false;
+    bool done = vl_decode(&decoding, &from, &left, &to) && !left;
+    vl_decoder_close(&decoding);
     free(file->data);
-    *file = (source){file->name, plain.data, plain.count - 1 - room};
+    *to = 0;
+    *file = (source){file->name, plain, (size_t)(to - plain)};
     return done || vl_io_fail(self, file->name, "it starts as UTF-16, but is cut short or damaged");
 }
 
@@ -57,7 +67,7 @@ bool vl_io_read_file(loader *self, const char *path, source *file) {
         file->data[file->size] = 0;
         done = fread(file->data, 1, file->size, stream) == file->size ||
                fail_to_read(self, path, "it could not be read to its end");
-        done = done && make_plain(self, file);
+        done = done && vl_io_decode(self, file);
     }
     (void)fclose(stream);
     if (!done)
@@ -95,13 +105,13 @@ bool vl_io_read_beside(loader *self, const source *beside, const char *ending, s
 static const struct {
     const char *ending;
     reader *read;
-} readers[] = {{".json", vl_io_read_scene},    {".tri", vl_io_read_tri},       {".bsp", vl_io_read_bsp},
-               {".cm", vl_io_read_cm},         {".png", vl_io_read_png},       {".gltf", vl_io_read_mesh_file},
-               {".glb", vl_io_read_mesh_file}, {".obj", vl_io_read_mesh_file}, {".stl", vl_io_read_mesh_file},
-               {".ply", vl_io_read_mesh_file}, {".fbx", vl_io_read_mesh_file}, {".ase", vl_io_read_mesh_file},
-               {".lwo", vl_io_read_mesh_file}};
+} readers[] = {{".json", vl_io_read_scene},    {".tri", vl_io_read_tri},        {".bsp", vl_io_read_bsp},
+               {".cm", vl_io_read_cm},         {".png", vl_io_read_heightmap},  {".r16", vl_io_read_heightmap},
+               {".raw", vl_io_read_heightmap}, {".gltf", vl_io_read_mesh_file}, {".glb", vl_io_read_mesh_file},
+               {".obj", vl_io_read_mesh_file}, {".stl", vl_io_read_mesh_file},  {".ply", vl_io_read_mesh_file},
+               {".fbx", vl_io_read_mesh_file}, {".ase", vl_io_read_mesh_file},  {".lwo", vl_io_read_mesh_file}};
 
-bool vl_io_load(loader *self, const char *path) {
+static bool load_by_ending(loader *self, const char *path) {
     source file;
     for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.'))
         if ((strncasecmp(dot, ".pk3", 4) == 0 || strncasecmp(dot, ".pk4", 4) == 0) && (!dot[4] || dot[4] == ':'))
@@ -112,7 +122,16 @@ bool vl_io_load(loader *self, const char *path) {
             vl_io_close(&file);
             return done;
         }
-    return vl_io_fail(self, path,
-                      "unknown kind of file; the endings read are .json, .bsp, .cm, .pk3, .pk4, .png, .tri, .gltf, "
-                      ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
+    return vl_io_fail(
+        self, path,
+        "unknown kind of file; the endings read are .json, .bsp, .cm, .pk3, .pk4, .png, .r16, .raw, .tri, .gltf, "
+        ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
+}
+
+bool vl_io_load(loader *self, const char *path) {
+    const char *outer = self->path;
+    self->path = path;
+    bool done = load_by_ending(self, path);
+    self->path = outer;
+    return done;
 }

@@ -1,6 +1,7 @@
 // The public functions of libvolley_io.
 #include "io/support/loader.h"
 #include <assert.h>
+#include <math.h>
 #include <strings.h>
 
 // libvolley's handling of sized structs is private to it, so its rules are repeated here for this library's one struct.
@@ -24,7 +25,8 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
     volley_scene_desc desc;
     if (!vl_io_check(self, path, "volley_scene_desc", read_desc(&desc, given)))
         return false;
-    if ((desc.flags & ~(VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS)) || desc.reserved)
+    const uint32_t known = VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS | VOLLEY_SCENE_Y_UP;
+    if ((desc.flags & ~known) || desc.reserved || !isfinite(desc.height_scale) || !isfinite(desc.height_offset))
         return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_BAD_OPTION);
     self->scene = calloc(1, sizeof *self->scene);
     if (!self->scene)
@@ -32,6 +34,9 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
     if (!vl_io_check(self, path, "creating the world", volley_world_create(desc.world, &self->scene->world)))
         return false;
     self->flags = desc.flags;
+    self->y_up = desc.flags & VOLLEY_SCENE_Y_UP;
+    self->heights =
+        (height_options){.scale = desc.height_scale != 0 ? desc.height_scale : 1, .offset = desc.height_offset};
     self->allocator = desc.world ? desc.world->allocator : NULL;
     self->entry = (volley_object_desc){.size = sizeof self->entry, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     return vl_io_check(self, path, "loading", volley_areas_create(self->allocator, &self->scene->graph)) &&
@@ -41,7 +46,7 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
 
 volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene, char *message,
                                 size_t message_size) {
-    loader self = {.message = message, .message_size = message ? message_size : 0};
+    loader self = {.path = path, .message = message, .message_size = message ? message_size : 0};
     if (self.message_size)
         *message = 0;
     if (!path || !scene) {
@@ -95,6 +100,10 @@ volley_areas *volley_scene_areas(const volley_scene *scene) {
 }
 size_t volley_scene_area_count(const volley_scene *scene) {
     return scene ? scene->areas.count : 0;
+}
+
+size_t volley_scene_link_count(const volley_scene *scene) {
+    return scene ? scene->link_count : 0;
 }
 
 const char *volley_scene_area_name(const volley_scene *scene, uint32_t index) {

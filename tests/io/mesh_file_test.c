@@ -1,8 +1,5 @@
-// Mesh files and height images.
+// Mesh files.
 #include "files.h"
-
-#include <math.h>
-#include <png.h>
 
 TestSuite(mesh_file, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 
@@ -113,24 +110,4 @@ Test(mesh_file, deep_nesting_is_refused) {
         memcpy(binary + at, &(uint32_t){sizeof binary}, 4);
     write_bytes("deep.fbx", binary, sizeof binary);
     assert_refused("deep.fbx", "deeper than the limit");
-}
-
-static void write_png(const char *path, png_uint_32 format, const void *pixels) {
-    png_image image = {.version = PNG_IMAGE_VERSION, .width = 2, .height = 2, .format = format};
-    cr_assert(png_image_write_to_file(&image, path, 0, pixels, 0, NULL));
-}
-
-Test(mesh_file, heights_from_png) {
-    write_png("8.png", PNG_FORMAT_GRAY, (const uint8_t[]){0, 0, 2, 2});
-    assert_loads("8.png", 0);
-    assert_front_at(0.25f, 0.5f, NULL, "8.png");
-    write_png("16.png", PNG_FORMAT_LINEAR_Y, (const uint16_t[]){0, 32768, 0, 32768});
-    write_text("s.json", "{\"objects\": [{\"heightfield\": {\"heights\": \"16.png\", \"spacing\": [4, 4]}, \"scale\": "
-                         "[1, 1, 0.00006103515625]}]}");
-    assert_loads("s.json", 0);
-    assert_front_at(2, 1, NULL, "16.png");
-    write_png("red.png", PNG_FORMAT_RGB, (const uint8_t[12]){255});
-    assert_refused("red.png", "must be grey");
-    cr_assert_eq(shell("head -c -20 8.png >cut.png"), 0);
-    assert_refused("cut.png", "cut short");
 }

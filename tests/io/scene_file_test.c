@@ -1,4 +1,7 @@
 #include "files.h"
+
+#include <errno.h>
+#include <jansson.h>
 #include <math.h>
 
 TestSuite(scene_file, .init = enter_scratch_folder, .fini = leave_scratch_folder);
@@ -55,4 +58,20 @@ Test(scene_file, faults_are_named) {
     }
     write_bytes("cut.tri", (float[10]){0}, 40);
     assert_refused("cut.tri", "cut.tri: it is empty or cut short");
+}
+
+static size_t allocations_left;
+
+static void *allocate_while_any_are_left(size_t size) {
+    errno = allocations_left ? errno : ENOMEM;
+    return allocations_left && allocations_left-- ? malloc(size) : NULL;
+}
+
+Test(scene_file, running_out_of_memory_is_named) {
+    write_text("s.json", "{\"objects\": [{\"name\": \"a ball with a long name\", \"sphere\": 1}]}");
+    json_set_alloc_funcs(allocate_while_any_are_left, free);
+    size_t allowed = 0;
+    for (; allocations_left = allowed, load_scene("s.json", 0) != VOLLEY_OK; allowed++)
+        cr_assert(strstr(load_message, "s.json") && strstr(load_message, "memory"), "said: %s", load_message);
+    cr_assert_gt(allowed, 5);
 }

@@ -29,3 +29,13 @@ Test(area_commands, faults_are_named) {
     assert_fails("sed 's/20, 2, /20, 0, /g; s/\"max\": .20, 0/\"max\": [20, 2/' s.json >bad.json; volley info bad.json",
                  1, "link 1, from \"C\" to \"B\"");
 }
+
+Test(area_commands, route_says_why_there_is_none) {
+    write_text("s.json", "{\"objects\": [], \"areas\": [{\"name\": \"hall\", \"min\": [0, 0, 0], \"max\": [2, 2, 2]}, "
+                         "{\"min\": [2, 0, 0], \"max\": [4, 2, 2]}],\n\"links\": [{\"from\": 0, \"to\": 1, \"open\": "
+                         "false}], \"version\": 1}");
+    assert_fails("volley route s.json --from 1,1,1 --to 3,1,1", 0, "no way is open from area hall to area 1");
+    assert_fails("volley route s.json --from 1,1,1 --to 9,1,1", 0, "--to 9,1,1 is in no area");
+    assert_fails("sed -i 's/\"links.*], //' s.json && volley route s.json --from 1,1,1 --to 3,1,1", 0, "has no links");
+    cr_assert_str_eq(read_text("out"), "rank,length,areas\n");
+}

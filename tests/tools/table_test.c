@@ -48,3 +48,21 @@ Test(table, what_is_ambiguous_or_broken_is_named) {
     }
     assert_fails("{ echo x0,y0,z0,x1,y1,z1; yes | tr -d '\\n'; } | volley trace s.json -", 1, "longer than the limit");
 }
+
+Test(table, an_ignored_column_is_named_with_the_nearest) {
+    write_text("q.csv", ",x0,y0,z0,x1,y1,z1,raduis,half_x,Skins (m)\n0,0,0,0,0,0,0,1,1,1\n");
+    assert_prints("volley trace s.json q.csv 2>&1 >answers | cut -d\\' -f2,4",
+                  "raduis'radius\nhalf_x'hx\nSkins (m)'skin\n");
+}
+
+Test(table, every_numeric_column_and_block_has_one_decimal_mark) {
+    write_text("q.csv", "x0;y0;z0;x1;y1;z1;radius\n0;0;1.250;0;0;-10;0,5\n");
+    assert_fails("volley trace s.json q.csv", 1, "'1.250' has a point");
+    write_text("q.csv", "x0,y0,z0,x1,y1,z1,mask,skin\n0,0,0,\"1,250\",0,0,\"solid,water\",\"0,5\"\n");
+    assert_prints("volley trace s.json q.csv | cut -d, -f4", "x\n1.25\n");
+    write_text("q.csv", "x0;y0;z0;x1;y1;z1\n0;0;0;1.250;0;0\n");
+    assert_fails("volley trace s.json q.csv", 0, "could separate thousands");
+    assert_fails("{ echo 'x0;y0;z0;x1;y1;z1'; yes '0;0;0;1;1;1' | head -n 20000; echo '0,5;0;0;1.250;1;1'; } | "
+                 "volley trace s.json -",
+                 1, "line 20002, column x1");
+}

@@ -57,17 +57,23 @@ void require(volley_status status, const char *what) {
         fail("%s: %s", what, volley_status_message(status));
 }
 
+const char *file_in_hand;
+
+void fail_for_memory(void) {
+    fail("%s%sout of memory", file_in_hand ? file_in_hand : "", file_in_hand ? ": " : "");
+}
+
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)
-        fail("out of memory");
+        fail_for_memory();
     return memory;
 }
 
 void *reallocate(void *memory, size_t count, size_t size) {
     void *moved = count <= SIZE_MAX / size ? realloc(memory, count ? count * size : 1) : NULL;
     if (!moved)
-        fail("out of memory");
+        fail_for_memory();
     return moved;
 }
 

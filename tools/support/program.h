@@ -21,6 +21,10 @@ extern void (*failure_handler)(const char *message, int status);
 // Fails unless the status is VOLLEY_OK.
 void require(volley_status status, const char *what);
 
+// Fails with the name of the file that was opened last.
+extern const char *file_in_hand;
+__attribute__((noreturn)) void fail_for_memory(void);
+
 // calloc and realloc that fail the program and never return null.
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);

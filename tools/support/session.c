@@ -6,17 +6,28 @@
 
 int session_parse(session *self, const command *command, int argc, char **argv, const option *own, int least,
                   int most) {
+    const char *up = "z", *height_scale = "1", *height_offset = "0";
     const option shared[] = {{"-o", .value = &self->output},
                              {"--output", .value = &self->output},
                              {"--threads", .value = &self->threads_text},
                              {"--isa", .value = &self->isa_text},
                              {"--world-only", .flag = &self->world_only},
                              {"--no-patches", .flag = &self->no_patches},
+                             {"--up", .value = &up},
+                             {"--height-scale", .value = &height_scale},
+                             {"--height-offset", .value = &height_offset},
                              {0}};
     int count = parse_arguments(command, argc, argv, own, shared, least, most);
     self->threads = self->threads_text ? (uint32_t)whole_option("--threads", self->threads_text, 0, 1, 1024)
                                        : volley_default_thread_count();
     self->isa = isa_option(self->isa_text);
+    self->y_up = strcasecmp(up, "y") == 0;
+    if (!self->y_up && strcasecmp(up, "z") != 0)
+        fail_usage("--up needs y or z, not '%s'", up);
+    numbers_option("--height-scale", height_scale, 1, &self->height_scale);
+    numbers_option("--height-offset", height_offset, 1, &self->height_offset);
+    if (self->height_scale == 0)
+        fail_usage("--height-scale cannot be 0");
     return count;
 }
 
@@ -45,8 +56,9 @@ void session_load(session *self, const char *path) {
     volley_scene_desc desc = {sizeof desc, &world,
                               (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) |
                                   (self->no_patches ? VOLLEY_SCENE_NO_PATCHES : 0) |
-                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0),
-                              0};
+                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0) | (self->y_up ? VOLLEY_SCENE_Y_UP : 0),
+                              .height_scale = self->height_scale, .height_offset = self->height_offset};
+    file_in_hand = path;
     char message[4096];
     if (volley_scene_load(path, &desc, &self->scene, message, sizeof message) != VOLLEY_OK)
         fail("%s", message);

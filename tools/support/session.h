@@ -8,7 +8,8 @@
 
 typedef struct session {
     const char *output, *threads_text, *isa_text, *mask_text;
-    bool world_only, no_patches, wants_areas;
+    bool world_only, no_patches, wants_areas, y_up;
+    float height_scale, height_offset;
     uint32_t threads;
     volley_isa isa;
     volley_scene *scene;
@@ -21,7 +22,10 @@ typedef struct session {
     "  --threads N    Default: the cores that this process may use\n"                                                  \
     "  --isa NAME     scalar, sse2, avx2, avx512 or neon. Default: the best that this CPU has\n"                       \
     "  --world-only   Leave out a level's entity models\n"                                                             \
-    "  --no-patches   Leave out a Quake 3 level's curved patches\n"
+    "  --no-patches   Leave out a Quake 3 level's curved patches\n"                                                    \
+    "  --up AXIS      y stands a mesh or scene file with y up upright. Default: z\n"                                   \
+    "  --height-scale S, --height-offset O\n"                                                                          \
+    "                 A heightmap's sample s stands at s * S + O. Default: 1 and 0\n"
 
 #define MASK_HELP "  --mask BITS    The contents that count: a number, or names such as solid,playerclip. Default: 1\n"
 

@@ -10,7 +10,7 @@ void table_open(table *self, const char *path, table_layout layout) {
     input_open(&self->input, path);
     table_read_header(self);
     if (csv_init(&self->parser, CSV_REPALL_NL) != 0)
-        fail("out of memory");
+        fail_for_memory();
     csv_set_delim(&self->parser, (unsigned char)self->separator);
     csv_set_blk_size(&self->parser, FEED_BYTES);
     self->row_line = self->line;
@@ -55,37 +55,12 @@ static void end_row(int ending, void *context) {
     self->row_has_text = false;
 }
 
-// A whole row with no quote or space in it is cut here, which is faster than libcsv. Reading is the one
-// step that the threads cannot share. Returns the row's length with its ending, or 0 for any other.
-static size_t take_plain_row(table *self, const char *start, size_t available) {
-    const char *end = memchr(start, '\n', available < FEED_BYTES ? available : FEED_BYTES);
-    size_t length = end ? (size_t)(end - start) - (end > start && end[-1] == '\r') : 0;
-    unsigned char unusual = 0, separator = (unsigned char)self->separator;
-    for (const unsigned char *at = (const unsigned char *)start; at < (const unsigned char *)start + length; at++)
-        unusual |= (*at <= '"') & (*at != separator);
-    if (!length || unusual)
-        return 0;
-    self->row_line = self->line++;
-    self->after_return = false;
-    for (size_t first = 0, next = 0; next <= length; first = ++next) {
-        while (next < length && start[next] != self->separator)
-            next++;
-        take_field((void *)(start + first), next - first, self);
-    }
-    end_row('\n', self);
-    return (size_t)(end + 1 - start);
-}
-
 // Gives the parser one line, or as much of one as there is. Rows end only at its end, which keeps their line numbers
 // true.
 static void feed_line(table *self) {
     input *in = &self->input;
     const char *start = in->bytes.data + in->taken;
-    size_t available = in->bytes.length - in->taken,
-           length = self->row_bytes ? 0 : take_plain_row(self, start, available);
-    in->taken += length;
-    if (length)
-        return;
+    size_t available = in->bytes.length - in->taken, length = 0;
     while (length < available && start[length] != '\n' && start[length] != '\r')
         length++;
     bool ends = length < available, second_half = length == 0 && *start == '\n' && self->after_return;
@@ -121,7 +96,7 @@ bool table_read(table *self, rows *rows) {
             self->finished = true;
         }
     }
-    if (self->row_count == 0)
+    if (!self->decimal_mark)
         table_choose_decimal_mark(self, rows);
     self->row_count += rows->count;
     return rows->count > 0;

@@ -4,8 +4,8 @@
 
 #include "support/program.h"
 #include "support/text.h"
+#include "text/decoder.h"
 #include <csv.h>
-#include <iconv.h>
 #include <stdio.h>
 
 enum { MAX_COLUMNS = 32, MAX_LINE_BYTES = 1 << 20, FAULT_BYTES = 1024 };
@@ -14,6 +14,7 @@ enum { MAX_COLUMNS = 32, MAX_LINE_BYTES = 1 << 20, FAULT_BYTES = 1024 };
 typedef struct table_layout {
     const char *const *names;
     uint32_t count, required;
+    bool expects_others; // Then a column that it lacks draws no warning
 } table_layout;
 
 typedef struct cell {
@@ -32,7 +33,7 @@ typedef struct rows {
 typedef struct input {
     FILE *stream;
     const char *name;
-    iconv_t converter; // Null unless the file is UTF-16
+    decoder decoder;
     text raw, bytes;
     size_t taken; // Of `bytes`
     uint64_t size, read;

@@ -19,20 +19,6 @@ static bool could_group(const char *text, size_t length, const char *mark) {
     return text + length - mark == 4 && mark - digits >= 1 && mark - digits <= 3 && *digits != '0';
 }
 
-// The first rows decide. Where they do not, a file with semicolons is taken to have decimal commas if it has commas.
-void table_choose_decimal_mark(table *self, const rows *sample) {
-    for (size_t index = 0; index < sample->count && !self->decimal_mark; index++)
-        for (uint32_t column = 1; column <= self->layout.required && !self->decimal_mark; column++) {
-            row at = {self, sample, index, NULL};
-            const char *text = row_text(&at, column), *comma = memchr(text, ',', row_cell(&at, column).length),
-                       *point = memchr(text, '.', row_cell(&at, column).length);
-            if (comma && point)
-                self->decimal_mark = comma > point ? ',' : '.';
-            else if ((comma || point) && !could_group(text, row_cell(&at, column).length, comma ? comma : point))
-                self->decimal_mark = comma ? ',' : '.';
-        }
-}
-
 // Copies the text without spaces around it, and with the plain minus for the typographic one.
 static size_t tidy(const char *text, size_t length, char *plain) {
     size_t used = 0;
@@ -53,6 +39,45 @@ static size_t tidy(const char *text, size_t length, char *plain) {
     return used < LONGEST_NUMBER ? used : 0;
 }
 
+// What one cell says of the decimal mark: the mark, or 0. `certain` is cleared if it could be separating thousands.
+static char mark_of(const row *self, uint32_t column, bool *certain) {
+    char plain[LONGEST_NUMBER + 1] = "";
+    size_t length = tidy(row_text(self, column), row_cell(self, column).length, plain);
+    const char *comma = memchr(plain, ',', length), *point = memchr(plain, '.', length),
+               *last = comma && (!point || comma > point) ? comma : point;
+    if (!last || strspn(plain, "0123456789+-eE,.") < length)
+        return 0;
+    // A mark that comes twice separates thousands.
+    *certain = (comma && point) || (!could_group(plain, length, last) && !strchr(last + 1, *last));
+    return *last;
+}
+
+// The first number in any column that can be read only one way decides. If the block has none, a point is a decimal
+// point, and between semicolons a comma is a decimal comma.
+void table_choose_decimal_mark(table *self, const rows *sample) {
+    const text *bytes = &sample->bytes;
+    if (!memchr(bytes->data, '.', bytes->length) && !memchr(bytes->data, ',', bytes->length))
+        return;
+    uint64_t point_line = 0;
+    bool has_comma = false;
+    for (row at = {self, sample, 0, NULL}; at.index < sample->count; at.index++)
+        for (uint32_t column = 1; column < self->layout.count; column++) {
+            bool certain = false;
+            char mark = mark_of(&at, column, &certain);
+            if (certain) {
+                self->decimal_mark = mark;
+                return;
+            }
+            point_line = mark == '.' && !point_line ? sample->lines[at.index] : point_line;
+            has_comma |= mark == ',';
+        }
+    self->decimal_mark = (char)(point_line ? '.' : has_comma && self->separator == ';' ? ',' : 0);
+    if (point_line && self->separator == ';' && !self->layout.expects_others)
+        warn("warning: %s: line %llu has a number such as 1.250, whose point could separate thousands; it is read as "
+             "a decimal point",
+             self->input.name, (unsigned long long)point_line);
+}
+
 static float unusual_number(const row *self, uint32_t column) {
     char plain[LONGEST_NUMBER + 1] = "", mark = self->table->decimal_mark;
     size_t length = tidy(row_text(self, column), row_cell(self, column).length, plain);
@@ -60,7 +85,7 @@ static float unusual_number(const row *self, uint32_t column) {
     float value = 0;
     if (comma)
         *comma = '.';
-    if (comma && point)
+    if ((comma && point) || (comma && strchr(comma + 1, ',')) || (point && strchr(point + 1, '.')))
         row_fault(self, column, "has a thousands separator; save the numbers without");
     else if (!parse_float(plain, length, &value))
         row_fault(self, column, "is not a number");

@@ -85,11 +85,12 @@ void table_stream(const table_job *job) {
     stream self = {.idle = 1, .header = job->header};
     table_open(&self.file, job->path, job->layout);
     (void)table_read(&self.file, &self.blocks[0]);
-    // The workers read the table's settings, which the first block has fixed, while the reader changes the rest.
-    const table settled = self.file;
     (void)output_open(job->output);
-    for (; self.blocks[!self.idle].count; self.idle = !self.idle)
+    for (; self.blocks[!self.idle].count; self.idle = !self.idle) {
+        // The workers read a copy of the table's settings, since the reader goes on to the next block.
+        const table settled = self.file;
         table_answer_block(job, &settled, &self.blocks[!self.idle], &self.answers[!self.idle], write_and_read, &self);
+    }
     write_idle(&self);
     output_write(self.header, strlen(self.header));
     table_finish(&self.file, self.invalid);

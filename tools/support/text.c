@@ -20,12 +20,12 @@ void text_word(text *self, const char *word) {
 
 void text_float(text *self, float value) {
     char *at = text_room(self, NUMBER_BYTES);
-    self->length += (size_t)(format_float(at, value) - at);
+    self->length += (size_t)(vl_write_float(at, value) - at);
 }
 
 void text_integer(text *self, int64_t value) {
     char *at = text_room(self, NUMBER_BYTES);
-    self->length += (size_t)(format_integer(at, value) - at);
+    self->length += (size_t)(vl_write_integer(at, value) - at);
 }
 
 // The bytes of the character that XML allows here, or 0.

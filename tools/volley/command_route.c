@@ -22,6 +22,30 @@ static void write_route(const session *self, size_t rank, const volley_route *ro
     free(areas.data);
 }
 
+static void say_why_none(const session *self, const char *path, const volley_vec3 ends[2], uint32_t mask) {
+    volley_area areas[2];
+    require(volley_areas_locate(volley_scene_areas(self->scene), 2, VOLLEY_ARRAY(ends), areas), "routing");
+    bool lost[2] = {areas[0].index == VOLLEY_NO_AREA, areas[1].index == VOLLEY_NO_AREA};
+    if (!volley_scene_area_count(self->scene)) {
+        warn("no route: %s has no areas, and so no links", path);
+        return;
+    }
+    if (!volley_scene_link_count(self->scene))
+        warn("no route: %s has no links between its areas", path);
+    for (int end = 0; end < 2; end++)
+        if (lost[end])
+            warn("no route: %s %g,%g,%g is in no area", end ? "--to" : "--from", ends[end].x, ends[end].y, ends[end].z);
+    if (lost[0] || lost[1] || !volley_scene_link_count(self->scene))
+        return;
+    text names = {0};
+    session_write_area(self, areas[0], &names);
+    text_word(&names, " to area ");
+    session_write_area(self, areas[1], &names);
+    warn("no route: no way is open from area %.*s%s", (int)names.length, names.data,
+         mask == UINT32_MAX ? "" : " with this --link-mask");
+    free(names.data);
+}
+
 static int run(const command *command, int argc, char **argv) {
     session self = {.wants_areas = true};
     const char *from = NULL, *to = NULL, *k = NULL, *keys = NULL;
@@ -37,6 +61,8 @@ static int run(const command *command, int argc, char **argv) {
     volley_router *router;
     require(volley_router_create(NULL, &router), "routing");
     require(volley_router_find(router, volley_scene_areas(self.scene), start, end, mask, wanted, &count), "routing");
+    if (!count)
+        say_why_none(&self, argv[0], (const volley_vec3[]){start, end}, mask);
     text rows = {0};
     text_word(&rows, "rank,length,areas\n");
     for (size_t rank = 0; rank < count; rank++) {
@@ -56,7 +82,7 @@ static int run(const command *command, int argc, char **argv) {
 const command route_command = {
     "route", "Find the shortest ways through the areas between two points",
     "Usage: volley route SCENE --from X,Y,Z --to X,Y,Z [OPTIONS]\n\n"
-    "Output: rank,length,areas, shortest first from rank 1. No rows if there is no way.\n\n"
+    "Output: rank,length,areas, shortest first from rank 1. If there is none, a message says why.\n\n"
     "  -k N           How many routes. Default: 1\n"
     "  --link-mask N  Take only links whose mask shares a bit with this. Default: all\n" SESSION_HELP
     "\nExample:\n  volley route level.cm --from 0,0,64 --to 900,-200,64 -k 3\n",

@@ -1,8 +1,13 @@
 // Heights from a grey PNG. A pixel's value is the height, with no gamma applied, and the top row is row 0.
-#include "io/support/loader.h"
+#include "io/heightmap/heightmap.h"
+#include <errno.h>
+#include <math.h>
 #include <png.h>
 
 enum { MAX_SIDE = 1 << 22 };
+
+// Dithering and lossy steps tint grey a little. In steps of 8 bits.
+enum { MAX_TINT = 8 };
 
 typedef struct png_source {
     loader *loader;
@@ -21,6 +26,8 @@ static void take_bytes(png_structp png, png_bytep to, size_t count) {
 
 static void on_error(png_structp png, png_const_charp message) {
     png_source *self = png_get_error_ptr(png);
+    if (errno == ENOMEM)
+        (void)vl_io_out_of_memory(self->loader, self->file->name);
     (void)vl_io_fail(self->loader, self->file->name, "%s", message);
     png_longjmp(png, 1);
 }
@@ -29,7 +36,17 @@ static void on_warning(png_structp png, png_const_charp message) {
     (void)png, (void)message;
 }
 
-// Colour and palette images pass if every pixel is grey.
+// The median of the channels, or a negative number if the pixel is not grey.
+static float grey_of(const uint8_t *pixel, size_t depth, size_t channels) {
+    float c[3];
+    for (size_t i = 0; i < 3; i++) {
+        const uint8_t *value = pixel + i % channels * depth;
+        c[i] = (float)(depth == 2 ? value[0] << 8 | value[1] : value[0]);
+    }
+    float low = fminf(c[0], fminf(c[1], c[2])), high = fmaxf(c[0], fmaxf(c[1], c[2]));
+    return high - low > (depth == 2 ? MAX_TINT * 257.0f : (float)MAX_TINT) ? -1 : c[0] + c[1] + c[2] - low - high;
+}
+
 static void read_pixels(png_structp png, png_infop info, png_source *self, volley_heightfield_desc *desc,
                         list *heights) {
     png_read_info(png, info);
@@ -56,10 +73,9 @@ static void read_pixels(png_structp png, png_infop info, png_source *self, volle
         png_read_row(png, pixels + row % desc->rows * row_bytes, NULL);
     png_read_end(png, NULL);
     for (size_t i = 0; i < heights->count; i++) {
-        const uint8_t *pixel = pixels + i * pixel_bytes;
-        if (memcmp(pixel, pixel + depth, pixel_bytes - depth) != 0)
+        next[i] = grey_of(pixels + i * pixel_bytes, depth, pixel_bytes / depth);
+        if (next[i] < 0)
             png_error(png, "it has colours, and a heightfield must be grey");
-        next[i] = (float)(depth == 2 ? pixel[0] << 8 | pixel[1] : pixel[0]);
     }
 }
 
@@ -76,23 +92,10 @@ static void decode(png_source *self, volley_heightfield_desc *desc, list *height
     png_destroy_read_struct(&png, &info, NULL);
 }
 
-bool vl_io_read_heights(loader *self, const source *file, volley_heightfield_desc *desc, list *heights) {
+bool vl_png_read_samples(loader *self, const source *file, volley_heightfield_desc *desc, list *heights) {
     png_source from = {self, file, 0, {0}};
+    errno = 0;
     decode(&from, desc, heights);
     free(from.pixels.data);
     return !self->status;
-}
-
-bool vl_io_read_png(loader *self, const source *file) {
-    volley_heightfield_desc desc = {.size = sizeof desc, .spacing_x = 1, .spacing_y = 1};
-    list heights = {0};
-    bool done = vl_io_read_heights(self, file, &desc, &heights);
-    if (done) {
-        volley_shape *shape;
-        desc.heights = heights.data;
-        volley_status status = volley_shape_create_heightfield(self->allocator, &desc, &shape);
-        done = vl_io_add_shape(self, file->name, status, shape, NULL, NULL, VOLLEY_OBJECT_LEVEL);
-    }
-    free(heights.data);
-    return done;
 }

@@ -31,9 +31,10 @@ bool vl_io_read_member(loader *self, const char *member, source *file) {
     if (done && file->name && file->data) {
         (void)snprintf(file->name, name_bytes, "%s:%s", self->archive_path, member);
         file->data[file->size] = 0;
-    } else {
-        vl_io_close(file);
+        done = vl_io_decode(self, file);
     }
+    if (!done)
+        vl_io_close(file);
     return done;
 }
 
@@ -82,6 +83,8 @@ bool vl_io_load_archive(loader *self, const char *path, size_t path_length) {
     bool done = self->archive && load_member(self, path + path_length + (path[path_length] != 0));
     if (self->archive) {
         zip_discard(self->archive);
+    } else if (code == ZIP_ER_MEMORY) {
+        (void)vl_io_out_of_memory(self, path);
     } else {
         zip_error_t error;
         zip_error_init_with_code(&error, code);

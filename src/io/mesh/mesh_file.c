@@ -122,7 +122,7 @@ static bool read_checked(loader *self, const source *file, const list *face_coun
 import in = {self, file->name, read_with_assimp(file), { 0 } };
     if (!in.scene)
         return vl_io_fail(self, file->name, "%s", aiGetErrorString());
-    affine root = root_place(&in);
+    affine own = root_place(&in), upright = vl_io_upright_place(self), root = vl_io_product(&upright, &own);
     size_t objects_before = self->scene->objects.count;
     bool done =
         vl_gltf_check_faces(self, file->name, face_counts, in.scene) && gather(&in, in.scene->mRootNode, &root, 0);

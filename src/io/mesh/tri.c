@@ -6,6 +6,9 @@ bool vl_io_read_tri(loader *self, const source *file) {
     if (file->size == 0 || file->size % triangle_bytes)
         return vl_io_fail(self, file->name,
                           "it is empty or cut short: %zu bytes is not a whole number of 36-byte triangles", file->size);
+    volley_vec3 *corners = (volley_vec3 *)file->data;
+    for (size_t i = 0; self->y_up && i < file->size / sizeof *corners; i++)
+        corners[i] = vl_io_upright(self, corners[i]);
     volley_mesh_desc desc = {.size = sizeof desc,
                              .vertices = {file->data, sizeof(volley_vec3)},
                              .vertex_count = file->size / sizeof(volley_vec3)};

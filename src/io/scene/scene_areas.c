@@ -4,7 +4,7 @@
 static bool read_corner(scene_file *file, const json_t *object, const char *key, volley_vec3 *corner) {
     float p[3] = {0, 0, 0};
     bool done = vl_json_numbers(file, key, json_object_get(object, key), 3, p);
-    *corner = (volley_vec3){p[0], p[1], p[2]};
+    *corner = vl_io_upright(file->loader, (volley_vec3){p[0], p[1], p[2]});
     return done;
 }
 
@@ -15,6 +15,7 @@ static bool read_cells(scene_file *file, const json_t *cells, list *planes, list
             float *plane = vl_io_append(file->loader, planes, 1, sizeof(volley_plane));
             if (!plane || !vl_json_numbers(file, "cells", json_array_get(json_array_get(cells, i), j), 4, plane))
                 return false;
+            ((volley_plane *)plane)->normal = vl_io_upright(file->loader, ((volley_plane *)plane)->normal);
         }
     volley_cell *cell = vl_io_append(file->loader, made, json_array_size(cells), sizeof *cell);
     for (size_t i = 0, first = 0; cell && i < made->count; first += cell[i++].plane_count) {
@@ -44,6 +45,12 @@ static bool read_area(scene_file *file, json_t *area, json_t *names) {
     list planes = {0}, made = {0};
     bool done = cells ? read_cells(file, cells, &planes, &made)
                       : read_corner(file, area, "min", &desc.box.min) && read_corner(file, area, "max", &desc.box.max);
+    // Standing a box upright reverses what was its z.
+    if (file->y_up) {
+        float low = desc.box.max.y;
+        desc.box.max.y = desc.box.min.y;
+        desc.box.min.y = low;
+    }
     desc.cells = made.data;
     desc.cell_count = made.count;
     done = done && vl_io_add_area(file->loader, file->name, &desc, text);

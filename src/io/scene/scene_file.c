@@ -1,11 +1,12 @@
 // Scene files: JSON that lists objects.
 #include "io/scene/scene_file.h"
 #include <math.h>
+#include <strings.h>
 
 enum { SCENE_VERSION = 1 };
 
 static const char *const object_keys[] = {"sphere", "capsule",  "box",      "hull",  "mesh",     "heightfield", "level",
-                                          "name",   "position", "rotation", "scale", "contents", NULL};
+                                          "name",   "position", "rotation", "scale", "contents", "up",          NULL};
 enum { SHAPE_KEYS = 7 };
 
 bool vl_json_check_keys(scene_file *file, json_t *object, const char *const *known) {
@@ -54,9 +55,21 @@ bool vl_json_points(scene_file *file, const char *key, const json_t *value, list
     for (size_t i = 0; coordinates && i < json_array_size(value); i++)
         if (!vl_json_numbers(file, key, json_array_get(value, i), 3, coordinates + 3 * i))
             return false;
+    volley_vec3 *read = (volley_vec3 *)coordinates;
+    for (size_t i = 0; read && i < json_array_size(value); i++)
+        read[i] = vl_io_upright(file->loader, read[i]);
     return coordinates != NULL;
 }
 
+static bool read_up(scene_file *file, const json_t *object, bool *y_up) {
+    const json_t *up = json_object_get(object, "up");
+    const char *axis = json_is_string(up) ? json_string_value(up) : "";
+    *y_up = up ? strcasecmp(axis, "y") == 0 : file->y_up;
+    return !up || *y_up || strcasecmp(axis, "z") == 0 ||
+           vl_io_fail(file->loader, file->name, "%s: \"up\" needs \"y\" or \"z\"", file->where);
+}
+
+// A pose with y up becomes the same pose of the upright shape, by swapping axes, which rounds nothing.
 static bool read_pose(scene_file *file, const json_t *object, volley_object_desc *desc) {
     const json_t *position = json_object_get(object, "position"), *rotation = json_object_get(object, "rotation"),
                  *scale = json_object_get(object, "scale");
@@ -74,9 +87,12 @@ static bool read_pose(scene_file *file, const json_t *object, volley_object_desc
         return vl_io_check(file->loader, file->name, file->where, VOLLEY_ERROR_ZERO_SCALE);
     // The library normalises in double precision. A power of two brings the length near 1 and rounds nothing.
     int shift = -ilogbf(largest);
-    desc->position = (volley_vec3){p[0], p[1], p[2]};
-    desc->rotation = (volley_quat){ldexpf(q[0], shift), ldexpf(q[1], shift), ldexpf(q[2], shift), ldexpf(q[3], shift)};
-    desc->scale = (volley_vec3){s[0], s[1], s[2]};
+    file->loader->y_up = file->y_up;
+    volley_vec3 axis = vl_io_upright(file->loader, (volley_vec3){q[0], q[1], q[2]});
+    desc->position = vl_io_upright(file->loader, (volley_vec3){p[0], p[1], p[2]});
+    desc->rotation =
+        (volley_quat){ldexpf(axis.x, shift), ldexpf(axis.y, shift), ldexpf(axis.z, shift), ldexpf(q[3], shift)};
+    desc->scale = file->y_up ? (volley_vec3){s[0], s[2], s[1]} : (volley_vec3){s[0], s[1], s[2]};
     return true;
 }
 
@@ -91,7 +107,7 @@ static bool read_object(scene_file *file, json_t *object, size_t index) {
     self->entry = (volley_object_desc){.size = sizeof self->entry, .key = (uint32_t)index};
     self->entry_name = json_string_length(name) ? json_string_value(name) : NULL;
     self->entry_has_contents = contents != NULL;
-    if (!read_pose(file, object, &self->entry) ||
+    if (!read_pose(file, object, &self->entry) || !read_up(file, object, &self->y_up) ||
         (contents && !vl_json_whole_number(file, "contents", contents, &self->entry.contents)))
         return false;
     const char *shape = NULL;
@@ -112,13 +128,15 @@ static bool read_root(scene_file *file, json_t *root) {
     if (version && json_number_value(version) != SCENE_VERSION)
         return vl_io_fail(file->loader, file->name,
                           "\"version\" must be the number %d; a later one needs a later Volley", SCENE_VERSION);
-    if (!vl_json_check_keys(file, root, (const char *const[]){"version", "objects", "areas", "links", NULL}))
+    if (!vl_json_check_keys(file, root, (const char *const[]){"version", "up", "objects", "areas", "links", NULL}) ||
+        !read_up(file, root, &file->y_up))
         return false;
     if (!json_is_array(objects))
         return vl_io_fail(file->loader, file->name, "the scene needs a list called \"objects\"");
     for (size_t i = 0; i < json_array_size(objects); i++)
         if (!read_object(file, json_array_get(objects, i), i))
             return false;
+    file->loader->y_up = file->y_up;
     return vl_json_load_areas(file, json_object_get(root, "areas"), json_object_get(root, "links"));
 }
 
@@ -126,17 +144,18 @@ bool vl_io_read_scene(loader *self, const source *file) {
     if (self->in_scene_file)
         return vl_io_fail(self, file->name, "a scene file cannot include a scene file, itself or another");
 
-    json_error_t error;
-    json_t *root = json_loadb(file->data, file->size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    json_t *root =
+        vl_io_parse_json(self, file->name, file->data, file->size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL);
     if (!root)
-        return vl_io_fail(self, file->name, "line %d, column %d: %s", error.line, error.column, error.text);
+        return false;
     self->in_scene_file = true;
-    scene_file reading = {self, file->name, "the scene", json_object()};
+    scene_file reading = {self, file->name, "the scene", self->y_up, {json_object(), json_object()}};
     bool done = read_root(&reading, root);
     for (size_t i = 0; i < self->additions.count; i++)
         free(((addition *)self->additions.data)[i].name);
     free(self->additions.data);
-    json_decref(reading.loaded);
+    json_decref(reading.loaded[0]);
+    json_decref(reading.loaded[1]);
     json_decref(root);
     return done;
 }

@@ -9,7 +9,8 @@ typedef struct scene_file {
     loader *loader;
     const char *name;
     char where[96];
-    json_t *loaded; // For each path, the range of its additions
+    bool y_up;
+    json_t *loaded[2]; // By whether it has y up: for each path, the range of its additions
 } scene_file;
 
 // Fails with a message that names the first key that is not among `known`, which ends with null.
@@ -19,7 +20,7 @@ bool vl_json_check_keys(scene_file *file, json_t *object, const char *const *kno
 bool vl_json_numbers(scene_file *file, const char *key, const json_t *value, size_t count, float *numbers);
 bool vl_json_whole_number(scene_file *file, const char *key, const json_t *value, uint32_t *number);
 
-// Appends an array of [x, y, z] to a list of volley_vec3.
+// Appends an array of [x, y, z] to a list of volley_vec3, and stands them upright.
 bool vl_json_points(scene_file *file, const char *key, const json_t *value, list *points);
 
 // Either may be null.

@@ -22,7 +22,7 @@ static char *resolve(scene_file *file, const char *key, const json_t *value) {
 
 // False if the file is new, or this entry's scale would shear one of its parts.
 static bool find_additions(const scene_file *file, const char *path, size_t *first, size_t *end) {
-    const json_t *range = json_object_get(file->loaded, path);
+    const json_t *range = json_object_get(file->loaded[file->loader->y_up], path);
     *first = (size_t)json_integer_value(json_array_get(range, 0));
     *end = (size_t)json_integer_value(json_array_get(range, 1));
     for (size_t i = *first; i < *end; i++) {
@@ -50,7 +50,7 @@ static bool load_once(scene_file *file, const char *path) {
     done = vl_io_load(self, path);
     self->records = false;
     if (self->scene->areas.count == areas_before) // Areas are made at a pose, so they cannot be shared
-        (void)json_object_set_new(file->loaded, path,
+        (void)json_object_set_new(file->loaded[self->y_up], path,
                                   json_pack("[II]", (json_int_t)first, (json_int_t)self->additions.count));
     return done;
 }
@@ -109,12 +109,27 @@ static bool load_mesh(scene_file *file, json_t *value) {
     return done;
 }
 
-static bool read_heights(scene_file *file, const json_t *rows, volley_heightfield_desc *desc, list *heights) {
+static bool read_height_options(scene_file *file, const json_t *value, height_options *options) {
+    const json_t *scale = json_object_get(value, "height_scale"), *offset = json_object_get(value, "height_offset"),
+                 *columns = json_object_get(value, "columns"), *big_endian = json_object_get(value, "big_endian");
+    // What the caller gave is for heightmap files.
+    *options = json_is_string(json_object_get(value, "heights")) ? file->loader->heights : (height_options){.scale = 1};
+    options->has_byte_order = big_endian != NULL;
+    options->big_endian = json_is_true(big_endian);
+    return (!scale || vl_json_numbers(file, "height_scale", scale, 0, &options->scale)) &&
+           (!offset || vl_json_numbers(file, "height_offset", offset, 0, &options->offset)) &&
+           (!columns || vl_json_whole_number(file, "columns", columns, &options->columns)) &&
+           (!big_endian || json_is_boolean(big_endian) ||
+            vl_io_fail(file->loader, file->name, "%s: \"big_endian\" needs true or false", file->where));
+}
+
+static bool read_heights(scene_file *file, const json_t *rows, const height_options *options,
+                         volley_heightfield_desc *desc, list *heights) {
     if (json_is_string(rows)) {
         char *path = resolve(file, "heights", rows);
         source image = {0};
         bool done = path && vl_io_read_file(file->loader, path, &image) &&
-                    vl_io_read_heights(file->loader, &image, desc, heights);
+                    vl_io_read_heights(file->loader, &image, options, desc, heights);
         vl_io_close(&image);
         free(path);
         return done;
@@ -129,6 +144,7 @@ static bool read_heights(scene_file *file, const json_t *rows, volley_heightfiel
         if (!next || !vl_json_numbers(file, "heights", json_array_get(rows, row), desc->columns, next))
             return false;
     }
+    vl_io_scale_heights(options, heights);
     return true;
 }
 
@@ -158,11 +174,15 @@ static bool load_heightfield(scene_file *file, json_t *value) {
     volley_heightfield_desc desc = {.size = sizeof desc};
     list heights = {0}, materials = {0};
     float spacing[2] = {1, 1};
+    height_options options;
     volley_shape *shape;
-    bool done = vl_json_check_keys(file, value, (const char *const[]){"spacing", "heights", "materials", NULL}) &&
+    bool done = vl_json_check_keys(file, value,
+                                   (const char *const[]){"spacing", "heights", "materials", "height_scale",
+                                                         "height_offset", "columns", "big_endian", NULL}) &&
+                read_height_options(file, value, &options) &&
                 (!json_object_get(value, "spacing") ||
                  vl_json_numbers(file, "spacing", json_object_get(value, "spacing"), 2, spacing)) &&
-                read_heights(file, json_object_get(value, "heights"), &desc, &heights) &&
+                read_heights(file, json_object_get(value, "heights"), &options, &desc, &heights) &&
                 read_materials(file, json_object_get(value, "materials"), &desc, &materials);
     if (done && (spacing[0] <= 0 || spacing[1] <= 0))
         done = vl_io_fail(file->loader, file->name, "%s: \"spacing\" must be above 0", file->where);
@@ -181,6 +201,7 @@ bool vl_json_load_shape(scene_file *file, const char *key, json_t *value) {
     const volley_allocator *allocator = file->loader->allocator;
     volley_shape *shape;
     float size[3];
+    bool y_up = file->loader->y_up;
     if (strcmp(key, "sphere") == 0)
         return vl_json_numbers(file, key, value, 0, size) &&
                add(file, volley_shape_create_sphere(allocator, size[0], &shape), &shape, 0);
@@ -189,8 +210,10 @@ bool vl_json_load_shape(scene_file *file, const char *key, json_t *value) {
                add(file, volley_shape_create_capsule(allocator, size[0], size[1], &shape), &shape, 0);
     if (strcmp(key, "box") == 0)
         return vl_json_numbers(file, key, value, 3, size) &&
-               add(file, volley_shape_create_box(allocator, (volley_vec3){size[0], size[1], size[2]}, &shape), &shape,
-                   false);
+               add(file,
+                   volley_shape_create_box(allocator, (volley_vec3){size[0], size[y_up ? 2 : 1], size[y_up ? 1 : 2]},
+                                           &shape),
+                   &shape, 0);
     if (strcmp(key, "hull") == 0)
         return load_hull(file, value);
     if (strcmp(key, "heightfield") == 0)

@@ -35,12 +35,16 @@ bool vl_io_check(loader *self, const char *file, const char *what, volley_status
     return !status;
 }
 
+bool vl_io_out_of_memory(loader *self, const char *file) {
+    return vl_io_check(self, file, "loading", VOLLEY_ERROR_OUT_OF_MEMORY);
+}
+
 void *vl_io_append(loader *self, list *list, size_t count, size_t element_size) {
     if (!list->data || count > list->capacity - list->count) {
         size_t capacity = list->count + count + list->count / 2 + 16;
         void *data = count < SIZE_MAX / 4 / element_size ? realloc(list->data, capacity * element_size) : NULL;
         if (!data) {
-            (void)vl_io_check(self, "volley", "loading", VOLLEY_ERROR_OUT_OF_MEMORY);
+            (void)vl_io_out_of_memory(self, self->path);
             return NULL;
         }
         list->data = data;
@@ -127,6 +131,7 @@ bool vl_io_add_link(loader *self, const char *file, const char *kind, size_t num
         (void)snprintf(label, sizeof label, "%s %zu, from \"%s\" to \"%s\"", kind, number, from, to);
     else
         (void)snprintf(label, sizeof label, "%s %zu", kind, number);
+    self->scene->link_count++;
     return vl_io_check(self, file, label, volley_areas_link(self->scene->graph, desc, NULL));
 }
 

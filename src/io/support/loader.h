@@ -35,6 +35,7 @@ typedef struct scene_area {
 struct volley_scene {
     volley_areas *graph;
     list areas; // scene_area
+    size_t link_count;
     volley_world *world;
     list objects; // scene_object
     list notes;   // char *
@@ -64,10 +65,20 @@ typedef struct addition {
     uint32_t flags;
 } addition;
 
+// How a heightmap's samples become heights, and what a RAW file does not say of itself.
+typedef struct height_options {
+    float scale, offset;
+    uint32_t columns; // 0 for a square
+    bool has_byte_order, big_endian;
+} height_options;
+
 typedef struct loader {
+    const char *path; // The file in hand, which is named if memory runs out
     volley_scene *scene;
     const volley_allocator *allocator;
     uint32_t flags;
+    bool y_up; // Of the file or shape in hand
+    height_options heights;
     volley_status status;
     char *message;
     size_t message_size;
@@ -88,11 +99,17 @@ PRINTF_LIKE(3) bool vl_io_note(loader *self, const char *file, const char *forma
 // Turns a status of libvolley into a failure about `what`.
 bool vl_io_check(loader *self, const char *file, const char *what, volley_status status);
 
+bool vl_io_out_of_memory(loader *self, const char *file);
+
 // Appends `count` elements of zeros, and returns the first.
 void *vl_io_append(loader *self, list *list, size_t count, size_t element_size);
 
 bool vl_io_read_file(loader *self, const char *path, source *file);
 void vl_io_close(source *file);
+
+// Makes a file of a text format plain UTF-8, and leaves any other alone. Every way of reading a file ends with this.
+bool vl_io_decode(loader *self, source *file);
+bool vl_io_is_binary_stl(const source *file);
 
 // The file with the same name and another ending, from the same folder or archive; and a file of the open archive. If
 // there is none, they succeed with null data.
@@ -119,6 +136,10 @@ bool vl_io_add_link(loader *self, const char *file, const char *kind, size_t num
 affine vl_io_product(const affine *outer, const affine *inner);
 double vl_io_determinant(const affine *map);
 
+// Stands what has y up upright, if the file in hand does.
+volley_vec3 vl_io_upright(const loader *self, volley_vec3 point);
+affine vl_io_upright_place(const loader *self);
+
 // A level's bounds with room around them.
 volley_bounds vl_io_grown(volley_bounds bounds);
 affine vl_io_affine_of(const volley_object_desc *pose);
@@ -133,13 +154,18 @@ uint32_t vl_io_contents_bits(game game, const char *name, size_t length);
 
 // The readers.
 typedef bool reader(loader *self, const source *file);
-reader vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_cm, vl_io_read_png, vl_io_read_mesh_file;
+reader vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_cm, vl_io_read_heightmap, vl_io_read_mesh_file;
 bool vl_io_read_proc(loader *self, const source *file, volley_bounds bounds);
 
 // The archive's own path is the first `path_length` bytes. A colon and a level's name may follow.
 bool vl_io_load_archive(loader *self, const char *path, size_t path_length);
 
-// Appends a PNG's values to a list of float, and sets the columns and rows.
-bool vl_io_read_heights(loader *self, const source *file, volley_heightfield_desc *desc, list *heights);
+// Appends a heightmap's heights to a list of float, and sets the columns and rows.
+bool vl_io_read_heights(loader *self, const source *file, const height_options *options, volley_heightfield_desc *desc,
+                        list *heights);
+void vl_io_scale_heights(const height_options *options, list *heights);
+
+// json.c. Null after a failure. `flags` are jansson's.
+struct json_t *vl_io_parse_json(loader *self, const char *file, const char *text, size_t size, size_t flags);
 
 #endif

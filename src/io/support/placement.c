@@ -58,6 +58,15 @@ double vl_io_determinant(const affine *map) {
            m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
 }
 
+volley_vec3 vl_io_upright(const loader *self, volley_vec3 point) {
+    return self->y_up ? (volley_vec3){point.x, 0 - point.z, point.y} : point;
+}
+
+affine vl_io_upright_place(const loader *self) {
+    return self->y_up ? (affine){{{1, 0, 0, 0}, {0, 0, -1, 0}, {0, 1, 0, 0}}}
+                      : (affine){{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+}
+
 volley_bounds vl_io_grown(volley_bounds bounds) {
     const float room = 1024;
     return (volley_bounds){{bounds.min.x - room, bounds.min.y - room, bounds.min.z - room},

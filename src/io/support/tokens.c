@@ -1,4 +1,5 @@
 #include "io/support/tokens.h"
+#include "text/numbers.h"
 #include <math.h>
 #include <strings.h>
 
@@ -60,8 +61,7 @@ static void advance(tokens *self) {
 }
 
 tokens vl_tokens_open(loader *loader, const char *file, const char *text, size_t size) {
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    tokens self = {loader, file, text + mark, text + size, 1, {NULL, 0, false}, false};
+    tokens self = {loader, file, text, text + size, 1, {NULL, 0, false}, false};
     advance(&self);
     return self;
 }
@@ -110,28 +110,9 @@ token vl_tokens_string(tokens *self) {
     return vl_tokens_take(self);
 }
 
-// Not strtod, which follows the host program's locale. Up to 15 digits it is exact, and these files have fewer.
 static bool parse_number(token token, double *number) {
-    if (!token.text || token.quoted)
-        return false;
-    const char *at = token.text, *end = at + token.length;
-    double sign = *at == '-' ? -1 : 1, digits = 0, exponent = 0, exponent_sign = 1, decimals = 0;
-    bool any = false, in_fraction = false;
-    for (at += *at == '-' || *at == '+'; at < end && ((*at >= '0' && *at <= '9') || (*at == '.' && !in_fraction));
-         at++) {
-        any |= *at != '.';
-        decimals += in_fraction;
-        in_fraction |= *at == '.';
-        digits = *at == '.' ? digits : digits * 10 + (*at - '0');
-    }
-    if (end - at >= 2 && (*at == 'e' || *at == 'E')) {
-        exponent_sign = at[1] == '-' ? -1 : 1;
-        for (at += at[1] == '-' || at[1] == '+' ? 2 : 1; at < end && *at >= '0' && *at <= '9'; at++)
-            exponent = exponent * 10 + (*at - '0');
-    }
-    double power = exponent_sign * exponent - decimals;
-    *number = sign * (power < 0 ? digits / pow(10, -power) : digits * pow(10, power));
-    return any && at == end && fabs(*number) < 1e30;
+    return token.length && !token.quoted && vl_read_double(token.text, token.length, number) == token.length &&
+           fabs(*number) < 1e30;
 }
 
 double vl_tokens_number(tokens *self) {
