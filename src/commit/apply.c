@@ -84,14 +84,21 @@ void vl_undo_checks(commit *self) {
 }
 
 // `sign` is 1 when an object gets its shape, and -1 when it loses it.
-static void count_shape(snapshot *draft, const hot_data *object, int sign) {
+static void count_shape(commit *self, const hot_data *object, int sign) {
+    snapshot *draft = &self->world->draft;
+    vl_count_instance(&self->braids, object->shape, sign);
     if (object->flags & VOLLEY_OBJECT_LEVEL)
         draft->level_bytes += (size_t)sign * object->shape->bytes;
     else if (!shape_is_convex(object->shape))
         draft->composite_count += (uint32_t)sign;
 }
 
-static inline void mark_edited(volley_world *world, uint32_t kind, hot_data *object) {
+static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_data *object) {
+    volley_world *world = self->world;
+    braid *braid = &self->braids.of[bvh_of(object)];
+    braid->edit_count += kind != EDIT_ADD && kind != EDIT_REMOVE;
+    if (braid->follows_edits)
+        vl_braid_note(&self->braids, bvh_of(object), index);
     bool moves = kind == EDIT_POSE || kind == EDIT_POSITION || kind == EDIT_ROTATION || kind == EDIT_SCALE;
     object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) | (uint32_t)world->pool.commit
                                                                                                 << EDITED_SHIFT;
@@ -103,12 +110,12 @@ static void add_object(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
     vl_fill_object(&change->added, change->object.generation, object, writable_cold(world, index));
-    mark_edited(world, EDIT_ADD, object);
+    mark_edited(self, EDIT_ADD, index, object);
     world->draft.owned_count += change->added.owner != 0;
     *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
     world->draft.object_counts[bvh_of(object)]++;
-    count_shape(&world->draft, object, 1);
+    count_shape(self, object, 1);
     if (object->entity)
         vl_entities_link(world, index);
     slot_at(&world->slots, index)->place = NO_INDEX;
@@ -123,17 +130,18 @@ static void remove_object(commit *self, uint32_t index, hot_data *object) {
         vl_entities_unlink(world, index);
     world->draft.object_counts[bvh_of(object)]--;
     world->draft.owned_count -= (object->flags & OBJECT_HAS_OWNER) != 0;
-    count_shape(&world->draft, object, -1);
+    count_shape(self, object, -1);
     vl_world_retire_shape(world, index, object->shape);
     object->shape = NULL;
     vl_slots_free(&world->slots, index);
 }
 
-static void change_shape(volley_world *world, const edit *change, hot_data *object) {
-    count_shape(&world->draft, object, -1);
+static void change_shape(commit *self, const edit *change, hot_data *object) {
+    volley_world *world = self->world;
+    count_shape(self, object, -1);
     vl_world_retire_shape(world, change->object.index, object->shape);
     object->shape = change->shape;
-    count_shape(&world->draft, object, 1);
+    count_shape(self, object, 1);
     atomic_store_explicit(&slot_at(&world->slots, change->object.index)->state,
                           state_for(object->generation, object->shape, object->scale), memory_order_relaxed);
 }
@@ -146,7 +154,8 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
         return;
     }
-    mark_edited(world, kind, object);
+    if (kind != EDIT_ADD)
+        mark_edited(self, kind, index, object);
     switch (kind) {
     case EDIT_ADD:
         add_object(self, change, object);
@@ -174,7 +183,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         object->scale = change->vector;
         break;
     case EDIT_SHAPE:
-        change_shape(world, change, object);
+        change_shape(self, change, object);
         break;
     case EDIT_CONTENTS:
         object->contents = change->number;

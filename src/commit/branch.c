@@ -12,7 +12,8 @@ bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks
 }
 
 static void set_count(volley_world *world, branch *self, uint32_t count) {
-    world->crowded_count += (uint32_t)(count >= CROWDED) - (uint32_t)(self->count >= CROWDED);
+    if (self->bvh < BVH_COUNT)
+        world->crowded_count += (uint32_t)(count >= CROWDED) - (uint32_t)(self->count >= CROWDED);
     self->count = (uint8_t)count;
 }
 
@@ -46,10 +47,12 @@ void vl_branch_free(volley_world *world, uint32_t number) {
 void vl_branch_make_root(volley_world *world, uint32_t bvh, uint32_t number) {
     branch *root = number == NO_INDEX ? NULL : branch_at(world, number);
     world->roots[bvh] = number;
-    world->draft.bvhs[bvh].root = root ? root->block->self : NO_CHILD;
-    world->draft.heights[bvh] = root ? root->level + 1u : 0;
     if (root)
         root->parent = NO_INDEX;
+    if (bvh < BVH_COUNT) {
+        world->draft.bvhs[bvh].root = root ? root->block->self : NO_CHILD;
+        world->draft.heights[bvh] = root ? root->level + 1u : 0;
+    }
 }
 
 // The ancestors of a writable node are always writable.

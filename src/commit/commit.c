@@ -31,17 +31,24 @@ static phase publish(commit *self) {
     for (int which = 0; which < BVH_COUNT; which++)
         world->draft.bvhs[which].chunks = world->pool.chunks;
     measure_snapshot(&world->draft);
+    vl_braids_publish(&self->braids);
     world->draft.commit++;
-    world->draft.bytes =
-        sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes + self->aabbs.bytes;
+    world->draft.bytes = sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes +
+                         self->aabbs.bytes + vl_braids_bytes(&self->braids);
     vl_world_publish(world);
     return (phase){0};
+}
+
+static phase end_braids(commit *self) {
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        vl_braid_end(&self->braids, bvh);
+    return publish(self);
 }
 
 static phase regroup(commit *self) {
     for (int i = 0; i < 8; i++)
         if (!vl_regroup_next(self))
-            return publish(self);
+            return then(self, end_braids);
     return then(self, regroup);
 }
 
@@ -241,6 +248,7 @@ static phase check_edits(commit *self) {
     }
     self->cursor = (edit_cursor){0};
     self->regroup_budget = 1 + self->stats.edits / EDITS_PER_REGROUP + (self->stats.cold_edits) / WIDTH;
+    vl_braids_begin(&self->braids, self->stats.adds);
     return then(self, apply_edits);
 }
 
@@ -253,7 +261,8 @@ static phase plan(void *owner, volley_status *status) {
 
 static void release_commit(volley_world *world) {
     commit *self = world->commit;
-    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->aabbs};
+    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->aabbs, &self->braids.strands};
+    vl_braids_release_scratch(&self->braids);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&world->allocator, buffers[i]);
     vl_release(&world->allocator, self, sizeof *self);
@@ -290,7 +299,8 @@ static volley_status prepare(volley_world *world, volley_edits *const *lists, si
             return VOLLEY_ERROR_OUT_OF_MEMORY;
     }
     commit *self = world->commit;
-    self->world = world;
+    self->world = self->braids.world = world;
+    self->braids.plan.allocator = &world->allocator;
     self->kernels = world->draft.kernels;
     self->step = check_edits;
     self->status = VOLLEY_OK;

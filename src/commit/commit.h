@@ -3,6 +3,7 @@
 #ifndef VOLLEY_COMMIT_COMMIT_H
 #define VOLLEY_COMMIT_COMMIT_H
 
+#include "commit/braid.h"
 #include "kernel/kernels.h"
 #include "world/world.h"
 
@@ -52,10 +53,19 @@ struct commit {
     buffer *lender; // Where `AABBs` is borrowed from, if it is
     size_t aabb_count;
     bool doubled; // It at least doubles the world, so its large buffers are unlikely to be needed again
+
+    braids braids;
 };
 
 static inline branch *branch_at(const volley_world *world, uint32_t number) {
     return (branch *)world->branches.data + number;
+}
+
+static inline bool same_aabb(const aabb *a, const aabb *b) {
+    bool same = a->contents == b->contents;
+    for (int axis = 0; axis < 3; axis++)
+        same &= (a->min[axis] == b->min[axis]) & (a->max[axis] == b->max[axis]);
+    return same;
 }
 
 // apply.c. The first two take the next slice of edits, and return whether more are left.

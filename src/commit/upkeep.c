@@ -12,7 +12,7 @@ enum { CHURN_PER_CHILD = 8 };
 enum { MOST_OBJECTS = 15 * FILL, FEWEST_OBJECTS = 2 * FILL };
 
 static bool is_due(const branch *self) {
-    return self->block && self->level > 0 && self->churn >= CHURN_PER_CHILD * self->count;
+    return self->block && self->bvh < BVH_COUNT && self->level > 0 && self->churn >= CHURN_PER_CHILD * self->count;
 }
 
 static void note_churn(commit *self, const branch *child, uint32_t amount) {
@@ -31,13 +31,6 @@ static void note_churn(commit *self, const branch *child, uint32_t amount) {
     }
 }
 
-static bool same_box(const aabb *a, const aabb *b) {
-    bool same = a->contents == b->contents;
-    for (int axis = 0; axis < 3; axis++)
-        same &= (a->min[axis] == b->min[axis]) & (a->max[axis] == b->max[axis]);
-    return same;
-}
-
 static void refit_upwards(volley_world *world, uint32_t number) {
     for (;;) {
         uint32_t place = branch_at(world, number)->parent;
@@ -48,7 +41,7 @@ static void refit_upwards(volley_world *world, uint32_t number) {
         number = place / WIDTH;
         node *parent = &branch_at(world, number)->block->node;
         aabb before = node_aabb(parent, place % WIDTH);
-        if (same_box(&box, &before) && !world->has_velocities)
+        if (same_aabb(&box, &before) && !world->has_velocities)
             return;
         node_set(parent, place % WIDTH, &box);
     }

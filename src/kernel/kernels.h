@@ -59,12 +59,13 @@ typedef struct kernels {
     void (*rank)(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks);
 } kernels;
 
-// Brings a snapshot's bounds up to date with its BVHs.
+// Brings a snapshot's bounds up to date with its BVHs, and has traces walk those.
 static inline void measure_snapshot(snapshot *state) {
     state->reach = 0;
     for (uint32_t which = 0; which < BVH_COUNT; which++) {
         aabb *box = &state->bounds[which];
         *box = empty_aabb();
+        state->traced[which] = state->bvhs[which];
         if (state->bvhs[which].root != NO_CHILD)
             state->kernels->enclose(bvh_node(&state->bvhs[which], state->bvhs[which].root), box);
         for (int axis = 0; axis < 3; axis++)

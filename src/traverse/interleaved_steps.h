@@ -145,13 +145,15 @@ ALWAYS_INLINE void reach_objects(interleaved *self, cohort *walks, walk_mode mod
     const uint32_t count = walks->count;
     const table hot = self->state->hot;
     const hot_data *objects[MAX_WALKS];
-    for (uint32_t i = 0; i < count; i++)
-        PREFETCH(objects[i] = hot_in(&hot, *top_of(walk_at(self, walks->ids[i])) & CHILD_INDEX));
+    char *const *pool = self->state->bvhs[0].chunks;
+    piece pieces[MAX_WALKS];
     for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, walks->ids[i]);
-        walks->next_steps[i] =
-            reach_object(self, walk, objects[i], *top_of(walk) & CHILD_INDEX, objects[i]->shape->bvh.root, mode);
+        pieces[i] = piece_of(pool, *top_of(walk_at(self, walks->ids[i])));
+        PREFETCH(objects[i] = hot_in(&hot, pieces[i].object));
     }
+    for (uint32_t i = 0; i < count; i++)
+        walks->next_steps[i] = reach_object(self, walk_at(self, walks->ids[i]), objects[i], pieces[i].object,
+                                            first_child_in(pieces[i], objects[i]), mode);
 }
 
 ALWAYS_INLINE void reach_cached_leaves(interleaved *self, cohort *walks, walk_mode mode) {

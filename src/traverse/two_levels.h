@@ -2,7 +2,7 @@
 #ifndef VOLLEY_TRAVERSE_TWO_LEVELS_H
 #define VOLLEY_TRAVERSE_TWO_LEVELS_H
 
-#include "traverse/search.h"
+#include "traverse/trace.h"
 
 typedef struct level_walk {
     search *search;
@@ -82,26 +82,28 @@ static void enter_shape(search *self, const hot_data *object, uint32_t index, ui
         vl_prepare_for_shape(self, object, &transform, within.ray = &local, &outline);
     }
     within.ray->flags = flags_within(self->filter.given, object->shape);
+    bvh subtree = object->shape->bvh;
+    subtree.root = child;
     if (child & LEAF)
         search_leaf(&within, child);
     else
-        walk_shape(&within, &object->shape->bvh);
+        walk_shape(&within, &subtree);
 }
 
 static void search_shape_from(search *self, const hot_data *object, uint32_t index, uint32_t child) {
-    assert((child & LEAF) || child == object->shape->bvh.root);
     enter_shape(self, object, index, child, NULL);
 }
 
-ALWAYS_INLINE void enter_object(level_walk *self, uint32_t index) {
-    const hot_data *object = hot_at(self->search->state, index);
-    if (search_admits(self->search, object, index))
-        enter_shape(self->search, object, index, object->shape->bvh.root, self->ray);
+ALWAYS_INLINE void enter_object(level_walk *self, piece piece) {
+    const hot_data *object = hot_at(self->search->state, piece.object);
+    if (search_admits(self->search, object, piece.object))
+        enter_shape(self->search, object, piece.object, first_child_in(piece, object), self->ray);
     self->ray->t_max = self->search->t_max;
 }
 
 static inline void visit_object(void *context, const node *parent, uint32_t lane) {
-    enter_object(context, parent->children[lane] & CHILD_INDEX);
+    level_walk *self = context;
+    enter_object(self, piece_of(self->search->state->bvhs[0].chunks, parent->children[lane]));
 }
 
 // The level comes first, so that its hit shortens the move for all the other objects.
@@ -119,14 +121,15 @@ static void search_both_bvhs(search *self) {
     if (filter->flags & VOLLEY_ONLY_LISTED) {
         for (uint32_t i = 0; i < filter->object_count && self->t_max >= 0; i++)
             if (!listed_before(filter, i))
-                enter_object(&walk, filter->objects[i].index);
+                enter_object(&walk, (piece){filter->objects[i].index, WHOLE_SHAPE});
         return;
     }
+    // Other visitors count on an object's primitives coming one after another, which they do not in a braid.
+    const bvh *bvhs = self->visit == vl_visit_for_trace ? self->state->traced : self->state->bvhs;
     for (uint32_t which = self->filter.barred_flags & VOLLEY_OBJECT_LEVEL ? OTHER_BVH : LEVEL_BVH;
          which < BVH_COUNT && self->t_max >= 0; which++)
-        if (self->state->bvhs[which].root != NO_CHILD)
-            walk_bvh(&self->state->bvhs[which], NEAREST_FIRST, &self->t_max, test_node, visit_object, &walk,
-                     self->stats);
+        if (bvhs[which].root != NO_CHILD)
+            walk_bvh(&bvhs[which], NEAREST_FIRST, &self->t_max, test_node, visit_object, &walk, self->stats);
 }
 
 #endif

@@ -43,6 +43,18 @@ typedef struct cold_data {
 
 enum { HOT_SHIFT = 3, COLD_SHIFT = 4, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
 
+// A leaf of a world's BVH is an object's index. In a braid it can instead have the PIECE bit, and then its other bits
+// are a page of pieces and a place in it.
+#define PIECE 0x08000000u
+enum { PIECE_SHIFT = 5, PAGE_PIECES = 1 << PIECE_SHIFT, WHOLE_SHAPE = 0 };
+static_assert(VOLLEY_MAX_OBJECTS <= PIECE && WORLD_NODE == 0,
+              "No object's index is a piece, and no shape's child is 0");
+
+typedef struct piece {
+    uint32_t object;
+    uint32_t child; // Of its shape's BVH, or WHOLE_SHAPE
+} piece;
+
 typedef struct block {
     union {
         node node;
@@ -50,9 +62,19 @@ typedef struct block {
         cold_data cold[1 << COLD_SHIFT];
         uint32_t words[1 << WORD_SHIFT];
         struct block *pages[1 << PAGE_SHIFT];
+        // The pieces of one object. Views read only the first member, which never changes, so it is never copied.
+        struct {
+            piece pieces[PAGE_PIECES];
+            uint32_t piece_places[PAGE_PIECES]; // Each one's branch times WIDTH, plus its lane
+            float piece_surfaces[PAGE_PIECES];
+        };
     };
-    float speed;     // Of a node: no object below it is faster along any axis
-    uint32_t branch; // Of a node: its lasting number in the committer's branches
+    union {
+        float speed;   // Of an R-tree's node: no object below it is faster along any axis
+        float surface; // Of a braid's node: about how much area there was below it to block rays, when it was planned
+        uint32_t piece_count;
+    };
+    uint32_t branch; // Of a node: its lasting number in the committer's branches. Of pieces: their next page
     // Only the committer reads these.
     uint64_t birth; // The commit that made it
     uint32_t self, next;
@@ -74,6 +96,20 @@ typedef struct pool {
 
 static inline block *block_in(char *const *chunks, uint32_t reference) {
     return (block *)chunks[reference >> CHUNK_SHIFT] + (reference & ((1u << CHUNK_SHIFT) - 1));
+}
+
+static inline block *page_of_piece(char *const *chunks, uint32_t leaf) {
+    return block_in(chunks, leaf % PIECE >> PIECE_SHIFT);
+}
+
+// It does not branch, since a ray meets pieces and whole objects in no order.
+static inline piece piece_of(char *const *chunks, uint32_t leaf) {
+    static const piece whole = {0, WHOLE_SHAPE};
+    uint32_t if_piece = 0 - (leaf / PIECE & 1);
+    const piece *choices[2] = {&whole, &page_of_piece(chunks, leaf & if_piece)->pieces[leaf % PAGE_PIECES]};
+    piece found = *choices[if_piece & 1];
+    found.object |= leaf & CHILD_INDEX & ~if_piece;
+    return found;
 }
 
 static inline block *pool_block(const pool *pool, uint32_t reference) {

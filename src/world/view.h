@@ -9,6 +9,7 @@ enum { LEVEL_BVH, OTHER_BVH, BVH_COUNT };
 typedef struct snapshot {
     const struct kernels *kernels;
     bvh bvhs[BVH_COUNT];
+    bvh traced[BVH_COUNT]; // What traces walk: the braid of each, or itself if it has none
     aabb bounds[BVH_COUNT];
     float reach;                 // The largest coordinate of those
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
@@ -66,8 +67,16 @@ static inline const hot_data *find_object(const snapshot *state, volley_object o
 }
 
 // How many commits ago the object was last edited. The count wraps, so it can only be too low.
+static inline uint32_t commits_since_edit(uint64_t commit, const hot_data *object) {
+    return ((uint32_t)commit - (object->flags >> EDITED_SHIFT)) & (UINT32_MAX >> EDITED_SHIFT);
+}
 static inline uint32_t commits_unchanged(const snapshot *state, const hot_data *object) {
-    return ((uint32_t)state->commit - (object->flags >> EDITED_SHIFT)) & (UINT32_MAX >> EDITED_SHIFT);
+    return commits_since_edit(state->commit, object);
+}
+
+// The child of its shape's BVH at which a piece begins.
+static inline uint32_t first_child_in(piece piece, const hot_data *object) {
+    return piece.child | (object->shape->bvh.root & (0 - (uint32_t)(piece.child == WHOLE_SHAPE)));
 }
 
 // What a query's mask is tested against.

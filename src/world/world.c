@@ -39,7 +39,8 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
     for (int which = 0; which < BVH_COUNT; which++) {
         world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
         world->draft.bounds[which] = empty_aabb();
-        world->roots[which] = NO_INDEX;
+        world->draft.traced[which] = world->draft.bvhs[which];
+        world->roots[which] = world->roots[BVH_COUNT + which] = NO_INDEX;
     }
     atomic_init(&world->references, 1);
     volley_status status = vl_workers_init(&world->workers, desc->workers, &allocator);

@@ -11,14 +11,22 @@
 typedef struct branch {
     block *block;    // Null if the branch is free
     uint32_t parent; // The parent's number times WIDTH, plus the lane; NO_INDEX at the root; or the next free one
-    uint32_t next;   // In the list of its level's branches to refit
-    float centroid_bounds[6]; // Of a leaf or a parent of leaves: where its objects' doubled centres belong
-    uint16_t escaped;         // Of a leaf: the lanes whose objects have left it
-    uint16_t churn;           // Changes below it since its children were last regrouped
+    union {
+        struct {                      // In an R-tree
+            uint32_t next;            // In the list of its level's branches to refit
+            float centroid_bounds[6]; // Of a leaf or a parent of leaves: where its objects' doubled centres belong
+        };
+        struct {                // In a braid
+            uint32_t weight;    // The leaves below it
+            volley_bounds home; // Where its own leaves belong
+        };
+    };
+    uint16_t escaped; // Of a leaf: the lanes whose objects have left it
+    uint16_t churn;   // Changes below it since its children were last regrouped
     uint8_t count;
-    uint8_t level; // 0 for a leaf, whose children are objects
-    uint8_t bvh;
-    bool dirty;
+    uint8_t level; // 0 for a leaf, whose children are objects. In a braid it is above those of all its children
+    uint8_t bvh;   // In a braid, BVH_COUNT more
+    bool dirty;    // It waits to be refitted, or in a braid to be mended
 } branch;
 
 // A shape that an object no longer has, and a held view still shows it with.
@@ -51,8 +59,8 @@ struct volley_world {
 
     buffer branches;
     uint32_t branch_count, free_branch, free_branch_count;
-    uint32_t crowded_count; // Branches that a few more children would split
-    uint32_t roots[BVH_COUNT];
+    uint32_t crowded_count;        // Branches that a few more children would split
+    uint32_t roots[2 * BVH_COUNT]; // Of the R-trees, and then of their braids
 
     struct commit *commit; // The state of the commit in progress
     void (*release_commit)(volley_world *world);
