@@ -35,6 +35,12 @@ VOLLEY_API const char *volley_outcome_name(uint32_t outcome);
 #define VOLLEY_BY_BOUNDS 32u
 /// In a first-collision query, the other objects move at their own velocities.
 #define VOLLEY_OTHERS_MOVE 64u
+/// Leaves out the objects that have a density or an opacity.
+#define VOLLEY_SKIP_TRANSLUCENT 128u
+/// Only those parts of the target entity that are in the mask end the trace. Sight always works so.
+#define VOLLEY_MASK_TARGET 256u
+/// The filter's `objects` points to a volley_callback. volley_with_callback sets both.
+#define VOLLEY_HAS_CALLBACK 512u
 
 #define VOLLEY_MAX_LISTED 256
 
@@ -53,6 +59,44 @@ typedef struct volley_filter {
     uint32_t object_count;        ///< At most VOLLEY_MAX_LISTED
     uint32_t reserved;
 } volley_filter;
+
+/// A ray meets the primitive, so the encounter has a point.
+#define VOLLEY_MET_BY_RAY 1u
+/// It meets a triangle from behind.
+#define VOLLEY_MET_FROM_BEHIND 2u
+
+/// A primitive that the rest of a filter has let pass. A ray meets it; a volume or a search for neighbours only may.
+typedef struct volley_encounter {
+    size_t size;                 ///< The library's, as later releases may add fields
+    const volley_filter *filter; ///< The request's, or a copy. Its pass entity tells who is asking
+    uint64_t user;               ///< The object's, as are the entity and the owner
+    volley_object object;
+    uint32_t entity, owner;
+    uint32_t primitive, contents, material; ///< As in volley_hit. With VOLLEY_BY_BOUNDS: 0, the object's, and 0
+    uint32_t flags;                         ///< VOLLEY_MET_ bits
+    volley_vec3 point;    ///< Where a ray crosses the triangle or enters the solid, or its start if that is inside
+    float barycentric[2]; ///< On a triangle, the weights of its second and third vertex at that point
+} volley_encounter;
+
+/// A test for what data cannot say, such as whether a leaf's texture has a hole at a point. Any number of filters can
+/// share one, and it must stay until their requests are answered.
+typedef struct volley_callback {
+    size_t size;
+    /// Whether the request can find the primitive. It may be called from any worker, for what a nearer hit then beats,
+    /// more than once and in any order. If it depends on nothing but its arguments, answers have the same bits
+    /// everywhere. It runs in the default float mode, may query the view, and must return on the thread that called it.
+    bool (*accepts)(void *user, const volley_encounter *encounter);
+    void *user;
+    const volley_object *objects; ///< The list of a filter that has an `object_count` as well
+} volley_callback;
+
+/// The filter, made to ask the callback. That takes the place of `objects`, so give a list in the callback.
+static inline volley_filter volley_with_callback(volley_filter filter, const volley_callback *callback) {
+    const void *in_place_of_list = callback;
+    filter.flags |= VOLLEY_HAS_CALLBACK;
+    filter.objects = (const volley_object *)in_place_of_list;
+    return filter;
+}
 
 /// A convex shape that a request moves or places: a box grown by a radius. All zeros is a point.
 typedef struct volley_volume {

@@ -3,6 +3,7 @@
 #include "query/inspect.h"
 #include "query/lists.h"
 #include "query/run.h"
+#include "traverse/callback.h"
 
 // Objects found are gathered on the stack up to this many, and sorted at once.
 enum { GATHERED = 1024, CANDIDATES = 256, STEP_ROOM = WIDTH * WIDTH };
@@ -50,7 +51,8 @@ static bool measure_bounds(measure *self, const hot_data *object) {
 // The object must have passed the filter.
 static bool measure_object(measure *self, const hot_data *object, uint32_t index) {
     if (self->search.filter.given->flags & VOLLEY_BY_BOUNDS)
-        return measure_bounds(self, object);
+        return measure_bounds(self, object) && (!(search_flags(&self->search) & VOLLEY_HAS_CALLBACK) ||
+                                                vl_callback_accepts_object(&self->search, object, index));
     // The closest of a large shape's primitives is looked for in growing balls, so that few are measured.
     double reach = self->search.growth;
     bool widens = self->wants_closest && !shape_is_convex(object->shape);
@@ -146,7 +148,7 @@ static void settle_candidates(gathering *self) {
         lane_verdict verdict =
             by_kernel ? search->state->kernels->ball_objects(&self->ball->centre, self->ball->radius, objects)
                       : (lane_verdict){admitted, 0};
-        uint32_t within = verdict.definite & admitted;
+        uint32_t within = search_flags(search) & VOLLEY_HAS_CALLBACK ? 0 : verdict.definite & admitted;
         FOR_EACH_BIT (lane, verdict.maybe & admitted & ~within) {
             within |= (uint32_t)measure_object(&self->measure, objects[lane], indices[lane]) << lane;
         }
@@ -227,7 +229,7 @@ static volley_list gather(gathering *self, void *items, size_t capacity) {
                          !search->state->composite_count;
     for (uint32_t i = 0; only_listed && i < filter->object_count; i++)
         if (!listed_before(filter, i))
-            self->candidates[self->candidate_count++] = filter->objects[i].index;
+            self->candidates[self->candidate_count++] = listed_objects(filter)[i].index;
     for (self->which = 0; !only_listed && self->which < BVH_COUNT; self->which++)
         walk_all(&search->state->bvhs[self->which], gather_from, NULL, self, search->stats);
     settle_candidates(self);
@@ -325,7 +327,7 @@ void vl_find_nearest(run *run, const void *request, void *result, void *items, s
     bool only_listed = ball->filter.flags & VOLLEY_ONLY_LISTED;
     for (uint32_t i = 0; only_listed && i < ball->filter.object_count; i++)
         if (!listed_before(&ball->filter, i))
-            offer_neighbour(&self, ball->filter.objects[i].index);
+            offer_neighbour(&self, listed_objects(&ball->filter)[i].index);
     for (uint32_t which = BVH_COUNT; !only_listed && which-- > 0;)
         if (run->state->heights[which])
             walk_bvh(&run->state->bvhs[which], NEAREST_FIRST, &self.reach, measure_node, visit_neighbour, &self,

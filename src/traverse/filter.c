@@ -1,11 +1,18 @@
 #include "traverse/filter.h"
+#include "core/sized.h"
+
+static bool callback_is_valid(const volley_callback *callback) {
+    return callback && !vl_check_input((sized_type){sizeof *callback, sizeof *callback}, callback, callback->size, 1) &&
+           callback->accepts;
+}
 
 bool vl_filter_is_valid(const snapshot *state, const volley_filter *filter) {
     if ((filter->flags & ~KNOWN_FILTER_FLAGS) || filter->reserved || filter->object_count > VOLLEY_MAX_LISTED ||
-        (filter->object_count && !filter->objects))
+        ((filter->flags & VOLLEY_HAS_CALLBACK) && !callback_is_valid(callback_of(filter))) ||
+        (filter->object_count && !listed_objects(filter)))
         return false;
     for (uint32_t i = 0; i < filter->object_count; i++)
-        if (!find_object(state, filter->objects[i]))
+        if (!find_object(state, listed_objects(filter)[i]))
             return false;
     return true;
 }

@@ -115,8 +115,9 @@ static NEVER_INLINE bool admits_unusual(const interleaved *self, const walk *wal
 // shape's space already.
 ALWAYS_INLINE uint32_t reach_object(interleaved *self, walk *walk, const hot_data *object, uint32_t index,
                                     uint32_t child, walk_mode mode) {
-    bool admitted = (object->contents & walk->in_world.mask) && child != NO_CHILD &&
-                    !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED));
+    bool admitted =
+        (object->contents & walk->in_world.mask) && child != NO_CHILD &&
+        !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED | translucent_bar(walk->in_world.flags)));
     // Nothing of a ray's target comes strictly before the target.
     if (object->entity)
         admitted &=

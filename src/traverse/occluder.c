@@ -1,4 +1,5 @@
 // Turns the facet that blocked a ray into an occluder.
+#include "traverse/filter.h"
 #include "traverse/occluder_cache.h"
 
 // Four corners make a quad if they are flat to within this share of its size, and the fourth adds this share to the
@@ -47,8 +48,10 @@ void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *m
     const hot_data *object = hot_at(state, blocker.object);
     facet local;
     leaves_of(object->shape)->facet(object->shape, blocker.leaf & CHILD_INDEX, blocker.lane, &local);
-    uint32_t bits = (object->flags & VOLLEY_OBJECT_LEVEL ? OCCLUDER_OF_LEVEL : 0) |
-                    (object->flags & OBJECT_HAS_OWNER ? OCCLUDER_HAS_OWNER : 0);
+    // What is translucent has to go through each ray's filter, as if it were not of the level.
+    uint32_t bits =
+        ((object->flags & (VOLLEY_OBJECT_LEVEL | TRANSLUCENT_FLAG)) == VOLLEY_OBJECT_LEVEL ? OCCLUDER_OF_LEVEL : 0) |
+        (object->flags & OBJECT_HAS_OWNER ? OCCLUDER_HAS_OWNER : 0);
     *made = (occluder){.tapers = TRIANGLE_TAPERS,
                        .entity = object->entity,
                        .contents = object->contents & local.contents,

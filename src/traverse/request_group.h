@@ -18,7 +18,7 @@ typedef struct request_group {
     const trace_list *list;
     uint32_t count;
     uint64_t valid, targeted, keyed;
-    uint64_t unlisted;   // The filter has no list
+    uint64_t unlisted;   // The filter has no list and no callback
     uint64_t share_list; // It has that of `shared`
     const volley_filter *shared;
 } request_group;
@@ -98,13 +98,15 @@ ALWAYS_INLINE void load_requests(request_group *self, uint32_t first, const voll
     lane_store(self->flags + first, filter[1]);
     lane_store(self->pass_entities + first, filter[2]);
     lane_store(self->target_entities + first, filter[3]);
-    lane_store(self->t_definite + first, splat(1));
+    // Only the narrow phase asks a callback, so nothing before it may be definite.
+    lanes asks = lane_and(filter[1], splat_bits(VOLLEY_HAS_CALLBACK));
+    lane_store(self->t_definite + first, lane_where(lane_is_zero(asks), splat(1)));
     lane_store(self->t_max + first, splat(1));
     sets[VALID] |= (uint64_t)mask_bits(mask_and(in_range, lane_disjoint(filter[1], splat_bits(~KNOWN_FILTER_FLAGS))))
                    << first;
     sets[UNTARGETED] |= (uint64_t)mask_bits(lane_is_zero(filter[3])) << first;
     gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, tail);
-    sets[UNLISTED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(tail[2], tail[3]))) << first;
+    sets[UNLISTED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(lane_or(tail[2], tail[3]), asks))) << first;
 }
 
 ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place) {
@@ -170,7 +172,8 @@ static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *s
             uint32_t place = places[i], index = indices[i];
             const hot_data *object = hot_in(&hot, index);
             bool matches = object->entity == self->target_entities[place];
-            if (matches && object->contents && !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))) {
+            if (matches && (object->contents & target_mask(self->flags[place], self->masks[place])) &&
+                !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))) {
                 objects[found] = object;
                 rays[found] = group_ray(self, place);
                 owners[found++] = place;

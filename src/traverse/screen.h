@@ -154,7 +154,7 @@ ALWAYS_INLINE uint32_t admit_across_lanes(const request_group *group, uint32_t f
         uint32_t listed = 0;
         for (uint32_t i = 0; i < group->shared->object_count; i++)
             listed |= mask_bits(lane_same_bits(lane_and(occluders->object, splat_bits(OCCLUDER_INDEX)),
-                                               splat_bits(group->shared->objects[i].index)));
+                                               splat_bits(listed_objects(group->shared)[i].index)));
         off_list |= (uint32_t)(group->share_list >> first) & ~listed;
     }
     return mask_bits(usual) & off_list;

@@ -121,7 +121,7 @@ static void search_both_bvhs(search *self) {
     if (filter->flags & VOLLEY_ONLY_LISTED) {
         for (uint32_t i = 0; i < filter->object_count && self->t_max >= 0; i++)
             if (!listed_before(filter, i))
-                enter_object(&walk, (piece){filter->objects[i].index, WHOLE_SHAPE});
+                enter_object(&walk, (piece){listed_objects(filter)[i].index, WHOLE_SHAPE});
         return;
     }
     // Other visitors count on an object's primitives coming one after another, which they do not in a braid.
