@@ -252,7 +252,6 @@ void vl_braids_release_scratch(braids *self) {
                          &self->of[OTHER_BVH].changes,
                          &self->arrivals.memory,
                          &self->loose.memory,
-                         &self->routes,
                          &self->plan.groups};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&self->world->allocator, buffers[i]);
@@ -260,5 +259,5 @@ void vl_braids_release_scratch(braids *self) {
 
 size_t vl_braids_bytes(const braids *self) {
     return self->strands.bytes + self->of[LEVEL_BVH].changes.bytes + self->of[OTHER_BVH].changes.bytes +
-           self->arrivals.memory.bytes + self->loose.memory.bytes + self->routes.bytes + self->plan.groups.bytes;
+           self->arrivals.memory.bytes + self->loose.memory.bytes + self->plan.groups.bytes;
 }

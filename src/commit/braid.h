@@ -57,7 +57,6 @@ typedef struct braids {
     buffer strands; // By object
     uint32_t strand_count;
     aabb_list arrivals, loose;
-    buffer routes; // uint8_t: the lane that each arrival goes to
     bvh_plan plan;
     uint32_t due[MAX_DUE], due_count; // Branches that are to be planned anew
     size_t opening_work;              // In this commit, in about the time that a piece takes

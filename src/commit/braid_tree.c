@@ -1,5 +1,6 @@
 // The nodes of a braid. Leaves come, go and move at the cost of one path each. A subtree that has seen enough of that
 // is mended: its largest nodes are taken apart, a bounded number of them, and what they held is planned anew.
+#include "bvh/partition.h"
 #include "commit/commit.h"
 #include "commit/placement.h"
 #include <string.h>
@@ -248,114 +249,6 @@ bool vl_reserve_mending(braids *self, uint32_t which) {
 
 // ---- Inserting
 
-// The lane where a box adds the least area: by the growth of a node, or by a new node that it shares with a leaf.
-static uint32_t cheapest_lane(const node *at, uint32_t count, const float own_areas[WIDTH], const aabb *box,
-                              float *cost) {
-    float costs[WIDTH];
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        float sides[3];
-        for (size_t axis = 0; axis < 3; axis++)
-            sides[axis] = max_f(at->bounds[2 * axis + 1][lane], box->max[axis]) -
-                          min_f(at->bounds[2 * axis][lane], box->min[axis]);
-        costs[lane] = sides[0] * sides[1] + sides[1] * sides[2] + sides[2] * sides[0] - own_areas[lane];
-    }
-    uint32_t best = 0;
-    for (uint32_t lane = 1; lane < count; lane++)
-        best = costs[lane] < costs[best] ? lane : best;
-    *cost = costs[best];
-    return best;
-}
-
-// Among the nodes that already hold a box, this makes the smallest one the cheapest.
-#define KEPT_AREA_SHARE (31.0f / 32)
-
-// Orders the arrivals by the lanes that they go to, and writes where each lane's end. A few that fit no child well take
-// free lanes instead, and are left out.
-static NEVER_INLINE void route(braids *self, uint32_t number, aabb *arrivals, uint32_t count, uint32_t ends[WIDTH]) {
-    branch *holder = branch_at(self->world, number);
-    const node *at = &holder->block->node;
-    uint8_t *routes = self->routes.data;
-    float own_areas[WIDTH];
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        aabb child = node_aabb(at, lane);
-        own_areas[lane] = child.child & LEAF ? 0 : KEPT_AREA_SHARE * aabb_area(&child);
-        ends[lane] = 0;
-    }
-    uint32_t routed = 0, heads[WIDTH];
-    for (uint32_t i = 0; i < count; i++) {
-        float cost;
-        uint32_t lane = cheapest_lane(at, holder->count, own_areas, &arrivals[i], &cost);
-        if (count <= WIDTH && holder->count < WIDTH && cost >= own_areas[lane] / 2) {
-            put(self, number, holder->count++, &arrivals[i]);
-            aabb home = bounds_aabb(holder->home);
-            aabb_include(&home, &arrivals[i]);
-            holder->home = aabb_bounds(&home);
-            continue;
-        }
-        arrivals[routed] = arrivals[i];
-        routes[routed++] = (uint8_t)lane;
-        ends[lane]++;
-    }
-    for (uint32_t lane = 0, total = 0; lane < WIDTH; lane++) {
-        heads[lane] = total;
-        ends[lane] = total += ends[lane];
-    }
-    for (uint32_t lane = 0; routed > 1 && lane < WIDTH; lane++)
-        while (heads[lane] < ends[lane]) {
-            uint32_t from = heads[lane], goal = routes[from], to = heads[goal]++;
-            aabb moved = arrivals[from];
-            arrivals[from] = arrivals[to];
-            routes[from] = routes[to];
-            arrivals[to] = moved;
-        }
-}
-
-// Gives a child as it is with the arrivals added, or NO_CHILD. Its parent must be writable. A subtree that grows by
-// half or more is planned anew.
-static aabb insert(braids *self, uint32_t bvh, const aabb *child, aabb *arrivals, uint32_t count) {
-    volley_world *world = self->world;
-    if (weight_of(world, child->child) <= 2 * (size_t)count)
-        return replan(self, bvh, child, SIZE_MAX, arrivals, count);
-    if (!reserve_path(world))
-        return empty_aabb();
-    uint32_t number = branch_of(world, child->child), ends[WIDTH], churn = count;
-    const node *at = vl_branch_writable(world, number);
-    route(self, number, arrivals, count, ends);
-    for (uint32_t lane = 0, first = 0; lane < WIDTH; first = ends[lane++]) {
-        if (ends[lane] == first)
-            continue;
-        aabb before = node_aabb(at, lane), after = insert(self, bvh, &before, arrivals + first, ends[lane] - first);
-        if (after.child == NO_CHILD)
-            return after;
-        put(self, number, lane, &after);
-        // A child that has been stretched over much of the node is seen to at once.
-        if (aabb_area(&after) - aabb_area(&before) > max_f(aabb_area(&before), aabb_area(child) / 4))
-            churn = UINT16_MAX;
-    }
-    branch_at(world, number)->weight += count;
-    add_churn(self, number, churn);
-    return box_of(world, number);
-}
-
-bool vl_braid_insert_arrivals(braids *self, uint32_t which) {
-    volley_world *world = self->world;
-    uint32_t bvh = BVH_COUNT + which, count = self->arrivals.count;
-    aabb root;
-    if (!count)
-        return true;
-    if (world->roots[bvh] == NO_INDEX) {
-        root = plan_subtree(self, bvh, aabbs_of(&self->arrivals), count);
-    } else {
-        if (!vl_buffer_reserve(&world->allocator, &self->routes, count, 1))
-            return false;
-        aabb old = box_of(world, world->roots[bvh]);
-        root = insert(self, bvh, &old, aabbs_of(&self->arrivals), count);
-    }
-    return attach(self, bvh, NO_INDEX, &root) && is_low_enough(world, bvh);
-}
-
-// ---- Taking out and moving
-
 static void refit_upwards(braids *self, uint32_t number) {
     volley_world *world = self->world;
     for (uint32_t place; (place = branch_at(world, number)->parent) != NO_INDEX; number = place / WIDTH) {
@@ -366,6 +259,167 @@ static void refit_upwards(braids *self, uint32_t number) {
         node_set(above, place % WIDTH, &box);
     }
 }
+
+typedef struct place_search {
+    volley_world *world;
+    const aabb *box;
+    float cost;     // The least area that the box has been found to add
+    uint32_t place; // Where it does so: in a free lane, or in a new node with the child that is there
+    uint32_t visits;
+} place_search;
+
+// Among overlapping nodes the first that holds a box is often the wrong one, and a few such choices ruin a tree. So the
+// best place is found by branch and bound (Bittner, Hapala and Havran, 2013). `paid` is the growth of the nodes above.
+static void search_places(place_search *self, const block *at, float area, float paid) {
+    enum { MOST_VISITS = 48 };
+    const float lane_share = 1.0f / 64; // A free lane has its price, so that small boxes leave those of large nodes alone
+    const uint32_t count = branch_at(self->world, at->branch)->count;
+    float areas[WIDTH], joined[WIDTH], growths[WIDTH];
+    self->visits++;
+    NOT_UNROLLED
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        float own[3], both[3];
+        for (size_t axis = 0; axis < 3; axis++) {
+            float low = at->node.bounds[2 * axis][lane], high = at->node.bounds[2 * axis + 1][lane];
+            own[axis] = high - low;
+            both[axis] = max_f(high, self->box->max[axis]) - min_f(low, self->box->min[axis]);
+        }
+        areas[lane] = own[0] * own[1] + own[1] * own[2] + own[2] * own[0];
+        joined[lane] = both[0] * both[1] + both[1] * both[2] + both[2] * both[0];
+        growths[lane] = joined[lane] - areas[lane];
+    }
+    uint32_t partner = count, nodes = 0;
+    float least = count < WIDTH ? lane_share * area : INFINITY;
+    for (uint32_t lane = 0; lane < count; lane++) {
+        partner = joined[lane] < least ? lane : partner;
+        least = min_f(joined[lane], least);
+        nodes |= (uint32_t)(!(at->node.children[lane] & LEAF) & (paid + growths[lane] < self->cost)) << lane;
+    }
+    if (paid + least < self->cost) {
+        self->cost = paid + least;
+        self->place = at->branch * WIDTH + partner;
+    }
+    while (nodes && self->visits < MOST_VISITS) {
+        uint32_t next = lowest_bit(nodes);
+        FOR_EACH_BIT (lane, nodes) {
+            next = growths[lane] < growths[next] ? (uint32_t)lane : next;
+        }
+        nodes ^= 1u << next;
+        if (!(paid + growths[next] < self->cost))
+            return;
+        search_places(self, pool_block(&self->world->pool, at->node.children[next]), joined[next], paid + growths[next]);
+    }
+}
+
+static void widen_home(branch *holder, const aabb *child) {
+    aabb home = bounds_aabb(holder->home);
+    aabb_include(&home, child);
+    holder->home = aabb_bounds(&home);
+}
+
+// Adds a leaf or a subtree to a braid that is not empty.
+static bool insert(braids *self, uint32_t bvh, aabb child) {
+    volley_world *world = self->world;
+    if (!reserve_path(world))
+        return false;
+    aabb all = box_of(world, world->roots[bvh]);
+    place_search search = {world, &child, INFINITY, world->roots[bvh] * WIDTH, 0};
+    search_places(&search, branch_at(world, world->roots[bvh])->block, aabb_area(&all), 0);
+    world->draft.nodes_touched += search.visits;
+    uint32_t number = search.place / WIDTH, lane = search.place % WIDTH, weight = weight_of(world, child.child);
+    node *at = vl_branch_writable(world, number);
+    branch *holder = branch_at(world, number);
+    if (lane == holder->count) {
+        holder->count++;
+    } else {
+        aabb partner = node_aabb(at, lane);
+        uint32_t pair = vl_branch_create(world, bvh, 0);
+        put(self, pair, 0, &partner);
+        put(self, pair, 1, &child);
+        branch *made = branch_at(world, pair);
+        made->count = 2;
+        made->weight = weight + weight_of(world, partner.child);
+        made->block->surface = surface_of(world, &partner) + surface_of(world, &child);
+        child = box_of(world, pair);
+        made->home = aabb_bounds(&child);
+    }
+    // A node is mended at once if a child has been stretched over much of it.
+    for (uint32_t churn = weight; ; churn = weight) {
+        aabb before = node_aabb(at, lane), around = box_of(world, number);
+        if (before.child != NO_CHILD && aabb_area(&child) - aabb_area(&before) > max_f(4 * aabb_area(&before), aabb_area(&around) / 4))
+            churn = UINT16_MAX;
+        put(self, number, lane, &child);
+        if (child.child & LEAF)
+            widen_home(holder, &child);
+        holder->weight += weight;
+        add_churn(self, number, churn);
+        if (holder->parent == NO_INDEX)
+            return true;
+        aabb_include(&around, &child);
+        child = around;
+        number = holder->parent / WIDTH;
+        lane = holder->parent % WIDTH;
+        holder = branch_at(world, number);
+        at = &holder->block->node;
+    }
+}
+
+// Takes from `*allowed` the leaves below a node whose centres are within a box, and returns whether any is left.
+static bool has_few_within(volley_world *world, const node *at, const aabb *box, uint32_t *allowed) {
+    world->draft.nodes_touched++;
+    for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD; lane++) {
+        aabb child = node_aabb(at, lane);
+        bool meets = true, centred = true, within = true;
+        for (int axis = 0; axis < 3; axis++) {
+            float centre = (child.min[axis] + child.max[axis]) / 2;
+            meets &= child.min[axis] <= box->max[axis] && box->min[axis] <= child.max[axis];
+            centred &= box->min[axis] <= centre && centre <= box->max[axis];
+            within &= box->min[axis] <= child.min[axis] && child.max[axis] <= box->max[axis];
+        }
+        if (child.child & LEAF ? centred : within)
+            *allowed -= (uint32_t)min_size(*allowed, weight_of(world, child.child));
+        else if (meets && !(child.child & LEAF))
+            (void)has_few_within(world, &pool_block(&world->pool, child.child)->node, box, allowed);
+        if (!*allowed)
+            return false;
+    }
+    return true;
+}
+
+// Arrivals that have a region nearly to themselves, as a streamed chunk has, go in as one subtree.
+static bool insert_all(braids *self, uint32_t bvh, aabb *arrivals, uint32_t count) {
+    enum { LEAST_TOGETHER = 64 };
+    volley_world *world = self->world;
+    if (count < LEAST_TOGETHER) {
+        for (uint32_t i = 0; i < count; i++)
+            if (!insert(self, bvh, arrivals[i]))
+                return false;
+        return true;
+    }
+    aabb all = enclose_aabbs(arrivals, count);
+    if (has_few_within(world, &branch_at(world, world->roots[bvh])->block->node, &all, &(uint32_t){count / 2})) {
+        aabb subtree = plan_subtree(self, bvh, arrivals, count);
+        return subtree.child != NO_CHILD && insert(self, bvh, subtree);
+    }
+    vl_partition(arrivals, count, 2);
+    return insert_all(self, bvh, arrivals, count / 2) && insert_all(self, bvh, arrivals + count / 2, count - count / 2);
+}
+
+bool vl_braid_insert_arrivals(braids *self, uint32_t which) {
+    volley_world *world = self->world;
+    uint32_t bvh = BVH_COUNT + which, count = self->arrivals.count, root = world->roots[bvh];
+    aabb *arrivals = aabbs_of(&self->arrivals);
+    if (!count)
+        return true;
+    if (root != NO_INDEX && branch_at(world, root)->weight > count)
+        return insert_all(self, bvh, arrivals, count);
+    // They at least double the braid, so all of it is planned anew.
+    aabb old = root == NO_INDEX ? empty_aabb() : box_of(world, root);
+    aabb planned = root == NO_INDEX ? plan_subtree(self, bvh, arrivals, count) : replan(self, bvh, &old, SIZE_MAX, arrivals, count);
+    return attach(self, bvh, NO_INDEX, &planned);
+}
+
+// ---- Taking out and moving
 
 bool vl_braid_take_out(braids *self, uint32_t place) {
     volley_world *world = self->world;
