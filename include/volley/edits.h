@@ -61,6 +61,26 @@ VOLLEY_API volley_status volley_edits_set_velocities(volley_edits *edits, size_t
 VOLLEY_API volley_status volley_edits_set_owners(volley_edits *edits, size_t count, volley_array objects,
                                                  volley_array owners);
 
+/// uint32_t: the entities that the objects are part of, or 0 for none.
+VOLLEY_API volley_status volley_edits_set_entities(volley_edits *edits, size_t count, volley_array objects,
+                                                   volley_array entities);
+
+/// uint64_t: the `user` of each object's description.
+VOLLEY_API volley_status volley_edits_set_user_data(volley_edits *edits, size_t count, volley_array objects,
+                                                    volley_array user_data);
+
+/// uint32_t: VOLLEY_OBJECT_ bits, which replace all that the objects had. Other bits are VOLLEY_ERROR_BAD_OPTION.
+VOLLEY_API volley_status volley_edits_set_flags(volley_edits *edits, size_t count, volley_array objects,
+                                                volley_array flags);
+
+/// float, from 0 to VOLLEY_MAX_COORDINATE, for each unit of length.
+VOLLEY_API volley_status volley_edits_set_densities(volley_edits *edits, size_t count, volley_array objects,
+                                                    volley_array densities);
+
+/// float, from 0 to 1.
+VOLLEY_API volley_status volley_edits_set_opacities(volley_edits *edits, size_t count, volley_array objects,
+                                                    volley_array opacities);
+
 VOLLEY_END_DECLARATIONS
 
 #endif

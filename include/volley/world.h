@@ -60,6 +60,11 @@ typedef struct volley_object_desc {
     uint32_t owner;       ///< The entity that owns it, as a shooter owns a missile; 0 for none
     uint32_t key;         ///< Breaks ties, lowest first, so that answers need not depend on the order of adding
     uint64_t user;
+    /// How much it dims what passes through it, for each unit of length: 0 or more. Only transmittance reads it.
+    float density;
+    /// The share of light that each crossing of its surface stops, from 0 to 1. With neither this nor a density, the
+    /// object is opaque.
+    float opacity;
 } volley_object_desc;
 
 /// The world's own list of edits, for the thread that commits. See <volley/edits.h> for edits in bulk.
@@ -107,6 +112,11 @@ typedef struct volley_view_info {
 
 /// Fills `info`, whose size the caller has set.
 VOLLEY_API volley_status volley_view_get_info(const volley_view *view, volley_view_info *info);
+
+/// Lists all of the view's objects by index, disabled ones too. It writes the first `capacity` handles to `objects`,
+/// which may be null if that is 0, and the true number to `count`. Any thread may call it.
+VOLLEY_API volley_status volley_view_get_objects(const volley_view *view, volley_object *objects, size_t capacity,
+                                                 size_t *count);
 
 /// Reads an object as the view has it: this is how a hit leads to its entity and user data. The caller sets
 /// `desc->size`. The shape stays valid while the view is held.

@@ -20,15 +20,28 @@ static uint32_t next_stretch(commit *self, uint32_t budget) {
     return at->run ? (uint32_t)min_size(at->run->count - at->done, budget) : 0;
 }
 
-static uint32_t state_for(uint32_t generation, const volley_shape *shape, volley_vec3 scale) {
+static uint32_t state_for(uint32_t generation, const volley_shape *shape, volley_vec3 scale, uint32_t flags) {
     return generation << SLOT_BITS | SLOT_USED | (shape_is_round(shape) ? SLOT_ROUND : 0) |
-           (is_uneven(scale) ? SLOT_UNEVEN : 0);
+           (is_uneven(scale) ? SLOT_UNEVEN : 0) | (flags & VOLLEY_OBJECT_LEVEL ? SLOT_LEVEL : 0);
+}
+
+static uint32_t state_of(const hot_data *object) {
+    return state_for(object->generation, object->shape, object->scale, object->flags);
+}
+
+// An object that joins or leaves the level is added to the other BVH.
+static void stage_flags(edit_statistics *stats, uint32_t *staged, uint32_t flags) {
+    bool of_level = flags & VOLLEY_OBJECT_LEVEL;
+    if (of_level == ((*staged & SLOT_LEVEL) != 0))
+        return;
+    *staged ^= SLOT_LEVEL;
+    stats->adds[of_level ? LEVEL_BVH : OTHER_BVH]++;
 }
 
 static volley_status stage(edit_statistics *stats, const slots *slots, uint32_t kind, const edit *change) {
     uint32_t *staged = &slot_at(slots, change->object.index)->staged, removed = change->object.generation << SLOT_BITS;
     if (kind == EDIT_ADD) {
-        *staged = state_for(change->object.generation, change->added.shape, change->added.scale);
+        *staged = state_for(change->object.generation, change->added.shape, change->added.scale, change->added.flags);
         stats->adds[change->added.flags & VOLLEY_OBJECT_LEVEL ? LEVEL_BVH : OTHER_BVH]++;
         stats->entity_adds += change->added.entity != 0;
         stats->index_count = (uint32_t)max_size(stats->index_count, change->object.index + 1);
@@ -42,6 +55,8 @@ static volley_status stage(edit_statistics *stats, const slots *slots, uint32_t 
         *staged = removed;
     else if (kind == EDIT_SCALE)
         *staged = (*staged & ~(uint32_t)SLOT_UNEVEN) | (is_uneven(change->vector) ? SLOT_UNEVEN : 0);
+    else if (kind == EDIT_FLAGS)
+        stage_flags(stats, staged, change->number);
     else if (kind == EDIT_SHAPE)
         *staged = (*staged & ~(uint32_t)SLOT_ROUND) | (shape_is_round(change->shape) ? SLOT_ROUND : 0);
     return (*staged & SLOT_ROUND) && (*staged & SLOT_UNEVEN) ? VOLLEY_ERROR_UNEVEN_SCALE : VOLLEY_OK;
@@ -63,9 +78,10 @@ bool vl_check_edits(commit *self) {
         }
         at->done += count;
         stats->edits += count;
-        stats->bvh_edits += kind == EDIT_OWNER ? 0 : count;
-        stats->cold_edits +=
-            kind == EDIT_ADD || kind == EDIT_REMOVE || kind == EDIT_VELOCITY || kind == EDIT_OWNER ? count : 0;
+        stats->bvh_edits += kind < EDIT_OWNER ? count : 0;
+        stats->cold_edits += kind == EDIT_ADD || kind == EDIT_REMOVE || kind >= EDIT_VELOCITY ? count : 0;
+        stats->entity_adds += kind == EDIT_ENTITY ? count : 0;
+        stats->entity_removals += kind == EDIT_ENTITY || kind == EDIT_REMOVE ? count : 0;
         stats->retiring += kind == EDIT_REMOVE || kind == EDIT_SHAPE ? count : 0;
     }
     return at->run != NULL;
@@ -78,14 +94,16 @@ void vl_undo_checks(commit *self) {
             for (uint32_t i = 0; i < run->count; i++) {
                 uint32_t index = edit_at(run, i)->object.index;
                 const hot_data *object = index < world->draft.index_count ? hot_at(&world->draft, index) : NULL;
-                slot_at(&world->slots, index)->staged =
-                    object && object->shape ? state_for(object->generation, object->shape, object->scale) : 0;
+                slot_at(&world->slots, index)->staged = object && object->shape ? state_of(object) : 0;
             }
 }
 
-// `sign` is 1 when an object gets its shape, and -1 when it loses it.
-static void count_shape(commit *self, const hot_data *object, int sign) {
+// `sign` is -1 before an object goes or changes its shape or flags, and 1 after it has come or changed.
+static void count_object(commit *self, const hot_data *object, int sign) {
     snapshot *draft = &self->world->draft;
+    draft->object_counts[bvh_of(object)] += (uint32_t)sign;
+    draft->translucent_counts[bvh_of(object)] += object->flags & OBJECT_TRANSLUCENT ? (uint32_t)sign : 0;
+    draft->owned_count += object->flags & OBJECT_HAS_OWNER ? (uint32_t)sign : 0;
     vl_count_instance(&self->braids, object->shape, sign);
     if (object->flags & VOLLEY_OBJECT_LEVEL)
         draft->level_bytes += (size_t)sign * object->shape->bytes;
@@ -96,8 +114,8 @@ static void count_shape(commit *self, const hot_data *object, int sign) {
 static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_data *object) {
     volley_world *world = self->world;
     braid *braid = &self->braids.of[bvh_of(object)];
-    braid->edit_count += kind != EDIT_ADD && kind != EDIT_REMOVE;
-    if (braid->follows_edits)
+    braid->edit_count += kind != EDIT_ADD && kind != EDIT_REMOVE && kind < EDIT_VELOCITY;
+    if (braid->follows_edits && kind < EDIT_VELOCITY)
         vl_braid_note(&self->braids, bvh_of(object), index);
     bool moves = kind == EDIT_POSE || kind == EDIT_POSITION || kind == EDIT_ROTATION || kind == EDIT_SCALE;
     object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) | (uint32_t)world->pool.commit
@@ -106,20 +124,23 @@ static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_
         world->draft.level_edited_at = world->pool.commit;
 }
 
+// It waits among the arrivals until all edits are applied.
+static void arrive(commit *self, volley_object object) {
+    slot_at(&self->world->slots, object.index)->place = NO_INDEX;
+    ((volley_object *)self->arrivals.data)[self->arrival_count++] = object;
+}
+
 static void add_object(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
     uint32_t index = change->object.index;
     vl_fill_object(&change->added, change->object.generation, object, writable_cold(world, index));
     mark_edited(self, EDIT_ADD, index, object);
-    world->draft.owned_count += change->added.owner != 0;
     *writable_word(world, &world->draft.generations, index) = change->object.generation;
     world->has_velocities |= !is_zero(widen(change->added.velocity));
-    world->draft.object_counts[bvh_of(object)]++;
-    count_shape(self, object, 1);
+    count_object(self, object, 1);
     if (object->entity)
         vl_entities_link(world, index);
-    slot_at(&world->slots, index)->place = NO_INDEX;
-    ((volley_object *)self->arrivals.data)[self->arrival_count++] = change->object;
+    arrive(self, change->object);
 }
 
 static void remove_object(commit *self, uint32_t index, hot_data *object) {
@@ -128,9 +149,7 @@ static void remove_object(commit *self, uint32_t index, hot_data *object) {
         vl_bvh_remove(self, index);
     if (object->entity)
         vl_entities_unlink(world, index);
-    world->draft.object_counts[bvh_of(object)]--;
-    world->draft.owned_count -= (object->flags & OBJECT_HAS_OWNER) != 0;
-    count_shape(self, object, -1);
+    count_object(self, object, -1);
     vl_world_retire_shape(world, index, object->shape);
     object->shape = NULL;
     vl_slots_free(&world->slots, index);
@@ -138,12 +157,44 @@ static void remove_object(commit *self, uint32_t index, hot_data *object) {
 
 static void change_shape(commit *self, const edit *change, hot_data *object) {
     volley_world *world = self->world;
-    count_shape(self, object, -1);
+    count_object(self, object, -1);
     vl_world_retire_shape(world, change->object.index, object->shape);
     object->shape = change->shape;
-    count_shape(self, object, 1);
-    atomic_store_explicit(&slot_at(&world->slots, change->object.index)->state,
-                          state_for(object->generation, object->shape, object->scale), memory_order_relaxed);
+    count_object(self, object, 1);
+    atomic_store_explicit(&slot_at(&world->slots, change->object.index)->state, state_of(object), memory_order_relaxed);
+}
+
+static void replace_flags(commit *self, hot_data *object, uint32_t replaced, uint32_t flags) {
+    count_object(self, object, -1);
+    object->flags = (object->flags & ~replaced) | flags;
+    count_object(self, object, 1);
+}
+
+static void change_flags(commit *self, const edit *change, hot_data *object) {
+    uint32_t index = change->object.index, bvh = bvh_of(object);
+    replace_flags(self, object, PUBLIC_OBJECT_FLAGS, change->number);
+    if (bvh_of(object) == bvh)
+        return;
+    mark_edited(self, EDIT_ADD, index, object);
+    if (slot_at(&self->world->slots, index)->place != NO_INDEX) {
+        vl_bvh_remove(self, index);
+        arrive(self, change->object);
+    }
+}
+
+static void change_entity(volley_world *world, uint32_t index, hot_data *object, uint32_t entity) {
+    if (object->entity)
+        vl_entities_unlink(world, index);
+    object->entity = entity;
+    object->flags &= ~OBJECT_IS_WHOLE_ENTITY;
+    if (entity)
+        vl_entities_link(world, index);
+}
+
+static void change_translucency(commit *self, uint32_t kind, const edit *change, hot_data *object) {
+    cold_data *rest = writable_cold(self->world, change->object.index);
+    *(kind == EDIT_DENSITY ? &rest->density : &rest->opacity) = change->amount;
+    replace_flags(self, object, OBJECT_TRANSLUCENT, translucent_flag(rest));
 }
 
 ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
@@ -154,7 +205,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         volley_shape_release(kind == EDIT_SHAPE ? change->shape : NULL);
         return;
     }
-    if (kind != EDIT_ADD)
+    if (kind != EDIT_ADD && kind != EDIT_USER)
         mark_edited(self, kind, index, object);
     switch (kind) {
     case EDIT_ADD:
@@ -165,10 +216,21 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         return;
     case EDIT_OWNER:
         writable_cold(world, index)->owner = change->number;
-        world->draft.owned_count +=
-            (uint32_t)(change->number != 0) - (uint32_t)((object->flags & OBJECT_HAS_OWNER) != 0);
-        object->flags = (object->flags & ~OBJECT_HAS_OWNER) | (change->number ? OBJECT_HAS_OWNER : 0);
+        replace_flags(self, object, OBJECT_HAS_OWNER, change->number ? OBJECT_HAS_OWNER : 0);
         return;
+    case EDIT_ENTITY:
+        change_entity(world, index, object, change->number);
+        return;
+    case EDIT_USER:
+        writable_cold(world, index)->user = change->user;
+        return;
+    case EDIT_DENSITY:
+    case EDIT_OPACITY:
+        change_translucency(self, kind, change, object);
+        return;
+    case EDIT_FLAGS:
+        change_flags(self, change, object);
+        break;
     case EDIT_POSE:
         object->position = change->vector;
         object->rotation = change->rotation;

@@ -66,13 +66,13 @@ void vl_braids_begin(braids *self, const size_t adds[BVH_COUNT]) {
 
 void vl_braid_note(braids *self, uint32_t bvh, uint32_t index) {
     braid *own = &self->of[bvh];
-    if (strand_of(self, index)->noted)
+    if (strand_of(self, index)->noted >> bvh & 1)
         return;
     own->follows_edits =
         own->edit_count <= most_edits(&self->world->draft, bvh) &&
         vl_buffer_reserve(&self->world->allocator, &own->changes, own->change_count + 1, sizeof(uint32_t));
     if (own->follows_edits) {
-        strand_of(self, index)->noted = true;
+        strand_of(self, index)->noted |= (1u << bvh) & 3;
         ((uint32_t *)own->changes.data)[own->change_count++] = index;
     }
 }
@@ -129,6 +129,8 @@ static bool take_out(braids *self, uint32_t index) {
 // one it stays whole until it has settled.
 static bool follow_change(braids *self, uint32_t bvh, uint32_t index) {
     strand *held = strand_of(self, index);
+    if (bvh_of(hot_at(&self->world->draft, index)) != bvh)
+        return true;
     aabb whole = object_aabb(self->world, index);
     bool was_there = held->kind != NOT_BRAIDED, followed;
     if (is_whole(held) && whole.contents && vl_braid_keeps(self, held->at, &whole)) {
@@ -216,12 +218,22 @@ static bool update(braids *self, uint32_t bvh) {
            vl_braid_mend(self, bvh, 1 + MENDED_PER_CHANGE * min_size(own->change_count, FREE_EDITS));
 }
 
-void vl_braid_end(braids *self, uint32_t bvh) {
+// Takes out the objects that now belong to the other BVH, so that its braid can have their strands.
+static bool take_out_leavers(braids *self, uint32_t bvh) {
+    const braid *own = &self->of[bvh];
+    for (uint32_t i = 0; i < own->change_count; i++) {
+        uint32_t index = ((const uint32_t *)own->changes.data)[i];
+        if (strand_of(self, index)->bvh == bvh && bvh_of(hot_at(&self->world->draft, index)) != bvh &&
+            !take_out(self, index))
+            return false;
+    }
+    return true;
+}
+
+static void end_braid(braids *self, uint32_t bvh) {
     braid *own = &self->of[bvh];
     const snapshot *draft = &self->world->draft;
     bool wanted = wants_braid(draft, bvh);
-    if (!own->follows_edits || !wanted)
-        drop(self, bvh);
     // It takes fewer edits to keep a braid from growing than to drop it, so that it does not come and go.
     if (own->state == NO_BRAID && own->edit_count > most_edits(draft, bvh) / 2)
         own->commits_to_wait = SETTLING_COMMITS;
@@ -233,7 +245,15 @@ void vl_braid_end(braids *self, uint32_t bvh) {
     }
     own->commits_to_wait = own->state == NO_BRAID ? own->commits_to_wait : 0;
     for (; own->change_count; own->change_count--)
-        strand_of(self, ((const uint32_t *)own->changes.data)[own->change_count - 1])->noted = false;
+        strand_of(self, ((const uint32_t *)own->changes.data)[own->change_count - 1])->noted = 0;
+}
+
+void vl_braids_end(braids *self) {
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        if (!self->of[bvh].follows_edits || !wants_braid(&self->world->draft, bvh) || !take_out_leavers(self, bvh))
+            drop(self, bvh);
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        end_braid(self, bvh);
 }
 
 void vl_braids_publish(braids *self) {
@@ -248,11 +268,8 @@ void vl_braids_publish(braids *self) {
 }
 
 void vl_braids_release_scratch(braids *self) {
-    buffer *buffers[] = {&self->of[LEVEL_BVH].changes,
-                         &self->of[OTHER_BVH].changes,
-                         &self->arrivals.memory,
-                         &self->loose.memory,
-                         &self->plan.groups};
+    buffer *buffers[] = {&self->of[LEVEL_BVH].changes, &self->of[OTHER_BVH].changes, &self->arrivals.memory,
+                         &self->loose.memory, &self->plan.groups};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&self->world->allocator, buffers[i]);
 }

@@ -19,14 +19,14 @@ typedef enum strand_kind {
     BRAIDED_IN_PIECES,
 } strand_kind;
 
-#define MAX_STRAND_PLACE 0x7ffffffu
+#define MAX_STRAND_PLACE 0x3ffffffu
 
 // What its braid holds of an object.
 typedef struct strand {
-    uint32_t at : 27; // The place of a whole object, as in its slot. Otherwise its first page of pieces
+    uint32_t at : 26; // The place of a whole object, as in its slot. Otherwise its first page of pieces
     uint32_t kind : 2;
     uint32_t bvh : 1;
-    uint32_t noted : 1;    // It is among this commit's changes
+    uint32_t noted : 2;    // A bit for each BVH, if it is among its changes in this commit
     uint32_t restless : 1; // It has been edited since it last stood still for a while
 } strand;
 
@@ -82,10 +82,10 @@ static inline bool make_room(braids *self, aabb_list *list, size_t more) {
 }
 
 // braid.c. A commit begins once it cannot fail, notes each object that it changes while its braid follows edits, and
-// ends each braid in turn once the R-trees are done.
+// ends once the R-trees are done.
 void vl_braids_begin(braids *self, const size_t adds[BVH_COUNT]);
 void vl_braid_note(braids *self, uint32_t bvh, uint32_t index);
-void vl_braid_end(braids *self, uint32_t bvh);
+void vl_braids_end(braids *self);
 void vl_braids_publish(braids *self);
 void vl_braids_release_scratch(braids *self);
 size_t vl_braids_bytes(const braids *self);

@@ -272,7 +272,8 @@ typedef struct place_search {
 // best place is found by branch and bound (Bittner, Hapala and Havran, 2013). `paid` is the growth of the nodes above.
 static void search_places(place_search *self, const block *at, float area, float paid) {
     enum { MOST_VISITS = 48 };
-    const float lane_share = 1.0f / 64; // A free lane has its price, so that small boxes leave those of large nodes alone
+    const float lane_share =
+        1.0f / 64; // A free lane has its price, so that small boxes leave those of large nodes alone
     const uint32_t count = branch_at(self->world, at->branch)->count;
     float areas[WIDTH], joined[WIDTH], growths[WIDTH];
     self->visits++;
@@ -307,7 +308,8 @@ static void search_places(place_search *self, const block *at, float area, float
         nodes ^= 1u << next;
         if (!(paid + growths[next] < self->cost))
             return;
-        search_places(self, pool_block(&self->world->pool, at->node.children[next]), joined[next], paid + growths[next]);
+        search_places(self, pool_block(&self->world->pool, at->node.children[next]), joined[next],
+                      paid + growths[next]);
     }
 }
 
@@ -344,9 +346,10 @@ static bool insert(braids *self, uint32_t bvh, aabb child) {
         made->home = aabb_bounds(&child);
     }
     // A node is mended at once if a child has been stretched over much of it.
-    for (uint32_t churn = weight; ; churn = weight) {
+    for (uint32_t churn = weight;; churn = weight) {
         aabb before = node_aabb(at, lane), around = box_of(world, number);
-        if (before.child != NO_CHILD && aabb_area(&child) - aabb_area(&before) > max_f(4 * aabb_area(&before), aabb_area(&around) / 4))
+        if (before.child != NO_CHILD &&
+            aabb_area(&child) - aabb_area(&before) > max_f(4 * aabb_area(&before), aabb_area(&around) / 4))
             churn = UINT16_MAX;
         put(self, number, lane, &child);
         if (child.child & LEAF)
@@ -415,7 +418,8 @@ bool vl_braid_insert_arrivals(braids *self, uint32_t which) {
         return insert_all(self, bvh, arrivals, count);
     // They at least double the braid, so all of it is planned anew.
     aabb old = root == NO_INDEX ? empty_aabb() : box_of(world, root);
-    aabb planned = root == NO_INDEX ? plan_subtree(self, bvh, arrivals, count) : replan(self, bvh, &old, SIZE_MAX, arrivals, count);
+    aabb planned = root == NO_INDEX ? plan_subtree(self, bvh, arrivals, count)
+                                    : replan(self, bvh, &old, SIZE_MAX, arrivals, count);
     return attach(self, bvh, NO_INDEX, &planned);
 }
 

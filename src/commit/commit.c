@@ -40,8 +40,7 @@ static phase publish(commit *self) {
 }
 
 static phase end_braids(commit *self) {
-    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
-        vl_braid_end(&self->braids, bvh);
+    vl_braids_end(&self->braids);
     return publish(self);
 }
 
@@ -211,9 +210,9 @@ static bool reserve_memory(commit *self) {
     self->doubled = adds > (size_t)draft->object_counts[LEVEL_BVH] + draft->object_counts[OTHER_BVH] + 256;
 
     uint32_t hot_pages = (uint32_t)divide_up(stats->index_count, 1u << HOT_SHIFT);
-    uint32_t cold_pages = (uint32_t)divide_up(stats->index_count, 1u << COLD_SHIFT), bucket_pages;
+    uint32_t cold_pages = (uint32_t)divide_up(stats->index_count, COLD_PER_PAGE), bucket_pages;
     uint32_t word_pages = (uint32_t)divide_up(stats->index_count, 1u << WORD_SHIFT);
-    size_t entity_writes = vl_entities_writes(world, stats->entity_adds, &bucket_pages) + stats->retiring;
+    size_t entity_writes = vl_entities_writes(world, stats->entity_adds, &bucket_pages) + stats->entity_removals;
     size_t blocks = vl_table_blocks_needed(&draft->hot, pool, hot_pages, stats->edits + stats->entity_adds) +
                     vl_table_blocks_needed(&draft->cold, pool, cold_pages, stats->cold_edits + entity_writes) +
                     vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes) +

@@ -18,7 +18,7 @@ typedef struct edit_cursor {
 } edit_cursor;
 
 typedef struct edit_statistics {
-    size_t edits, bvh_edits, cold_edits, retiring, entity_adds;
+    size_t edits, bvh_edits, cold_edits, retiring, entity_adds, entity_removals;
     size_t adds[BVH_COUNT];
     uint32_t index_count;
 } edit_statistics;

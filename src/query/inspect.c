@@ -32,6 +32,19 @@ volley_status volley_view_get_info(const volley_view *view, volley_view_info *in
     return vl_write_sized(info, &ours, SIZED(volley_view_info));
 }
 
+volley_status volley_view_get_objects(const volley_view *view, volley_object *objects, size_t capacity, size_t *count) {
+    if (!view || !count || (capacity && !objects))
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    const snapshot *state = &view->state;
+    *count = (size_t)state->object_counts[LEVEL_BVH] + state->object_counts[OTHER_BVH];
+    for (uint32_t index = 0, written = 0; written < min_size(capacity, *count); index++) {
+        const hot_data *object = hot_at(state, index);
+        if (object->shape)
+            objects[written++] = (volley_object){index, object->generation};
+    }
+    return VOLLEY_OK;
+}
+
 volley_status volley_view_get_object(const volley_view *view, volley_object object, volley_object_desc *desc) {
     if (!view)
         return VOLLEY_ERROR_NULL_ARGUMENT;
@@ -50,7 +63,9 @@ volley_status volley_view_get_object(const volley_view *view, volley_object obje
                                found->entity,
                                rest->owner,
                                rest->key,
-                               rest->user};
+                               rest->user,
+                               rest->density,
+                               rest->opacity};
     return vl_write_sized(desc, &ours, SIZED(volley_object_desc));
 }
 

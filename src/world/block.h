@@ -14,7 +14,8 @@
 #define OBJECT_IN_WORLD_SPACE 0x40u // It was added with the identity transform, and has not been posed or scaled since
 // The bits of the flags from here up are the low bits of the commit that last added, edited or removed the object.
 #define EDITED_SHIFT 8
-#define OBJECT_IS_WHOLE_ENTITY 0x20u // No other object has had its entity since it was added
+#define OBJECT_IS_WHOLE_ENTITY 0x20u // No other object has had its entity since it got it
+#define OBJECT_TRANSLUCENT 0x10u     // It has a density or an opacity
 #define PUBLIC_OBJECT_FLAGS (VOLLEY_OBJECT_LEVEL | VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED)
 #define OBJECT_FLAGS ((1u << EDITED_SHIFT) - 1)
 
@@ -39,9 +40,11 @@ typedef struct cold_data {
     uint32_t owner, key;
     volley_vec3 velocity;
     uint32_t next_in_bucket; // Of the table of entities: an index plus one, or 0
+    float density, opacity;
 } cold_data;
 
-enum { HOT_SHIFT = 3, COLD_SHIFT = 4, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
+enum { HOT_SHIFT = 3, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
+enum { COLD_PER_PAGE = sizeof(node) / sizeof(cold_data) };
 
 // A leaf of a world's BVH is an object's index. In a braid it can instead have the PIECE bit, and then its other bits
 // are a page of pieces and a place in it.
@@ -59,7 +62,7 @@ typedef struct block {
     union {
         node node;
         hot_data hot[1 << HOT_SHIFT];
-        cold_data cold[1 << COLD_SHIFT];
+        cold_data cold[COLD_PER_PAGE];
         uint32_t words[1 << WORD_SHIFT];
         struct block *pages[1 << PAGE_SHIFT];
         // The pieces of one object. Views read only the first member, which never changes, so it is never copied.

@@ -65,18 +65,28 @@ static inline volley_status settle_rotation(volley_quat *rotation) {
     return VOLLEY_OK;
 }
 
+static volley_status check_opacity(float opacity) {
+    TRY(check_coordinate(opacity));
+    return opacity >= 0 && opacity <= 1 ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_RANGE;
+}
+
+static volley_status check_flags(uint32_t flags) {
+    return flags & ~PUBLIC_OBJECT_FLAGS ? VOLLEY_ERROR_BAD_OPTION : VOLLEY_OK;
+}
+
 volley_status vl_read_object_desc(volley_object_desc *ours, const void *theirs) {
     TRY(vl_read_sized(ours, SIZED(volley_object_desc), theirs));
     if (!ours->shape)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (ours->flags & ~PUBLIC_OBJECT_FLAGS)
-        return VOLLEY_ERROR_BAD_OPTION;
+    TRY(check_flags(ours->flags));
     if (is_zero(widen(ours->scale)))
         ours->scale = (volley_vec3){1, 1, 1};
     if (!ours->contents)
         ours->contents = ours->shape->contents;
     TRY(check_point(ours->position));
     TRY(check_point(ours->velocity));
+    TRY(check_size(ours->density));
+    TRY(check_opacity(ours->opacity));
     TRY(settle_rotation(&ours->rotation));
     return check_scale(ours->scale, shape_is_round(ours->shape));
 }
@@ -88,7 +98,8 @@ void vl_fill_object(const volley_object_desc *desc, uint32_t generation, hot_dat
     if (is_unrotated(desc->rotation) && is_zero(widen(desc->position)) && desc->scale.x == 1 && desc->scale.y == 1 &&
         desc->scale.z == 1)
         hot->flags |= OBJECT_IN_WORLD_SPACE;
-    *cold = (cold_data){desc->user, desc->owner, desc->key, desc->velocity, 0};
+    *cold = (cold_data){desc->user, desc->owner, desc->key, desc->velocity, 0, desc->density, desc->opacity};
+    hot->flags |= translucent_flag(cold);
 }
 
 typedef struct edit_arrays {
@@ -120,9 +131,18 @@ ALWAYS_INLINE volley_status read_edit(const volley_edits *edits, edit_kind kind,
         read_element(arrays->values, index, &made->shape, sizeof(volley_shape *));
         return made->shape ? VOLLEY_OK : VOLLEY_ERROR_NULL_ARGUMENT;
     case EDIT_CONTENTS:
+    case EDIT_FLAGS:
     case EDIT_OWNER:
+    case EDIT_ENTITY:
         read_element(arrays->values, index, &made->number, sizeof made->number);
+        return kind == EDIT_FLAGS ? check_flags(made->number) : VOLLEY_OK;
+    case EDIT_USER:
+        read_element(arrays->values, index, &made->user, sizeof made->user);
         return VOLLEY_OK;
+    case EDIT_DENSITY:
+    case EDIT_OPACITY:
+        read_element(arrays->values, index, &made->amount, sizeof made->amount);
+        return kind == EDIT_DENSITY ? check_size(made->amount) : check_opacity(made->amount);
     case EDIT_ENABLED:
         read_element(arrays->values, index, &made->enabled, sizeof made->enabled);
         return VOLLEY_OK;
@@ -161,7 +181,9 @@ ALWAYS_INLINE volley_status append(volley_edits *edits, edit_kind kind, size_t c
         [EDIT_POSITION] = sizeof(volley_vec3), [EDIT_ROTATION] = sizeof(volley_quat),
         [EDIT_SCALE] = sizeof(volley_vec3),    [EDIT_SHAPE] = sizeof(void *),
         [EDIT_CONTENTS] = sizeof(uint32_t),    [EDIT_VELOCITY] = sizeof(volley_vec3),
-        [EDIT_OWNER] = sizeof(uint32_t)};
+        [EDIT_FLAGS] = sizeof(uint32_t),       [EDIT_OWNER] = sizeof(uint32_t),
+        [EDIT_ENTITY] = sizeof(uint32_t),      [EDIT_USER] = sizeof(uint64_t),
+        [EDIT_DENSITY] = sizeof(float),        [EDIT_OPACITY] = sizeof(float)};
     TRY(check_stride(arrays.objects, sizeof(volley_object)));
     TRY(check_stride(arrays.values, value_bytes[kind]));
     TRY(check_stride(arrays.rotations, kind == EDIT_POSE ? sizeof(volley_quat) : 0));
@@ -242,6 +264,25 @@ volley_status volley_edits_set_velocities(volley_edits *edits, size_t count, vol
 }
 volley_status volley_edits_set_owners(volley_edits *edits, size_t count, volley_array objects, volley_array owners) {
     return append_values(edits, EDIT_OWNER, count, objects, owners);
+}
+volley_status volley_edits_set_entities(volley_edits *edits, size_t count, volley_array objects,
+                                        volley_array entities) {
+    return append_values(edits, EDIT_ENTITY, count, objects, entities);
+}
+volley_status volley_edits_set_user_data(volley_edits *edits, size_t count, volley_array objects,
+                                         volley_array user_data) {
+    return append_values(edits, EDIT_USER, count, objects, user_data);
+}
+volley_status volley_edits_set_flags(volley_edits *edits, size_t count, volley_array objects, volley_array flags) {
+    return append_values(edits, EDIT_FLAGS, count, objects, flags);
+}
+volley_status volley_edits_set_densities(volley_edits *edits, size_t count, volley_array objects,
+                                         volley_array densities) {
+    return append_values(edits, EDIT_DENSITY, count, objects, densities);
+}
+volley_status volley_edits_set_opacities(volley_edits *edits, size_t count, volley_array objects,
+                                         volley_array opacities) {
+    return append_values(edits, EDIT_OPACITY, count, objects, opacities);
 }
 
 volley_edits *volley_world_edits(volley_world *world) {

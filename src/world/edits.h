@@ -15,8 +15,14 @@ typedef enum edit_kind {
     EDIT_SHAPE,
     EDIT_CONTENTS,
     EDIT_ENABLED,
+    EDIT_FLAGS,
     EDIT_VELOCITY,
+    // No box or speed depends on the rest.
     EDIT_OWNER,
+    EDIT_ENTITY,
+    EDIT_USER,
+    EDIT_DENSITY,
+    EDIT_OPACITY,
     EDIT_KINDS
 } edit_kind;
 
@@ -30,7 +36,9 @@ typedef struct edit {
             volley_quat rotation;
         };
         volley_shape *shape;
+        uint64_t user;
         uint32_t number;
+        float amount; // A density or an opacity
         bool enabled;
     };
 } edit;
@@ -67,6 +75,10 @@ static inline edit_run *next_run(const volley_edits *edits, edit_run *run) {
 
 static inline bool is_uneven(volley_vec3 scale) {
     return fabsf(scale.x) != fabsf(scale.y) || fabsf(scale.x) != fabsf(scale.z);
+}
+
+static inline uint32_t translucent_flag(const cold_data *object) {
+    return object->density > 0 || object->opacity > 0 ? OBJECT_TRANSLUCENT : 0;
 }
 
 // Checks a description of an object, and copies it with its defaults filled in.

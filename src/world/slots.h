@@ -6,7 +6,8 @@
 #include "world/block.h"
 
 // A state is a generation above these bits.
-enum { SLOT_USED = 1, SLOT_ROUND = 2, SLOT_UNEVEN = 4, SLOT_BITS = 3, SEGMENT_SHIFT = 10, SHELF_SHIFT = 7 };
+enum { SLOT_USED = 1, SLOT_ROUND = 2, SLOT_UNEVEN = 4, SLOT_LEVEL = 8, SLOT_BITS = 4 };
+enum { SEGMENT_SHIFT = 10, SHELF_SHIFT = 7 };
 
 typedef struct slot {
     _Atomic uint32_t state; // Used from the time the handle is given out

@@ -13,7 +13,7 @@ typedef struct snapshot {
     aabb bounds[BVH_COUNT];
     float reach;                 // The largest coordinate of those
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
-    uint32_t object_counts[BVH_COUNT];
+    uint32_t object_counts[BVH_COUNT], translucent_counts[BVH_COUNT];
     table hot, cold, buckets;
     table generations;        // As in the hot data, but close together for long lists of handles
     uint32_t index_count;     // Hot and cold data exist below this
@@ -49,7 +49,7 @@ static inline const hot_data *hot_at(const snapshot *state, uint32_t index) {
 }
 
 static inline const cold_data *cold_at(const snapshot *state, uint32_t index) {
-    return &table_page(&state->cold, index >> COLD_SHIFT)->cold[index % (1u << COLD_SHIFT)];
+    return &table_page(&state->cold, index / COLD_PER_PAGE)->cold[index % COLD_PER_PAGE];
 }
 
 static inline uint32_t word_in(const table *words, uint32_t index) {

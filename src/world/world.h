@@ -78,8 +78,7 @@ static inline hot_data *writable_hot(volley_world *world, uint32_t index) {
 }
 
 static inline cold_data *writable_cold(volley_world *world, uint32_t index) {
-    return &table_writable_page(&world->draft.cold, &world->pool, index >> COLD_SHIFT)
-                ->cold[index % (1u << COLD_SHIFT)];
+    return &table_writable_page(&world->draft.cold, &world->pool, index / COLD_PER_PAGE)->cold[index % COLD_PER_PAGE];
 }
 
 static inline uint32_t *writable_word(volley_world *world, table *words, uint32_t index) {

@@ -131,7 +131,7 @@ static void edit(history *self, uint32_t place) {
     volley_object *object = &self->objects[place];
     volley_shape *shape = self->shapes[place < SHAPES - 2 ? place : SHAPES - 1 - place % 2];
     volley_vec3 position = random_vec3(random, -SIDE / 3.0f, SIDE / 3.0f), scale = {-1.5f, 0.7f, 1};
-    uint32_t choice = random_below(random, 8), contents = random_below(random, 4);
+    uint32_t choice = random_below(random, 9), contents = random_below(random, 4);
     if (!object->generation) {
         volley_object_desc desc =
             *OBJECT(.shape = shape, .contents = contents, .flags = place % 3 ? VOLLEY_OBJECT_LEVEL : 0);
@@ -151,6 +151,8 @@ static void edit(history *self, uint32_t place) {
         MUST(volley_edits_set_shapes(edits, 1, VOLLEY_REPEAT(object), VOLLEY_REPEAT(&self->shapes[place % SHAPES])));
     } else if (choice == 6) {
         MUST(volley_edits_set_contents(edits, 1, VOLLEY_REPEAT(object), VOLLEY_REPEAT(&contents)));
+    } else if (choice == 7) {
+        MUST(volley_edits_set_flags(edits, 1, VOLLEY_REPEAT(object), VOLLEY_REPEAT(&(uint32_t){contents % 2})));
     } else {
         MUST(volley_edits_set_enabled(edits, 1, VOLLEY_REPEAT(object), VOLLEY_REPEAT(&(bool){contents != 0})));
     }

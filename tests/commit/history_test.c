@@ -15,7 +15,7 @@ static void edit_at_random(model *self, int place) {
     const model_shape *shape =
         &self->shapes[random_below(&self->random, 8) ? random_below(&self->random, MESH)
                                                      : random_below(&self->random, MODEL_SHAPES)];
-    uint32_t choice = random_below(&self->random, 10);
+    uint32_t choice = random_below(&self->random, 12);
     if (!object->shape) {
         model_add(self, place, shape);
     } else if (choice < 2 && place >= LASTING) {
@@ -43,6 +43,12 @@ static void edit_at_random(model *self, int place) {
         bool enabled = random_below(&self->random, 4);
         desc->flags = (desc->flags & ~VOLLEY_OBJECT_DISABLED) | (enabled ? 0 : VOLLEY_OBJECT_DISABLED);
         MUST(volley_edits_set_enabled(edits, 1, handle, VOLLEY_REPEAT(&enabled)));
+    } else if (choice == 9) {
+        desc->flags ^= VOLLEY_OBJECT_LEVEL;
+        MUST(volley_edits_set_flags(edits, 1, handle, VOLLEY_REPEAT(&desc->flags)));
+    } else if (choice == 10) {
+        desc->entity = random_below(&self->random, 64);
+        MUST(volley_edits_set_entities(edits, 1, handle, VOLLEY_REPEAT(&desc->entity)));
     } else {
         desc->velocity = random_vec3(&self->random, -20, 20);
         MUST(volley_edits_set_velocities(edits, 1, handle, VOLLEY_REPEAT(&desc->velocity)));
