@@ -23,7 +23,8 @@ volley_library_options(volley)
 # One source of the kernels and one of the walks, compiled for each instruction set. Only these objects get the flags.
 function(volley_kernels isa)
   string(TOUPPER ${isa} ISA)
-  add_library(volley_${isa} OBJECT ${PROJECT_SOURCE_DIR}/src/simd/kernels.c ${PROJECT_SOURCE_DIR}/src/traverse/walks.c)
+  add_library(volley_${isa} OBJECT ${PROJECT_SOURCE_DIR}/src/simd/kernels.c ${PROJECT_SOURCE_DIR}/src/traverse/walks.c
+    ${PROJECT_SOURCE_DIR}/src/traverse/volume_walks.c)
   volley_library_options(volley_${isa})
   target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES VOLLEY_LANES_${ISA})
   target_compile_options(volley_${isa} PRIVATE ${ARGN})

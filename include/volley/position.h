@@ -15,6 +15,8 @@ typedef struct volley_position {
     volley_volume volume;
     volley_vec3 direction; ///< For contacts. Any length; zero looks all around
     float margin;          ///< For contacts: how far beyond the skin to look
+    volley_vec3 offset;    ///< Where the volume's centre is from `position`, along the volume's own axes
+    uint32_t reserved;
 } volley_position;
 
 typedef struct volley_contact {
@@ -65,8 +67,8 @@ typedef struct volley_escape {
     volley_object object;  ///< What it sank into deepest
 } volley_escape;
 
-/// The move that frees each position. Out of one primitive it is the shortest; out of several it is short, but may not
-/// be.
+/// The move that frees each position, also called depenetration. Out of one primitive it is the shortest; out of
+/// several it is short, but may not be. It never takes the volume's centre through a surface that it was in front of.
 static inline volley_query volley_escapes(const volley_position *positions, size_t count, volley_escape *escapes) {
     return volley_query_of(VOLLEY_QUERY_ESCAPES, count, positions, sizeof *positions, escapes, sizeof *escapes);
 }

@@ -88,6 +88,8 @@ typedef struct volley_brushes_desc {
     size_t plane_count;
     volley_array brushes; ///< volley_brush
     size_t brush_count;
+    /// uint32_t for each plane: the material that a hit on that side reports. Default: the brush's own
+    volley_array side_materials;
 } volley_brushes_desc;
 
 /// A set of brushes. Empty and open ones are dropped and counted; the others keep their indices.
@@ -102,6 +104,10 @@ typedef struct volley_heightfield_desc {
     float spacing_x, spacing_y;
     const float *heights;
     const uint8_t *materials; ///< One for each cell, or VOLLEY_HOLE. Default: 0
+    /// How far down from the surface the ground is solid, except under holes. A volume or a point test whose centre is
+    /// there is inside, and escapes upward. Rays meet only the surface. Default: 0
+    float thickness;
+    uint32_t reserved;
 } volley_heightfield_desc;
 
 /// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample.

@@ -21,6 +21,10 @@ typedef struct volley_sweep {
     volley_volume volume;
     float skin; ///< Contact comes when the gap falls to this. From within it, only a move inward is blocked
     uint32_t reserved;
+    /// Where the volume's centre is from its origin, along the volume's own axes. A box from `mins` to `maxs` has their
+    /// mean.
+    volley_vec3 offset;
+    uint32_t reserved_2;
 } volley_sweep;
 
 /// The contact is on the back of a triangle.
@@ -40,8 +44,8 @@ typedef struct volley_hit {
     uint32_t part;      ///< Always 0: kept for objects of several shapes
     uint32_t primitive; ///< The triangle or brush; 0 for a convex shape
     uint32_t contents;  ///< The primitive's, or the object's if it has none of its own
-    uint32_t material;
-    uint32_t flags; ///< VOLLEY_HIT_ bits
+    uint32_t material;  ///< Of the primitive or, if a brush has one for each side, of the side that was touched
+    uint32_t flags;     ///< VOLLEY_HIT_ bits
 } volley_hit;
 
 /// What a hit can tell on request.
@@ -54,6 +58,12 @@ typedef struct volley_hit_detail {
     volley_feature mover_feature; ///< What touched it
     uint32_t entity;
     uint64_t user;
+    /// The plane through the contact point that parts the two. It has the hit's normal.
+    volley_plane plane;
+    /// With VOLLEY_INSIDE: 1 if the whole move stays in one of the primitives that it starts in, and 0 if it gets out
+    /// of each. This is id Tech's `allsolid`.
+    uint32_t stays_inside;
+    uint32_t reserved;
 } volley_hit_detail;
 
 /// The first thing that blocks each ray.
@@ -103,9 +113,11 @@ typedef struct volley_motion {
     volley_filter filter;
     volley_volume volume;
     float skin;
-    volley_vec3 pivot; ///< A point on the axis, in the world
-    volley_vec3 axis;  ///< Any length but zero, unless the angle is zero too
-    float angle;       ///< Radians, counter-clockwise seen from the tip of the axis; at most a full turn either way
+    volley_vec3 pivot;  ///< A point on the axis, in the world
+    volley_vec3 axis;   ///< Any length but zero, unless the angle is zero too
+    float angle;        ///< Radians, counter-clockwise seen from the tip of the axis; at most a full turn either way
+    volley_vec3 offset; ///< As for a sweep. It turns with the volume
+    uint32_t reserved;
 } volley_motion;
 
 typedef struct volley_motion_result {

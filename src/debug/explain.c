@@ -3,6 +3,7 @@
 #include "core/sized.h"
 #include "query/lists.h"
 #include "query/run.h"
+#include "traverse/sweep.h"
 #include <volley/debug.h>
 
 static bool candidate_comes_before(const snapshot *state, const void *item, const void *other) {
@@ -87,7 +88,7 @@ static void explain(const snapshot *state, const volley_sweep *sweep, volley_acc
     trace replay;
     convex mover;
     begin_trace(&replay, state, &sweep->filter, &run.stats, sweep->start, sweep->end, false);
-    (void)vl_set_mover(&replay.search, &sweep->volume, sweep->skin, &mover);
+    (void)set_sweep_mover(&replay.search, sweep, &mover);
     collector found = {.list = {state, candidate_comes_before, (char *)candidates, candidate_size, capacity, 0}};
     vl_prepare_for_world(&replay.search, 0, &found.ray);
     for (uint32_t which = 0; capacity && which < BVH_COUNT; which++)

@@ -1,7 +1,12 @@
 // Separating axes. The differences of two cores' points form a polytope whose faces are square to a face of one core,
 // or to an edge of each. A move is a ray against that polytope, so cutting it down axis by axis gives the exact
 // contact, and the axis with the least overlap gives the depth.
+//
+// Two large hulls have too many pairs of edges to try. As a direction turns from one face of an edge to the other, the
+// other hull's farthest vertex changes only across the edges that give an axis with it. So a walk from vertex to vertex
+// finds them all, which is the overlay of the two Gauss maps.
 #include "narrowphase/convex.h"
+#include <string.h>
 
 typedef struct sweeper {
     const convex *mover, *target;
@@ -108,11 +113,95 @@ static bool try_edges(sweeper *self) {
     return true;
 }
 
+// ---- Two large hulls
+
+static vec among_vertices(const convex *body, vec direction) {
+    return product(into_axes(body, direction), body->size);
+}
+
+static uint16_t climb(const polytope *solid, uint16_t vertex, vec own) {
+    double height = dot(solid->vertices[vertex], own);
+    for (uint16_t from = UINT16_MAX; from != vertex;) {
+        from = vertex;
+        for (uint32_t i = solid->neighbours[from]; i < solid->neighbours[from + 1]; i++) {
+            double next = dot(solid->vertices[solid->neighbours[i]], own);
+            vertex = next > height ? solid->neighbours[i] : vertex;
+            height = max_d(next, height);
+        }
+    }
+    return vertex;
+}
+
+// Tries each face of one hull against the other's nearest vertex, which it notes. Each climb starts from the vertex of
+// a face beside it, where one is known.
+static bool walk_faces(sweeper *self, const convex *body, const convex *other, uint16_t *nearest) {
+    const polytope *solid = body->solid;
+    memset(nearest, 0xff, solid->face_count * sizeof *nearest);
+    for (uint32_t i = 0; i < 2 * solid->edge_count; i++) {
+        const edge *side = &solid->edges[i / 2];
+        uint16_t own = side->faces[i % 2], known = nearest[side->faces[1 - i % 2]];
+        if (nearest[own] != UINT16_MAX)
+            continue;
+        vec outward = normalized(polytope_normal(body, own)),
+            normal = body == self->target ? outward : negated(outward);
+        nearest[own] = climb(other->solid, known == UINT16_MAX ? 0 : known, among_vertices(other, negated(outward)));
+        double distance =
+            dot(outward, sub(vl_core_vertex(other, nearest[own]), vl_core_vertex(body, side->vertices[0])));
+        if (!limit_by(self, normal, distance + dot(normal, self->sweep->shift)))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_edge(sweeper *self, const edge *side, uint16_t vertex) {
+    const polytope *solid = self->target->solid;
+    vec first = negated(polytope_normal(self->mover, side->faces[0])),
+        last = negated(polytope_normal(self->mover, side->faces[1]));
+    vec own_first = among_vertices(self->target, first), own_last = among_vertices(self->target, last);
+    vec on_mover = add(vl_core_vertex(self->mover, side->vertices[0]), self->sweep->shift);
+    for (uint32_t step = 0; step < solid->vertex_count; step++) {
+        uint16_t next = vertex;
+        double soonest = INFINITY;
+        for (uint32_t i = solid->neighbours[vertex]; i < solid->neighbours[vertex + 1]; i++) {
+            vec along = sub(solid->vertices[solid->neighbours[i]], solid->vertices[vertex]);
+            double behind = max_d(-dot(along, own_first), 0), ahead = dot(along, own_last);
+            if (ahead > 0 && behind / (behind + ahead) < soonest) {
+                soonest = behind / (behind + ahead);
+                next = solid->neighbours[i];
+            }
+        }
+        if (next == vertex)
+            break;
+        vec normal = normalized(add_scaled(scaled(first, 1 - soonest), last, soonest));
+        if (!limit_by(self, normal, dot(normal, sub(on_mover, vl_core_vertex(self->target, vertex)))))
+            return false;
+        vertex = next;
+    }
+    return true;
+}
+
+static NEVER_INLINE bool walk_hulls(sweeper *self) {
+    uint16_t nearest[VOLLEY_MAX_HULL_PLANES];
+    if (!walk_faces(self, self->target, self->mover, nearest) || !walk_faces(self, self->mover, self->target, nearest))
+        return false;
+    const polytope *solid = self->mover->solid;
+    for (const edge *side = solid->edges; side < solid->edges + solid->edge_count; side++)
+        if (!walk_edge(self, side, nearest[side->faces[0]]))
+            return false;
+    return true;
+}
+
+static bool can_be_walked(const convex *body) {
+    return body->kind == CORE_POLYTOPE && body->solid->neighbours;
+}
+
 void vl_sweep_axes(const convex *mover, const convex *target, axis_sweep *sweep) {
     sweeper self = {mover, target, sweep, 0, 1};
     sweep->start = (gap){-INFINITY, {0, 0, 1}};
     sweep->time = 0;
-    sweep->blocks = try_faces(&self, target) && try_faces(&self, mover) && try_edges(&self);
+    sweep->blocks = can_be_walked(mover) && can_be_walked(target)
+                        ? walk_hulls(&self)
+                        : try_faces(&self, target) && try_faces(&self, mover) && try_edges(&self);
     if (sweep->time == 0)
         sweep->normal = sweep->start.normal;
 }

@@ -1,10 +1,7 @@
 #include "narrowphase/contact.h"
 
-// Directions within this angle of square count as square. It covers a rotation that was rounded to float.
-#define SQUARE 0x1p-20
-
 static double side_towards(double along, double half) {
-    return fabs(along) <= SQUARE ? 0 : copysign(half, along);
+    return fabs(along) <= SQUARE_ANGLE ? 0 : copysign(half, along);
 }
 
 // Most contacts of a box with a triangle are at the middle of the box's touching feature, or at the triangle's closest
@@ -39,13 +36,13 @@ static volley_feature feature_of(volley_feature_kind kind, uint32_t index) {
 static volley_feature box_feature(const convex *box, vec direction) {
     vec own = into_axes(box, direction);
     if (core_is_segment(box))
-        return box->size.z > 0 && fabs(own.z) <= SQUARE
+        return box->size.z > 0 && fabs(own.z) <= SQUARE_ANGLE
                    ? feature_of(VOLLEY_FEATURE_EDGE, 0)
                    : feature_of(VOLLEY_FEATURE_VERTEX, box->size.z > 0 && own.z > 0);
     uint32_t sides = 0, free_axes = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         sides |= (uint32_t)(component(own, axis) > 0) << axis;
-        free_axes |= (uint32_t)(fabs(component(own, axis)) <= SQUARE) << axis;
+        free_axes |= (uint32_t)(fabs(component(own, axis)) <= SQUARE_ANGLE) << axis;
     }
     if (!free_axes)
         return feature_of(VOLLEY_FEATURE_VERTEX, sides);
@@ -58,7 +55,7 @@ static volley_feature box_feature(const convex *box, vec direction) {
 }
 
 static bool is_along(vec normal, vec direction) {
-    return dot(normal, direction) > 0 && length(cross(normal, direction)) <= SQUARE * length(normal);
+    return dot(normal, direction) > 0 && length(cross(normal, direction)) <= SQUARE_ANGLE * length(normal);
 }
 
 volley_feature vl_feature_towards(const convex *body, vec direction) {
@@ -76,7 +73,7 @@ volley_feature vl_feature_towards(const convex *body, vec direction) {
     for (uint32_t i = 0; i < (solid ? solid->edge_count : 3); i++) {
         uint32_t from = solid ? solid->edges[i].vertices[0] : i, to = solid ? solid->edges[i].vertices[1] : (i + 1) % 3;
         vec along = sub(vl_core_vertex(body, to), vl_core_vertex(body, from));
-        if ((from == top || to == top) && fabs(dot(along, direction)) <= SQUARE * length(along))
+        if ((from == top || to == top) && fabs(dot(along, direction)) <= SQUARE_ANGLE * length(along))
             return feature_of(VOLLEY_FEATURE_EDGE, i);
     }
     return feature_of(VOLLEY_FEATURE_VERTEX, top);
@@ -85,7 +82,7 @@ volley_feature vl_feature_towards(const convex *body, vec direction) {
 vec vl_face_normal(const convex *body, vec point, vec normal) {
     if (body->kind == CORE_TRIANGLE) {
         vec front = normalized(triangle_front(body));
-        return dot(front, normal) < -SQUARE ? negated(front) : front;
+        return dot(front, normal) < -SQUARE_ANGLE ? negated(front) : front;
     }
     if (body->radius > 0)
         return normal;
@@ -106,6 +103,30 @@ vec vl_face_normal(const convex *body, vec point, vec normal) {
         }
     }
     return best;
+}
+
+uint32_t vl_side_material(const hot_data *object, const polytope *solid, vec point, vec normal) {
+    double near = 0x1p-21 * solid->reach;
+    if (!(object->flags & OBJECT_IN_WORLD_SPACE)) {
+        transform transform;
+        transform_of(object, &transform);
+        near += 0x1p-21 * magnitude(transform.position) / least_scale(&transform);
+        point = point_to_local(&transform, point);
+        normal = normal_to_local(&transform, normal);
+    }
+    uint32_t best = solid->axial_faces[axial_side(normal)];
+    if (best != NO_FACE && is_axial(normal))
+        return solid->side_materials[best];
+    double likeness = -INFINITY;
+    best = 0;
+    for (uint32_t i = 0; i < solid->face_count; i++) {
+        const face *side = &solid->faces[i];
+        double height = (dot(side->normal, point) - side->distance) * side->inverse_length,
+               own = height >= -near ? dot(side->normal, normal) * side->inverse_length : -INFINITY;
+        best = own > likeness ? i : best;
+        likeness = max_d(own, likeness);
+    }
+    return solid->side_materials[best];
 }
 
 void vl_barycentric(const convex *triangle, vec point, float weights[2]) {

@@ -6,6 +6,9 @@
 #include "narrowphase/transform.h"
 #include <volley/query.h>
 
+// Directions within this angle of square count as square. It covers a rotation that was rounded to float.
+#define SQUARE_ANGLE 0x1p-20
+
 typedef enum core_kind { CORE_BOX, CORE_TRIANGLE, CORE_POLYTOPE } core_kind;
 
 typedef struct convex {

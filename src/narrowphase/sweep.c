@@ -16,6 +16,7 @@ static test_result sweep_sharp(const convex *mover, vec move, const convex *targ
         vl_sweep_axes(mover, target, &sweep);
     }
     impact->time = sweep.time;
+    impact->sunk = -sweep.start.distance;
     impact->normal = sweep.normal;
     return sweep.blocks ? MEETS : MISSES;
 }
@@ -55,6 +56,7 @@ static test_result sweep_rounded(const convex *mover, vec move, double skin, con
     if (at.distance < tolerance->inside)
         return STARTS_INSIDE;
     impact->fragile |= at.distance < tolerance->floor;
+    impact->sunk = skin - at.distance;
     double blocking = blocking_gap(tolerance, skin, at.distance), time = 0;
     if (!advance_to(mover, move, target, max_d(skin, 2 * tolerance->floor), t_max, 16 * tolerance->noise, &time, &at) ||
         !gets_below(mover, move, target, tolerance, blocking, time, at))
@@ -64,20 +66,41 @@ static test_result sweep_rounded(const convex *mover, vec move, double skin, con
     return MEETS;
 }
 
+static test_result sweep_pair(const convex *mover, vec move, double skin, const convex *target,
+                              const tolerance *tolerance, double t_max, impact *impact) {
+    bool sharp = mover->radius + target->radius + skin == 0;
+    if (mover->kind == CORE_BOX && !tolerance->small) {
+        test_result result;
+        if (target->kind == CORE_TRIANGLE &&
+            (core_is_segment(mover)
+                 ? vl_sweep_capsule_triangle(mover, move, skin, target, tolerance, t_max, &result, impact)
+                 : vl_sweep_box_triangle(mover, move, skin, target, tolerance, t_max, &result, impact)))
+            return result;
+        if (vl_sweep_planes(mover, move, skin, target, tolerance, t_max, &result, impact))
+            return result;
+    }
+    return sharp ? sweep_sharp(mover, move, target, tolerance, impact)
+                 : sweep_rounded(mover, move, skin, target, tolerance, t_max, impact);
+}
+
+// An end that cannot be stepped back far enough is lifted if grazes may have sunk the mover, or if its move was meant
+// to be tangent. One that was put well within its skin stays there, so that nothing creeps while it rests.
+static bool needs_lift(const convex *mover, vec move, double skin, double graze, const impact *impact) {
+    double gap = end_gap(mover, mover->origin), speed = -dot(impact->normal, move), slight = 4 * max_d(graze, gap);
+    if (impact->time * speed >= gap)
+        return false;
+    return (impact->sunk > gap / 4 && (impact->sunk < slight || impact->sunk > skin)) ||
+           speed < min_d(slight, magnitude(move) / 16);
+}
+
 test_result vl_sweep(const convex *mover, vec move, double skin, const convex *target, double t_max, impact *impact) {
     tolerance tolerance = tolerance_of(mover, target);
-    bool sharp = mover->radius + target->radius + skin == 0;
-    impact->has_point = false;
+    impact->sunk = 0;
+    impact->has_point = impact->well_over_face = false;
     impact->fragile |= tolerance.small;
     // Just past the limit, so that a contact that rounds to it is still found.
     t_max = min_d(t_max * (1 + 0x1p-22) + 0x1p-149, 1);
-    if (target->kind == CORE_TRIANGLE && mover->kind == CORE_BOX && !tolerance.small) {
-        test_result result;
-        if (sharp ? vl_sweep_box_triangle(mover, move, target, &tolerance, t_max, &result, impact)
-                  : core_is_segment(mover) &&
-                        vl_sweep_capsule_triangle(mover, move, skin, target, &tolerance, t_max, &result, impact))
-            return result;
-    }
-    return sharp ? sweep_sharp(mover, move, target, &tolerance, impact)
-                 : sweep_rounded(mover, move, skin, target, &tolerance, t_max, impact);
+    test_result result = sweep_pair(mover, move, skin, target, &tolerance, t_max, impact);
+    impact->lifts = result == MEETS && needs_lift(mover, move, skin, tolerance.graze, impact);
+    return result;
 }

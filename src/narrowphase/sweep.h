@@ -3,6 +3,10 @@
 // The gap between a mover and one primitive is a convex function of time. The primitive blocks the move only if the gap
 // falls a tolerance below the skin, or below the starting gap if that is less; contact is then where it first reached
 // the skin. So a graze is set aside for each primitive on its own, and a shape slides over seams.
+//
+// Each graze may sink the mover a little deeper, until the gap is at its floor and every move that is not exactly
+// tangent is blocked. So a hit's end is lifted off the surface when the mover has sunk, which gives the next slide room
+// again.
 #ifndef VOLLEY_NARROWPHASE_SWEEP_H
 #define VOLLEY_NARROWPHASE_SWEEP_H
 
@@ -36,19 +40,34 @@ static inline double blocking_gap(const tolerance *tolerance, double skin, doubl
 typedef struct impact {
     double time;
     vec normal;
-    vec point; // On the target's surface, if `has_point`
+    vec point;   // On the target's surface, if `has_point`
+    double sunk; // How far into its skin the mover starts, if at all
     bool has_point;
-    bool fragile; // Set, never cleared: rounding an end position could take it inside this primitive
+    bool well_over_face; // The contact is on a flat side, at least a skin from its border
+    bool lifts;          // The end is to be lifted off the surface
+    bool fragile;        // Set, never cleared: rounding an end position could take it inside this primitive
 } impact;
+
+// How far a hit's end stays off the surface when the mover is at `position`: over twice what rounding can undo.
+static inline double end_gap(const convex *mover, vec position) {
+    return 0x1p-22 * (magnitude(position) + mover->reach);
+}
 
 // A contact after `t_max` may be reported as a miss.
 test_result vl_sweep(const convex *mover, vec move, double skin, const convex *target, double t_max, impact *impact);
 
 // Closed forms against a triangle, for the plain cases. They return false to leave a case to the general method.
-bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle, const tolerance *tolerance,
-                           double t_max, test_result *result, impact *impact);
+bool vl_sweep_box_triangle(const convex *mover, vec move, double skin, const convex *triangle,
+                           const tolerance *tolerance, double t_max, test_result *result, impact *impact);
 bool vl_sweep_capsule_triangle(const convex *mover, vec move, double skin, const convex *triangle,
                                const tolerance *tolerance, double t_max, test_result *result, impact *impact);
+
+// The same for a box, sphere or capsule against any primitive that has few enough planes.
+bool vl_sweep_planes(const convex *mover, vec move, double skin, const convex *target, const tolerance *tolerance,
+                     double t_max, test_result *result, impact *impact);
+
+// Whether the gap is less than `distance`, and if so what it is.
+bool vl_is_within(const convex *mover, const convex *target, double distance, gap *found);
 
 // Whether the rest of a move surely takes it `graze` past a contact at `radius` from the target's core. The target
 // holds the ball of that radius around its closest point, so it is enough to get into that ball.
@@ -64,6 +83,9 @@ typedef struct turn {
 } turn;
 
 void vl_turn_convex(const convex *body, const turn *turn, double angle, convex *turned_body);
+
+// How far the lowest point of a body along `up` gets below where it starts, over the whole turn.
+double vl_turn_sinks(const convex *body, const turn *turn, vec up);
 
 // As vl_sweep, with times as angles. The start must not be inside.
 bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double t_max,

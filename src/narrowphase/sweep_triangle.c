@@ -57,8 +57,8 @@ ALWAYS_INLINE void time_axes(const box_axes *axes, vec half_extents, vec move, d
     }
 }
 
-bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle, const tolerance *tolerance,
-                           double t_max, test_result *result, impact *impact) {
+bool vl_sweep_box_triangle(const convex *mover, vec move, double skin, const convex *triangle,
+                           const tolerance *tolerance, double t_max, test_result *result, impact *impact) {
     vec corners[3];
     UNROLLED
     for (int i = 0; i < 3; i++)
@@ -67,7 +67,10 @@ bool vl_sweep_box_triangle(const convex *mover, vec move, const convex *triangle
     // Sliding on the triangle's plane, or leaving it.
     double height = dot(normal, corners[0]), clearance = fabs(height) - dot(absolute(normal), mover->size);
     *result = MISSES;
-    if (min_d(clearance, clearance - copysign(1, height) * dot(normal, by)) >= -tolerance->graze * magnitude(normal))
+    double least = min_d(clearance, clearance - copysign(1, height) * dot(normal, by)), touch = mover->radius + skin;
+    if (touch > 0)
+        return least >= (touch - tolerance->graze) * length(normal);
+    if (least >= -tolerance->graze * magnitude(normal))
         return true;
     box_axes axes;
     box_times times;

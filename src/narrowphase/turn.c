@@ -36,6 +36,23 @@ static double safe_angle(const convex *body, vec pivot, vec axis, vec up, double
     return angle;
 }
 
+// A vertex's height changes by rise * sin(a) + sag * (1 - cos(a)), which is least at the end or where it turns back.
+double vl_turn_sinks(const convex *body, const turn *turn, vec up) {
+    const double half_turn = 3.141592653589793;
+    double lowest, highest, sine, cosine, deepest = 0;
+    vl_core_range(body, up, &lowest, &highest);
+    sine_cosine(turn->angle, &sine, &cosine);
+    for (uint32_t i = 0; i < vl_core_vertex_count(body); i++) {
+        vec vertex = vl_core_vertex(body, i), velocity = cross(turn->axis, sub(vertex, turn->pivot));
+        double rise = dot(velocity, up), sag = dot(cross(turn->axis, velocity), up);
+        bool falls_first = rise <= 0, rises_last = rise * cosine + sag * sine >= 0;
+        bool turns_back = turn->angle < half_turn ? falls_first && rises_last : falls_first || rises_last;
+        double change = turns_back ? sag - sqrt(rise * rise + sag * sag) : rise * sine + sag * (1 - cosine);
+        deepest = max_d(deepest, lowest - dot(vertex, up) - change);
+    }
+    return deepest;
+}
+
 bool vl_turn_meets(const convex *mover, const turn *turn, double skin, const convex *target, double t_max,
                    impact *impact) {
     tolerance tolerance = tolerance_of(mover, target);

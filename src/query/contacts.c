@@ -26,7 +26,7 @@ static bool find_contact(contact_search *self, const convex *target, gap *found,
     const convex *mover = self->search.mover;
     tolerance tolerance = tolerance_of(mover, target);
     bool directed = !is_zero(self->direction);
-    if (directed) {
+    if (directed && !self->search.buried) {
         double reach = self->margin + OVERSHOOT * tolerance.graze;
         test_result result = vl_sweep(mover, scaled(self->direction, reach), self->skin, target, 1, impact);
         if (result == MISSES || (result == MEETS && impact->time * reach > self->margin + tolerance.noise))
@@ -38,7 +38,7 @@ static bool find_contact(contact_search *self, const convex *target, gap *found,
         }
     }
     impact->has_point = false;
-    *found = vl_gap(mover, *shift, target);
+    *found = gap_to(&self->search, target);
     self->inside |= found->distance < tolerance.inside;
     found->distance -= self->skin;
     return directed || found->distance <= self->margin + tolerance.noise;
@@ -53,7 +53,7 @@ static void visit_for_contacts(search *search, const transform *transform, const
     if (!facing_convex(search, transform, ref, &target))
         return;
     if ((search_flags(search) & VOLLEY_SKIP_INSIDE) &&
-        vl_gap(search->mover, shift, &target).distance < tolerance_of(search->mover, &target).inside)
+        gap_to(search, &target).distance < tolerance_of(search->mover, &target).inside)
         return;
     if (!find_contact(self, &target, &found, &impact, &shift))
         return;
@@ -69,7 +69,7 @@ static void visit_for_contacts(search *search, const transform *transform, const
     contact.point = narrow(point);
     contact.face_normal = narrow(vl_face_normal(&target, point, found.normal));
     contact.contents = primitive_contents(ref);
-    contact.material = primitive_material(ref);
+    contact.material = material_at(ref, point, found.normal);
     contact.feature = vl_feature_towards(&target, found.normal);
     contact.mover_feature = vl_feature_towards(search->mover, negated(found.normal));
     vl_sorted_insert(&self->list, place, &contact, sizeof contact);

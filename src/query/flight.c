@@ -1,6 +1,7 @@
 // The first collision of an object in flight. When the others move too, each is met along the difference of the two
 // moves.
 #include "query/run.h"
+#include "traverse/sweep.h"
 
 typedef struct flight_search {
     trace trace;
@@ -50,12 +51,14 @@ static void write_moving_hit(flight_search *self, volley_hit *hit, volley_hit_de
     const trace_hit *best = &self->trace.best;
     vec other_move = move_of(self, best->ref.slot.object);
     search->move = sub(self->own_move, other_move);
-    self->trace.fragile = false;
+    self->trace.fragile = self->trace.best.impact.lifts = false;
     vl_write_hit(&self->trace, best, narrow(add(search->start, search->move)), hit, detail);
     double gap = 0x1p-22 * (magnitude(search->start) + magnitude(self->own_move)),
            speed = max_d(-dot(widen(hit->normal), search->move), 1e-300);
     hit->end = narrow(add_scaled(search->start, self->own_move, max_d(best->impact.time - gap / speed, 0)));
     hit->point = narrow(add_scaled(widen(hit->point), other_move, best->impact.time));
+    if (detail)
+        detail->plane.distance += (float)(dot(widen(hit->normal), other_move) * best->impact.time);
 }
 
 void vl_trace_flight(run *run, const void *request, void *result, void *items, size_t capacity) {
@@ -95,4 +98,6 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
         write_moving_hit(&self, result, detail);
     else
         vl_write_hit(&self.trace, &self.trace.best, end, result, detail);
+    if (detail && self.trace.best.outcome == VOLLEY_INSIDE)
+        detail->stays_inside = vl_stays_inside(search);
 }

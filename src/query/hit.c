@@ -1,5 +1,5 @@
 #include "query/hit.h"
-#include "narrowphase/contact.h"
+#include "query/sweeps.h"
 
 // A hit's end stays this share of the move's largest coordinate off the surface: twice what rounding it can undo.
 #define STEP_BACK 0x1p-22
@@ -23,6 +23,7 @@ static vec ray_feature_direction(const convex *target, vec point, vec normal) {
 }
 
 void vl_describe_contact(const convex *mover, const convex *target, vec point, vec normal, volley_hit_detail *detail) {
+    detail->plane = (volley_plane){narrow(normal), (float)dot(normal, point) + 0.0f};
     detail->face_normal = narrow(vl_face_normal(target, point, normal));
     detail->feature = vl_feature_towards(target, mover ? normal : ray_feature_direction(target, point, normal));
     detail->mover_feature =
@@ -46,43 +47,20 @@ ALWAYS_INLINE vec ray_normal(const trace_hit *found) {
     return scaled(front, (found->flags & VOLLEY_HIT_BACK ? -1 : 1) / length(front));
 }
 
-static NEVER_INLINE vec locate_contact(const search *search, const trace_hit *found, vec normal,
-                                       volley_hit_detail *detail) {
+static NEVER_INLINE void describe_ray_hit(const trace_hit *found, vec point, vec normal, volley_hit_detail *detail) {
     transform transform;
     convex target;
     transform_of(found->ref.object, &transform);
     primitive_convex(&transform, &found->ref, &target);
-    vec shift = scaled(search->move, found->impact.time);
-    vec point = !search->mover            ? add(search->start, shift)
-                : found->impact.has_point ? found->impact.point
-                                          : vl_contact_point(search->mover, shift, &target, normal);
-    if (detail) {
-        vl_describe_contact(search->mover, &target, point,
-                            found->flags & VOLLEY_HIT_EXIT && target.kind != CORE_TRIANGLE ? negated(normal) : normal,
-                            detail);
-    }
-    return point;
+    vl_describe_contact(NULL, &target, point,
+                        found->flags & VOLLEY_HIT_EXIT && target.kind != CORE_TRIANGLE ? negated(normal) : normal,
+                        detail);
 }
 
 static inline vec stepped_back(const search *search, double time, vec normal, volley_vec3 end) {
     double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
            speed = max_d(-dot(normal, search->move), 1e-300);
     return add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
-}
-
-ALWAYS_INLINE volley_hit hit_of(const trace_hit *found, vec stop, vec point, vec normal) {
-    const primitive_ref *ref = &found->ref;
-    return (volley_hit){found->outcome,
-                        found->fraction,
-                        narrow(stop),
-                        narrow(point),
-                        narrow(normal),
-                        primitive_object(ref),
-                        0,
-                        ref->primitive.id,
-                        primitive_contents(ref),
-                        primitive_material(ref),
-                        found->outcome == VOLLEY_HIT ? found->flags : 0u};
 }
 
 void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, volley_hit *hit,
@@ -99,18 +77,16 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
         detail->entity = ref->object->entity;
         detail->user = cold_at(search->state, ref->slot.object)->user;
     }
-    vec normal = {0, 0, 0}, point = {0, 0, 0}, stop = search->start;
-    if (found->outcome == VOLLEY_HIT) {
-        double time = found->impact.time;
-        normal = search->mover ? found->impact.normal : ray_normal(found);
-        point = detail || (search->mover && !found->impact.has_point) ? locate_contact(search, found, normal, detail)
-                : search->mover                                       ? found->impact.point
-                                                                      : add_scaled(search->start, search->move, time);
-        stop = stepped_back(search, time, normal, end);
-        if (self->fragile && search->mover && vl_starts_inside(search, widen(narrow(stop))))
-            stop = search->start;
+    if (found->outcome == VOLLEY_INSIDE) {
+        *hit = hit_of(found, search->start, (vec){0, 0, 0}, (vec){0, 0, 0});
+    } else if (search->mover) {
+        vl_write_sweep_hit(self, found, hit, detail);
+    } else {
+        vec normal = ray_normal(found), point = add_scaled(search->start, search->move, found->impact.time);
+        *hit = hit_of(found, stepped_back(search, found->impact.time, normal, end), point, normal);
+        if (detail)
+            describe_ray_hit(found, point, normal, detail);
     }
-    *hit = hit_of(found, stop, point, normal);
 }
 
 // A ray's normal ends in a square root and a division, and its end position in another. In loops of their own they

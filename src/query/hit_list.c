@@ -1,6 +1,7 @@
 // The nearest K hits of a ray or sweep.
 #include "query/lists.h"
 #include "query/run.h"
+#include "traverse/sweep.h"
 
 typedef struct hit_search {
     trace trace;
@@ -82,8 +83,8 @@ static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, 
     convex mover;
     begin_trace(&self.trace, run->state, &sweep->filter, &run->stats, sweep->start, sweep->end, false);
     self.trace.search.visit = visit_for_hits;
-    if (!move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) || sweep->reserved || !capacity ||
-        !vl_set_mover(&self.trace.search, &sweep->volume, sweep->skin, &mover)) {
+    if (!move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) || !capacity ||
+        !set_sweep_mover(&self.trace.search, sweep, &mover)) {
         *result = (volley_list){VOLLEY_INVALID, 0};
         return;
     }

@@ -1,6 +1,6 @@
 // A translation and then a turn.
 #include "narrowphase/contact.h"
-#include "query/run.h"
+#include "query/escape.h"
 
 #define FULL_TURN 6.2831854f
 
@@ -12,19 +12,25 @@ typedef struct turn_search {
     trace_hit best; // Its fraction is of the angle
 } turn_search;
 
+static bool turns_past(const turn_search *self, const convex *target) {
+    search at_start = self->search;
+    at_start.mover = self->mover;
+    return vl_is_screened(&at_start, target, &self->turn);
+}
+
 static void visit_for_turn(search *search, const transform *transform, const primitive_ref *ref) {
     turn_search *self = (turn_search *)search;
     convex target;
     primitive_convex(transform, ref, &target);
-    bool is_triangle = target.kind == CORE_TRIANGLE;
-    if (is_triangle && culls_back_faces(search, ref) &&
-        dot(triangle_front(&target), sub(self->mover->origin, target.origin)) < 0)
+    if (is_behind(search, ref, self->mover, &target))
         return;
     if (vl_gap(self->mover, (vec){0, 0, 0}, &target).distance < tolerance_of(self->mover, &target).inside)
         return;
     trace_hit found = {.ref = *ref, .outcome = VOLLEY_HIT};
     if (!vl_turn_meets(self->mover, &self->turn, self->skin, &target,
                        self->turn.angle * min_d(self->best.fraction * (1 + 0x1p-22) + 0x1p-149, 1), &found.impact))
+        return;
+    if (self->skin > 0 && turns_past(self, &target))
         return;
     found.fraction = (float)(found.impact.time / self->turn.angle);
     if (self->best.outcome == VOLLEY_CLEAR || found.fraction < self->best.fraction ||
@@ -72,7 +78,7 @@ static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hi
                         0,
                         best->ref.primitive.id,
                         primitive_contents(&best->ref),
-                        primitive_material(&best->ref),
+                        material_at(&best->ref, point, normal),
                         back ? VOLLEY_HIT_BACK : 0};
     if (detail) {
         vl_describe_contact(&there, &target, point, normal, detail);
@@ -86,7 +92,7 @@ static double write_turn_hit(const turn_search *self, volley_hit *hit, volley_hi
 
 static void trace_turn(const search *translation, const volley_motion *motion, convex *mover,
                        volley_motion_result *result, volley_hit_detail *detail) {
-    mover->origin = widen(motion->end);
+    mover->origin = add(widen(motion->end), translation->offset);
     vec axis = scaled(normalized(widen(motion->axis)), copysign(1, motion->angle));
     turn_search self = {search_like(translation, visit_for_turn, (vec){0, 0, 0}),
                         mover,
@@ -108,17 +114,14 @@ static void trace_turn(const search *translation, const volley_motion *motion, c
     ended.rotation = result->rotation = turned_rotation(motion->volume.rotation, axis, angle);
 
     // Rounding the pose to float can sink it a hair into something that it only grazed.
-    vec position = widen(narrow(there.origin));
-    search settling = *translation;
-    volley_object deepest;
-    settling.growth = 0;
-    if (!(motion->filter.flags & VOLLEY_SKIP_INSIDE) && vl_convex_of_volume(&ended, position, &there) &&
-        !is_bare_point(&there)) {
-        settling.mover = &there;
-        if (vl_starts_inside(&settling, position))
-            (void)vl_escape(&settling, &there, &position, &deepest);
-    }
-    result->hit.end = narrow(position);
+    way_out settled = {.position = widen(narrow(sub(there.origin, out_of_axes(&there, widen(motion->offset)))))};
+    search settling = search_like(translation, NULL, (vec){0, 0, 0});
+    settling.start = settled.position;
+    if (!(motion->filter.flags & VOLLEY_SKIP_INSIDE) && vl_set_mover(&settling, &ended, 0, &there) &&
+        offset_mover(&settling, motion->offset, &there) && settling.mover &&
+        vl_starts_inside(&settling, settling.start))
+        (void)vl_escape(&settling, &settled);
+    result->hit.end = narrow(settled.position);
 }
 
 void vl_trace_motion(run *run, const void *request, void *result, void *items, size_t capacity) {
@@ -132,13 +135,16 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
     if (!move_is_valid(run->state, motion->start, motion->end, &motion->filter) || !point_in_range(motion->pivot) ||
         !point_in_range(motion->axis) || !(fabsf(motion->angle) <= FULL_TURN) ||
         (motion->angle != 0 && is_zero(widen(motion->axis))) ||
-        !vl_set_mover(&translation.search, &motion->volume, motion->skin, &mover)) {
+        !vl_set_mover(&translation.search, &motion->volume, motion->skin, &mover) || motion->reserved ||
+        !offset_mover(&translation.search, motion->offset, &mover)) {
         write_invalid(motion->start, &written->hit, detail);
         return;
     }
     search_world(&translation.search);
     vl_write_hit(&translation, &translation.best, motion->end, &written->hit, detail);
     written->outcome = written->hit.outcome;
+    if (detail && written->outcome == VOLLEY_INSIDE)
+        detail->stays_inside = vl_stays_inside(&translation.search);
     written->turn_fraction = written->outcome == VOLLEY_CLEAR ? 1 : 0;
     written->rotation = motion->volume.rotation;
     if (written->outcome == VOLLEY_CLEAR && motion->angle != 0)

@@ -1,6 +1,7 @@
 #include "query/run.h"
 #include "core/float_mode.h"
 #include "core/sized.h"
+#include "query/sweeps.h"
 #include "simd/dispatch.h"
 #include "world/edits.h"
 
@@ -103,10 +104,14 @@ static void trace_requests(run *run, const volley_query *query, const uint32_t *
                        query->results,
                        query->items,
                        query->capacity};
-    if (count == 1 && !list.cache)
+    if (query->kind == VOLLEY_QUERY_CLOSEST_SWEEPS)
+        vl_trace_sweeps(&list);
+    else if (count == 1 && !list.cache)
         vl_trace_singly(&list, &(pending_trace){.request = request_index(&list, 0)});
     else
         walks_of(run->state)->trace_all(&list);
+    if (list.details && !any)
+        vl_note_stays_inside(&list);
 }
 
 // Traces copies of the requests in the library's layout, and copies the results back. A group is enough for the

@@ -29,7 +29,4 @@ request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_
 request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;
 request_handler vl_find_within_radius, vl_find_within_box, vl_find_nearest;
 
-// Frees a mover that is inside something. Returns VOLLEY_CLEAR if it was not, and VOLLEY_INSIDE if there is no way out.
-volley_outcome vl_escape(const search *model, const convex *mover, vec *position, volley_object *deepest);
-
 #endif

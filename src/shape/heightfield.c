@@ -14,6 +14,22 @@ uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin) {
     return cells | cells << WIDTH;
 }
 
+bool vl_is_buried(const heightfield *grid, vec point, uint32_t *patch, uint32_t *lane) {
+    double x = point.x / grid->spacing_x, y = point.y / grid->spacing_y;
+    if (!(x >= 0 && x <= grid->columns - 1 && y >= 0 && y <= grid->rows - 1))
+        return false;
+    grid_point cell = {(uint32_t)min_d(x, grid->columns - 2), (uint32_t)min_d(y, grid->rows - 2)};
+    x -= cell.i;
+    y -= cell.j;
+    uint32_t half = y > x;
+    double first = sample_at(grid, cell.i, cell.j).z, middle = sample_at(grid, cell.i + 1 - half, cell.j + half).z,
+           last = sample_at(grid, cell.i + 1, cell.j + 1).z;
+    double depth = first + (middle - first) * max_d(x, y) + (last - middle) * min_d(x, y) - point.z;
+    *patch = patch_at(grid, cell);
+    *lane = half * WIDTH + cell.j % PATCH_SIDE * PATCH_SIDE + cell.i % PATCH_SIDE;
+    return depth > 0 && depth <= grid->thickness && grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE;
+}
+
 void vl_unpack_tile(const heightfield *grid, uint32_t tile, node *patches) {
     grid_point origin = tile_origin(grid, tile);
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
@@ -34,6 +50,9 @@ static volley_status check_grid(const volley_heightfield_desc *desc) {
     if ((uint64_t)desc->columns * desc->rows > VOLLEY_MAX_PRIMITIVES || desc->columns > 1u << 22 ||
         desc->rows > 1u << 22)
         return VOLLEY_ERROR_TOO_LARGE;
+    if (desc->reserved)
+        return VOLLEY_ERROR_BAD_OPTION;
+    TRY(check_size(desc->thickness));
     TRY(check_size(desc->spacing_x));
     TRY(check_size(desc->spacing_y));
     if (desc->columns < 2 || desc->rows < 2 || desc->spacing_x == 0 || desc->spacing_y == 0)
@@ -47,8 +66,11 @@ static volley_status check_grid(const volley_heightfield_desc *desc) {
 
 // Square tiles where the grid is wide enough, and longer ones where it is a strip, which keeps their lanes full.
 static heightfield lay_out(const volley_heightfield_desc *desc) {
-    heightfield grid = {
-        .columns = desc->columns, .rows = desc->rows, .spacing_x = desc->spacing_x, .spacing_y = desc->spacing_y};
+    heightfield grid = {.columns = desc->columns,
+                        .rows = desc->rows,
+                        .spacing_x = desc->spacing_x,
+                        .spacing_y = desc->spacing_y,
+                        .thickness = desc->thickness};
     size_t across = (desc->columns - 2) / PATCH_SIDE + 1, down = (desc->rows - 2) / PATCH_SIDE + 1;
     size_t shorter = min_size(across, down),
            short_side = shorter <= 5 ? shorter : divide_up(shorter, (shorter + 3) / 4);
@@ -180,6 +202,8 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     grid.has_holes = holes > 0;
 
     aabb bounds = build_block(&builder, all, true);
+    if (desc.thickness > 0) // Only the shape's own bounds reach down, so rays pass below its nodes as before
+        bounds.min[2] = nextafterf(bounds.min[2] - desc.thickness, -INFINITY);
     vl_shape_set_bounds(made, &bounds);
     made->grid = memcpy(header, &grid, sizeof grid);
     made->bvh.root = bounds.child;

@@ -25,6 +25,7 @@ typedef struct heightfield {
     uint32_t patches_across, tiles_across;
     uint32_t tile_width, tile_height; // In patches
     float spacing_x, spacing_y;
+    float thickness; // Of the solid ground below the surface
     bool has_holes;
 } heightfield;
 
@@ -63,6 +64,9 @@ static inline volley_vec3 sample_at(const heightfield *grid, uint32_t i, uint32_
 
 // The lanes of a patch that have triangles: those whose cells are within the grid, and are not holes.
 uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin);
+
+// Whether a point is in the solid ground, and if so the patch and lane of the triangle above it.
+bool vl_is_buried(const heightfield *grid, vec point, uint32_t *patch, uint32_t *lane);
 
 // A tile as a node, one lane at a time. The SIMD kernels make the same one.
 void vl_unpack_tile(const heightfield *grid, uint32_t tile, node *patches);

@@ -161,6 +161,56 @@ static volley_status measure(const vec *vertices, const side *sides, polytope *m
     return VOLLEY_OK;
 }
 
+static void add_bevels(const side *sides, const vec *vertices, const edge *edges, half_space *slanted, polytope *made) {
+    bevelled *planes = &made->for_boxes;
+    memset(made->axial_faces, 0xff, sizeof made->axial_faces);
+    planes->low = planes->high = vertices[0];
+    for (uint32_t i = 0; i < made->vertex_count; i++) {
+        planes->low = lower(planes->low, vertices[i]);
+        planes->high = upper(planes->high, vertices[i]);
+    }
+    for (const side *on = sides; on < sides + made->face_count; on++) {
+        // A face's own distance has none of the vertices' rounding, so solids that share its plane tie exactly.
+        vec n = on->normal, *bound = n.x + n.y + n.z > 0 ? &planes->high : &planes->low;
+        if (is_axial(n)) {
+            *(n.x != 0 ? &bound->x : n.y != 0 ? &bound->y : &bound->z) = on->distance * copysign(1, n.x + n.y + n.z);
+            made->axial_faces[axial_side(n)] = (uint16_t)(on - sides);
+        } else {
+            slanted[planes->slanted_count++] = (half_space){n, on->distance};
+        }
+    }
+    for (const edge *each = edges; each < edges + made->edge_count; each++)
+        planes->slanted_count +=
+            bevel_edge(vertices[each->vertices[0]], vertices[each->vertices[1]], sides[each->faces[0]].normal,
+                       sides[each->faces[1]].normal, slanted + planes->slanted_count);
+}
+
+// Below this many edges, trying all of them is as quick as walking along them.
+enum { LEAST_WALKED_EDGES = 24 };
+
+// A walk needs a closed surface, which Euler's formula checks.
+static size_t neighbour_count(const polytope *solid) {
+    size_t count = solid->vertex_count + 1 + 2 * (size_t)solid->edge_count;
+    bool closed = solid->vertex_count + solid->face_count == solid->edge_count + 2;
+    return closed && solid->edge_count >= LEAST_WALKED_EDGES && count <= UINT16_MAX ? count : 0;
+}
+
+// False if a vertex has too few edges to be a true corner.
+static bool list_neighbours(const polytope *solid, uint16_t *list) {
+    memset(list, 0, (solid->vertex_count + 1) * sizeof *list);
+    for (uint32_t i = 0; i < 2 * solid->edge_count; i++)
+        list[solid->edges[i / 2].vertices[i % 2]]++;
+    bool all_corners = true;
+    for (uint32_t vertex = 0, end = solid->vertex_count + 1; vertex <= solid->vertex_count; vertex++) {
+        all_corners &= vertex == solid->vertex_count || list[vertex] >= 3;
+        end += list[vertex];
+        list[vertex] = (uint16_t)end;
+    }
+    for (uint32_t i = 0; i < 2 * solid->edge_count; i++)
+        list[--list[solid->edges[i / 2].vertices[i % 2]]] = solid->edges[i / 2].vertices[1 - i % 2];
+    return all_corners;
+}
+
 // A power of two changes no bit of the plane, and keeps its length within reach of float.
 static face rescaled_face(const face *plane, uint32_t source) {
     int exponent;
@@ -181,7 +231,15 @@ volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uin
         return VOLLEY_ERROR_OPEN_HULL;
     TRY(keep_true_faces(sides, &made.face_count));
     TRY(add_edges(builder, sides, &made));
-    TRY(measure((const vec *)builder->vertices.data + builder->vertex_count, sides, &made));
+    const vec *vertices = (const vec *)builder->vertices.data + builder->vertex_count;
+    TRY(measure(vertices, sides, &made));
+    if (!vl_buffer_reserve(builder->allocator, &builder->slanted,
+                           builder->slanted_count + made.face_count + 3 * (size_t)made.edge_count, sizeof(half_space)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    add_bevels(sides, vertices, (const edge *)builder->edges.data + builder->edge_count,
+               (half_space *)builder->slanted.data + builder->slanted_count, &made);
+    builder->slanted_count += made.for_boxes.slanted_count;
+    builder->neighbour_count += neighbour_count(&made);
     for (uint32_t i = 0; i < made.face_count; i++)
         ((face *)builder->faces.data)[builder->face_count++] = rescaled_face(&planes[sides[i].source], sides[i].source);
     builder->vertex_count += made.vertex_count;
@@ -192,10 +250,26 @@ volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uin
     return VOLLEY_OK;
 }
 
+bool vl_polytope_set_materials(polytope_builder *builder, volley_array materials, size_t first_plane) {
+    if (!vl_buffer_reserve(builder->allocator, &builder->side_materials, builder->face_count, sizeof(uint32_t)))
+        return false;
+    const polytope *last = (const polytope *)builder->polytopes.data + builder->polytope_count - 1;
+    for (size_t i = builder->face_count - last->face_count; i < builder->face_count; i++)
+        read_element(materials, first_plane + ((const face *)builder->faces.data)[i].source,
+                     (uint32_t *)builder->side_materials.data + i, sizeof(uint32_t));
+    builder->has_side_materials = true;
+    return true;
+}
+
+static size_t material_bytes(const polytope_builder *builder) {
+    return builder->has_side_materials ? builder->face_count * sizeof(uint32_t) : 0;
+}
+
 size_t vl_polytopes_bytes(const polytope_builder *builder) {
     return builder->block_count * sizeof(plane_block) + builder->polytope_count * sizeof(polytope) +
            builder->face_count * sizeof(face) + builder->vertex_count * sizeof(vec) +
-           builder->edge_count * sizeof(edge);
+           builder->slanted_count * sizeof(half_space) + builder->edge_count * sizeof(edge) + material_bytes(builder) +
+           builder->neighbour_count * sizeof(uint16_t);
 }
 
 static void *take(char **memory, const buffer *source, size_t bytes) {
@@ -212,12 +286,21 @@ polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
     polytope *polytopes = take(&memory, &builder->polytopes, builder->polytope_count * sizeof(polytope));
     const face *faces = take(&memory, &builder->faces, builder->face_count * sizeof(face));
     const vec *vertices = take(&memory, &builder->vertices, builder->vertex_count * sizeof(vec));
+    const half_space *slanted = take(&memory, &builder->slanted, builder->slanted_count * sizeof(half_space));
     const edge *edges = take(&memory, &builder->edges, builder->edge_count * sizeof(edge));
+    const uint32_t *materials = take(&memory, &builder->side_materials, material_bytes(builder));
+    uint16_t *neighbours = (uint16_t *)memory;
     for (polytope *solid = polytopes; solid < polytopes + builder->polytope_count; solid++) {
         solid->planes = blocks;
         solid->faces = faces;
         solid->vertices = vertices;
         solid->edges = edges;
+        solid->for_boxes.slanted = slanted;
+        if (neighbour_count(solid) && list_neighbours(solid, neighbours))
+            solid->neighbours = neighbours;
+        for (uint32_t i = 0; builder->has_side_materials && i < solid->face_count; i++)
+            if (materials[i] != solid->material)
+                solid->side_materials = materials;
         size_t block_count = divide_up(solid->face_count, WIDTH);
         for (size_t i = 0; i < block_count * WIDTH; i++) {
             const face *plane = &faces[i % solid->face_count];
@@ -230,12 +313,16 @@ polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
         faces += solid->face_count;
         vertices += solid->vertex_count;
         edges += solid->edge_count;
+        slanted += solid->for_boxes.slanted_count;
+        neighbours += neighbour_count(solid);
+        materials += builder->has_side_materials ? solid->face_count : 0;
     }
     return polytopes;
 }
 
 void vl_polytope_builder_release(polytope_builder *builder) {
-    buffer *buffers[] = {&builder->polytopes, &builder->faces, &builder->vertices, &builder->edges, &builder->scratch};
+    buffer *buffers[] = {&builder->polytopes, &builder->faces,          &builder->vertices, &builder->edges,
+                         &builder->slanted,   &builder->side_materials, &builder->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(builder->allocator, buffers[i]);
 }

@@ -4,6 +4,7 @@
 
 #include "bvh/node.h"
 #include "core/memory.h"
+#include "shape/bevel.h"
 
 // The plane is kept as it was given, so that solids which share one abut exactly.
 typedef struct face {
@@ -17,6 +18,8 @@ typedef struct edge {
     uint16_t vertices[2], faces[2];
 } edge;
 
+#define NO_FACE UINT16_MAX
+
 typedef struct polytope {
     const plane_block *planes;
     const face *faces;
@@ -27,18 +30,29 @@ typedef struct polytope {
     aabb bounds;
     float reach;    // The largest coordinate
     float inradius; // Of a ball that fits inside
+    bevelled for_boxes;
+    // The vertices that share an edge with vertex v are from neighbours[neighbours[v]] up to the next vertex's. Null
+    // for a small polytope, and for one whose vertices lie too close together to tell how they are joined.
+    const uint16_t *neighbours;
+    const uint32_t *side_materials; // For each face. Null if all have `material`
+    uint16_t axial_faces[6];        // By axial_side, or NO_FACE
 } polytope;
 
 // Collects polytopes, and then packs them into a shape's memory.
 typedef struct polytope_builder {
     const volley_allocator *allocator;
-    buffer polytopes, faces, vertices, edges, scratch;
-    size_t polytope_count, face_count, vertex_count, edge_count, block_count;
+    buffer polytopes, faces, vertices, edges, slanted, side_materials, scratch;
+    size_t polytope_count, face_count, vertex_count, edge_count, slanted_count, block_count, neighbour_count;
+    bool has_side_materials;
 } polytope_builder;
 
 // Adds the space behind the planes, of which only `normal` and `distance` are read. If that space is flat, empty or
 // open the status says so, and nothing is added.
 volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uint32_t count, polytope **added);
+
+// Gives the faces of the polytope that was added last the materials of their planes, which start at `first_plane`. Call
+// it for all of a builder's polytopes or for none. False if memory runs out.
+bool vl_polytope_set_materials(polytope_builder *builder, volley_array materials, size_t first_plane);
 
 size_t vl_polytopes_bytes(const polytope_builder *builder);
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory);

@@ -81,6 +81,8 @@ static volley_status add_brushes(polytope_builder *builder, const volley_brushes
         if (status == VOLLEY_ERROR_FLAT_HULL || status == VOLLEY_ERROR_OPEN_HULL)
             continue;
         TRY(status);
+        if (desc->side_materials.data && !vl_polytope_set_materials(builder, desc->side_materials, brush.first_plane))
+            return VOLLEY_ERROR_OUT_OF_MEMORY;
         added->primitive = (uint32_t)i;
         added->contents = added->bounds.contents = brush.contents;
         added->material = brush.material;
@@ -114,6 +116,7 @@ static volley_status make_brushes(const volley_allocator *allocator, const void 
     volley_brushes_desc desc;
     TRY(vl_read_sized(&desc, SIZED(volley_brushes_desc), given));
     TRY(check_stride(desc.brushes, sizeof(volley_brush)));
+    TRY(check_stride(desc.side_materials, sizeof(uint32_t)));
     if ((desc.plane_count && !desc.planes) || (desc.brush_count && !desc.brushes.data))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (desc.brush_count > VOLLEY_MAX_PRIMITIVES)

@@ -154,12 +154,6 @@ static NEVER_INLINE uint32_t walk_closest_rays(const trace_list *list, request_q
     return walk_queue(list, queue, abandoned, walks, traces, CLOSEST_RAYS);
 }
 
-static NEVER_INLINE uint32_t walk_sweeps(const trace_list *list, request_queue *queue, pending_trace *abandoned) {
-    walk walks[SWEEP_WALKS];
-    sweep_state sweeps[SWEEP_WALKS];
-    return walk_queue(list, queue, abandoned, walks, sweeps, SWEEPS);
-}
-
 // The single walk runs only after the interleaved one has returned, so that their stacks do not add up.
 static void trace_all(const trace_list *list) {
     request_queue queue;
@@ -168,12 +162,10 @@ static void trace_all(const trace_list *list) {
     do {
         uint32_t count = 0;
         fill_queue(&queue, list, LEAST_INTERLEAVED);
-        if (queue.count >= LEAST_INTERLEAVED)
-            count = (list->of_sweeps  ? walk_sweeps
-                     : list->outcomes ? walk_any_rays
-                                      : walk_closest_rays)(list, &queue, singles);
+        if (queue.count >= LEAST_INTERLEAVED && !list->of_sweeps)
+            count = (list->outcomes ? walk_any_rays : walk_closest_rays)(list, &queue, singles);
         else
-            for (; queue.count; count++) {
+            for (; queue.count && count < ABANDONED_ROOM; count++) {
                 uint32_t last = --queue.count;
                 singles[count] = (pending_trace){queue.rows[REQUEST_ROW][last], queue.rows[HASH_ROW][last],
                                                  queue.rows[PLACE_ROW][last], queue.rows[FLAGS_ROW][last]};

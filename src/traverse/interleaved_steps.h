@@ -181,7 +181,7 @@ ALWAYS_INLINE void point_to_walks(interleaved *self, const walk_id *ids, walk_po
     UNROLLED
     for (uint32_t lane = 0; lane < LANES; lane++) {
         walk *walk = at->walks[lane] = walk_at(self, ids[lane]);
-        at->rays[lane] = (const volley_ray *)list->requests + walk->pending.request;
+        at->rays[lane] = request_at(list, walk->pending.request);
         at->objects[lane] = walk->object;
     }
 }

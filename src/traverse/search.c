@@ -1,5 +1,5 @@
 // What a search does in double precision: preparing its traversal rays, and handing primitives to its visitor.
-#include "traverse/search.h"
+#include "traverse/outline.h"
 #include "traverse/single.h"
 
 // The share of a shape's and its object's coordinates that a move adds to its magnitude as it enters in double
@@ -21,58 +21,20 @@ void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray
     set_limits(ray, self);
 }
 
-static void store_vec(float to[3], vec v) {
-    to[0] = (float)v.x;
-    to[1] = (float)v.y;
-    to[2] = (float)v.z;
-}
-
-// Returns the half size of the box around the outline.
-static vec trace_outline(const search *self, const transform *transform, outline *outline, vec *centre) {
-    const convex *mover = self->mover;
-    vec half = mover->size;
-    if (mover->kind != CORE_BOX)
-        vl_core_box(mover, centre, &half);
-    outline->has_axis = half.z > 0;
-    double radius =
-        transform->scaled ? (mover->radius + self->growth) / least_scale(transform) : mover->radius + self->growth;
-    outline->radius = (float)radius;
-    if (!mover->rotated && !transform->rotated && !transform->scaled) {
-        memset(outline->half_axes, 0, sizeof outline->half_axes);
-        outline->half_axes[0][2] = (float)half.z;
-        outline->kind = core_is_segment(mover) ? OUTLINE_ROUND : OUTLINE_ALIGNED_BOX;
-        return add(half, all_axes(radius));
-    }
-    vec extent = all_axes(radius);
-    UNROLLED
-    for (uint32_t i = 0; i < 3; i++) {
-        vec half_axis = direction_to_local(transform, scaled(body_axis(mover, 2 - i), component(half, 2 - i)));
-        store_vec(outline->half_axes[i], half_axis);
-        extent = add(extent, absolute(half_axis));
-    }
-    outline->kind = core_is_segment(mover)                 ? OUTLINE_ROUND
-                    : mover->rotated || transform->rotated ? OUTLINE_BOX
-                                                           : OUTLINE_ALIGNED_BOX;
-    return extent;
-}
-
 void vl_prepare_for_shape(const search *self, const hot_data *object, const transform *transform, traversal_ray *ray,
                           outline *outline) {
-    vec start = self->start, move = direction_to_local(transform, self->move), extent = {0, 0, 0};
-    if (self->mover)
-        extent = trace_outline(self, transform, outline, &start);
-    double reach =
-        object->shape->reach * magnitude(transform->scale) + magnitude(transform->position) + magnitude(start);
+    double reach = object->shape->reach * magnitude(transform->scale) + magnitude(transform->position);
+    if (self->mover) {
+        prepare_volume(self, transform, reach, ray, outline);
+        return;
+    }
     // A ray can be definite about a solid, so it needs the same share of its world coordinates as in the kernels' own
     // transform.
-    double slack = self->mover ? OBJECT_SLACK * reach : OBJECT_SLACK * reach + WORLD_SHARE * magnitude(start);
-    prepare_slabs(ray, point_to_local(transform, start), move, extent,
+    double slack = OBJECT_SLACK * (reach + magnitude(self->start)) + WORLD_SHARE * magnitude(self->start);
+    prepare_slabs(ray, point_to_local(transform, self->start), direction_to_local(transform, self->move), all_axes(0),
                   transform->scaled ? slack / least_scale(transform) : slack);
     set_limits(ray, self);
-    if (self->mover)
-        store_vec(outline->extent, extent);
-    else
-        prepare_shear(ray);
+    prepare_shear(ray);
 }
 
 void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lanes,

@@ -20,13 +20,16 @@ struct search {
     visitor *visit;
     object_filter filter;
     vec start, move;
-    const convex *mover; // Null for a bare ray. Its origin is `start`
+    const convex *mover; // Null for a bare ray
     double growth;       // How far beyond the mover to look
     float t_max;         // The latest time that still matters. Visitors lower it
     // A ray that any hit before this time settles. The kernels' word is then enough, and the search ends with no visit.
     // Otherwise 0.
     float t_definite;
     primitive_slot blocker; // What ended it so. Its leaf is NO_CHILD until then
+    vec offset;             // From `start` to the mover's origin
+    bool buried;            // During a visit: the mover's centre is in the solid ground below this triangle
+    bool counts_cuts;       // A mover that cuts a one-sided triangle from the front is inside it
 };
 
 static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
@@ -41,6 +44,7 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     made.move = move;
     made.t_max = 1;
     made.t_definite = 0;
+    made.buried = false;
     return made;
 }
 
@@ -93,14 +97,34 @@ static inline const walks *walks_of(const snapshot *state) {
     return vl_walks[state->kernels->isa];
 }
 
+// The same for a search that has a mover.
+typedef struct volume_walks {
+    void (*search_world)(search *self);
+    void (*search_shape)(search *self, const hot_data *object, uint32_t index, uint32_t child);
+} volume_walks;
+
+extern const volume_walks vl_scalar_volume_walks, vl_sse2_volume_walks, vl_avx2_volume_walks, vl_avx512_volume_walks,
+    vl_neon_volume_walks;
+extern const volume_walks *const vl_volume_walks[];
+
+static inline const volume_walks *volume_walks_of(const snapshot *state) {
+    return vl_volume_walks[state->kernels->isa];
+}
+
 // A search can begin at three levels. Only the world goes by the filter's list of the only objects, and a shape applies
 // no filter but the mask.
 static inline void search_world(search *self) {
-    walks_of(self->state)->search_world(self);
+    if (self->mover)
+        volume_walks_of(self->state)->search_world(self);
+    else
+        walks_of(self->state)->search_world(self);
 }
 
 static inline void search_shape(search *self, const hot_data *object, uint32_t index) {
-    walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
+    if (self->mover)
+        volume_walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
+    else
+        walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
 }
 
 static inline void search_object(search *self, uint32_t index) {

@@ -61,7 +61,4 @@ void vl_bound_by_target(trace *self);
 bool vl_test_primitive(trace *self, const transform *transform, const primitive_ref *ref, trace_hit *found,
                        passage *passage);
 
-// Whether the search's mover would start inside something at `position`.
-bool vl_starts_inside(const search *model, vec position);
-
 #endif

@@ -1,11 +1,12 @@
 #include "traverse/trace_list.h"
+#include "traverse/sweep.h"
 
 bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, convex *mover) {
     const volley_ray *ray = request_at(list, request);
     const volley_sweep *sweep = (const volley_sweep *)ray;
     begin_trace(begun, list->state, &ray->filter, list->stats, ray->start, ray->end, list->outcomes != NULL);
     if (!move_is_valid(list->state, ray->start, ray->end, &ray->filter) ||
-        (list->of_sweeps && (sweep->reserved || !vl_set_mover(&begun->search, &sweep->volume, sweep->skin, mover))))
+        (list->of_sweeps && !set_sweep_mover(&begun->search, sweep, mover)))
         return false;
     if (ray->filter.target_entity)
         vl_bound_by_target(begun);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CAPACITY = 5, ROOM = 160, ADDED_BYTES = 24 };
+enum { CAPACITY = 5, ROOM = 256, ADDED_BYTES = 24 };
 
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++)

@@ -1,0 +1,17 @@
+// Depenetration, for the queries that have to free a mover.
+#ifndef VOLLEY_QUERY_ESCAPE_H
+#define VOLLEY_QUERY_ESCAPE_H
+
+#include "query/position.h"
+
+typedef struct way_out {
+    vec position; // Rounded to float. It is the start unless the mover is freed
+    primitive_ref deepest;
+    vec normal; // Of the shortest way out of that primitive
+} way_out;
+
+// Frees the search's mover from what it is within the search's growth of. Returns VOLLEY_CLEAR if there is nothing, and
+// then sets only the position, and VOLLEY_INSIDE if it finds no way out.
+volley_outcome vl_escape(const search *model, way_out *found);
+
+#endif
