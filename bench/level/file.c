@@ -49,7 +49,7 @@ void level_load(level *self, const char *path, level_options options) {
         uint32_t entity = object->entity > object->owner ? object->entity : object->owner;
         self->last_entity = entity > self->last_entity ? entity : self->last_entity;
     }
-    level_cut(self, view, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
+    level_cut(self, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
     volley_view_release(view);
     volley_scene_destroy(scene);
     if (!self->triangle_count)

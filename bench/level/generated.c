@@ -115,7 +115,7 @@ uint32_t level_generate(level *self, const char *name, bool small) {
     (void)level_add_object(self, plan.is_heightfield ? ground_heightfield(&plan) : ground_mesh(&plan));
     scatter_props(self, &plan);
     level_commit(self);
-    level_cut(self, self->view, CUT_TO_MATCH);
+    level_cut(self, CUT_TO_MATCH);
     self->has_terrain = true;
     return 1;
 }

@@ -17,11 +17,8 @@ void level_commit(level *self);
 // release to release, because a study's id is a hash of them.
 typedef enum cut_purpose { CUT_TO_MATCH, CUT_TO_REPLACE } cut_purpose;
 
-// Makes the triangles and solids from the objects, which have the same indices in the view.
-void level_cut(level *self, const volley_view *view, cut_purpose purpose);
-
-// Takes all of a heightfield's triangles as they are drawn, and puts them in the order that a study's mesh has them in.
-void level_order_terrain(volley_shape *heightfield, volley_vec3 *corners, size_t triangle_count);
+// Makes the triangles and solids from the objects.
+void level_cut(level *self, cut_purpose purpose);
 
 // Replaces the objects with one mesh of the triangles.
 void level_become_one_mesh(level *self);

@@ -1,5 +1,6 @@
 // Cuts whatever is solid in a level's objects into triangles, which is the form that the peers and the referee take.
 #include "level/parts.h"
+#include "level/study_order.h"
 #include "support/program.h"
 
 #include <float.h>
@@ -9,7 +10,6 @@
 typedef struct soup {
     level *into;
     size_t count, capacity; // Of corners
-    bool *has_triangles;    // By object
     bool drops_repeats;
 } soup;
 
@@ -21,12 +21,6 @@ static void add_corner(soup *self, volley_vec3 corner, uint32_t owner) {
     }
     self->into->owners[self->count / 3] = owner;
     self->into->corners[self->count++] = corner;
-}
-
-// A triangle's three edges are drawn in turn.
-static void take_line(const volley_line *line, void *user) {
-    if (((soup *)user)->has_triangles[line->object.index])
-        add_corner(user, line->from, line->object.index);
 }
 
 // Positive if b comes after a, counter-clockwise seen from the tip of `up`.
@@ -113,50 +107,69 @@ static void add_solid(soup *self, uint32_t owner, const volley_shape_info *shape
         record_solid(self->into, first, self->count / 3);
 }
 
-// The API does not say whether a mesh is one-sided, so rays are sent through some of its triangles from both sides.
-static void find_fronts(level *self, const bool *has_triangles) {
-    enum { PROBES = 32, TWO_SIDED = UINT8_MAX };
-    uint8_t *probes = allocate(self->object_count, sizeof *probes);
+// In double precision and rounded once, as the library does it.
+static volley_vec3 corner_in_world(const volley_object_desc *object, volley_vec3 corner) {
+    double x = object->rotation.x, y = object->rotation.y, z = object->rotation.z, w = object->rotation.w;
+    double s = 2 / (x * x + y * y + z * z + w * w);
+    const double rows[3][3] = {{1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)},
+                               {s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)},
+                               {s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)}};
+    const double own[3] = {(double)corner.x * object->scale.x, (double)corner.y * object->scale.y,
+                           (double)corner.z * object->scale.z};
+    double turned[3];
+    for (int i = 0; i < 3; i++)
+        turned[i] = rows[i][0] * own[0] + rows[i][1] * own[1] + rows[i][2] * own[2];
+    // Adding zero turns -0 into 0.
+    return (volley_vec3){(float)(turned[0] + object->position.x) + 0.0f, (float)(turned[1] + object->position.y) + 0.0f,
+                         (float)(turned[2] + object->position.z) + 0.0f};
+}
+
+static void add_mesh(soup *self, uint32_t owner, const volley_mesh_desc *mesh, cut_purpose purpose) {
+    const volley_object_desc *object = &self->into->objects[owner];
+    const volley_vec3 *corners = mesh->vertices.data;
+    const uint32_t *contents = mesh->contents.data;
+    uint32_t *triangles = allocate(mesh->triangle_count, sizeof *triangles), count = 0;
+    for (uint32_t i = 0; i < mesh->triangle_count; i++)
+        if (vec3_distance(corners[3 * (size_t)i], corners[3 * (size_t)i + 1]) > 0) // Or else it was dropped
+            triangles[count++] = i;
+    if (purpose == CUT_TO_REPLACE)
+        order_triangles_for_study(corners, triangles, count);
+    for (uint32_t i = 0; i < count; i++)
+        for (size_t corner = 0; corner < 3 && (!contents || (contents[triangles[i]] & VOLLEY_SOLID)); corner++)
+            add_corner(self, corner_in_world(object, corners[3 * (size_t)triangles[i] + corner]), owner);
+    free(triangles);
+    if (mesh->flags & VOLLEY_MESH_ONE_SIDED)
+        self->into->fronts[owner] = object->scale.x * object->scale.y * object->scale.z < 0 ? -1 : 1;
+}
+
+static void add_terrain(soup *self, uint32_t owner, const volley_heightfield_desc *grid) {
+    static const uint32_t steps[6][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 0}, {1, 1}, {0, 1}};
+    uint32_t across = grid->columns - 1, down = grid->rows - 1, *cells = order_cells_for_study(across, down);
+    for (const uint32_t *cell = cells; cell < cells + (size_t)across * down; cell++)
+        for (int corner = 0; corner < 6 && grid->materials[*cell] != VOLLEY_HOLE; corner++) {
+            uint32_t column = *cell % across + steps[corner][0], row = *cell / across + steps[corner][1];
+            volley_vec3 sample = {(float)column * grid->spacing_x, (float)row * grid->spacing_y,
+                                  grid->heights[(size_t)row * grid->columns + column]};
+            add_corner(self, corner_in_world(&self->into->objects[owner], sample), owner);
+        }
+    free(cells);
+}
+
+static void add_surface(soup *self, uint32_t owner, cut_purpose purpose) {
+    const volley_geometry *geometry;
+    require(volley_geometry_create(NULL, self->into->objects[owner].shape, &geometry), self->into->name);
+    if (geometry->mesh)
+        add_mesh(self, owner, geometry->mesh, purpose);
+    else
+        add_terrain(self, owner, geometry->heightfield);
+    volley_geometry_destroy(geometry);
+}
+
+// Solids come first, by index, and then the meshes and heightfields.
+void level_cut(level *self, cut_purpose purpose) {
+    soup all = {self, .drops_repeats = purpose == CUT_TO_MATCH};
+    bool *is_surface = allocate(self->object_count, sizeof *is_surface);
     self->fronts = allocate(self->object_count, sizeof *self->fronts);
-    int *votes = allocate(self->object_count, sizeof *votes);
-    for (size_t i = 0; i < self->triangle_count; i++) {
-        uint32_t owner = self->owners[i];
-        if (!has_triangles[owner] || probes[owner] >= PROBES)
-            continue;
-        const volley_vec3 *c = self->corners + 3 * i;
-        volley_vec3 normal = vec3_cross(vec3_minus(c[1], c[0]), vec3_minus(c[2], c[0]));
-        volley_vec3 middle = vec3_scaled(vec3_plus(vec3_plus(c[0], c[1], 1), c[2], 1), 1.0f / 3);
-        float size = sqrtf(vec3_dot(normal, normal)), reach = size > 0 ? 0.05f / sqrtf(size) : 0;
-        volley_vec3 before = vec3_plus(middle, normal, reach), behind = vec3_plus(middle, normal, -reach);
-        const volley_ray rays[2] = {{.start = before, .end = behind}, {.start = behind, .end = before}};
-        volley_hit hits[2];
-        volley_query query = volley_closest_rays(rays, 2, hits);
-        require(volley_run_on_object(&self->objects[owner], &query), self->name);
-        probes[owner] = (hits[0].flags | hits[1].flags) & VOLLEY_HIT_BACK ? TWO_SIDED : (uint8_t)(probes[owner] + 1);
-        votes[owner] += (hits[0].outcome == VOLLEY_HIT) - (hits[1].outcome == VOLLEY_HIT);
-    }
-    for (uint32_t i = 0; i < self->object_count; i++)
-        self->fronts[i] = (int8_t)(probes[i] == TWO_SIDED ? 0 : (votes[i] > 0) - (votes[i] < 0));
-    free(votes);
-    free(probes);
-}
-
-// An object's triangles are drawn together.
-static void order_terrains(level *self) {
-    for (size_t first = 0, end = 0; first < self->triangle_count; first = end) {
-        while (end < self->triangle_count && self->owners[end] == self->owners[first])
-            end++;
-        volley_shape *shape = self->objects[self->owners[first]].shape;
-        volley_shape_info info = {.size = sizeof info};
-        require(volley_shape_get_info(shape, &info), self->name);
-        if (info.kind == VOLLEY_SHAPE_HEIGHTFIELD)
-            level_order_terrain(shape, self->corners + 3 * first, end - first);
-    }
-}
-
-void level_cut(level *self, const volley_view *view, cut_purpose purpose) {
-    soup all = {self, .drops_repeats = purpose == CUT_TO_MATCH,
-                .has_triangles = allocate(self->object_count, sizeof(bool))};
     for (uint32_t index = 0; index < self->object_count; index++) {
         const volley_object_desc *object = &self->objects[index];
         volley_shape_info shape = {.size = sizeof shape};
@@ -169,16 +182,16 @@ void level_cut(level *self, const volley_view *view, cut_purpose purpose) {
             fail("%s has spheres or capsules, and a benchmark's level must be made of flat faces", self->name);
         self->has_terrain |= shape.kind == VOLLEY_SHAPE_HEIGHTFIELD;
         self->is_rounded |= shape.kind != VOLLEY_SHAPE_MESH || has_transform(object);
-        all.has_triangles[index] = shape.kind == VOLLEY_SHAPE_MESH || shape.kind == VOLLEY_SHAPE_HEIGHTFIELD;
-        for (uint32_t primitive = 0;
-             !all.has_triangles[index] && primitive < shape.primitive_count + shape.dropped_count; primitive++)
+        is_surface[index] = shape.kind == VOLLEY_SHAPE_MESH || shape.kind == VOLLEY_SHAPE_HEIGHTFIELD;
+        for (uint32_t primitive = 0; !is_surface[index] && primitive < shape.primitive_count + shape.dropped_count;
+             primitive++)
             add_solid(&all, index, &shape, primitive);
     }
-    volley_draw_desc drawing = {.size = sizeof drawing, .line = take_line, .user = &all, .mask = VOLLEY_SOLID};
-    require(volley_draw(view, &drawing), self->name);
+    uint32_t *order = purpose == CUT_TO_REPLACE ? order_objects_for_study(self->objects, self->object_count) : NULL;
+    for (uint32_t i = 0; i < self->object_count; i++)
+        if (is_surface[order ? order[i] : i])
+            add_surface(&all, order ? order[i] : i, purpose);
     self->triangle_count = all.count / 3;
-    if (purpose == CUT_TO_REPLACE && self->has_terrain)
-        order_terrains(self);
-    find_fronts(self, all.has_triangles);
-    free(all.has_triangles);
+    free(order);
+    free(is_surface);
 }

@@ -131,6 +131,29 @@ typedef struct volley_shape_info {
 /// Fills `info`, whose size the caller has set.
 VOLLEY_API volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info *info);
 
+/// A shape's geometry, as the arguments that would create it again. Only what belongs to its kind is set. The library
+/// allocates this struct, so it may gain fields at its end.
+///
+/// Primitives keep their indices, and planes theirs within a hull or brush. A dropped triangle has all its corners at
+/// the origin, a dropped brush has no planes, and a plane that made no face is all zeros. A plane may come back scaled
+/// by a power of two. A hull that was made from points comes back as planes rounded to float; all else is exact.
+typedef struct volley_geometry {
+    volley_shape_kind kind;
+    float radius;             ///< Of a sphere or capsule
+    volley_vec3 half_extents; ///< Of a box. Its z is also a capsule's half length
+    const volley_hull_desc *hull;
+    const volley_mesh_desc *mesh; ///< It has no indices, and each of its arrays is aligned and has no gaps
+    const volley_brushes_desc *brushes;
+    const volley_heightfield_desc *heightfield;
+} volley_geometry;
+
+/// Reads a shape's geometry back. The result is a copy, which outlives the shape. `allocator` may be null.
+VOLLEY_API volley_status volley_geometry_create(const volley_allocator *allocator, const volley_shape *shape,
+                                                const volley_geometry **geometry);
+
+/// Null is ignored.
+VOLLEY_API void volley_geometry_destroy(const volley_geometry *geometry);
+
 typedef enum volley_feature_kind {
     VOLLEY_FEATURE_NONE = 0,
     VOLLEY_FEATURE_VERTEX = 1,
