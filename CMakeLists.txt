@@ -24,6 +24,7 @@ include(GNUInstallDirs)
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
+include(cmake/Threads.cmake)
 
 if(VOLLEY_IO OR VOLLEY_TOOLS)
     add_subdirectory(src/io)

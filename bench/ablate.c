@@ -2,6 +2,7 @@
 #include "classic.h"
 #include "commands.h"
 #include "referee.h"
+#include "support/workers.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,7 +148,7 @@ static void check_frame(experiment *self, const stage *stage, uint32_t frame) {
 
 // Returns microseconds a frame.
 static double run_pass(experiment *self, const stage *stage, bool counting, classic_counts *counts) {
-    volley_workers_desc workers = {.size = sizeof workers, .thread_count = stage->threads};
+    volley_workers_desc workers = program_workers(stage->threads);
     volley_batch *batch;
     require(volley_batch_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc),
                                                      .workers = &workers,

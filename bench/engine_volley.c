@@ -3,6 +3,7 @@
 #include "level/models.h"
 #include "population.h"
 #include "support/program.h"
+#include "support/workers.h"
 #include <stdlib.h>
 
 enum { AS_SHIPPED, COLD, UNBINNED, BINNED, SCALAR };
@@ -39,7 +40,8 @@ static void *create(int mode, const workload *work, const settings *settings) {
     *self = (volley_state){work, mode, .sectors = settings->sectors,
                            .workers = {.size = sizeof self->workers,
                                        .thread_count = threads_for(work, settings),
-                                       .pinning = settings->pinning}};
+                                       .pinning = settings->pinning,
+                                       .executor = PROGRAM_EXECUTOR}};
     volley_world_desc world = {
         .size = sizeof world, .workers = &self->workers, .isa = mode == SCALAR ? VOLLEY_ISA_SCALAR : settings->isa};
     population_create(&self->population, work, &world);

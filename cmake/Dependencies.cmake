@@ -1,4 +1,9 @@
 # libvolley's optional dependencies. Each is used if it is found, and is required if its option is set by hand.
+# Emscripten has threads only on pages that are set up for them, so there they must be asked for, with -pthread in the flags.
+if(VOLLEY_THREADS OR (NOT DEFINED VOLLEY_THREADS AND NOT EMSCRIPTEN))
+    set(THREADS_PREFER_PTHREAD_FLAG ON)
+    find_package(Threads QUIET)
+endif()
 if(VOLLEY_OPENMP OR NOT DEFINED VOLLEY_OPENMP)
     find_package(OpenMP QUIET COMPONENTS C)
 endif()
@@ -31,6 +36,7 @@ function(volley_dependency name found purpose)
         message(STATUS "Volley is built without ${purpose} (${name})")
     endif()
 endfunction()
-volley_dependency(VOLLEY_OPENMP "${OpenMP_C_FOUND}" "the built-in worker pool, through OpenMP")
+volley_dependency(VOLLEY_THREADS "${Threads_FOUND}" "the worker pool, through the system's threads")
+volley_dependency(VOLLEY_OPENMP "${OpenMP_C_FOUND}" "the OpenMP executor")
 volley_dependency(VOLLEY_HWLOC "${VOLLEY_HWLOC_LIBRARY_FOUND}" "pinning, through hwloc")
 volley_dependency(VOLLEY_QHULL "${volley_found_qhull}" "hulls from bare points, through qhull")

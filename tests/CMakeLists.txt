@@ -18,6 +18,13 @@ if(UNIX AND NOT CMAKE_CROSSCOMPILING)
   volley_plain_test(stress Threads::Threads)
 endif()
 
+# OpenMP binds the first thread as the program loads, so only a new process shows what that does to the count of cores.
+if(VOLLEY_OPENMP AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+  volley_program(default_threads programs/default_threads.c)
+  add_test(NAME default_threads COMMAND sh -c
+    "[ $($0) = $(OMP_PROC_BIND=true $0) ] && [ $($0) = $(OMP_PLACES=cores $0) ] && $0" $<TARGET_FILE:default_threads>)
+endif()
+
 option(VOLLEY_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 if(VOLLEY_FUZZERS)
     foreach(name api scene bsp id_tech_4 mesh_check tables)
@@ -65,11 +72,14 @@ function(volley_suite name)
 endfunction()
 
 volley_suite(library_tests support/checks.c shape/*.c world/*.c narrowphase/*.c commit/*.c traverse/*.c query/*.c
-    batch/*.c area/*.c sight/*.c debug/*.c threads/jobs_test.c)
+    batch/*.c area/*.c sight/*.c debug/*.c threads/jobs_test.c threads/pool_test.c)
 if(NOT BUILD_SHARED_LIBS)
   target_sources(library_tests PRIVATE core/sized_test.c threads/topology_test.c) # They reach hidden symbols
 endif()
-target_compile_definitions(library_tests PRIVATE
+if(VOLLEY_OPENMP)
+  target_link_libraries(library_tests PRIVATE OpenMP::OpenMP_C)
+endif()
+target_compile_definitions(library_tests PRIVATE HAS_THREADS=$<BOOL:${VOLLEY_THREADS}>
   HAS_OPENMP=$<BOOL:${VOLLEY_OPENMP}> HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}> HAS_QHULL=$<BOOL:${VOLLEY_QHULL}>)
 
 add_subdirectory(abi)

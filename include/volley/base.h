@@ -109,7 +109,9 @@ typedef struct volley_plane {
 } volley_plane;
 
 /// Values that lie `stride` bytes apart in the caller's memory. A stride of 0 repeats one value; any other must hold a
-/// whole value.
+/// whole value. Where repeating can only be a stride that was left out, 0 gives VOLLEY_ERROR_BAD_STRIDE: for vertices
+/// and points, for a triangle or brush that would leave vertices or planes unused, and for one object that would get an
+/// array of values.
 typedef struct volley_array {
     const void *data;
     size_t stride;

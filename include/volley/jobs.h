@@ -1,4 +1,4 @@
-// Who does the work: the built-in pool, the host's parallel-for, or the host's workers calling in.
+// Who does the work: a pool of threads, OpenMP, the host's parallel-for, or the host's workers calling in.
 #ifndef VOLLEY_JOBS_H
 #define VOLLEY_JOBS_H
 
@@ -18,14 +18,63 @@ typedef enum volley_pinning {
     VOLLEY_PINNING_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_pinning;
 
-/// How blocking calls spread their work. Small jobs always run on the calling thread.
+/// The cores that this process may use, by its affinity, its OpenMP places and its CPU quota; 1 in a build with no
+/// threads. Any thread may call it. It reads the machine's topology, which takes some milliseconds.
+VOLLEY_API uint32_t volley_default_thread_count(void);
+
+/// Worker threads that any number of batches, sights and worlds share, also for calls that run at the same time. They
+/// sleep while there is no work. In a forked child, the first call that needs them starts them again.
+typedef struct volley_pool volley_pool;
+
+typedef struct volley_pool_desc {
+    size_t size;
+    const volley_allocator *allocator;
+    /// Threads that work on one call, the caller's included; at most 1024. Default: volley_default_thread_count()
+    uint32_t thread_count;
+    volley_pinning pinning; ///< As in volley_workers_desc
+} volley_pool_desc;
+
+/// Makes a pool and starts its threads, so that no frame has to. If the system refuses a thread, the pool works with
+/// those that it has. `desc` may be null. Any thread may call it.
+VOLLEY_API volley_status volley_pool_create(const volley_pool_desc *desc, volley_pool **pool);
+
+/// Drops the caller's reference. The threads end when the last batch, sight or world that uses them is destroyed. Null
+/// is ignored. Any thread may call it.
+VOLLEY_API void volley_pool_release(volley_pool *pool);
+
+/// The threads that the pool has, counting the caller's: fewer than were asked for if the system refused some, and 0
+/// for null. Any thread may call it.
+VOLLEY_API uint32_t volley_pool_thread_count(const volley_pool *pool);
+
+/// Callbacks that show Volley's work as zones in the host's profiler. They are called around each slice of a job and
+/// each serial step between its phases, on the thread that does it, and so from several threads at once. Zones neither
+/// nest nor move between threads. The callbacks must not call Volley.
+typedef struct volley_profiler {
+    size_t size;
+    /// `name` is a string constant, so it may be kept, and its address may be a key. Names may change between releases.
+    /// The result is given to `end`.
+    uint64_t (*begin)(const char *name, void *user);
+    void (*end)(uint64_t zone, void *user);
+    void *user;
+} volley_profiler;
+
+typedef enum volley_executor {
+    /// A pool of Volley's own threads. Inside a parallel region of OpenMP it uses that region's threads instead.
+    VOLLEY_EXECUTOR_POOL = 0,
+    /// OpenMP, for programs that use it anyway and have the machine to themselves. Needs a build with it.
+    VOLLEY_EXECUTOR_OPENMP = 1,
+    VOLLEY_EXECUTOR_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
+} volley_executor;
+
+/// How blocking calls spread their work. Small jobs always run on the calling thread. Set at most one of `enqueue`,
+/// `pool` and `executor`; the first two leave no say to `thread_count`, and exclude `pinning`.
 typedef struct volley_workers_desc {
     size_t size;
-    /// Threads of the built-in OpenMP pool, the caller's included; at most 1024. With 1, no thread is ever made.
+    /// Threads that work on a call, the caller's included; at most 1024. With 1, no thread is ever made.
     /// Default: volley_default_thread_count(), asked when first needed.
     uint32_t thread_count;
-    /// Binds the built-in pool's threads while a job runs. Each then starts on the same part of the requests in every
-    /// run, so result pages that nothing has touched yet go to the socket that writes them. Needs hwloc.
+    /// Binds the threads while a job runs. Each then starts on the same part of the requests in every run, so result
+    /// pages that nothing has touched yet go to the socket that writes them. Needs hwloc.
     volley_pinning pinning;
     /// The host's parallel-for, which replaces the built-in pool. It has `task` called for ranges that cover 0 up to
     /// `count` once, on any threads. It may return null if that is done already, and otherwise a token for `finish`.
@@ -33,11 +82,13 @@ typedef struct volley_workers_desc {
     /// Returns when the token's parallel-for is done. Needed only if `enqueue` ever returns a token.
     void (*finish)(void *token, void *user);
     void *user;
+    /// A shared pool, to which a reference is kept. Default: a private one, started by the first job that needs it.
+    volley_pool *pool;
+    /// Optional, and copied. It also sees jobs that the host's workers run through volley_job_work.
+    const volley_profiler *profiler;
+    volley_executor executor;
+    uint32_t reserved;
 } volley_workers_desc;
-
-/// The cores that this process may use, by its affinity and CPU quota. 1 in a build without OpenMP. It reads the
-/// machine's topology, which takes some milliseconds.
-VOLLEY_API uint32_t volley_default_thread_count(void);
 
 /// Work in progress, started by a `begin` function. It belongs to the batch, sight or world that it was begun on, and
 /// its address is valid for as long as that is. Destroy the owner only after every call of volley_job_work has

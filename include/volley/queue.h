@@ -12,7 +12,7 @@ VOLLEY_BEGIN_DECLARATIONS
 
 typedef struct volley_queue volley_queue;
 
-/// Never 0. The requests of one push have consecutive tickets.
+/// Never 0. The requests of one push have consecutive tickets. Their values differ from run to run.
 typedef uint64_t volley_ticket;
 
 typedef struct volley_queue_desc {
@@ -53,7 +53,8 @@ VOLLEY_API volley_status volley_queue_begin(volley_queue *queue, volley_batch *b
                                             const volley_job_desc *desc, volley_job **job);
 
 /// Reads a result, from any thread. An any-hit request sets only the outcome, and before a run that is
-/// VOLLEY_NOT_REACHED. A ticket that an earlier frame answered gives VOLLEY_ERROR_STALE_HANDLE.
+/// VOLLEY_NOT_REACHED. A ticket that an earlier frame answered, or another queue issued, gives
+/// VOLLEY_ERROR_STALE_HANDLE.
 VOLLEY_API volley_status volley_queue_get(const volley_queue *queue, volley_ticket ticket, volley_hit *hit,
                                           size_t hit_size);
 

@@ -95,7 +95,7 @@ bool vl_areas_hide(const volley_areas *self, const area_set *a, const area_set *
 
 volley_status volley_areas_locate(const volley_areas *areas, size_t count, volley_array points, volley_area *located) {
     TRY(check_readable(areas));
-    TRY(check_stride(points, sizeof(volley_vec3)));
+    TRY(check_varying(points, sizeof(volley_vec3), count > 1));
     if (count && (!points.data || !located))
         return VOLLEY_ERROR_NULL_ARGUMENT;
     float_mode callers = vl_enter_float_mode();

@@ -174,11 +174,12 @@ static phase plan(void *owner, volley_status *status) {
         if (self->uses_sectors)
             vl_lay_sectors(&self->space.view->state, sector_bits(self), &self->sectors);
         if (self->window_count)
-            return (phase){sort_window, (uint32_t)self->window_count, self->request_count >= WINDOW};
+            return (phase){sort_window, (uint32_t)self->window_count, self->request_count >= WINDOW, "Volley sort"};
         self->phases_done++;
     }
     if (self->phases_done == 2 && self->slice_count)
-        return (phase){answer_slice, (uint32_t)self->slice_count, self->slice_count >= SLICES_WORTH_SHARING};
+        return (phase){answer_slice, (uint32_t)self->slice_count, self->slice_count >= SLICES_WORTH_SHARING,
+                       "Volley queries"};
     finish(self);
     return (phase){0};
 }
@@ -262,7 +263,7 @@ volley_status volley_batch_begin(volley_batch *batch, const volley_view *view, c
 volley_status volley_batch_run(volley_batch *batch, const volley_view *view, const volley_query *queries,
                                size_t count) {
     volley_job *job;
-    TRY(volley_batch_begin(batch, view, queries, count, NULL, &job));
+    TRY(volley_batch_begin(batch, view, queries, count, &vl_blocking_call, &job));
     return vl_workers_run(&batch->space.workers, job);
 }
 

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/vector.h"
+#include "threads/job.h"
 #include <stdatomic.h>
 #include <volley/queue.h>
 
@@ -10,6 +11,15 @@ enum { KINDS = 4, DEFAULT_RAYS = 16384, DEFAULT_SWEEPS = 4096 };
 
 // A ticket is the frame that issued it, then the kind, then the place.
 enum { PLACE_BITS = 26, FRAME_SHIFT = PLACE_BITS + 2 };
+
+// Each queue counts its frames from a number of its own, so that one refuses another's tickets but for a chance of one
+// in 2^35. The top bit is left free, since carried tickets must ascend. The clock tells a queue from an earlier one at
+// the same address.
+static uint64_t first_frame(const volley_queue *queue) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15u;
+    uint64_t mixed = (uint64_t)(uintptr_t)queue * golden_ratio + vl_clock();
+    return 1 + ((mixed ^ mixed >> 32) * golden_ratio >> (FRAME_SHIFT + 1));
+}
 
 typedef struct lane {
     _Alignas(CACHE_LINE) _Atomic uint32_t count;
@@ -44,7 +54,7 @@ volley_status volley_queue_create(const volley_queue_desc *desc, volley_queue **
     if (!self)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     self->allocator = allocator;
-    self->frame = 1;
+    self->frame = first_frame(self);
     for (uint32_t kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_ANY_SWEEPS; kind++) {
         lane *lane = &self->lanes[kind - 1];
         bool rays = kind <= VOLLEY_QUERY_ANY_RAYS;

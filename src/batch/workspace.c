@@ -20,6 +20,7 @@ volley_status vl_workspace_create(const volley_batch_desc *desc, size_t size, vo
     self->allocator = allocator;
     self->desc = ours;
     volley_status status = vl_workers_init(&self->workers, ours.workers, &allocator);
+    vl_workers_watch(&self->workers, &self->job, "Volley batch");
     if (status)
         vl_workspace_destroy(self, size);
     else
@@ -35,7 +36,8 @@ void vl_workspace_destroy(workspace *self, size_t size) {
 }
 
 void vl_workspace_start(workspace *self, const volley_view *view, job_planner *plan) {
-    volley_view_retain(view);
+    if (!self->job.blocking)
+        volley_view_retain(view);
     self->view = view;
     for (size_t i = 0; i < STATISTICS_FIELDS; i++)
         atomic_store_explicit(&self->totals[i], 0, memory_order_relaxed);
@@ -46,9 +48,15 @@ void vl_workspace_count(workspace *self, const statistics *slice) {
     uint64_t counts[STATISTICS_FIELDS];
     memcpy(counts, slice, sizeof counts);
     size_t first = self->desc.flags & VOLLEY_BATCH_COUNT ? 0 : offsetof(statistics, sector_tries) / sizeof(uint64_t);
-    for (size_t i = first; i < STATISTICS_FIELDS; i++)
-        if (counts[i])
-            atomic_fetch_add_explicit(&self->totals[i], counts[i], memory_order_relaxed);
+    for (size_t i = first; i < STATISTICS_FIELDS; i++) {
+        _Atomic uint64_t *total = &self->totals[i];
+        // An atomic addition takes about as long as a ray that the occluder cache answers.
+        if (self->job.alone)
+            atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + counts[i],
+                                  memory_order_relaxed);
+        else if (counts[i])
+            atomic_fetch_add_explicit(total, counts[i], memory_order_relaxed);
+    }
 }
 
 statistics vl_workspace_finish(workspace *self, size_t requests) {
@@ -68,7 +76,8 @@ statistics vl_workspace_finish(workspace *self, size_t requests) {
                                        total.occluder_tries,
                                        total.occluder_hits};
     vl_weigh_clearances(&self->cache, total.clearance_tries, total.clearance_hits);
-    volley_view_release(self->view);
+    if (!self->job.blocking)
+        volley_view_release(self->view);
     self->view = NULL;
     return total;
 }

@@ -328,7 +328,7 @@ volley_status volley_world_begin_commit(volley_world *world, volley_edits *const
 
 volley_status volley_world_commit_lists(volley_world *world, volley_edits *const *lists, size_t count) {
     volley_job *job;
-    TRY(volley_world_begin_commit(world, lists, count, NULL, &job));
+    TRY(volley_world_begin_commit(world, lists, count, &vl_blocking_call, &job));
     return vl_workers_run(&world->workers, job);
 }
 

@@ -54,6 +54,11 @@ static inline volley_status check_stride(volley_array array, size_t element_size
     return array.data && array.stride && array.stride < element_size ? VOLLEY_ERROR_BAD_STRIDE : VOLLEY_OK;
 }
 
+// The same for an array that cannot be meant to repeat one value if `must_vary`. A zeroed struct has a stride of 0.
+static inline volley_status check_varying(volley_array array, size_t element_size, bool must_vary) {
+    return array.data && !array.stride && must_vary ? VOLLEY_ERROR_BAD_STRIDE : check_stride(array, element_size);
+}
+
 // Copies element `index` to `value`. The caller's data need not be aligned.
 static inline void read_element(volley_array array, size_t index, void *value, size_t size) {
     memcpy(value, (const char *)array.data + index * array.stride, size);

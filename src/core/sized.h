@@ -36,7 +36,9 @@
     ROW(volley_neighbour, primitive, 32)                                                                               \
     ROW(volley_object_desc, user, 96)                                                                                  \
     ROW(volley_observer, teams, 52)                                                                                    \
+    ROW(volley_pool_desc, pinning, 24)                                                                                 \
     ROW(volley_position, margin, 104)                                                                                  \
+    ROW(volley_profiler, user, 32)                                                                                     \
     ROW(volley_query, capacity, 80)                                                                                    \
     ROW(volley_queue_desc, sweep_capacity, 24)                                                                         \
     ROW(volley_ray, filter, 64)                                                                                        \

@@ -35,7 +35,8 @@ const char *volley_status_message(volley_status status) {
         [VOLLEY_ERROR_FILE] = "a file cannot be read",
         [VOLLEY_ERROR_FORMAT] = "a file is damaged or of an unknown format",
         [VOLLEY_ERROR_BAD_PORTAL] = "a portal is not a flat convex polygon with an area",
-        [VOLLEY_ERROR_BAD_STRIDE] = "an array's stride is less than the size of its elements",
+        [VOLLEY_ERROR_BAD_STRIDE] =
+            "an array's stride is less than the size of its elements, or is 0 where they must differ",
         [VOLLEY_ERROR_UNCOMMITTED] = "the areas have edits that are not committed",
         [VOLLEY_ERROR_UNKNOWN_FIELD] = "a struct sets a field that is newer than this version of the library",
     };

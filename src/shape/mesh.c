@@ -108,8 +108,8 @@ static volley_status make_mesh(const volley_allocator *allocator, const void *gi
     TRY(vl_read_sized(&desc, SIZED(volley_mesh_desc), given));
     if (desc.vertex_count && !desc.vertices.data)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(check_stride(desc.vertices, sizeof(volley_vec3)));
-    TRY(check_stride(desc.triangles, 3 * sizeof(uint32_t)));
+    TRY(check_varying(desc.vertices, sizeof(volley_vec3), desc.vertex_count > 1));
+    TRY(check_varying(desc.triangles, 3 * sizeof(uint32_t), desc.triangle_count > 1 && desc.vertex_count > 3));
     TRY(check_stride(desc.contents, sizeof(uint32_t)));
     TRY(check_stride(desc.materials, sizeof(uint32_t)));
     if ((desc.flags & ~VOLLEY_MESH_ONE_SIDED) || desc.reserved)

@@ -18,6 +18,8 @@ volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **
     void *created = NULL;
     volley_status status = vl_workspace_create(desc, sizeof **sight, &created);
     *sight = created;
+    if (created)
+        (*sight)->space.job.name = "Volley sight";
     return status;
 }
 
@@ -276,7 +278,7 @@ volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, c
 
 volley_status volley_sight_update(volley_sight *sight, const volley_view *view, const volley_sight_frame *frame) {
     volley_job *job;
-    TRY(volley_sight_begin(sight, view, frame, NULL, &job));
+    TRY(volley_sight_begin(sight, view, frame, &vl_blocking_call, &job));
     return vl_workers_run(&sight->space.workers, job);
 }
 

@@ -2,81 +2,56 @@
 #include "core/float_mode.h"
 #include "core/sized.h"
 
+const volley_job_desc vl_blocking_call = {sizeof vl_blocking_call};
+
 volley_status vl_job_reserve(volley_job *job, const volley_job_desc *callbacks) {
-    volley_job_desc desc;
-    TRY(vl_read_sized(&desc, SIZED(volley_job_desc), callbacks));
+    volley_job_desc desc = {0};
+    bool blocking = callbacks == &vl_blocking_call;
+    if (!blocking)
+        TRY(vl_read_sized(&desc, SIZED(volley_job_desc), callbacks));
     if (atomic_exchange_explicit(&job->in_flight, true, memory_order_acq_rel))
         return VOLLEY_ERROR_BUSY;
     job->callbacks = desc;
+    job->blocking = blocking;
+    job->alone = false;
     return VOLLEY_OK;
-}
-
-void vl_job_abandon(volley_job *job) {
-    atomic_store_explicit(&job->in_flight, false, memory_order_release);
 }
 
 static void open_phase(volley_job *job, phase next) {
     job->current = next;
     atomic_store_explicit(&job->unfinished, next.slice_count, memory_order_relaxed);
-    atomic_store_explicit(&job->claim, (uint64_t)next.slice_count << 32, memory_order_release);
+    deal_slices(&job->open, 1, next.slice_count);
 }
 
 void vl_job_start(volley_job *job, job_planner *plan, void *owner) {
     job->plan = plan;
     job->owner = owner;
     atomic_store_explicit(&job->status, VOLLEY_OK, memory_order_relaxed);
-    open_phase(job, planning_phase());
-}
-
-void vl_job_claim_all(volley_job *job) {
-    atomic_fetch_add_explicit(&job->claim, job->current.slice_count, memory_order_relaxed);
+    if (!job->blocking)
+        open_phase(job, planning_phase());
 }
 
 void vl_job_run_claimed(volley_job *job, uint32_t slice) {
     float_mode callers = vl_enter_float_mode();
-    if (job->current.run)
-        job->current.run(job->owner, slice);
+    run_slice(job, slice);
     vl_leave_float_mode(callers);
-}
-
-bool vl_job_run_slice(volley_job *job) {
-    uint64_t claim = atomic_load_explicit(&job->claim, memory_order_relaxed);
-    do {
-        if ((uint32_t)claim >= claim >> 32)
-            return false;
-    } while (!atomic_compare_exchange_weak_explicit(&job->claim, &claim, claim + 1, memory_order_acquire,
-                                                    memory_order_relaxed));
-    vl_job_run_claimed(job, (uint32_t)claim);
-    return true;
-}
-
-static phase plan_next(volley_job *job) {
-    volley_status status = VOLLEY_OK;
-    float_mode callers = vl_enter_float_mode();
-    phase next = job->plan(job->owner, &status);
-    vl_leave_float_mode(callers);
-    if (status != VOLLEY_OK)
-        atomic_store_explicit(&job->status, (int)status, memory_order_relaxed);
-    return next;
-}
-
-bool vl_job_advance(volley_job *job) {
-    phase next = plan_next(job);
-    open_phase(job, next);
-    return next.slice_count > 0;
 }
 
 volley_progress volley_job_work(volley_job *job) {
+    uint32_t slice;
     if (!job)
         return VOLLEY_DONE;
-    if (!vl_job_run_slice(job))
+    if (!claim_slice(&job->open, &slice))
         return job_in_flight(job) ? VOLLEY_NOT_READY : VOLLEY_DONE;
+    vl_job_run_claimed(job, slice);
     if (atomic_fetch_sub_explicit(&job->unfinished, 1, memory_order_acq_rel) != 1)
         return VOLLEY_MORE;
 
     // Once the next phase is open, others may end the job and its owner may begin another, so read these first.
     volley_job_desc callbacks = job->callbacks;
-    phase next = plan_next(job);
+    float_mode callers = vl_enter_float_mode();
+    phase next = plan_phase(job);
+    vl_leave_float_mode(callers);
     if (next.slice_count) {
         open_phase(job, next);
         if (callbacks.on_ready)
@@ -90,8 +65,7 @@ volley_progress volley_job_work(volley_job *job) {
 }
 
 uint32_t volley_job_ready_count(const volley_job *job) {
-    uint64_t claim = job ? atomic_load_explicit(&job->claim, memory_order_relaxed) : 0;
-    return (uint32_t)(claim >> 32) - (uint32_t)claim;
+    return job ? slices_left(&job->open) : 0;
 }
 
 volley_status volley_job_status(const volley_job *job) {

@@ -1,4 +1,5 @@
 #include "threads/topology.h"
+#include "core/compiler.h"
 #include "core/memory.h"
 
 static uint32_t within_quota(uint32_t cores) {
@@ -19,28 +20,43 @@ struct placement {
     seat seats[];
 };
 
+static bool restrict_to(hwloc_topology_t topology, const processor_set *usable) {
+    hwloc_bitmap_t kept = hwloc_bitmap_alloc();
+    bool restricted = kept && hwloc_bitmap_from_ulongs(kept, COUNT_OF(usable->words), usable->words) == 0 &&
+                      hwloc_topology_restrict(topology, kept, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS) == 0;
+    hwloc_bitmap_free(kept);
+    return restricted;
+}
+
 // Without these flags hwloc ignores the affinity mask, and rebinds the calling thread while it loads. A synthetic
 // topology is not this machine, so the mask does not apply to it.
 static bool load_topology(hwloc_topology_t *topology) {
+    processor_set usable;
+    (void)vl_usable_processors(&usable);
+    bool is_real = !getenv("HWLOC_SYNTHETIC"), has_set = false;
+    for (size_t i = 0; is_real && i < COUNT_OF(usable.words); i++)
+        has_set |= usable.words[i] != 0;
     unsigned long flags = HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
-    if (!getenv("HWLOC_SYNTHETIC"))
-        flags |= HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING;
+    if (is_real)
+        flags |= HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | (has_set ? 0 : HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
     if (hwloc_topology_init(topology) != 0)
         return false;
-    if (hwloc_topology_set_flags(*topology, flags) == 0 && hwloc_topology_load(*topology) == 0)
+    if (hwloc_topology_set_flags(*topology, flags) == 0 && hwloc_topology_load(*topology) == 0 &&
+        (!has_set || restrict_to(*topology, &usable)))
         return true;
     hwloc_topology_destroy(*topology);
     return false;
 }
 
-uint32_t vl_usable_cores(uint32_t fallback) {
+uint32_t vl_usable_cores(void) {
     hwloc_topology_t topology;
+    processor_set usable;
     int cores = 0;
     if (load_topology(&topology)) {
         cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
         hwloc_topology_destroy(topology);
     }
-    return within_quota(cores > 0 ? (uint32_t)cores : fallback);
+    return within_quota(cores > 0 ? (uint32_t)cores : vl_usable_processors(&usable));
 }
 
 // Deals the threads out over each level in turn, like cards: sockets first, then the cores within them.
@@ -107,8 +123,9 @@ void vl_placement_unbind(placement *placement, uint32_t thread) {
         (void)hwloc_set_cpubind(placement->topology, placement->seats[thread].before, HWLOC_CPUBIND_THREAD);
 }
 #else
-uint32_t vl_usable_cores(uint32_t fallback) {
-    return within_quota(fallback);
+uint32_t vl_usable_cores(void) {
+    processor_set usable;
+    return within_quota(vl_usable_processors(&usable));
 }
 
 volley_status vl_placement_create(const volley_allocator *allocator, volley_pinning pinning, uint32_t thread_count,

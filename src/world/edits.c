@@ -184,7 +184,8 @@ ALWAYS_INLINE volley_status append(volley_edits *edits, edit_kind kind, size_t c
         [EDIT_FLAGS] = sizeof(uint32_t),       [EDIT_OWNER] = sizeof(uint32_t),
         [EDIT_ENTITY] = sizeof(uint32_t),      [EDIT_USER] = sizeof(uint64_t),
         [EDIT_DENSITY] = sizeof(float),        [EDIT_OPACITY] = sizeof(float)};
-    TRY(check_stride(arrays.objects, sizeof(volley_object)));
+    TRY(check_varying(arrays.objects, sizeof(volley_object),
+                      count > 1 && (arrays.values.stride || arrays.rotations.stride)));
     TRY(check_stride(arrays.values, value_bytes[kind]));
     TRY(check_stride(arrays.rotations, kind == EDIT_POSE ? sizeof(volley_quat) : 0));
     if (count > VOLLEY_MAX_OBJECTS)

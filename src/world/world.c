@@ -44,6 +44,7 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
     }
     atomic_init(&world->references, 1);
     volley_status status = vl_workers_init(&world->workers, desc->workers, &allocator);
+    vl_workers_watch(&world->workers, &world->job, "Volley commit");
     if (!status && !add_spare_view(world))
         status = VOLLEY_ERROR_OUT_OF_MEMORY;
     if (status) {

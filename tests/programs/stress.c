@@ -1,5 +1,5 @@
-// Producers, workers, commits and cancellations at once, for ThreadSanitizer. Every answer is checked too: a wall
-// stands at x = 10 plus the commit's number, so each view has its own right answer.
+// Producers, workers, pools, commits and cancellations at once, for ThreadSanitizer. Every answer is checked too: a
+// wall stands at x = 10 plus the commit's number, so each view has its own right answer.
 #include "model.h"
 #include <pthread.h>
 #include <sched.h>
@@ -23,6 +23,9 @@ static volley_shape *cube;
 static volley_object wall;
 static _Atomic(volley_job *) jobs[JOB_SLOTS];
 static atomic_bool over;
+
+// With a pool, every other job is a blocking call on it, while the workers go on trying the same job.
+static volley_workers_desc shared = {.size = sizeof shared};
 
 static void check(bool holds, const char *what) {
     if (!holds) {
@@ -90,8 +93,12 @@ static void *commit(void *unused) {
         volley_job *job;
         MUST(volley_world_set_pose(world, wall, (volley_vec3){(float)(11 + tick % 1000), 0, 0},
                                    (volley_quat){0, 0, 0, 1}));
-        MUST(volley_world_begin_commit(world, &editors[(tick + 1) % EDITORS].edits, 1, NULL, &job));
-        finish(0, job);
+        if (shared.pool && tick % 2) {
+            MUST(volley_world_commit_lists(world, &editors[(tick + 1) % EDITORS].edits, 1));
+        } else {
+            MUST(volley_world_begin_commit(world, &editors[(tick + 1) % EDITORS].edits, 1, NULL, &job));
+            finish(0, job);
+        }
         pthread_join(filling, NULL);
     }
     for (size_t i = 0; i < EDITORS; i++)
@@ -146,8 +153,12 @@ static void run_queue_frame(int slot, volley_queue *queue, volley_batch *batch) 
     pthread_t canceller = start(cancel, batch);
     for (int attempt = 0; attempt < 2; attempt++) {
         volley_job *job;
-        MUST(volley_queue_begin(queue, batch, view, NULL, &job));
-        finish(slot, job);
+        if (shared.pool && attempt == slot % 2) {
+            MUST(volley_queue_run(queue, batch, view));
+        } else {
+            MUST(volley_queue_begin(queue, batch, view, NULL, &job));
+            finish(slot, job);
+        }
         if (!attempt)
             pthread_join(canceller, NULL);
     }
@@ -166,6 +177,7 @@ static void *trace_frames(void *slot) {
     volley_batch *batch;
     MUST(volley_queue_create(NULL, &queue));
     MUST(volley_batch_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc),
+                                                  .workers = &shared,
                                                   .binning = *(int *)slot == 1 ? VOLLEY_BIN_ALWAYS : VOLLEY_BIN_AUTO,
                                                   .flags = VOLLEY_BATCH_COUNT},
                              &batch));
@@ -180,7 +192,7 @@ static volley_sight *look(void) {
     volley_target targets[WATCHERS];
     volley_vec3 points[WATCHERS];
     volley_sight *sight;
-    MUST(volley_sight_create(NULL, &sight));
+    MUST(volley_sight_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc), .workers = &shared}, &sight));
     for (uint32_t i = 0; i < WATCHERS; i++) {
         points[i] = (volley_vec3){i % 2 ? 5 : 2000, (float)i, 0};
         observers[i] = (volley_observer){.id = i, .eye = {0, (float)i, 1}};
@@ -191,10 +203,12 @@ static volley_sight *look(void) {
         const volley_view *view = latest_view(&wall_x);
         volley_sight_frame input = volley_sight_frame_of(observers, WATCHERS, targets, WATCHERS);
         volley_sight_results results = {.size = sizeof results};
-        volley_job *job;
-        MUST(volley_sight_begin(sight, view, &input, NULL, &job));
+        volley_job *job = NULL;
+        bool blocks = shared.pool && frame % 2;
+        MUST(blocks ? volley_sight_update(sight, view, &input) : volley_sight_begin(sight, view, &input, NULL, &job));
         volley_view_release(view);
-        finish(3, job);
+        if (!blocks)
+            finish(3, job);
         MUST(volley_sight_get_results(sight, &results));
         check(results.seen_count == WATCHERS * WATCHERS / 2, "a wrong sighting");
     }
@@ -202,7 +216,8 @@ static volley_sight *look(void) {
 }
 
 static void run(uint32_t flags) {
-    MUST(volley_world_create(&(volley_world_desc){.size = sizeof(volley_world_desc), .flags = flags}, &world));
+    MUST(volley_world_create(
+        &(volley_world_desc){.size = sizeof(volley_world_desc), .workers = &shared, .flags = flags}, &world));
     MUST(volley_world_add(world, OBJECT(.shape = cube, .position = {12, 0, 0}, .scale = {1, 4096, 4096}), &wall));
     MUST(volley_world_commit(world));
     atomic_store(&over, false);
@@ -231,6 +246,9 @@ int main(void) {
     MUST(volley_shape_create_box(NULL, (volley_vec3){1, 1, 1}, &cube));
     run(0);
     run(VOLLEY_WORLD_KEEP_LATEST_VIEW);
+    MUST(volley_pool_create(&(volley_pool_desc){.size = sizeof(volley_pool_desc), .thread_count = 6}, &shared.pool));
+    run(0);
+    volley_pool_release(shared.pool);
     volley_shape_release(cube);
     puts("stress: every answer was right");
     return 0;

@@ -1,5 +1,6 @@
 #include "support/session.h"
 #include "support/numbers.h"
+#include "support/workers.h"
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -51,7 +52,7 @@ bool session_parse_mask(const session *self, const char *text, size_t length, ui
 }
 
 void session_load(session *self, const char *path) {
-    volley_workers_desc workers = {.size = sizeof workers, .thread_count = self->threads};
+    volley_workers_desc workers = program_workers(self->threads);
     volley_world_desc world = {.size = sizeof world, .workers = &workers, .isa = self->isa};
     volley_scene_desc desc = {sizeof desc, &world,
                               (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) |

@@ -3,6 +3,7 @@
 #include "support/random.h"
 #include "support/session.h"
 #include "support/town.h"
+#include "support/workers.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -133,7 +134,7 @@ static int run(const command *command, int argc, char **argv) {
     (void)session_parse(&options, command, argc, argv,
                         (const option[]){{"--frames", .value = &frames_text}, {"--save", .value = &saved}, {0}}, 0, 0);
     uint64_t frames = whole_option("--frames", frames_text, 300, 1, 100000000);
-    volley_workers_desc workers = {.size = sizeof workers, .thread_count = options.threads};
+    volley_workers_desc workers = program_workers(options.threads);
     volley_batch_desc batch = {.size = sizeof batch, .workers = &workers, .flags = VOLLEY_BATCH_COUNT};
     demo *self = allocate(1, sizeof *self);
     require(volley_world_create(

@@ -2,6 +2,7 @@
 #include "support/output.h"
 #include "support/session.h"
 #include "support/table.h"
+#include "support/workers.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,7 +101,7 @@ static int run(const command *command, int argc, char **argv) {
         fail_usage("--mask 0 would let nothing block sight");
     targets seen = {0};
     read_targets(argv[2], &seen);
-    volley_workers_desc workers = {.size = sizeof workers, .thread_count = self.threads};
+    volley_workers_desc workers = program_workers(self.threads);
     volley_sight *sight;
     require(volley_sight_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc), .workers = &workers}, &sight),
             "sight");
