@@ -17,7 +17,7 @@ Test(commands, trace_prints_each_status) {
                                                "1,clear,1,1,0,1,,,,,,\n"
                                                "2,inside,0,4,0,1,,,,1,0,3\n"
                                                "-5,invalid,,,,,,,,,,\n"
-                                               "'@x,hit,0.5,0,0,1.0000007,0,0,1,'=floor,0,1\n"
+                                               "'@x,hit,0.5,0,0,1.0000005,0,0,1,'=floor,0,1\n"
                                                "5,clear,1,0,0,-1,,,,,,\n");
     cr_assert(strstr(read_text("err"), "1 of 6 rows are invalid"));
     assert_prints("volley trace s.json - --any --mask opaque <q.csv | tail -n +2 | cut -d, -f2 | tr '\\n' ' '",
