@@ -5,7 +5,7 @@
 #ifndef VOLLEY_SHAPE_H
 #define VOLLEY_SHAPE_H
 
-#include <volley/base.h>
+#include <volley/jobs.h>
 
 VOLLEY_BEGIN_DECLARATIONS
 
@@ -59,6 +59,14 @@ VOLLEY_API volley_status volley_shape_create_hull(const volley_allocator *alloca
 /// Only front faces block, whatever the request says.
 #define VOLLEY_MESH_ONE_SIDED 1u
 
+/// How long a mesh's BVH is worked on. It never changes an answer.
+typedef enum volley_build_quality {
+    VOLLEY_BUILD_DEFAULT = 0,
+    VOLLEY_BUILD_FAST = 1, ///< For what is built while the game runs
+    VOLLEY_BUILD_HIGH = 2, ///< For levels: it searches widely for spatial splits, which suit long and slanted triangles
+    VOLLEY_BUILD_QUALITY_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
+} volley_build_quality;
+
 typedef struct volley_mesh_desc {
     size_t size;
     volley_array vertices; ///< volley_vec3
@@ -69,6 +77,10 @@ typedef struct volley_mesh_desc {
     volley_array materials; ///< uint32_t for each triangle. Default: 0
     uint32_t flags;         ///< VOLLEY_MESH_ bits
     uint32_t reserved;
+    volley_build_quality quality;
+    uint32_t reserved_2;
+    /// Who shares the work of a large mesh. The shape is the same whoever does. Default: the calling thread does it all
+    const volley_workers_desc *workers;
 } volley_mesh_desc;
 
 /// A surface of triangles. Those with no area are dropped and counted; the others keep their indices.
@@ -113,6 +125,36 @@ typedef struct volley_heightfield_desc {
 /// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample.
 VOLLEY_API volley_status volley_shape_create_heightfield(const volley_allocator *allocator,
                                                          const volley_heightfield_desc *desc, volley_shape **shape);
+
+/// Builds one shape at a time as a job, so that the host's workers can do it in slices between their other work.
+typedef struct volley_builder volley_builder;
+
+typedef struct volley_builder_desc {
+    size_t size;
+    const volley_allocator *allocator; ///< For the builder, its scratch memory and its shapes. Default: the C library's
+    const volley_profiler *profiler;   ///< Optional, and copied
+} volley_builder_desc;
+
+/// Makes a builder. `desc` may be null.
+VOLLEY_API volley_status volley_builder_create(const volley_builder_desc *desc, volley_builder **builder);
+
+/// Frees a builder, and a shape that was not taken from it. A build may be unfinished, but no call of volley_job_work
+/// may be running on it, or come later. Null is ignored.
+VOLLEY_API void volley_builder_destroy(volley_builder *builder);
+
+/// Begins what volley_shape_create_mesh does, as a job for volley_job_work. The arrays that `desc` points to must stay
+/// unchanged until it is done, and its `workers` is ignored. `job_desc` may be null. Fails with VOLLEY_ERROR_BUSY
+/// while an earlier build is running. An earlier shape that was not taken is released.
+VOLLEY_API volley_status volley_builder_begin_mesh(volley_builder *builder, const volley_mesh_desc *desc,
+                                                   const volley_job_desc *job_desc, volley_job **job);
+
+/// The same for volley_shape_create_brushes.
+VOLLEY_API volley_status volley_builder_begin_brushes(volley_builder *builder, const volley_brushes_desc *desc,
+                                                      const volley_job_desc *job_desc, volley_job **job);
+
+/// Hands the caller the finished shape, with its one reference. Otherwise it returns why the build failed,
+/// VOLLEY_ERROR_BUSY while that is running, or VOLLEY_ERROR_STALE_HANDLE if there is no shape to take.
+VOLLEY_API volley_status volley_builder_take_shape(volley_builder *builder, volley_shape **shape);
 
 /// Add and drop a reference. Objects hold their own, so a shape can be released once it is added. Null is ignored.
 VOLLEY_API void volley_shape_retain(volley_shape *shape);

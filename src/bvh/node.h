@@ -6,7 +6,7 @@
 #include "core/vector.h"
 #include <assert.h>
 
-// Children of a node, and triangles of a triangle block: one AVX-512 register, two of AVX2, or four of SSE2 or NEON.
+// Children of a node, and triangles of a quad block: one AVX-512 register, two of AVX2, or four of SSE2 or NEON.
 #define WIDTH 16
 
 // A loop over lanes that takes its bits from here, and not from a shift, is one that compilers can vectorise.
@@ -64,12 +64,54 @@ static inline const node *bvh_node(const bvh *bvh, uint32_t reference) {
                           (size_t)(reference & bvh->chunk_mask) * bvh->stride);
 }
 
-typedef struct triangle_block {
-    float corners[3][3][WIDTH]; // Axis, then corner
-    float sizes[WIDTH];         // The longest side of each triangle's AABB
-    uint32_t contents[WIDTH];   // 0 in an unused lane, which repeats a triangle
+// A mesh keeps its triangles in quads: pairs that share an edge. With corners A, B, C and D, the first triangle is ABC
+// and the second CBD. So if each corner has a row, the triangle in lane L has its corners at L, L + QUADS and
+// L + 2 QUADS. The first QUADS lanes then have the first triangles, and the rest have the second ones, wound backwards.
+enum { QUAD_SHIFT = 3, QUADS = 1 << QUAD_SHIFT };
+static_assert(2 * QUADS == WIDTH, "A quad block has a triangle in each lane");
+
+// The bits of a lane's primitive above its index.
+#define PRIMITIVE_INDEX 0x07ffffffu
+#define FIRST_CORNER_SHIFT 27     // Two bits: which of the quad's corners is the triangle's own first
+#define REPEATED_LANE 0x20000000u // A spatial split has put the quad in several leaves, and another has the original
+#define UNUSED_LANE 0x80000000u   // Its corners are those of another lane
+
+typedef struct quad_block {
+    float corners[3][4][QUADS]; // Axis, then corner
     uint32_t primitives[WIDTH];
-} triangle_block;
+    float sizes[QUADS]; // The longest side of each quad's AABB
+    uint32_t contents[QUADS];
+} quad_block;
+
+// Rows of corners as in a quad_block, for any number of quads.
+typedef struct quad_rows {
+    const float *corners;
+    uint32_t count;
+} quad_rows;
+
+static inline quad_rows rows_of_block(const quad_block *block) {
+    return (quad_rows){&block->corners[0][0][0], QUADS};
+}
+
+// A row of the triangles' corners, by lane.
+static inline const float *corner_row(quad_rows quads, size_t axis, size_t corner) {
+    return quads.corners + (4 * axis + corner) * quads.count;
+}
+
+// Which corners of its quad a lane's triangle has, in its own order.
+static inline const uint8_t *corners_of_lane(const quad_block *block, uint32_t lane) {
+    static const uint8_t orders[2][4][4] = {{{0, 1, 2}, {1, 2, 0}, {2, 0, 1}}, {[1] = {1, 3, 2}, {2, 1, 3}, {3, 2, 1}}};
+    assert(!(block->primitives[lane] & UNUSED_LANE));
+    return orders[lane / QUADS][block->primitives[lane] >> FIRST_CORNER_SHIFT & 3];
+}
+
+// The lanes that have triangles with any of these contents.
+static inline uint32_t block_lanes(const quad_block *block, uint32_t mask) {
+    uint32_t found = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++)
+        found |= (uint32_t)((block->contents[lane % QUADS] & mask) && !(block->primitives[lane] & UNUSED_LANE)) << lane;
+    return found;
+}
 
 // Unit planes of a hull or brush, rounded to float. Unused lanes repeat a plane.
 typedef struct plane_block {

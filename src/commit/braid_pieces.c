@@ -26,7 +26,7 @@ static void find_counters(braids *self, const volley_shape *shape, uint32_t *cou
 }
 
 static bool has_subtrees(const volley_shape *shape) {
-    return kind_of(shape->bvh.root) == SHAPE_NODE;
+    return kind_of(shape->traced_root) == SHAPE_NODE;
 }
 
 void vl_count_instance(braids *self, const volley_shape *shape, int sign) {
@@ -121,7 +121,7 @@ static uint32_t open_piece(braids *self, uint32_t index, const placement *placed
         aabb child = node_aabb(&in_world, lane), local = node_aabb(bvh_node(&object->shape->bvh, piece->child), lane);
         aabb triangles[WIDTH];
         if (placed->rotated && kind_of(child.child) == TRIANGLE_LEAF)
-            child = enclose_aabbs(triangles, vl_place_triangles(placed, &child, triangles));
+            child = enclose_aabbs(triangles, vl_place_quads(placed, &child, triangles));
         saved -=
             entry * aabb_area(&child) + LEAF_COST * max_f(aabb_area(&child) - scaled_area(&local, object->scale), 0);
         children[count++] = child;
@@ -156,7 +156,7 @@ static uint32_t split_leaves(braids *self, const placement *placed, float least_
         if (kind_of(pieces[i].child) != TRIANGLE_LEAF)
             continue;
         aabb covers[WIDTH];
-        uint32_t more = vl_cover_triangles(placed, &pieces[i], least_saving, (uint32_t)(most - count + 1), covers) - 1;
+        uint32_t more = vl_cover_quads(placed, &pieces[i], least_saving, (uint32_t)(most - count + 1), covers) - 1;
         pieces[i] = covers[more];
         memcpy(pieces + count, covers, more * sizeof *covers);
         count += more;
@@ -199,7 +199,7 @@ bool vl_open_object(braids *self, uint32_t index, const aabb *whole) {
     placement placed = vl_placement_of(object);
     aabb *pieces = aabbs_of(&self->arrivals) + self->arrivals.count;
     pieces[0] = *whole;
-    pieces[0].child = object->shape->bvh.root;
+    pieces[0].child = object->shape->traced_root;
     uint32_t count = open_subtrees(self, index, &placed, most, pieces);
     if (count == 1)
         return true;

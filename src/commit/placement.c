@@ -49,33 +49,34 @@ void vl_place_children(const placement *self, const aabb *within, node *restrict
         placed->contents[lane] = local->contents[lane] & ~own_contents ? own_contents : local->contents[lane];
 }
 
-static const triangle_block *triangles_of(const placement *self, const aabb *leaf) {
+static const quad_block *quads_of(const placement *self, const aabb *leaf) {
     assert(kind_of(leaf->child) == TRIANGLE_LEAF);
     return &self->object->shape->blocks[leaf->child & CHILD_INDEX];
 }
 
-// A leaf's box may hold only a part of a triangle, if another leaf has the rest.
-uint32_t vl_place_triangles(const placement *self, const aabb *leaf, aabb boxes[WIDTH]) {
-    const triangle_block *triangles = triangles_of(self, leaf);
+// A leaf's box may hold only a part of a quad, if another leaf has the rest.
+uint32_t vl_place_quads(const placement *self, const aabb *leaf, aabb boxes[WIDTH]) {
+    const quad_block *quads = quads_of(self, leaf);
     node placed;
     for (size_t axis = 0; axis < 3; axis++) {
         const float *row = self->matrix[axis];
         NOT_UNROLLED
-        for (uint32_t lane = 0; lane < WIDTH; lane++) {
-            float at[3];
-            for (int i = 0; i < 3; i++)
-                at[i] = row[0] * triangles->corners[0][i][lane] + row[1] * triangles->corners[1][i][lane] +
-                        row[2] * triangles->corners[2][i][lane] + row[3];
-            placed.bounds[2 * axis][lane] = max_f(min_f(min_f(at[0], at[1]), at[2]) - self->pad, leaf->min[axis]);
-            placed.bounds[2 * axis + 1][lane] = min_f(max_f(max_f(at[0], at[1]), at[2]) + self->pad, leaf->max[axis]);
+        for (uint32_t lane = 0; lane < QUADS; lane++) {
+            float at[4];
+            for (int i = 0; i < 4; i++)
+                at[i] = row[0] * quads->corners[0][i][lane] + row[1] * quads->corners[1][i][lane] +
+                        row[2] * quads->corners[2][i][lane] + row[3];
+            placed.bounds[2 * axis][lane] =
+                max_f(min_f(min_f(at[0], at[1]), min_f(at[2], at[3])) - self->pad, leaf->min[axis]);
+            placed.bounds[2 * axis + 1][lane] =
+                min_f(max_f(max_f(at[0], at[1]), max_f(at[2], at[3])) + self->pad, leaf->max[axis]);
         }
     }
     uint32_t count = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+    for (uint32_t lane = 0; lane < QUADS && !(quads->primitives[lane] & UNUSED_LANE); lane++) {
         placed.children[lane] = leaf->child;
         placed.contents[lane] = leaf->contents;
-        boxes[count] = node_aabb(&placed, lane);
-        count += triangles->contents[lane] != 0;
+        boxes[count++] = node_aabb(&placed, lane);
     }
     return count;
 }
@@ -107,7 +108,7 @@ static void tighten(const placement *self, const aabb *subtree, tightening *stat
         node_set(&children, farthest, &none);
         state->visits_left--;
         if (kind_of(child.child) == TRIANGLE_LEAF)
-            child = enclose_aabbs(triangles, vl_place_triangles(self, &child, triangles));
+            child = enclose_aabbs(triangles, vl_place_quads(self, &child, triangles));
         if (child.child & LEAF)
             aabb_include(&state->box, &child);
         else
@@ -128,7 +129,7 @@ aabb vl_tight_aabb(const placement *self, const aabb *whole) {
         state.tolerance += tolerance_share * (whole->max[axis] - whole->min[axis]);
     }
     aabb root = *whole;
-    root.child = self->object->shape->bvh.root;
+    root.child = self->object->shape->traced_root;
     tighten(self, &root, &state);
     return state.box;
 }
@@ -182,10 +183,10 @@ static uint32_t cover_boxes(aabb *boxes, uint32_t count, float least_saving, uin
     return taken + cover_boxes(boxes + cut, count - cut, least_saving, most - taken, covers + taken);
 }
 
-uint32_t vl_cover_triangles(const placement *self, const aabb *leaf, float least_saving, uint32_t most, aabb *covers) {
+uint32_t vl_cover_quads(const placement *self, const aabb *leaf, float least_saving, uint32_t most, aabb *covers) {
     aabb boxes[WIDTH];
     if (aabb_area(leaf) > least_saving)
-        return cover_boxes(boxes, vl_place_triangles(self, leaf, boxes), least_saving, most, covers);
+        return cover_boxes(boxes, vl_place_quads(self, leaf, boxes), least_saving, most, covers);
     *covers = *leaf;
     return 1;
 }
@@ -193,21 +194,21 @@ uint32_t vl_cover_triangles(const placement *self, const aabb *leaf, float least
 float vl_surface_in(const placement *self, const aabb *child) {
     if (kind_of(child->child) != TRIANGLE_LEAF)
         return aabb_area(child) * (kind_of(child->child) == POLYTOPE_LEAF ? 1 : USUAL_COVER);
-    const triangle_block *triangles = triangles_of(self, child);
+    const quad_rows quads = rows_of_block(quads_of(self, child));
     const float scale[3] = {self->object->scale.x, self->object->scale.y, self->object->scale.z};
     float sides[3][2][WIDTH], doubled[WIDTH], sum = 0;
-    for (int axis = 0; axis < 3; axis++)
-        for (int side = 0; side < 2; side++)
+    for (size_t axis = 0; axis < 3; axis++)
+        for (size_t side = 0; side < 2; side++)
             for (uint32_t lane = 0; lane < WIDTH; lane++)
                 sides[axis][side][lane] =
-                    (triangles->corners[axis][side + 1][lane] - triangles->corners[axis][0][lane]) * scale[axis];
+                    (corner_row(quads, axis, side + 1)[lane] - corner_row(quads, axis, 0)[lane]) * scale[axis];
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
         float x = sides[1][0][lane] * sides[2][1][lane] - sides[2][0][lane] * sides[1][1][lane];
         float y = sides[2][0][lane] * sides[0][1][lane] - sides[0][0][lane] * sides[2][1][lane];
         float z = sides[0][0][lane] * sides[1][1][lane] - sides[1][0][lane] * sides[0][1][lane];
         doubled[lane] = sqrtf(x * x + y * y + z * z);
     }
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        sum += triangles->contents[lane] ? doubled[lane] : 0;
+    FOR_EACH_BIT (lane, block_lanes(quads_of(self, child), UINT32_MAX))
+        sum += doubled[lane];
     return min_f(sum / 2, FLT_MAX / VOLLEY_MAX_OBJECTS / WIDTH);
 }

@@ -17,11 +17,11 @@ placement vl_placement_of(const hot_data *object);
 void vl_place_children(const placement *self, const aabb *within, node *placed);
 
 // The boxes of a leaf's triangles, each with the leaf as its child. Returns their number.
-uint32_t vl_place_triangles(const placement *self, const aabb *leaf, aabb boxes[WIDTH]);
+uint32_t vl_place_quads(const placement *self, const aabb *leaf, aabb boxes[WIDTH]);
 
 // Covers a leaf's triangles with at most `most` boxes, and returns how many. Each one that it adds must save this much
 // area.
-uint32_t vl_cover_triangles(const placement *self, const aabb *leaf, float least_saving, uint32_t most, aabb *covers);
+uint32_t vl_cover_quads(const placement *self, const aabb *leaf, float least_saving, uint32_t most, aabb *covers);
 
 // A closer box for a rotated object than `whole`, which is around the box of its shape. The root must be a node.
 aabb vl_tight_aabb(const placement *self, const aabb *whole);

@@ -15,6 +15,7 @@
     ROW(volley_ball, filter, 48)                                                                                       \
     ROW(volley_batch_desc, flags, 40)                                                                                  \
     ROW(volley_brushes_desc, brush_count, 48)                                                                          \
+    ROW(volley_builder_desc, profiler, 24)                                                                             \
     ROW(volley_candidate, narrow_tests, 52)                                                                            \
     ROW(volley_contact, mover_feature, 72)                                                                             \
     ROW(volley_contents_result, contents, 8)                                                                           \

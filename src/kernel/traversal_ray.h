@@ -46,13 +46,13 @@ typedef struct traversal_ray {
     uint8_t near_rows[4]; // The row of a node that is entered on each axis, in ROW_UNITs. The other is its neighbour
     float move[3];
     // The triangle test puts the move's longest axis last, and the others so that front faces have negative areas.
-    uint8_t axis_rows[4]; // Where a triangle block has those axes, in ROW_UNITs
+    uint8_t axis_rows[4]; // Where a quad block has those axes, in ROW_UNITs
     float permuted_origin[3], depth;
 } traversal_ray;
 
 // Offsets in this unit fit a byte, and cost nothing to scale in an address.
-enum { ROW_UNIT = 8, NODE_ROW = WIDTH * sizeof(float) / ROW_UNIT, BLOCK_AXIS = 3 * NODE_ROW };
-static_assert(offsetof(node, bounds) == 0 && offsetof(triangle_block, corners) == 0, "Rows count from the start");
+enum { ROW_UNIT = 8, NODE_ROW = WIDTH * sizeof(float) / ROW_UNIT, BLOCK_AXIS = 4 * QUADS * sizeof(float) / ROW_UNIT };
+static_assert(offsetof(node, bounds) == 0 && offsetof(quad_block, corners) == 0, "Rows count from the start");
 static_assert(sizeof(traversal_ray) == 7 * 16 && offsetof(traversal_ray, permuted_origin) == 6 * 16,
               "No row has a gap");
 

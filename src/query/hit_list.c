@@ -83,6 +83,7 @@ static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, 
     convex mover;
     begin_trace(&self.trace, run->state, &sweep->filter, &run->stats, sweep->start, sweep->end, false);
     self.trace.search.visit = visit_for_hits;
+    self.trace.search.takes_repeats = false;
     if (!move_is_valid(run->state, sweep->start, sweep->end, &sweep->filter) || !capacity ||
         !set_sweep_mover(&self.trace.search, sweep, &mover)) {
         *result = (volley_list){VOLLEY_INVALID, 0};

@@ -20,7 +20,8 @@ static inline uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, con
                                   const volley_shape *shape, uint32_t leaf, float entry_times[MAX_LEAF_LANES]) {
     (void)outline;
     if (kind == TRIANGLE_LEAF)
-        return vl_sweep_triangle_boxes(ray, &shape->blocks[leaf], entry_times);
+        return vl_sweep_triangle_boxes(ray, rows_of_block(&shape->blocks[leaf]), 0, entry_times) &
+               block_lanes(&shape->blocks[leaf], ray->mask);
     memset(entry_times, 0, MAX_LEAF_LANES * sizeof *entry_times);
     if (kind == PATCH_LEAF)
         return vl_patch_lanes(shape->grid, patch_origin(shape->grid, leaf));

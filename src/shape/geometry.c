@@ -1,7 +1,7 @@
 // Reads a shape's geometry back, as the description that would create it.
 #include "core/check.h"
 #include "core/float_mode.h"
-#include "shape/shape.h"
+#include "shape/leaf.h"
 
 // One allocation: this, and then the arrays.
 typedef struct geometry_copy {
@@ -35,14 +35,17 @@ static geometry_copy *copy_mesh(const volley_allocator *allocator, const volley_
         return NULL;
     volley_vec3 *corners = (volley_vec3 *)(copy + 1);
     uint32_t *contents = (uint32_t *)(corners + 3 * count), *materials = contents + contents_count;
-    for (const triangle_block *block = shape->blocks; block < shape->blocks + shape->leaf_count; block++)
+    for (const quad_block *block = shape->blocks; block < shape->blocks + shape->leaf_count; block++)
         for (uint32_t lane = 0; lane < WIDTH; lane++) {
-            size_t triangle = block->primitives[lane];
+            if (block->primitives[lane] & UNUSED_LANE)
+                continue;
+            primitive triangle;
+            read_triangle(block, lane, &triangle);
             for (size_t i = 0; i < 3; i++)
-                corners[3 * triangle + i] =
-                    (volley_vec3){block->corners[0][i][lane], block->corners[1][i][lane], block->corners[2][i][lane]};
+                corners[3 * (size_t)triangle.id + i] =
+                    (volley_vec3){triangle.corners[0][i], triangle.corners[1][i], triangle.corners[2][i]};
             if (contents_count)
-                contents[triangle] |= block->contents[lane];
+                contents[triangle.id] = triangle.contents;
         }
     if (material_count)
         memcpy(materials, shape->materials, material_count * sizeof *materials);
@@ -103,14 +106,13 @@ static geometry_copy *copy_heightfield(const volley_allocator *allocator, const 
     geometry_copy *copy = allocate_copy(allocator, height_bytes + cells);
     if (!copy)
         return NULL;
-    copy->heightfield =
-        (volley_heightfield_desc){sizeof copy->heightfield,
-                                  grid->columns,
-                                  grid->rows,
-                                  grid->spacing_x,
-                                  grid->spacing_y,
-                                  memcpy(copy + 1, grid->heights, height_bytes),
-                                  memcpy((char *)(copy + 1) + height_bytes, grid->materials, cells)};
+    copy->heightfield = (volley_heightfield_desc){sizeof copy->heightfield,
+                                                  grid->columns,
+                                                  grid->rows,
+                                                  grid->spacing_x,
+                                                  grid->spacing_y,
+                                                  memcpy(copy + 1, grid->heights, height_bytes),
+                                                  memcpy((char *)(copy + 1) + height_bytes, grid->materials, cells)};
     copy->shown.heightfield = &copy->heightfield;
     return copy;
 }

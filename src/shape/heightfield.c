@@ -206,7 +206,7 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
         bounds.min[2] = nextafterf(bounds.min[2] - desc.thickness, -INFINITY);
     vl_shape_set_bounds(made, &bounds);
     made->grid = memcpy(header, &grid, sizeof grid);
-    made->bvh.root = bounds.child;
+    made->bvh.root = made->traced_root = bounds.child;
     made->leaf_count = grid.patches_across * patches_down;
     made->primitive_count = 2 * (cells - holes);
     *shape = made;

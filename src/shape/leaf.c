@@ -1,62 +1,31 @@
 #include "shape/leaf.h"
 #include <string.h>
 
-// ---- Triangle blocks
+// ---- Quad blocks
 
-static void read_triangle(const volley_shape *shape, uint32_t leaf, uint32_t lane, primitive *found) {
-    const triangle_block *triangles = &shape->blocks[leaf];
-    found->id = triangles->primitives[lane];
-    found->contents = triangles->contents[lane];
-    found->solid = NULL;
-    found->is_triangle = true;
-    UNROLLED
-    for (int i = 0; i < 9; i++)
-        found->corners[i / 3][i % 3] = triangles->corners[i / 3][i % 3][lane];
+static void read_quad_lane(const volley_shape *shape, uint32_t leaf, uint32_t lane, primitive *found) {
+    read_triangle(&shape->blocks[leaf], lane, found);
 }
 
 static uint32_t triangle_material(const volley_shape *shape, const primitive *of) {
     return shape->materials ? shape->materials[of->id] : 0;
 }
 
-static inline vec corner_of(const triangle_block *triangles, uint32_t lane, uint32_t corner) {
-    return (vec){triangles->corners[0][corner][lane], triangles->corners[1][corner][lane],
-                 triangles->corners[2][corner][lane]};
-}
-
-// The lanes whose edge from this corner to the next runs between these two points.
-ALWAYS_INLINE uint32_t lanes_with_edge(const triangle_block *triangles, uint32_t corner, volley_vec3 from,
-                                       volley_vec3 to) {
-    const float(*at)[3][WIDTH] = triangles->corners;
-    uint32_t next = (corner + 1) % 3, found = 0;
-    NOT_UNROLLED
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        found |= lane_bits[lane] & (0 - (uint32_t)((at[0][corner][lane] == from.x) & (at[1][corner][lane] == from.y) &
-                                                   (at[2][corner][lane] == from.z) & (at[0][next][lane] == to.x) &
-                                                   (at[1][next][lane] == to.y) & (at[2][next][lane] == to.z)));
-    return found;
-}
-
-// Walls are mostly quads, cut along their longest line. So the triangle is joined with the one across its longest edge.
+// The whole quad, starting with the lane's own triangle.
 static void triangle_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
-    const triangle_block *triangles = &shape->blocks[leaf];
-    const vec a = corner_of(triangles, lane, 0), b = corner_of(triangles, lane, 1), c = corner_of(triangles, lane, 2),
-              around[5] = {a, b, c, a, b};
-    double before_a = dot(sub(a, c), sub(a, c)), before_b = dot(sub(b, a), sub(b, a)),
-           before_c = dot(sub(c, b), sub(c, b));
-    memcpy(found->corners, around + (before_c > max_d(before_a, before_b) ? 2 : before_b > before_a), 3 * sizeof(vec));
-    found->corner_count = 3;
-    found->contents = triangles->contents[lane];
+    static const uint8_t around[2][4] = {{2, 0, 1, 3}, {1, 3, 2, 0}};
+    const quad_block *block = &shape->blocks[leaf];
+    uint32_t own = lane % QUADS;
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        uint32_t corner = around[lane / QUADS][i];
+        found->corners[i] =
+            (vec){block->corners[0][corner][own], block->corners[1][corner][own], block->corners[2][corner][own]};
+    }
+    found->corner_count = block->primitives[QUADS + own] & UNUSED_LANE ? 3 : 4;
+    found->contents = block->contents[own];
     found->two_sided = !shape->one_sided;
     found->uncertainty = 0;
-    volley_vec3 from = narrow(found->corners[0]), to = narrow(found->corners[2]);
-    for (uint32_t corner = 0; corner < 3; corner++) {
-        uint32_t neighbours = lanes_with_edge(triangles, corner, from, to);
-        if (neighbours && triangles->contents[lowest_bit(neighbours)] == found->contents) {
-            found->corners[3] = corner_of(triangles, lowest_bit(neighbours), (corner + 2) % 3);
-            found->corner_count = 4;
-            return;
-        }
-    }
 }
 
 // ---- Patches of a heightfield
@@ -170,7 +139,7 @@ static void convex_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane
 }
 
 const leaf_kind vl_leaf_kinds[CHILD_KIND_COUNT] = {
-    [TRIANGLE_LEAF] = {read_triangle, triangle_material, triangle_facet},
+    [TRIANGLE_LEAF] = {read_quad_lane, triangle_material, triangle_facet},
     [PATCH_LEAF] = {read_patch, patch_material, patch_facet},
     [POLYTOPE_LEAF] = {read_polytope, polytope_material, polytope_facet},
     [CONVEX_LEAF] = {read_convex, convex_material, convex_facet},

@@ -21,6 +21,25 @@ static inline vec primitive_corner(const primitive *triangle, uint32_t corner) {
     return (vec){triangle->corners[0][corner], triangle->corners[1][corner], triangle->corners[2][corner]};
 }
 
+ALWAYS_INLINE void read_triangle(const quad_block *block, uint32_t lane, primitive *found) {
+    const uint8_t *order = corners_of_lane(block, lane);
+    found->id = block->primitives[lane] & PRIMITIVE_INDEX;
+    found->contents = block->contents[lane % QUADS];
+    found->solid = NULL;
+    found->is_triangle = true;
+    UNROLLED
+    for (int i = 0; i < 9; i++)
+        found->corners[i / 3][i % 3] = block->corners[i / 3][order[i % 3]][lane % QUADS];
+}
+
+// A leaf's lanes, less those whose primitives another leaf has the originals of.
+static inline uint32_t without_repeats(const volley_shape *shape, uint32_t child, uint32_t lanes) {
+    FOR_EACH_BIT (lane, shape->traced_root == shape->bvh.root ? 0 : lanes) {
+        lanes ^= (uint32_t)((shape->blocks[child & CHILD_INDEX].primitives[lane] & REPEATED_LANE) != 0) << lane;
+    }
+    return lanes;
+}
+
 // A piece of a shape's surface that no ray can cross without hitting the shape.
 typedef struct facet {
     vec corners[4]; // Counter-clockwise from the front. Four need not be flat or convex

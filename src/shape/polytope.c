@@ -2,6 +2,7 @@
 // huge starting polygon, which would cost precision.
 #include "shape/polytope.h"
 #include "core/check.h"
+#include <volley/shape.h>
 
 // Below these shares of the coordinates, a length is rounding noise.
 #define NOISE 0x1p-40
@@ -325,4 +326,19 @@ void vl_polytope_builder_release(polytope_builder *builder) {
                          &builder->slanted,   &builder->side_materials, &builder->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(builder->allocator, buffers[i]);
+}
+
+volley_status vl_widen_planes(const volley_allocator *allocator, const volley_plane *planes, size_t count,
+                              buffer *faces) {
+    if (count > VOLLEY_MAX_HULL_PLANES)
+        return VOLLEY_ERROR_TOO_LARGE;
+    if (!vl_buffer_reserve(allocator, faces, count, sizeof(face)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        face plane = {.normal = widen(planes[i].normal), .distance = planes[i].distance};
+        if (!isfinite(dot(plane.normal, plane.normal) + plane.distance))
+            return VOLLEY_ERROR_NOT_FINITE;
+        ((face *)faces->data)[i] = plane;
+    }
+    return VOLLEY_OK;
 }

@@ -58,6 +58,10 @@ size_t vl_polytopes_bytes(const polytope_builder *builder);
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory);
 void vl_polytope_builder_release(polytope_builder *builder);
 
+// Checks the caller's planes, and puts them in a buffer of `face`.
+volley_status vl_widen_planes(const volley_allocator *allocator, const volley_plane *planes, size_t count,
+                              buffer *faces);
+
 // The planes of the convex hull of the points, in a buffer of `face`.
 volley_status vl_hull_planes(const volley_allocator *allocator, volley_array points, size_t count, buffer *planes,
                              uint32_t *plane_count);

@@ -28,7 +28,7 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
     uint32_t root = shape_is_convex(shape) ? child_of(shape->leaf_kind, 0)
                     : node_bytes           ? child_of(SHAPE_NODE, 0)
                                            : NO_CHILD;
-    shape->bvh = (bvh){&shape->nodes, 31, CHILD_INDEX, sizeof(node), root};
+    shape->bvh = (bvh){&shape->nodes, 31, CHILD_INDEX, sizeof(node), shape->traced_root = root};
     if (node_bytes)
         memcpy(shape->nodes, built->nodes.data, node_bytes);
     if (built) {

@@ -21,7 +21,8 @@ struct volley_shape {
     uint32_t leaf_count;
     bool has_contents, one_sided;
     char *nodes;
-    const triangle_block *blocks; // Of a mesh
+    const quad_block *blocks; // Of a mesh
+    uint32_t traced_root;     // Where traces start. Unlike `bvh`, it may reach a primitive in several leaves
     bvh bvh;
     const polytope *polytopes; // Of a hull or brush set
     const uint32_t *materials; // Of a mesh, by primitive; may be null

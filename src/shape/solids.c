@@ -1,21 +1,6 @@
-// Shapes made of polytopes: hulls and brush sets.
+// Hulls, and the features of hulls and brushes.
 #include "core/sized.h"
 #include "shape/shape.h"
-
-static volley_status widen_planes(const volley_allocator *allocator, const volley_plane *planes, size_t count,
-                                  buffer *faces) {
-    if (count > VOLLEY_MAX_HULL_PLANES)
-        return VOLLEY_ERROR_TOO_LARGE;
-    if (!vl_buffer_reserve(allocator, faces, count, sizeof(face)))
-        return VOLLEY_ERROR_OUT_OF_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        face plane = {.normal = widen(planes[i].normal), .distance = planes[i].distance};
-        if (!isfinite(dot(plane.normal, plane.normal) + plane.distance))
-            return VOLLEY_ERROR_NOT_FINITE;
-        ((face *)faces->data)[i] = plane;
-    }
-    return VOLLEY_OK;
-}
 
 static volley_status add_hull(polytope_builder *builder, const volley_hull_desc *desc, buffer *faces) {
     uint32_t count = (uint32_t)desc->plane_count;
@@ -32,7 +17,7 @@ static volley_status add_hull(polytope_builder *builder, const volley_hull_desc 
         TRY(check_point(point));
     }
     if (desc->plane_count)
-        TRY(widen_planes(builder->allocator, desc->planes, desc->plane_count, faces));
+        TRY(vl_widen_planes(builder->allocator, desc->planes, desc->plane_count, faces));
     else if (desc->point_count < 4)
         return VOLLEY_ERROR_FLAT_HULL;
     else
@@ -64,86 +49,6 @@ static volley_status make_hull(const volley_allocator *allocator, const void *gi
 volley_status volley_shape_create_hull(const volley_allocator *allocator, const volley_hull_desc *desc,
                                        volley_shape **shape) {
     return vl_shape_create(make_hull, allocator, desc, shape);
-}
-
-static volley_status add_brushes(polytope_builder *builder, const volley_brushes_desc *desc, buffer *faces,
-                                 aabb *aabbs) {
-    for (size_t i = 0; i < desc->brush_count; i++) {
-        volley_brush brush;
-        read_element(desc->brushes, i, &brush, sizeof brush);
-        if ((uint64_t)brush.first_plane + brush.plane_count > desc->plane_count)
-            return VOLLEY_ERROR_BAD_INDEX;
-        if (!brush.plane_count)
-            continue;
-        TRY(widen_planes(builder->allocator, desc->planes + brush.first_plane, brush.plane_count, faces));
-        polytope *added;
-        volley_status status = vl_polytope_add(builder, faces->data, brush.plane_count, &added);
-        if (status == VOLLEY_ERROR_FLAT_HULL || status == VOLLEY_ERROR_OPEN_HULL)
-            continue;
-        TRY(status);
-        if (desc->side_materials.data && !vl_polytope_set_materials(builder, desc->side_materials, brush.first_plane))
-            return VOLLEY_ERROR_OUT_OF_MEMORY;
-        added->primitive = (uint32_t)i;
-        added->contents = added->bounds.contents = brush.contents;
-        added->material = brush.material;
-        added->bounds.child = (uint32_t)builder->polytope_count - 1;
-        aabbs[added->bounds.child] = added->bounds;
-    }
-    return VOLLEY_OK;
-}
-
-// The polytopes stay in the order of their indices, and the BVH's leaves name them directly.
-static volley_shape *pack_brushes(const polytope_builder *builder, const built_bvh *built, const aabb *aabbs) {
-    char *data;
-    volley_shape *shape =
-        vl_shape_allocate(builder->allocator, VOLLEY_SHAPE_BRUSHES, built, vl_polytopes_bytes(builder), &data);
-    if (!shape)
-        return NULL;
-    shape->polytopes = vl_polytopes_pack(builder, data);
-    shape->has_contents = true;
-    shape->contents = built->bounds.contents;
-    shape->primitive_count = builder->polytope_count;
-    for (size_t i = 0; i < (size_t)built->node_count * WIDTH; i++) {
-        uint32_t *child = &((node *)shape->nodes)[i / WIDTH].children[i % WIDTH];
-        if (*child != NO_CHILD && (*child & LEAF))
-            *child = child_of(POLYTOPE_LEAF,
-                              aabbs[((const leaf_range *)built->leaves.data)[*child & CHILD_INDEX].first].child);
-    }
-    return shape;
-}
-
-static volley_status make_brushes(const volley_allocator *allocator, const void *given, volley_shape **shape) {
-    volley_brushes_desc desc;
-    TRY(vl_read_sized(&desc, SIZED(volley_brushes_desc), given));
-    TRY(check_stride(desc.brushes, sizeof(volley_brush)));
-    TRY(check_stride(desc.side_materials, sizeof(uint32_t)));
-    if ((desc.plane_count && !desc.planes) || (desc.brush_count && !desc.brushes.data))
-        return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (desc.brush_count > VOLLEY_MAX_PRIMITIVES)
-        return VOLLEY_ERROR_TOO_LARGE;
-    polytope_builder builder = {.allocator = allocator};
-    buffer faces = {NULL, 0}, aabbs = {NULL, 0};
-    built_bvh built = {0};
-    volley_status status = vl_buffer_reserve(allocator, &aabbs, desc.brush_count, sizeof(aabb))
-                               ? add_brushes(&builder, &desc, &faces, aabbs.data)
-                               : VOLLEY_ERROR_OUT_OF_MEMORY;
-    if (!status &&
-        vl_build_bvh(allocator, aabbs.data, (uint32_t)builder.polytope_count, POLYTOPE_LEAF, 1, NULL, &built))
-        *shape = pack_brushes(&builder, &built, aabbs.data);
-    if (*shape)
-        (*shape)->dropped_count = desc.brush_count - builder.polytope_count;
-    else if (!status)
-        status = VOLLEY_ERROR_OUT_OF_MEMORY;
-    vl_release_built_bvh(allocator, &built);
-    vl_buffer_release(allocator, &aabbs);
-    vl_buffer_release(allocator, &faces);
-    vl_polytope_builder_release(&builder);
-    return status;
-}
-
-volley_status volley_shape_create_brushes(const volley_allocator *allocator, const volley_brushes_desc *desc,
-                                          volley_shape **shape) {
-    return vl_shape_create(make_brushes, allocator, desc, shape);
 }
 
 static const polytope *find_polytope(const volley_shape *shape, uint32_t primitive) {

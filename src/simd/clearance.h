@@ -55,12 +55,11 @@ ALWAYS_INLINE lanes sheared_share(lanes3 direction, bool flat, lanes low, lanes 
 // The axes are those square to the move and to each side, the triangle's normal, and the move's longest axis. The last
 // two matter only near the ray's ends, and are left out where the others prove `enough`.
 ALWAYS_INLINE lanes triangle_shares(const traversal_ray *ray, const ray_leads *leads, sheared_leads *sheared,
-                                    const triangle_block *triangles, uint32_t first, float enough) {
-    const sheared_triangles at = shear_triangles(ray, triangles, first);
+                                    const quad_block *block, uint32_t first, float enough) {
+    const sheared_triangles at = shear_triangles(ray, rows_of_block(block), first);
     const lanes3 corners[3] = {{at.x[0], at.y[0], at.z[0]}, {at.x[1], at.y[1], at.z[1]}, {at.x[2], at.y[2], at.z[2]}};
-    lanes zero = splat(0),
-          best = lane_where(lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask)), splat(1));
-    sheared->pad = lane_mul(lane_add(splat(ray->magnitude), lane_load(&triangles->sizes[first])), splat(CLEARANCE_PAD));
+    lanes zero = splat(0), best = lane_where(left_out_of_block(block, ray->mask, first), splat(1));
+    sheared->pad = lane_mul(lane_add(splat(ray->magnitude), load_for_quads(block->sizes, first)), splat(CLEARANCE_PAD));
     UNROLLED
     for (int i = 0; i < 3; i++) {
         lanes3 from = corners[i], to = corners[(i + 1) % 3], third = corners[(i + 2) % 3],
@@ -85,13 +84,13 @@ ALWAYS_INLINE lanes triangle_shares(const traversal_ray *ray, const ray_leads *l
 }
 
 // Each function gives a share that is safe, and at most `enough`. It is not positive if none is.
-ALWAYS_INLINE float share_among_triangles(const traversal_ray *ray, const ray_leads *leads,
-                                          const triangle_block *triangles, float enough) {
+ALWAYS_INLINE float share_among_triangles(const traversal_ray *ray, const ray_leads *leads, const quad_block *block,
+                                          float enough) {
     sheared_leads sheared = {shear_lead(ray, leads->start), shear_lead(ray, leads->end), splat(ray->shear_x),
                              splat(ray->shear_y), splat(0)};
     lanes least = splat(enough);
     for (uint32_t first = 0; first < WIDTH; first += LANES)
-        least = lane_min(least, triangle_shares(ray, leads, &sheared, triangles, first, enough));
+        least = lane_min(least, triangle_shares(ray, leads, &sheared, block, first, enough));
     return lane_first(lane_least(least));
 }
 

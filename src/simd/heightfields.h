@@ -1,4 +1,4 @@
-// Unpacks a heightfield's tiles into nodes, and its patches into triangle blocks. The coordinates have the bits that
+// Unpacks a heightfield's tiles into nodes, and its patches into quads. The coordinates have the bits that
 // sample_at gives.
 #ifndef VOLLEY_SIMD_HEIGHTFIELDS_H
 #define VOLLEY_SIMD_HEIGHTFIELDS_H
@@ -50,21 +50,6 @@ ALWAYS_INLINE lane_cells load_cells(const heightfield *grid, grid_point origin, 
                          {load_quads(rows[1], 0), load_quads(rows[1], sizeof(float))}}};
 }
 
-ALWAYS_INLINE void store_cells(const lane_cells *cells, uint32_t first, triangle_block halves[2]) {
-    static const grid_point corners[2][3] = {{{0, 0}, {1, 0}, {1, 1}}, {{0, 0}, {1, 1}, {0, 1}}};
-    UNROLLED
-    for (int half = 0; half < 2; half++) {
-        UNROLLED
-        for (int corner = 0; corner < 3; corner++) {
-            grid_point at = corners[half][corner];
-            lane_store(&halves[half].corners[0][corner][first], cells->x[at.i]);
-            lane_store(&halves[half].corners[1][corner][first], cells->y[at.j]);
-            lane_store(&halves[half].corners[2][corner][first], cells->heights[at.j][at.i]);
-        }
-        lane_store(&halves[half].contents[first], splat_bits(UINT32_MAX));
-    }
-}
-
 // A separating axis for each lane: how far the primitive is from the ray along a direction that points to it. The
 // direction need not have unit length, and the gap is in its units. It is negative if they overlap.
 typedef struct lane_axes {
@@ -111,12 +96,24 @@ ALWAYS_INLINE void separate_cells(const traversal_ray *ray, float reach, const l
     }
 }
 
-// Only the lanes that vl_patch_lanes names are true triangles. The blocks have no sizes.
-ALWAYS_INLINE void unpack_patch(const heightfield *grid, grid_point origin, triangle_block halves[2]) {
+typedef struct patch_quads {
+    _Alignas(CACHE_LINE) float corners[3][4][WIDTH];
+} patch_quads;
+
+// Only the lanes that vl_patch_lanes names are true triangles.
+ALWAYS_INLINE quad_rows unpack_patch(const heightfield *grid, grid_point origin, patch_quads *quads) {
+    static const grid_point corners[4] = {{1, 0}, {1, 1}, {0, 0}, {0, 1}};
     FOR_EACH_LANE_GROUP (first) {
         lane_cells cells = load_cells(grid, origin, first);
-        store_cells(&cells, first, halves);
+        UNROLLED
+        for (int corner = 0; corner < 4; corner++) {
+            grid_point at = corners[corner];
+            lane_store(&quads->corners[0][corner][first], cells.x[at.i]);
+            lane_store(&quads->corners[1][corner][first], cells.y[at.j]);
+            lane_store(&quads->corners[2][corner][first], cells.heights[at.j][at.i]);
+        }
     }
+    return (quad_rows){&quads->corners[0][0][0], WIDTH};
 }
 
 #endif

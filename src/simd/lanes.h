@@ -46,7 +46,7 @@ ALWAYS_INLINE lane_mask lane_after(lanes a, lanes b) {
 }
 #endif
 
-// Runs its body for each register's worth of a node or triangle block, with `first` at its first lane.
+// Runs its body for each register's worth of a node or quad block, with `first` at its first lane.
 #define FOR_EACH_LANE_GROUP(first)                                                                                     \
     UNROLLED                                                                                                           \
     for (uint32_t first = 0; (first) < WIDTH; (first) += LANES)
@@ -67,6 +67,13 @@ ALWAYS_INLINE void scatter_fields(const void *structs, size_t offset, lanes a, l
     for (size_t i = 0; i < 4; i++)
         store_quads((const char *)structs + i * sizeof(void *), offset, fields[i]);
 }
+
+// From an array with a number for each quad of a block, that of each triangle's quad. AVX-512 has its own.
+#ifndef VOLLEY_LANES_AVX512
+ALWAYS_INLINE lanes load_for_quads(const void *numbers, uint32_t first) {
+    return lane_load((const float *)numbers + first % QUADS);
+}
+#endif
 
 // Each lane's own number.
 ALWAYS_INLINE lanes lane_numbers(uint32_t first) {

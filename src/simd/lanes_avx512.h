@@ -20,6 +20,10 @@ ALWAYS_INLINE lanes splat_bits(uint32_t bits) {
 ALWAYS_INLINE lanes lane_load(const void *from) {
     return _mm512_loadu_ps(from);
 }
+ALWAYS_INLINE lanes load_for_quads(const void *numbers, uint32_t first) {
+    (void)first;
+    return _mm512_broadcast_f32x8(_mm256_loadu_ps(numbers));
+}
 ALWAYS_INLINE void lane_store(void *to, lanes a) {
     _mm512_storeu_ps(to, a);
 }

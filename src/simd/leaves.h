@@ -20,15 +20,9 @@ ALWAYS_INLINE uint32_t cells_near(const traversal_ray *ray, const volley_shape *
 
 static NEVER_INLINE lane_verdict intersect_near_cells(const traversal_ray *ray, const heightfield *grid,
                                                       grid_point origin, uint32_t near) {
-    uint32_t real = vl_patch_lanes(grid, origin);
-    if (!(near &= real))
-        return (lane_verdict){0, 0};
-    triangle_block halves[2];
-    unpack_patch(grid, origin, halves);
-    lane_verdict first = intersect_near_triangles(ray, &halves[0], near),
-                 second = intersect_near_triangles(ray, &halves[1], near);
-    return (lane_verdict){(first.maybe | second.maybe << WIDTH) & real,
-                          (first.definite | second.definite << WIDTH) & real};
+    patch_quads quads;
+    near = (near | near << WIDTH) & vl_patch_lanes(grid, origin);
+    return near ? intersect_near_triangles(ray, unpack_patch(grid, origin, &quads), near) : (lane_verdict){0, 0};
 }
 
 // A ray's test of a leaf has two parts. The first is quick and does not branch, and rules out most leaves by giving no
@@ -46,7 +40,7 @@ ALWAYS_INLINE lane_verdict begin_leaf_test(child_kind kind, const traversal_ray 
 // The second goes on from a verdict that has some.
 ALWAYS_INLINE lane_verdict end_leaf_test(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
                                          uint32_t leaf, lane_verdict begun) {
-    return kind == TRIANGLE_LEAF ? intersect_near_triangles(ray, &shape->blocks[leaf], begun.maybe)
+    return kind == TRIANGLE_LEAF ? intersect_near_triangles(ray, rows_of_block(&shape->blocks[leaf]), begun.maybe)
            : kind == PATCH_LEAF  ? intersect_near_cells(ray, shape->grid, patch_origin(shape->grid, leaf), begun.maybe)
                                  : begun;
 }
@@ -60,12 +54,8 @@ ALWAYS_INLINE lane_verdict intersect_leaf(child_kind kind, const traversal_ray *
 static NEVER_INLINE uint32_t sweep_patch(const traversal_ray *ray, const outline *outline, const heightfield *grid,
                                          uint32_t patch, float entry_times[MAX_LEAF_LANES]) {
     grid_point origin = patch_origin(grid, patch);
-    triangle_block halves[2];
-    unpack_patch(grid, origin, halves);
-    uint32_t maybe = 0;
-    for (uint32_t half = 0; half < 2; half++)
-        maybe |= sweep_triangles(ray, outline, &halves[half], entry_times + half * WIDTH) << half * WIDTH;
-    return maybe ? maybe & vl_patch_lanes(grid, origin) : 0;
+    patch_quads quads;
+    return sweep_triangles(ray, outline, unpack_patch(grid, origin, &quads), vl_patch_lanes(grid, origin), entry_times);
 }
 
 // The lanes that the outline may touch by the ray's t_max, and for those a time that is no later than the touch.
@@ -73,7 +63,8 @@ ALWAYS_INLINE uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, con
                                   const volley_shape *shape, uint32_t leaf, float entry_times[MAX_LEAF_LANES]) {
     assert(shape_has_leaf(shape, child_of(kind, leaf)) && kind != CONVEX_LEAF);
     if (kind == TRIANGLE_LEAF)
-        return sweep_triangles(ray, outline, &shape->blocks[leaf], entry_times);
+        return sweep_triangles(ray, outline, rows_of_block(&shape->blocks[leaf]),
+                               lanes_in_mask(&shape->blocks[leaf], ray->mask), entry_times);
     if (kind == PATCH_LEAF)
         return sweep_patch(ray, outline, shape->grid, leaf, entry_times);
     entry_times[0] = 0;

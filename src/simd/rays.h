@@ -1,4 +1,4 @@
-// A ray against the lanes of a node, a triangle block or a polytope. traversal_ray.h explains u and M.
+// A ray against the lanes of a node, a quad block or a polytope. traversal_ray.h explains u and M.
 #ifndef VOLLEY_SIMD_RAYS_H
 #define VOLLEY_SIMD_RAYS_H
 
@@ -37,6 +37,13 @@ ALWAYS_INLINE uint32_t intersect_node(const traversal_ray *ray, const node *node
     return crossed;
 }
 
+// A sign bit in each lane whose triangle is wound backwards.
+ALWAYS_INLINE lanes backward_signs(uint32_t quad_count, uint32_t first) {
+    static const float signs[2 * WIDTH] = {[WIDTH] = -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f,
+                                           -0.0f,           -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f};
+    return lane_load(&signs[WIDTH - quad_count + first]);
+}
+
 // The watertight test of Woop, Benthin and Wald (2013), as in the narrow phase, but in float.
 //
 // Let W be the largest sheared coordinate of a triangle, and S the spread of its depths. Where it matters the ray
@@ -55,17 +62,17 @@ typedef struct sheared_triangles {
 } sheared_triangles;
 
 // Every coordinate is negated, which lets the loads be operands, and changes no area.
-ALWAYS_INLINE sheared_triangles shear_triangles(const traversal_ray *ray, const triangle_block *triangles,
-                                                uint32_t first) {
+ALWAYS_INLINE sheared_triangles shear_triangles(const traversal_ray *ray, quad_rows quads, uint32_t first) {
+    const ptrdiff_t stride = quads.count / QUADS;
     sheared_triangles at;
     UNROLLED
     for (size_t i = 0; i < 3; i++) {
-        at.z[i] =
-            lane_sub(splat(ray->permuted_origin[2]), load_row(triangles->corners[0][i], ray->axis_rows[2], first));
-        at.x[i] =
-            lane_sub(splat(ray->permuted_origin[0]), load_row(triangles->corners[0][i], ray->axis_rows[0], first));
-        at.y[i] =
-            lane_sub(splat(ray->permuted_origin[1]), load_row(triangles->corners[0][i], ray->axis_rows[1], first));
+        at.z[i] = lane_sub(splat(ray->permuted_origin[2]),
+                           load_row(corner_row(quads, 0, i), stride * ray->axis_rows[2], first));
+        at.x[i] = lane_sub(splat(ray->permuted_origin[0]),
+                           load_row(corner_row(quads, 0, i), stride * ray->axis_rows[0], first));
+        at.y[i] = lane_sub(splat(ray->permuted_origin[1]),
+                           load_row(corner_row(quads, 0, i), stride * ray->axis_rows[1], first));
         at.x[i] = lane_sub_product(at.x[i], splat(ray->shear_x), at.z[i]);
         at.y[i] = lane_sub_product(at.y[i], splat(ray->shear_y), at.z[i]);
     }
@@ -77,21 +84,22 @@ ALWAYS_INLINE sheared_triangles shear_triangles(const traversal_ray *ray, const 
 
 // The lanes whose triangles the ray's whole line passes by, which is most of them. If it hit one of size T, then W
 // would be at most 2T and S at most T, so the bound needs nothing of the ray but M.
-ALWAYS_INLINE uint32_t missed_triangles(const traversal_ray *ray, const triangle_block *triangles, uint32_t first) {
-    sheared_triangles at = shear_triangles(ray, triangles, first);
-    lanes size = lane_load(&triangles->sizes[first]);
+ALWAYS_INLINE lane_mask missed_triangles(const traversal_ray *ray, const quad_block *block, uint32_t first) {
+    sheared_triangles at = shear_triangles(ray, rows_of_block(block), first);
+    lanes size = load_for_quads(block->sizes, first);
     lanes blur = lane_add_product(splat(TRIANGLE_BLUR * ray->magnitude + 0x1p-50f), size, splat(3 * TRIANGLE_BLUR));
     lanes outside = lane_min(most_of(at.areas[0], at.areas[1], at.areas[2]),
                              lane_negate(least_of(at.areas[0], at.areas[1], at.areas[2])));
-    return mask_bits(lane_less(lane_mul(blur, lane_add_product(blur, size, splat(2))), outside));
+    return lane_less(lane_mul(blur, lane_add_product(blur, size, splat(2))), outside);
 }
 
 // The comparisons are such that NaN and infinity leave a lane a maybe.
-ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, const triangle_block *triangles,
-                                                    uint32_t first) {
+ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, quad_rows quads, uint32_t first) {
     static const float back_caps[2] = {INFINITY, -INFINITY};
-    const sheared_triangles at = shear_triangles(ray, triangles, first);
-    const lanes *x = at.x, *y = at.y, *z = at.z, u = at.areas[0], v = at.areas[1], w = at.areas[2];
+    const sheared_triangles at = shear_triangles(ray, quads, first);
+    const lanes backwards = backward_signs(quads.count, first), *x = at.x, *y = at.y, *z = at.z;
+    const lanes u = lane_xor(at.areas[0], backwards), v = lane_xor(at.areas[1], backwards),
+                w = lane_xor(at.areas[2], backwards);
     lanes width = most_of(lane_max_abs(x[0], y[0]), lane_max_abs(x[1], y[1]), lane_max_abs(x[2], y[2]));
     lanes spread = lane_sub(most_of(z[0], z[1], z[2]), least_of(z[0], z[1], z[2]));
     lanes blur = lane_mul(lane_add(lane_add(width, splat(ray->magnitude)), spread), splat(TRIANGLE_BLUR));
@@ -113,35 +121,49 @@ ALWAYS_INLINE lane_verdict intersect_triangle_lanes(const traversal_ray *ray, co
     lanes from_behind = lane_select(lane_less(depth_bound, end), lane_min(least, back_cap), least);
     lanes outside = lane_min(most_of(u, v, w), lane_negate(from_behind));
 
-    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
     lane_mask ruled_out =
         mask_or(lane_less(area_bound, outside),
                 lane_less(depth_bound, lane_max(early, lane_sub_product(crossing, end, splat(ray->t_max)))));
     lane_mask definite =
         mask_and(lane_less(area_bound, lane_negate(outside)),
                  lane_less(depth_bound, lane_min(crossing, lane_add_product(early, end, splat(ray->t_definite)))));
-    return (lane_verdict){(mask_bits(mask_or(ruled_out, filtered)) ^ ALL_LANES) << first,
-                          mask_bits(mask_without(definite, filtered)) << first};
+    return (lane_verdict){(mask_bits(ruled_out) ^ ALL_LANES) << first, mask_bits(definite) << first};
 }
 
-// The whole test, for the registers that have a lane among `near`.
-ALWAYS_INLINE lane_verdict intersect_near_triangles(const traversal_ray *ray, const triangle_block *triangles,
-                                                    uint32_t near) {
+// The whole test, for the lanes of `near`.
+ALWAYS_INLINE lane_verdict intersect_near_triangles(const traversal_ray *ray, quad_rows quads, uint32_t near) {
     lane_verdict verdict = {0, 0};
+    uint32_t left = near;
     do {
-        uint32_t first = lowest_bit(near) / LANES * LANES;
-        lane_verdict group = intersect_triangle_lanes(ray, triangles, first);
+        uint32_t first = lowest_bit(left) / LANES * LANES;
+        lane_verdict group = intersect_triangle_lanes(ray, quads, first);
         verdict.maybe |= group.maybe;
         verdict.definite |= group.definite;
-        near &= ~(ALL_LANES << first);
-    } while (near);
-    return verdict;
+        left &= ~(ALL_LANES << first);
+    } while (left);
+    return (lane_verdict){verdict.maybe & near, verdict.definite & near};
 }
 
-ALWAYS_INLINE uint32_t triangles_near(const traversal_ray *ray, const triangle_block *triangles) {
+// block_lanes across lanes.
+ALWAYS_INLINE lane_mask left_out_of_block(const quad_block *block, uint32_t mask, uint32_t first) {
+    return mask_or(lane_disjoint(load_for_quads(block->contents, first), splat_bits(mask)),
+                   lane_less_bits(lane_load(&block->primitives[first]), splat_bits(0)));
+}
+
+ALWAYS_INLINE uint32_t lanes_in_mask(const quad_block *block, uint32_t mask) {
+    uint32_t found = (1u << WIDTH) - 1;
+    FOR_EACH_LANE_GROUP (first) {
+        found ^= mask_bits(left_out_of_block(block, mask, first)) << first;
+    }
+    return found;
+}
+
+// With fewer than WIDTH lanes, a quad's two triangles are in different registers, and share the work on their edge.
+ALWAYS_INLINE uint32_t triangles_near(const traversal_ray *ray, const quad_block *block) {
     uint32_t near = (1u << WIDTH) - 1;
     FOR_EACH_LANE_GROUP (first) {
-        near ^= missed_triangles(ray, triangles, first) << first;
+        near ^= mask_bits(mask_or(missed_triangles(ray, block, first), left_out_of_block(block, ray->mask, first)))
+                << first;
     }
     return near;
 }

@@ -1,4 +1,4 @@
-// Moving shapes against triangle blocks and the planes of polytopes, by separating axes across lanes.
+// Moving shapes against triangles and the planes of polytopes, by separating axes across lanes.
 //
 // Along any axis, the outline and a triangle overlap only for a span of time, and they can touch only when all the
 // spans do. For a box, thirteen axes make that exact. For a sphere or capsule, axes through the closest points come
@@ -108,14 +108,13 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
 }
 
 // The three coordinate axes are the slab test of each triangle's box. It is cheap, and often settles a whole group.
-ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *ray, const triangle_block *triangles,
-                                uint32_t first) {
+ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *ray, quad_rows quads, uint32_t first) {
     UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
+    for (size_t axis = 0; axis < 3; axis++) {
         lanes times[3];
         UNROLLED
-        for (int i = 0; i < 3; i++)
-            times[i] = lane_mul(lane_load(&triangles->corners[axis][i][first]), splat(ray->inverse[axis]));
+        for (size_t i = 0; i < 3; i++)
+            times[i] = lane_mul(lane_load(corner_row(quads, axis, i) + first), splat(ray->inverse[axis]));
         self->enter =
             lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(ray->near_offset[axis])));
         self->leave =
@@ -123,17 +122,16 @@ ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *ray, cons
     }
 }
 
-ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outline, outline_kind kind,
-                                   const triangle_block *triangles, uint32_t first, float *entry_times) {
+ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outline, outline_kind kind, quad_rows quads,
+                                   uint32_t first, uint32_t wanted, float *entry_times) {
     lane_sweep self = {.move = splat3(ray->move), .enter = splat(0), .leave = splat(ray->t_max)};
-    lane_mask filtered = lane_disjoint(lane_load(&triangles->contents[first]), splat_bits(ray->mask));
-    cut_by_slabs(&self, ray, triangles, first);
-    if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
+    cut_by_slabs(&self, ray, quads, first);
+    if (!(mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted))
         return 0;
     UNROLLED
-    for (int i = 0; i < 3; i++) {
-        lanes3 corner = {lane_load(&triangles->corners[0][i][first]), lane_load(&triangles->corners[1][i][first]),
-                         lane_load(&triangles->corners[2][i][first])};
+    for (size_t i = 0; i < 3; i++) {
+        lanes3 corner = {lane_load(corner_row(quads, 0, i) + first), lane_load(corner_row(quads, 1, i) + first),
+                         lane_load(corner_row(quads, 2, i) + first)};
         self.corners[i] = sub3(corner, splat3(ray->origin));
     }
     lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
@@ -141,25 +139,26 @@ ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outl
     lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
 
     cut_by_axis(&self, outline, kind, normal);
-    if (!mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)))
+    if (!(mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted))
         return 0;
     cut_by_edges(&self, outline, kind);
     lane_store(entry_times + first, self.enter);
-    return mask_bits(mask_without(lane_at_most(self.enter, self.leave), filtered)) << first;
+    return mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted;
 }
 
-static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *outline,
-                                       const triangle_block *triangles, float *entry_times) {
-    if (isinf(ray->magnitude))
-        return vl_sweep_triangle_boxes(ray, triangles, entry_times);
+// Only the `wanted` lanes can be in the result.
+static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *outline, quad_rows quads,
+                                       uint32_t wanted, float *entry_times) {
     uint32_t maybe = 0;
-    for (uint32_t first = 0; first < WIDTH; first += LANES)
-        if (outline->kind == OUTLINE_ALIGNED_BOX)
-            maybe |= sweep_lanes(ray, outline, OUTLINE_ALIGNED_BOX, triangles, first, entry_times);
+    for (uint32_t first = 0; first < 2 * quads.count; first += isinf(ray->magnitude) ? WIDTH : LANES)
+        if (isinf(ray->magnitude))
+            maybe |= vl_sweep_triangle_boxes(ray, quads, first, entry_times) & wanted;
+        else if (outline->kind == OUTLINE_ALIGNED_BOX)
+            maybe |= sweep_lanes(ray, outline, OUTLINE_ALIGNED_BOX, quads, first, wanted, entry_times);
         else if (outline->kind == OUTLINE_ROUND)
-            maybe |= sweep_lanes(ray, outline, OUTLINE_ROUND, triangles, first, entry_times);
+            maybe |= sweep_lanes(ray, outline, OUTLINE_ROUND, quads, first, wanted, entry_times);
         else
-            maybe |= sweep_lanes(ray, outline, OUTLINE_BOX, triangles, first, entry_times);
+            maybe |= sweep_lanes(ray, outline, OUTLINE_BOX, quads, first, wanted, entry_times);
     return maybe;
 }
 

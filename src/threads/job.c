@@ -17,6 +17,11 @@ volley_status vl_job_reserve(volley_job *job, const volley_job_desc *callbacks) 
     return VOLLEY_OK;
 }
 
+volley_status vl_read_profiler(const volley_profiler *given, volley_profiler *ours) {
+    TRY(vl_read_sized(ours, SIZED(volley_profiler), given));
+    return !ours->begin == !ours->end ? VOLLEY_OK : VOLLEY_ERROR_NULL_ARGUMENT;
+}
+
 static void open_phase(volley_job *job, phase next) {
     job->current = next;
     atomic_store_explicit(&job->unfinished, next.slice_count, memory_order_relaxed);

@@ -42,6 +42,9 @@ static inline void vl_job_abandon(volley_job *job) {
     atomic_store_explicit(&job->in_flight, false, memory_order_release);
 }
 
+// Checks and copies the caller's profiler, which may be null.
+volley_status vl_read_profiler(const volley_profiler *given, volley_profiler *ours);
+
 // Opens the job to workers. Its first slice does nothing but plan.
 void vl_job_start(volley_job *job, job_planner *plan, void *owner);
 

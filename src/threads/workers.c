@@ -12,13 +12,11 @@ uint32_t volley_default_thread_count(void) {
 #endif
 }
 
-static volley_status check_options(const volley_workers_desc *desc, const volley_profiler *profiler) {
+static volley_status check_options(const volley_workers_desc *desc) {
     TRY(check_threads(desc->thread_count, desc->pinning));
     int choices = (desc->enqueue != NULL) + (desc->pool != NULL) + (desc->executor || desc->pinning);
     if (choices > 1 || (uint32_t)desc->executor > VOLLEY_EXECUTOR_OPENMP || desc->reserved)
         return VOLLEY_ERROR_BAD_OPTION;
-    if (!profiler->begin != !profiler->end)
-        return VOLLEY_ERROR_NULL_ARGUMENT;
 #ifndef _OPENMP
     if (desc->executor == VOLLEY_EXECUTOR_OPENMP)
         return VOLLEY_ERROR_UNSUPPORTED;
@@ -45,8 +43,8 @@ volley_status vl_workers_init(workers *workers, const volley_workers_desc *desc,
     *workers = (struct workers){.allocator = *allocator};
     volley_workers_desc ours;
     TRY(vl_read_sized(&ours, SIZED(volley_workers_desc), desc));
-    TRY(vl_read_sized(&workers->profiler, SIZED(volley_profiler), ours.profiler));
-    TRY(check_options(&ours, &workers->profiler));
+    TRY(vl_read_profiler(ours.profiler, &workers->profiler));
+    TRY(check_options(&ours));
     workers->desc = ours;
     workers->desc.profiler = NULL;
     workers->pool_is_private = !ours.pool;

@@ -271,7 +271,7 @@ ALWAYS_INLINE void test_ray_leaves(interleaved *self, child_kind kind, cohort *w
         tested_count += 1 - seeks;
     }
     for (size_t i = 0; kind == TRIANGLE_LEAF && self->prefetches && i < count; i++)
-        prefetch_bytes(&walk_at(self, walks->ids[i])->shape->blocks[leaves[i]], offsetof(triangle_block, primitives));
+        prefetch_bytes(&walk_at(self, walks->ids[i])->shape->blocks[leaves[i]], sizeof(quad_block));
     for (size_t i = 0; i < seeking_count; i++) {
         tested[tested_count] = seeking[i];
         tested_count += !keeps_clearance(walk_at(self, walks->ids[seeking[i]]), kind, leaves[seeking[i]]);

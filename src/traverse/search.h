@@ -30,6 +30,9 @@ struct search {
     vec offset;             // From `start` to the mover's origin
     bool buried;            // During a visit: the mover's centre is in the solid ground below this triangle
     bool counts_cuts;       // A mover that cuts a one-sided triangle from the front is inside it
+    // Its visitor may get a primitive more than once, and an object's primitives apart. It can then walk braids and
+    // spatial splits.
+    bool takes_repeats;
 };
 
 static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
@@ -44,12 +47,16 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     made.move = move;
     made.t_max = 1;
     made.t_definite = 0;
-    made.buried = false;
+    made.buried = made.takes_repeats = false;
     return made;
 }
 
 static inline uint32_t search_flags(const search *self) {
     return self->filter.given->flags;
+}
+
+static inline uint32_t root_for(const search *self, const volley_shape *shape) {
+    return self->takes_repeats ? shape->traced_root : shape->bvh.root;
 }
 
 static inline bool search_admits(search *self, const hot_data *object, uint32_t index) {
@@ -122,9 +129,9 @@ static inline void search_world(search *self) {
 
 static inline void search_shape(search *self, const hot_data *object, uint32_t index) {
     if (self->mover)
-        volume_walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
+        volume_walks_of(self->state)->search_shape(self, object, index, root_for(self, object->shape));
     else
-        walks_of(self->state)->search_shape(self, object, index, object->shape->bvh.root);
+        walks_of(self->state)->search_shape(self, object, index, root_for(self, object->shape));
 }
 
 static inline void search_object(search *self, uint32_t index) {

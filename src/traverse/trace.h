@@ -30,6 +30,7 @@ static inline void clear_trace(trace *self, bool any) {
     self->before = INFINITY;
     self->any = any;
     self->fragile = false;
+    self->search.takes_repeats = true;
 }
 
 static inline void begin_trace(trace *self, const snapshot *state, const volley_filter *filter, statistics *stats,

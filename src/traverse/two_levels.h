@@ -34,6 +34,8 @@ ALWAYS_INLINE void search_leaf(level_walk *self, uint32_t leaf) {
         verdict.maybe = sweep_leaf(kind_of(leaf), self->ray, self->outline, shape, leaf & CHILD_INDEX, entry_times);
     else
         verdict = intersect_leaf(kind_of(leaf), self->ray, shape, leaf & CHILD_INDEX);
+    if (!search->takes_repeats)
+        verdict.maybe = without_repeats(shape, leaf, verdict.maybe);
     if (!verdict.maybe)
         return;
     if (verdict.definite) {
@@ -97,7 +99,8 @@ static void search_shape_from(search *self, const hot_data *object, uint32_t ind
 ALWAYS_INLINE void enter_object(level_walk *self, piece piece) {
     const hot_data *object = hot_at(self->search->state, piece.object);
     if (search_admits(self->search, object, piece.object))
-        enter_shape(self->search, object, piece.object, first_child_in(piece, object), self->ray);
+        enter_shape(self->search, object, piece.object,
+                    piece.child ? piece.child : root_for(self->search, object->shape), self->ray);
     self->ray->t_max = self->search->t_max;
 }
 
@@ -124,8 +127,7 @@ static void search_both_bvhs(search *self) {
                 enter_object(&walk, (piece){listed_objects(filter)[i].index, WHOLE_SHAPE});
         return;
     }
-    // Other visitors count on an object's primitives coming one after another, which they do not in a braid.
-    const bvh *bvhs = self->visit == vl_visit_for_trace ? self->state->traced : self->state->bvhs;
+    const bvh *bvhs = self->takes_repeats ? self->state->traced : self->state->bvhs;
     for (uint32_t which = self->filter.barred_flags & VOLLEY_OBJECT_LEVEL ? OTHER_BVH : LEVEL_BVH;
          which < BVH_COUNT && self->t_max >= 0; which++)
         if (bvhs[which].root != NO_CHILD)

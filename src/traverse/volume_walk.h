@@ -90,6 +90,8 @@ static void test_volume_leaf(volume_walk *self, uint32_t leaf) {
     search->stats->candidates++;
     float times[MAX_LEAF_LANES];
     uint32_t maybe = sweep_leaf(kind_of(leaf), &self->ray, &self->outline, shape, leaf & CHILD_INDEX, times);
+    if (!search->takes_repeats)
+        maybe = without_repeats(shape, leaf, maybe);
     if (leaf == self->buried_leaf)
         maybe &= ~(1u << self->buried_lane);
     while (maybe) {
@@ -141,10 +143,12 @@ ALWAYS_INLINE void walk_volume_from(volume_walk *self, uint32_t child) {
         visit_ground_above(self);
     if ((self->ray.t_max = self->search->t_max) < 0)
         return;
+    bvh subtree = shape->bvh;
+    subtree.root = child;
     if (child & LEAF)
         test_volume_leaf(self, child);
     else
-        walk_volume_shape(self, &shape->bvh);
+        walk_volume_shape(self, &subtree);
 }
 
 ALWAYS_INLINE bool is_short_move(const search *search, const outline *outline) {
@@ -181,7 +185,7 @@ static void enter_with_volume(volume_walk *self, uint32_t leaf) {
     search *search = self->search;
     uint32_t index = leaf & CHILD_INDEX;
     const hot_data *object = hot_at(search->state, index);
-    uint32_t root = object->shape->bvh.root;
+    uint32_t root = root_for(search, object->shape);
     if (!search_admits(search, object, index) || root == NO_CHILD)
         return;
     if ((object->flags & OBJECT_IN_WORLD_SPACE) && kind_of(root) != CONVEX_LEAF) {
@@ -211,7 +215,7 @@ static void search_world_with_volume(search *search) {
     if (filter->flags & VOLLEY_ONLY_LISTED) {
         for (uint32_t i = 0; i < filter->object_count && search->t_max >= 0; i++)
             if (!listed_before(filter, i))
-                enter_with_volume(&self, filter->objects[i].index);
+                enter_with_volume(&self, listed_objects(filter)[i].index);
         return;
     }
     for (uint32_t which = search->filter.barred_flags & VOLLEY_OBJECT_LEVEL ? OTHER_BVH : LEVEL_BVH;

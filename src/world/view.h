@@ -74,9 +74,9 @@ static inline uint32_t commits_unchanged(const snapshot *state, const hot_data *
     return commits_since_edit(state->commit, object);
 }
 
-// The child of its shape's BVH at which a piece begins.
+// The child of its shape's BVH at which a trace begins a piece.
 static inline uint32_t first_child_in(piece piece, const hot_data *object) {
-    return piece.child | (object->shape->bvh.root & (0 - (uint32_t)(piece.child == WHOLE_SHAPE)));
+    return piece.child | (object->shape->traced_root & (0 - (uint32_t)(piece.child == WHOLE_SHAPE)));
 }
 
 // What a query's mask is tested against.

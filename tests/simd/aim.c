@@ -153,17 +153,19 @@ void corners_at(generator *random, const touch *at, double size, vec *corners, u
                                 size * between(random, 0.5, 1));
 }
 
-triangle_block block_of(vec corners[3]) {
-    triangle_block made = {.primitives = {0}};
+quad_block block_of(vec corners[3]) {
+    quad_block made = {.primitives = {0}};
     for (uint32_t i = 0; i < 3; i++)
         corners[i] = widen(narrow(corners[i]));
     float size = (float)magnitude(
         sub(upper(upper(corners[0], corners[1]), corners[2]), lower(lower(corners[0], corners[1]), corners[2])));
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        for (uint32_t i = 0; i < 9; i++)
-            made.corners[i / 3][i % 3][lane] = (float)component(corners[i % 3], i / 3);
+    for (uint32_t lane = 0; lane < QUADS; lane++) {
+        // The second triangles have the same corners, and are unused.
+        for (uint32_t i = 0; i < 12; i++)
+            made.corners[i / 4][i % 4][lane] = (float)component(corners[i % 4 % 3], i / 4);
         made.sizes[lane] = size;
         made.contents[lane] = 1;
+        made.primitives[QUADS + lane] = UNUSED_LANE;
     }
     return made;
 }

@@ -72,7 +72,7 @@ touch any_touch(generator *random, const shot *shot);
 void corners_at(generator *random, const touch *at, double size, vec *corners, uint32_t count);
 
 // Rounds the corners to float, and puts the triangle in every lane.
-triangle_block block_of(vec corners[3]);
+quad_block block_of(vec corners[3]);
 // The direction that parts a triangle of corners_at from the move, with magnitudes that add up to 1.
 vec parting_axis(const shot *shot, const touch *at, const vec corners[3]);
 // How far the points all are beyond the move, along the axis.

@@ -16,7 +16,7 @@ static void clearance_at_triangle(const probes *isa, generator *random, margin *
     at.point = add_scaled(at.point, signs_of(at.away), 1024 * U * (shot.size + size) * between(random, 0, 1));
     vec corners[3];
     corners_at(random, &at, size, corners, 3);
-    triangle_block block = block_of(corners);
+    quad_block block = block_of(corners);
     vec axis = parting_axis(&shot, &at, corners);
     double gap = gap_along(axis, &shot, corners, 3), pad = 256 * U * (shot.size + block.sizes[0]);
     float share = isa->share_among_triangles(&shot.ray, &shot.leads, &block, 1);

@@ -4,14 +4,14 @@
 #include "traverse/occluder_cache.h"
 #include <string.h>
 
-typedef struct quad {
+typedef struct test_quad {
     vec corner, side, other_side;
     double tapers[2];
-} quad;
+} test_quad;
 
 // How far the crossing is within the nearest of the four edges and the ray's two ends, in the units of a triple
 // product.
-static double least_room(const quad *self, vec from, vec move, double t_definite, bool two_sided) {
+static double least_room(const test_quad *self, vec from, vec move, double t_definite, bool two_sided) {
     vec normal = cross(self->side, self->other_side), offset = sub(from, self->corner);
     double whole = -dot(normal, move), time = dot(normal, offset) / whole;
     vec crossing = add_scaled(offset, move, time);
@@ -34,7 +34,7 @@ static void try_occluder(const probes *isa, generator *random, double thickness,
     volley_ray ray = awkward_ray(random);
     shot shot = exact_shot(&ray);
     double length = magnitude(shot.move), size = 4 * length * some_share(random, 6);
-    quad face = {.side = widen(narrow(in_cube(random, size)))};
+    test_quad face = {.side = widen(narrow(in_cube(random, size)))};
     face.other_side = widen(narrow(in_cube(random, size)));
     for (int i = 0; i < 2; i++)
         face.tapers[i] = random_below(random, 13) / 8.0 - 0.5;

@@ -73,15 +73,23 @@ static float share_along(float gap, const float direction[3], const ray_leads *l
                                  sum3(abs3(axis)), leads));
 }
 
+static lane_verdict triangles(const traversal_ray *ray, const quad_block *block, uint32_t near) {
+    return intersect_near_triangles(ray, rows_of_block(block), near);
+}
+
+static uint32_t sweep_block(const traversal_ray *ray, const outline *outline, const quad_block *block, float *times) {
+    return sweep_triangles(ray, outline, rows_of_block(block), lanes_in_mask(block, ray->mask), times);
+}
+
 const probes FOR_THIS_ISA(probes) = {
     .table = &FOR_THIS_ISA(kernels),
     .prepare = prepare,
     .triangles_near = triangles_near,
-    .triangles = intersect_near_triangles,
+    .triangles = triangles,
     .polytope = intersect_polytope,
     .cell_gaps = cell_gaps,
     .convex = convex,
-    .sweep_triangles = sweep_triangles,
+    .sweep_triangles = sweep_block,
     .sweep_planes = sweep_planes,
     .blocked = blocked,
     .within_clearance = within_clearance,

@@ -15,18 +15,18 @@ typedef struct probes {
     const kernels *table;
     // The object and the leads may be null. The leads come back in the object's space.
     void (*prepare)(const volley_ray *ray, const hot_data *object, ray_leads *leads, traversal_ray *prepared);
-    uint32_t (*triangles_near)(const traversal_ray *ray, const triangle_block *triangles);
-    lane_verdict (*triangles)(const traversal_ray *ray, const triangle_block *triangles, uint32_t near);
+    uint32_t (*triangles_near)(const traversal_ray *ray, const quad_block *triangles);
+    lane_verdict (*triangles)(const traversal_ray *ray, const quad_block *triangles, uint32_t near);
     lane_verdict (*polytope)(const traversal_ray *ray, const polytope *solid);
     void (*cell_gaps)(const traversal_ray *ray, float reach, const one_cell *cell, float gaps[2]);
     lane_verdict (*convex)(const volley_ray *ray, const hot_data *object);
-    uint32_t (*sweep_triangles)(const traversal_ray *ray, const outline *outline, const triangle_block *triangles,
+    uint32_t (*sweep_triangles)(const traversal_ray *ray, const outline *outline, const quad_block *triangles,
                                 float *entry_times);
     bool (*sweep_planes)(const traversal_ray *ray, const outline *outline, const polytope *solid);
     bool (*blocked)(const volley_ray *ray, float t_definite, const cache_entry *entry);
     bool (*within_clearance)(const volley_ray *ray, const cache_entry *entry);
     float (*share_along)(float gap, const float direction[3], const ray_leads *leads);
-    float (*share_among_triangles)(const traversal_ray *ray, const ray_leads *leads, const triangle_block *triangles,
+    float (*share_among_triangles)(const traversal_ray *ray, const ray_leads *leads, const quad_block *triangles,
                                    float enough);
     bool (*stays_off_polytope)(const traversal_ray *ray, const ray_leads *leads, const polytope *solid, float share);
 } probes;

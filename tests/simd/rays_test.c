@@ -82,7 +82,7 @@ static projection project(const shot *shot, const vec corners[3]) {
     return seen;
 }
 
-static triangle_block triangle_near(generator *random, const shot *shot, bool at_end, vec corners[3]) {
+static quad_block triangle_near(generator *random, const shot *shot, bool at_end, vec corners[3]) {
     touch at = touch_of(random, shot, at_end);
     double size = shot->size * some_share(random, 10);
     at.point = add_scaled(at.point, at.away, 1024 * U * (shot->size + size) * between(random, -1, 1));
@@ -93,7 +93,7 @@ static triangle_block triangle_near(generator *random, const shot *shot, bool at
 static void line_at_triangle(const probes *isa, generator *random, margin *margins) {
     shot shot = any_shot(isa, random);
     vec corners[3];
-    triangle_block block = triangle_near(random, &shot, false, corners);
+    quad_block block = triangle_near(random, &shot, false, corners);
     projection seen = project(&shot, corners);
     double size = block.sizes[0], blur = 128 * U * (shot.size + 3 * size);
     observe(margins, min_d(seen.most_area, -seen.least_area) / (blur * (2 * size + blur)),
@@ -110,7 +110,7 @@ static void ray_at_triangle(const probes *isa, generator *random, margin *margin
     bool culls = one_in(random, 4);
     shot.ray.flags = culls ? VOLLEY_CULL_BACK_FACES : 0;
     vec corners[3];
-    triangle_block block = triangle_near(random, &shot, one_in(random, 2), corners);
+    quad_block block = triangle_near(random, &shot, one_in(random, 2), corners);
     projection seen = project(&shot, corners);
     double blur = 128 * U * (shot.size + seen.width + seen.spread), area_bound = blur * (seen.width + blur);
     double area = fabs(seen.whole_area), depth_bound = area * blur + 2 * (seen.spread + blur) * area_bound;
@@ -121,7 +121,7 @@ static void ray_at_triangle(const probes *isa, generator *random, margin *margin
     if (culls)
         outside = max_d(outside, min_d(seen.most_area / area_bound, whole_move));
 
-    lane_verdict verdict = isa->triangles(&shot.ray, &block, 1u << random_below(random, WIDTH));
+    lane_verdict verdict = isa->triangles(&shot.ray, &block, 1u << random_below(random, QUADS));
     margins += outside > beyond ? 0 : 2;
     observe(&margins[0], max_d(outside, beyond), !verdict.maybe);
     observe(&margins[1], -max_d(outside, beyond), verdict.definite);

@@ -41,7 +41,7 @@ static void sweep_at_triangle(const probes *isa, generator *random, margin *marg
                           192 * U * shot.size * between(random, 0, 1));
     vec corners[3];
     corners_at(random, &at, size, corners, 3);
-    triangle_block block = block_of(corners);
+    quad_block block = block_of(corners);
     for (int i = 0; i < 3; i++)
         farthest = max_d(farthest, magnitude(sub(corners[i], shot.from)));
     vec axis = parting_axis(&shot, &at, corners);
