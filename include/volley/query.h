@@ -143,6 +143,8 @@ typedef enum volley_query_kind {
     VOLLEY_QUERY_WITHIN_RADIUS = 13,
     VOLLEY_QUERY_WITHIN_BOX = 14,
     VOLLEY_QUERY_NEAREST = 15,
+    VOLLEY_QUERY_CLOSEST_RAYCASTS = 16,
+    VOLLEY_QUERY_ANY_RAYCASTS = 17,
     VOLLEY_QUERY_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_query_kind;
 
@@ -150,7 +152,8 @@ typedef enum volley_query_kind {
 #define VOLLEY_QUERY_RESUME 1u
 
 /// An array of requests of one kind, and where their results go. The sizes are those of the structs that the caller was
-/// compiled with, so that later releases can add fields. Each is also the stride of its array.
+/// compiled with, so that later releases can add fields. Each is also the stride of its array. Raycasts have one
+/// request struct, which describes them all.
 typedef struct volley_query {
     size_t size;
     volley_query_kind kind;

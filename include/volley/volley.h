@@ -12,6 +12,7 @@
 #include <volley/position.h>
 #include <volley/query.h>
 #include <volley/queue.h>
+#include <volley/raycast.h>
 #include <volley/shape.h>
 #include <volley/sight.h>
 #include <volley/trace.h>

@@ -48,12 +48,12 @@ struct volley_batch {
 };
 
 static bool is_trace(const volley_query *query) {
-    return query->kind <= VOLLEY_QUERY_ANY_SWEEPS;
+    return query->kind <= VOLLEY_QUERY_ANY_SWEEPS || is_of_raycasts(query);
 }
 static size_t slice_length(const volley_batch *self, const volley_query *query) {
-    return query->kind == VOLLEY_QUERY_ANY_RAYS       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
-           : query->kind == VOLLEY_QUERY_CLOSEST_RAYS ? WALKS_PER_SLICE
-                                                      : OTHERS_PER_SLICE;
+    return is_of_any_rays(query)       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
+           : is_of_closest_rays(query) ? WALKS_PER_SLICE
+                                       : OTHERS_PER_SLICE;
 }
 
 volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch) {
@@ -87,6 +87,8 @@ static const part_of_run *part_with(const volley_batch *self, size_t number, boo
 
 // Rays and sweeps both begin with their start.
 static uint32_t sector_of_request(const volley_batch *self, const volley_query *query, size_t index) {
+    if (is_of_raycasts(query))
+        return sector_of(&self->sectors, vector_at(&((const volley_raycasts *)query->requests)->origins, index));
     volley_vec3 start;
     read_element(volley_array_of(query->requests, query->request_size), index, &start, sizeof start);
     return sector_of(&self->sectors, start);
@@ -188,7 +190,7 @@ static bool should_sort(const volley_batch *self, const snapshot *state, const v
     volley_binning binning = self->space.desc.binning;
     if (binning != VOLLEY_BIN_AUTO)
         return binning == VOLLEY_BIN_ALWAYS && is_trace(query);
-    return query->kind == VOLLEY_QUERY_CLOSEST_RAYS && query->count >= LEAST_SORTED &&
+    return is_of_closest_rays(query) && query->count >= LEAST_SORTED &&
            state->bytes + state->level_bytes >= LARGE_WORLD;
 }
 
@@ -210,9 +212,10 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
         parts[i].first_window = self->window_count;
         self->slice_count += divide_up(query->count, slice_length(self, query));
         self->request_count += query->count;
-        bool looks_up =
-            query->count && (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS);
-        bool has_keys = looks_up && ((const volley_ray *)query->requests)->key;
+        bool looks_up = query->count && is_any_hit(query);
+        bool has_keys =
+            looks_up && (is_of_raycasts(query) ? ((const volley_raycasts *)query->requests)->keys.data != NULL
+                                               : ((const volley_ray *)query->requests)->key != 0);
         parts[i].may_use_sectors = looks_up && !has_keys;
         any_hit += looks_up ? query->count : 0;
         keyed += has_keys ? query->count : 0;

@@ -261,7 +261,7 @@ void vl_braids_publish(braids *self) {
     for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
         uint32_t root = world->roots[BVH_COUNT + bvh];
         if (self->of[bvh].state == BRAID_COMPLETE)
-            world->draft.traced[bvh].root = root == NO_INDEX ? NO_CHILD : branch_at(world, root)->block->self;
+            set_traced_root(&world->draft, bvh, root == NO_INDEX ? NO_CHILD : branch_at(world, root)->block->self);
     }
     if (self->of[LEVEL_BVH].starts_anew || self->of[OTHER_BVH].starts_anew)
         vl_braids_release_scratch(self);

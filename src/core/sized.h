@@ -43,6 +43,8 @@
     ROW(volley_query, capacity, 80)                                                                                    \
     ROW(volley_queue_desc, sweep_capacity, 24)                                                                         \
     ROW(volley_ray, filter, 64)                                                                                        \
+    ROW(volley_raycast_hit, primitive, 20)                                                                             \
+    ROW(volley_raycasts, filter, 160)                                                                                  \
     ROW(volley_region, filter, 56)                                                                                     \
     ROW(volley_route, waypoints, 40)                                                                                   \
     ROW(volley_shape_info, bytes, 64)                                                                                  \

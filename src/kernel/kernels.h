@@ -59,18 +59,32 @@ typedef struct kernels {
     void (*rank)(const uint32_t *numbers, uint32_t count, uint32_t bound, uint16_t *ranks);
 } kernels;
 
+static inline void set_traced_root(snapshot *state, uint32_t which, uint32_t root) {
+    const bvh *objects = &state->bvhs[which];
+    bool is_lone = state->object_counts[which] == 1 && state->heights[which] == 1;
+    state->traced[which] = *objects;
+    state->traced[which].root = root;
+    state->first_children[which] = is_lone ? bvh_node(objects, objects->root)->children[0] : root;
+}
+
 // Brings a snapshot's bounds up to date with its BVHs, and has traces walk those.
 static inline void measure_snapshot(snapshot *state) {
     state->reach = 0;
     for (uint32_t which = 0; which < BVH_COUNT; which++) {
         aabb *box = &state->bounds[which];
         *box = empty_aabb();
-        state->traced[which] = state->bvhs[which];
+        set_traced_root(state, which, state->bvhs[which].root);
         if (state->bvhs[which].root != NO_CHILD)
             state->kernels->enclose(bvh_node(&state->bvhs[which], state->bvhs[which].root), box);
         for (int axis = 0; axis < 3; axis++)
             state->reach = max_f(state->reach, max_f(-box->min[axis], box->max[axis]));
     }
+    // Up to this many times its size, a ray's pads stay small beside the level.
+    enum { LONG_MOVE_SIZES = 64 };
+    const aabb *level = &state->bounds[state->bvhs[LEVEL_BVH].root == NO_CHILD ? OTHER_BVH : LEVEL_BVH];
+    float size =
+        max_f(max_f(level->max[0] - level->min[0], level->max[1] - level->min[1]), level->max[2] - level->min[2]);
+    state->long_move = size >= 0 ? LONG_MOVE_SIZES * size : INFINITY;
 }
 
 enum { MAX_RANKED = 65536 };

@@ -8,6 +8,7 @@
 #define VOLLEY_KERNEL_TRAVERSAL_RAY_H
 
 #include "bvh/node.h"
+#include <string.h>
 
 // A move's components count as at least this share of M, so no reciprocal is infinite and 0 x infinity never arises.
 #define LEAST_MOVE 0x1p-24f
@@ -103,6 +104,49 @@ ALWAYS_INLINE void prepare_shear(traversal_ray *ray) {
     float divisor = by[longest] == 0 ? 1 : by[longest];
     ray->shear_x = by[axes[0]] / divisor;
     ray->shear_y = by[axes[1]] / divisor;
+}
+
+// Both for a ray in the world whose ends lie as in a volley_ray, in float, and in loops of four that compilers keep in
+// registers. Writes its longest move along an axis to `length`, and returns whether its coordinates are in range.
+ALWAYS_INLINE bool prepare_ray(traversal_ray *restrict ray, const void *ends, float slack, float *length) {
+    _Alignas(16) float from[4], to[4], by[4], sizes[4], lengths[4], inverse[4], near[4], far[4];
+    _Alignas(16) uint32_t faults[4], rows[4];
+    static const uint32_t axes[4] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
+    memcpy(from, ends, sizeof from);
+    memcpy(to, (const float *)ends + 3, sizeof to);
+    NOT_UNROLLED
+    for (int i = 0; i < 4; i++) {
+        // The fourth number is none of the ray's, and might be slow to work on.
+        uint32_t bits;
+        memcpy(&bits, &to[i], sizeof bits);
+        bits &= axes[i];
+        memcpy(&to[i], &bits, sizeof bits);
+        by[i] = to[i] - from[i];
+        sizes[i] = max_f(fabsf(from[i]), fabsf(to[i]));
+        lengths[i] = fabsf(by[i]);
+        faults[i] = !(fabsf(from[i]) <= VOLLEY_MAX_COORDINATE) | !(fabsf(to[i]) <= VOLLEY_MAX_COORDINATE);
+    }
+    float size = max_f(max_f(sizes[0], sizes[1]), sizes[2]) + slack + LEAST_MAGNITUDE;
+    NOT_UNROLLED
+    for (int i = 0; i < 4; i++) {
+        float reach = copysignf(SLAB_PAD * size, by[i]);
+        inverse[i] = 1 / copysignf(max_f(lengths[i], LEAST_MOVE * size), by[i]);
+        near[i] = -(from[i] + reach) * inverse[i];
+        far[i] = (reach - from[i]) * inverse[i];
+        rows[i] = inverse[i] < 0 ? NODE_ROW : 0;
+    }
+    memcpy((char *)ray + offsetof(traversal_ray, inverse), inverse, sizeof inverse);
+    memcpy((char *)ray + offsetof(traversal_ray, near_offset), near, sizeof near);
+    memcpy((char *)ray + offsetof(traversal_ray, far_offset), far, sizeof far);
+    memcpy((char *)ray + offsetof(traversal_ray, origin), from, sizeof from);
+    memcpy((char *)ray + offsetof(traversal_ray, move), by, sizeof by);
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++)
+        ray->near_rows[axis] = (uint8_t)(2 * axis * NODE_ROW + rows[axis]);
+    ray->magnitude = size < MAX_TRUSTED ? size : INFINITY;
+    prepare_shear(ray);
+    *length = fabsf(ray->depth);
+    return !(faults[0] | faults[1] | faults[2]);
 }
 
 // When the ray is within one lane's box; never, if `leave` comes before `enter`.

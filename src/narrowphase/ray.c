@@ -52,18 +52,19 @@ typedef struct plane_set {
     const transform *transform;
     const polytope *solid;
     vec half_extents, from, to;
-    double noise;
+    double from_noise, to_noise;
+    double time_noise;
 } plane_set;
 
 ALWAYS_INLINE void plane_heights(const plane_set *set, uint32_t side, double *from, double *to) {
     if (set->solid) {
         const face *plane = &set->solid->faces[side];
-        *from = denoised(dot(plane->normal, set->from) - plane->distance, set->noise);
-        *to = denoised(dot(plane->normal, set->to) - plane->distance, set->noise);
+        *from = denoised(dot(plane->normal, set->from) - plane->distance, set->from_noise);
+        *to = denoised(dot(plane->normal, set->to) - plane->distance, set->to_noise);
     } else {
         double sign = side % 2 ? 1 : -1, half = component(set->half_extents, side / 2);
-        *from = denoised(sign * component(set->from, side / 2) - half, set->noise);
-        *to = denoised(sign * component(set->to, side / 2) - half, set->noise);
+        *from = denoised(sign * component(set->from, side / 2) - half, set->from_noise);
+        *to = denoised(sign * component(set->to, side / 2) - half, set->to_noise);
     }
 }
 
@@ -75,20 +76,33 @@ static vec plane_normal(const plane_set *set, uint32_t side) {
 
 ALWAYS_INLINE plane_set planes_of(vec start, vec end, const transform *transform, const volley_shape *shape,
                                   const polytope *solid) {
-    double noise = DOUBLE_NOISE * (max_d(magnitude(start), magnitude(end)) + magnitude(transform->position));
-    if (solid)
-        return (plane_set){transform,
-                           solid,
-                           {0, 0, 0},
-                           point_to_local(transform, start),
-                           point_to_local(transform, end),
-                           4 * (transform->scaled ? noise / least_scale(transform) : noise)};
+    // An end far beyond the shape adds nothing to the noise at the start or at the shape.
+    double placed = magnitude(transform->position), far = max_d(magnitude(start), magnitude(end)) + placed,
+           near = min_d(far, 16 * (magnitude(start) + placed + shape->reach * magnitude(transform->scale))),
+           time_noise = near < far ? DOUBLE_NOISE * near / far : DOUBLE_NOISE;
+    if (solid) {
+        double noise = 4 * (transform->scaled ? DOUBLE_NOISE / least_scale(transform) : DOUBLE_NOISE);
+        return (plane_set){
+            transform,    solid,       {0, 0, 0}, point_to_local(transform, start), point_to_local(transform, end),
+            noise * near, noise * far, time_noise};
+    }
     return (plane_set){transform,
                        NULL,
                        product(widen(shape->half_extents), absolute(transform->scale)),
                        unrotated(transform, sub(start, transform->position)),
                        unrotated(transform, sub(end, transform->position)),
-                       noise};
+                       DOUBLE_NOISE * near,
+                       DOUBLE_NOISE * far,
+                       time_noise};
+}
+
+double vl_ray_enters_face(vec start, vec move, const transform *transform, const volley_shape *shape,
+                          const polytope *solid, uint32_t face) {
+    plane_set set = planes_of(start, add(start, move), transform, shape, solid);
+    double from, to;
+    plane_heights(&set, face, &from, &to);
+    assert(from > 0 && to <= 0);
+    return from / (from - to);
 }
 
 static test_result start_in_planes(const plane_set *set, uint32_t count, double rounding, bool moves,
@@ -126,7 +140,7 @@ ALWAYS_INLINE test_result meet_planes(vec start, vec move, const transform *tran
         if (!clip(&cut, side, from, to))
             return MISSES;
     }
-    if (cut.enter > cut.leave + DOUBLE_NOISE)
+    if (cut.enter > cut.leave + set.time_noise)
         return MISSES;
     *passage = (struct passage){cut.enter, max_d(cut.leave, cut.enter), plane_normal(&set, cut.enter_side),
                                 plane_normal(&set, cut.leave_side)};
@@ -199,7 +213,8 @@ test_result vl_ray_meets_solid(vec start, vec move, const transform *transform, 
 bool vl_solid_holds(vec point, const transform *transform, const volley_shape *shape, const polytope *solid) {
     plane_set set = planes_of(point, point, transform, shape, solid);
     if (shape_is_round(shape))
-        return length(off_axis(set.from, set.half_extents.z)) - shape->radius * fabs(transform->scale.x) <= set.noise;
+        return length(off_axis(set.from, set.half_extents.z)) - shape->radius * fabs(transform->scale.x) <=
+               set.from_noise;
     for (uint32_t side = 0; side < (solid ? solid->face_count : 6); side++) {
         double from, to;
         plane_heights(&set, side, &from, &to);

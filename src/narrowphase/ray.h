@@ -39,14 +39,14 @@ typedef struct crossing {
 // The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
 // triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
 // so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
-// it is one-sided. The corners are by axis, then corner.
-ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3][3], bool one_sided) {
+// it is one-sided. The corners are by the ray's axes, then by corner.
+ALWAYS_INLINE crossing ordered_ray_crosses(const ordered_ray *ray, float corners[3][3], bool one_sided) {
     double across[3], up[3], depth[3], areas[3];
     UNROLLED
     for (int i = 0; i < 3; i++) {
-        depth[i] = corners[ray->axes[2]][i] - ray->from[2];
-        across[i] = (corners[ray->axes[0]][i] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
-        up[i] = (corners[ray->axes[1]][i] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
+        depth[i] = corners[2][i] - ray->from[2];
+        across[i] = (corners[0][i] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
+        up[i] = (corners[1][i] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
     }
     UNROLLED
     for (int i = 0; i < 3; i++) {
@@ -60,7 +60,16 @@ ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3
     double part = copysign(1, whole) * (u * depth[0] + v * depth[1] + w * depth[2]);
     bool covers = (max_d(min_d(min_d(u, v), w), -max_d(max_d(u, v), w)) >= 0) & (whole != 0);
     bool after_start = one_sided ? (whole < 0) & (part >= -noise) : part > noise;
-    return (crossing){fabs(part / whole), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
+    return (crossing){min_d(fabs(part / whole), 1), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
+}
+
+// The same for corners by x, y and z.
+ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3][3], bool one_sided) {
+    float ordered[3][3];
+    UNROLLED
+    for (int i = 0; i < 9; i++)
+        ordered[i / 3][i % 3] = corners[ray->axes[i / 3]][i % 3];
+    return ordered_ray_crosses(ray, ordered, one_sided);
 }
 
 // Where a ray is within a solid. Normals are outward, in the world, and not of unit length.
@@ -73,6 +82,11 @@ typedef struct passage {
 // surface counts as on it: it misses if it moves out, and otherwise meets the solid at once.
 test_result vl_ray_meets_solid(vec start, vec move, const transform *transform, const volley_shape *shape,
                                const polytope *solid, passage *passage);
+
+// The time at which the same function has a ray enter a polytope, given that it starts outside and comes in by this
+// face.
+double vl_ray_enters_face(vec start, vec move, const transform *transform, const volley_shape *shape,
+                          const polytope *solid, uint32_t face);
 
 // Whether a point is in or on the solid.
 bool vl_solid_holds(vec point, const transform *transform, const volley_shape *shape, const polytope *solid);

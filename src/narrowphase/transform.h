@@ -10,12 +10,22 @@ typedef struct transform {
     bool rotated, scaled;
 } transform;
 
+static const transform identity_transform = {.scale = {1, 1, 1}, .rotation = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
 static inline void transform_of(const hot_data *object, transform *made) {
     made->position = widen(object->position);
     made->scale = widen(object->scale);
     made->rotated = !is_unrotated(object->rotation);
     made->scaled = object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1;
     made->rotation = rotation_matrix(object->rotation);
+}
+
+// The same, but it works out none for an object in world space.
+static inline const transform *transform_for(const hot_data *object, transform *room) {
+    if (object->flags & OBJECT_IN_WORLD_SPACE)
+        return &identity_transform;
+    transform_of(object, room);
+    return room;
 }
 
 static inline vec unrotated(const transform *transform, vec v) {

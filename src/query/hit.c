@@ -32,19 +32,14 @@ void vl_describe_contact(const convex *mover, const convex *target, vec point, v
         vl_barycentric(target, point, detail->barycentric);
 }
 
-ALWAYS_INLINE vec ray_normal(const trace_hit *found) {
-    if (!found->ref.primitive.is_triangle)
-        return normalized(found->impact.normal);
-    const hot_data *object = found->ref.object;
-    const primitive *triangle = &found->ref.primitive;
-    vec front = cross(sub(primitive_corner(triangle, 1), primitive_corner(triangle, 0)),
-                      sub(primitive_corner(triangle, 2), primitive_corner(triangle, 0)));
-    if (!is_unrotated(object->rotation) || object->scale.x != 1 || object->scale.y != 1 || object->scale.z != 1) {
+// From a normal as a ray_hit has it.
+ALWAYS_INLINE vec ray_normal(const hot_data *object, bool is_triangle, vec normal, uint32_t flags) {
+    if (!(object->flags & OBJECT_IN_WORLD_SPACE) && is_triangle) {
         transform transform;
         transform_of(object, &transform);
-        front = normal_to_world(&transform, front);
+        normal = normal_to_world(&transform, normal);
     }
-    return scaled(front, (found->flags & VOLLEY_HIT_BACK ? -1 : 1) / length(front));
+    return scaled(normal, (1 - 2 * (int)(flags & VOLLEY_HIT_BACK)) / length(normal));
 }
 
 static NEVER_INLINE void describe_ray_hit(const trace_hit *found, vec point, vec normal, volley_hit_detail *detail) {
@@ -57,10 +52,15 @@ static NEVER_INLINE void describe_ray_hit(const trace_hit *found, vec point, vec
                         detail);
 }
 
-static inline vec stepped_back(const search *search, double time, vec normal, volley_vec3 end) {
-    double gap = STEP_BACK * max_d(magnitude(search->start), magnitude(widen(end))),
-           speed = max_d(-dot(normal, search->move), 1e-300);
-    return add_scaled(search->start, search->move, max_d(time - gap / speed, 0));
+// A far end says nothing of the rounding at the contact, and a far start only through that of doubles.
+ALWAYS_INLINE vec stepped_back(vec start, vec move, volley_vec3 end, double time, vec normal, const hot_data *object) {
+    double from = magnitude(start), size = max_d(from, magnitude(widen(end))),
+           near = 16 * magnitude(add_scaled(start, move, time));
+    if (near < size)
+        size = min_d(size, max_d(max_d(near, 0x1p-14 * from), object->shape->reach * magnitude(widen(object->scale)) +
+                                                                  magnitude(widen(object->position))));
+    double gap = STEP_BACK * size, speed = max_d(-dot(normal, move), 1e-300);
+    return add_scaled(start, move, max_d(time - gap / speed, 0));
 }
 
 void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, volley_hit *hit,
@@ -69,7 +69,7 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
     if (detail)
         *detail = (volley_hit_detail){.entity = 0};
     if (found->outcome == VOLLEY_CLEAR) {
-        *hit = (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
+        *hit = clear_hit(end);
         return;
     }
     const primitive_ref *ref = &found->ref;
@@ -82,38 +82,109 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
     } else if (search->mover) {
         vl_write_sweep_hit(self, found, hit, detail);
     } else {
-        vec normal = ray_normal(found), point = add_scaled(search->start, search->move, found->impact.time);
-        *hit = hit_of(found, stepped_back(search, found->impact.time, normal, end), point, normal);
+        bool is_triangle = ref->primitive.is_triangle;
+        vec normal = ray_normal(ref->object, is_triangle,
+                                is_triangle ? primitive_front(&ref->primitive) : found->impact.normal, found->flags),
+            point = add_scaled(search->start, search->move, found->impact.time);
+        *hit = hit_of(found, stepped_back(search->start, search->move, end, found->impact.time, normal, ref->object),
+                      point, normal);
         if (detail)
             describe_ray_hit(found, point, normal, detail);
     }
 }
 
-// A ray's normal ends in a square root and a division, and its end position in another. In loops of their own they
-// overlap from ray to ray.
-void vl_write_hits(const trace_list *list, const trace *const *traces, const uint32_t *requests, uint32_t count) {
-    uint32_t plain[MAX_WALKS], plain_count = 0;
-    vec normals[MAX_WALKS];
+// ---- Lists of rays
+
+// Any result of a ray, by way of a trace.
+static NEVER_INLINE void write_in_full(const trace_list *list, const traced_ray *traced) {
+    const volley_ray *ray = traced->ray;
+    const ray_hit *best = traced->hit;
+    volley_hit hit;
+    volley_hit_detail detail, *wanted = list->details.data ? &detail : NULL;
+    if (best) {
+        trace whole;
+        begin_trace(&whole, list->state, &ray->filter, list->stats, ray->start, ray->end, false);
+        whole.best.outcome = (uint8_t)outcome_of(best);
+        if (whole.best.outcome != VOLLEY_CLEAR) {
+            read_primitive(best->object, best->slot.object, best->slot.leaf, best->slot.lane, &whole.best.ref);
+            whole.best.fraction = max_f(best->fraction, 0);
+            whole.best.flags = (uint8_t)best->flags;
+            whole.best.impact.time = best->time;
+            whole.best.impact.normal = best->normal;
+        }
+        vl_write_hit(&whole, &whole.best, ray->end, &hit, wanted);
+    } else {
+        write_invalid(ray->start, &hit, wanted);
+    }
+    write_hit_and_detail(list, traced->request, &hit, &detail);
+}
+
+ALWAYS_INLINE void write_plain_hit(const trace_list *list, const traced_ray *traced, bool of_quads) {
+    const ray_hit *best = traced->hit;
+    trace_hit found;
+    found.outcome = VOLLEY_HIT;
+    found.fraction = best->fraction;
+    found.flags = (uint8_t)best->flags;
+    found.ref.object = best->object;
+    found.ref.slot = best->slot;
+    if (of_quads) {
+        const quad_block *block = &best->object->shape->blocks[best->slot.leaf & CHILD_INDEX];
+        found.ref.primitive.id = best->primitive;
+        found.ref.primitive.contents = block->contents[best->slot.lane % QUADS];
+        found.ref.primitive.solid = NULL;
+        found.ref.primitive.is_triangle = true;
+    } else {
+        read_primitive(best->object, best->slot.object, best->slot.leaf, best->slot.lane, &found.ref);
+    }
+    vec start = widen(traced->ray->start), move = sub(widen(traced->ray->end), start),
+        normal = ray_normal(best->object, found.ref.primitive.is_triangle, best->normal, best->flags);
+    volley_hit hit = hit_of(&found, stepped_back(start, move, traced->ray->end, best->time, normal, best->object),
+                            add_scaled(start, move, best->time), normal);
+    write_output(&list->hits, traced->request, &hit, sizeof hit);
+}
+
+static void write_compact_hit(const trace_list *list, const traced_ray *traced) {
+    const ray_hit *best = traced->hit;
+    volley_raycast_hit hit = {best ? outcome_of(best) : VOLLEY_INVALID};
+    if (hit.outcome == VOLLEY_CLEAR && !list->raycasts->ends.x)
+        hit.distance = range_at(list->raycasts, traced->request);
+    else if (hit.outcome == VOLLEY_CLEAR || hit.outcome == VOLLEY_HIT)
+        hit.distance = (float)((hit.outcome == VOLLEY_HIT ? best->time : 1) *
+                               length(sub(widen(traced->ray->end), widen(traced->ray->start))));
+    if (best && hit.outcome != VOLLEY_CLEAR) {
+        hit.object = (volley_object){best->slot.object, best->object->generation};
+        hit.primitive = best->primitive;
+    }
+    write_output(&list->compact_hits, traced->request, &hit, sizeof hit);
+}
+
+// The usual hits are first listed by kind, so that the loops that write them do not branch, and overlap their roots and
+// divisions from ray to ray.
+void vl_write_hits(const trace_list *list, const traced_ray *rays, uint32_t count) {
     assert(count <= MAX_WALKS);
+    for (uint32_t i = 0; list->compact_hits.data && i < count; i++)
+        write_compact_hit(list, &rays[i]);
+    if (!list->hits.data)
+        return;
+    enum { OF_QUADS, OF_OTHERS, CLEAR, UNUSUAL, KINDS };
+    uint8_t lists[KINDS][MAX_WALKS];
+    uint32_t counts[KINDS] = {0};
     for (uint32_t i = 0; i < count; i++) {
-        const volley_ray *request = request_at(list, requests[i]);
-        volley_hit *hit = &list->hits[requests[i]];
-        volley_hit_detail *detail = list->details ? &list->details[requests[i] * list->detail_stride] : NULL;
-        if (!traces[i])
-            write_invalid(request->start, hit, detail);
-        else if (detail || traces[i]->search.mover || traces[i]->best.outcome != VOLLEY_HIT)
-            vl_write_hit(traces[i], &traces[i]->best, request->end, hit, detail);
-        else
-            plain[plain_count++] = i;
+        const ray_hit *best = rays[i].hit;
+        uint32_t kind = !best || list->details.data || best->fraction < 0 ? UNUSUAL
+                        : best->fraction > 1                              ? CLEAR
+                                                                          : kind_of(best->slot.leaf) != TRIANGLE_LEAF;
+        lists[kind][counts[kind]++] = (uint8_t)i;
     }
-    for (uint32_t i = 0; i < plain_count; i++)
-        normals[i] = ray_normal(&traces[plain[i]]->best);
-    for (uint32_t i = 0; i < plain_count; i++) {
-        const trace *ray = traces[plain[i]];
-        uint32_t request = requests[plain[i]];
-        double time = ray->best.impact.time;
-        list->hits[request] =
-            hit_of(&ray->best, stepped_back(&ray->search, time, normals[i], request_at(list, request)->end),
-                   add_scaled(ray->search.start, ray->search.move, time), normals[i]);
+    for (uint32_t i = 0; i < counts[OF_QUADS]; i++)
+        write_plain_hit(list, &rays[lists[OF_QUADS][i]], true);
+    for (uint32_t i = 0; i < counts[OF_OTHERS]; i++)
+        write_plain_hit(list, &rays[lists[OF_OTHERS][i]], false);
+    for (uint32_t i = 0; i < counts[CLEAR]; i++) {
+        const traced_ray *clear = &rays[lists[CLEAR][i]];
+        volley_hit hit = clear_hit(clear->ray->end);
+        write_output(&list->hits, clear->request, &hit, sizeof hit);
     }
+    for (uint32_t i = 0; i < counts[UNUSUAL]; i++)
+        write_in_full(list, &rays[lists[UNUSUAL][i]]);
 }

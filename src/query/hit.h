@@ -16,7 +16,7 @@ static inline uint32_t material_at(const primitive_ref *ref, vec point, vec norm
 void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, volley_hit *hit,
                   volley_hit_detail *detail);
 
-// The same for the closest-hit traces of a list.
+// The same for the closest-hit rays of a list.
 hit_writer vl_write_hits;
 
 ALWAYS_INLINE volley_hit hit_of(const trace_hit *found, vec stop, vec point, vec normal) {
@@ -32,6 +32,17 @@ ALWAYS_INLINE volley_hit hit_of(const trace_hit *found, vec stop, vec point, vec
                         primitive_contents(ref),
                         material_at(ref, point, found->flags & VOLLEY_HIT_EXIT ? negated(normal) : normal),
                         found->outcome == VOLLEY_HIT ? found->flags : 0u};
+}
+
+static inline volley_hit clear_hit(volley_vec3 end) {
+    return (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
+}
+
+static inline void write_hit_and_detail(const trace_list *list, uint32_t request, const volley_hit *hit,
+                                        const volley_hit_detail *detail) {
+    write_output(&list->hits, request, hit, sizeof *hit);
+    if (list->details.data)
+        write_output(&list->details, request, detail, sizeof *detail);
 }
 
 // What moves to a hit's end then stays where it is.

@@ -7,7 +7,7 @@
 
 typedef struct kind_traits {
     sized_type request, result, item;
-    request_handler *handler; // Null for the kinds that are traced by the interleaved walk
+    request_handler *handler; // Null for the kinds that are traced as lists
 } kind_traits;
 
 static const kind_traits traits[] = {
@@ -31,12 +31,22 @@ static const kind_traits traits[] = {
     [VOLLEY_QUERY_WITHIN_BOX] = {GROWING(volley_region), GROWING(volley_list), FIXED(volley_object),
                                  vl_find_within_box},
     [VOLLEY_QUERY_NEAREST] = {GROWING(volley_ball), GROWING(volley_list), GROWING(volley_neighbour), vl_find_nearest},
+    [VOLLEY_QUERY_CLOSEST_RAYCASTS] = {GROWING(volley_raycasts), GROWING(volley_raycast_hit), GROWING(volley_hit),
+                                       NULL},
+    [VOLLEY_QUERY_ANY_RAYCASTS] = {GROWING(volley_raycasts), FIXED(uint8_t), {0}, NULL},
 };
 
 static bool has_own_sizes(const volley_query *query) {
     const kind_traits *kind = &traits[query->kind];
     return query->request_size == kind->request.own && query->result_size == kind->result.own &&
            (!query->capacity || query->item_size == kind->item.own);
+}
+
+static const volley_raycasts *raycasts_of(const volley_query *query, volley_raycasts *room) {
+    if (query->request_size >= sizeof *room)
+        return query->requests;
+    vl_copy_structs(room, sizeof *room, query->requests, query->request_size, 1);
+    return room;
 }
 
 volley_status vl_check_query(const volley_query *given, volley_query *query) {
@@ -58,6 +68,11 @@ volley_status vl_check_query(const volley_query *given, volley_query *query) {
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (!query->capacity)
         query->items = NULL;
+    if (is_of_raycasts(query) && query->count) {
+        volley_raycasts room;
+        TRY(vl_check_input(kind->request, query->requests, query->request_size, 1));
+        return vl_check_raycasts(raycasts_of(query, &room), query->count);
+    }
     return query->request_size > kind->request.own
                ? vl_check_input(kind->request, query->requests, query->request_size, query->count)
                : VOLLEY_OK;
@@ -87,66 +102,41 @@ static bool is_answered(const volley_query *query, size_t index) {
     return outcome != VOLLEY_NOT_REACHED;
 }
 
-static void trace_requests(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
-    bool any = query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
-    trace_list list = {run->state,
-                       &run->stats,
-                       any ? run->cache : NULL,
-                       run->sectors,
-                       query->kind >= VOLLEY_QUERY_CLOSEST_SWEEPS,
-                       query->requests,
-                       query->request_size,
-                       indices,
-                       (uint32_t)first,
-                       (uint32_t)count,
-                       any ? query->results : NULL,
-                       vl_write_hits,
-                       query->results,
-                       query->items,
-                       query->capacity};
+ALWAYS_INLINE void trace_requests(run *run, const volley_query *query, const uint32_t *indices, size_t first,
+                                  size_t count) {
+    bool any = is_any_hit(query), of_raycasts = is_of_raycasts(query);
+    const output results = {query->results, query->result_size, query->result_size},
+                 items = {query->items, query->item_size, query->item_size * query->capacity};
+    trace_list list;
+    volley_raycasts room;
+    list.state = run->state;
+    list.stats = &run->stats;
+    list.cache = any ? run->cache : NULL;
+    list.sectors = run->sectors;
+    list.of_sweeps = query->kind == VOLLEY_QUERY_CLOSEST_SWEEPS || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
+    list.requests = query->requests;
+    list.request_size = query->request_size;
+    list.raycasts = of_raycasts ? raycasts_of(query, &room) : NULL;
+    list.indices = indices;
+    list.first = (uint32_t)first;
+    list.count = (uint32_t)count;
+    list.outcomes = any ? query->results : NULL;
+    if (!any) {
+        list.write_hits = vl_write_hits;
+        list.hits = of_raycasts ? items : results;
+        list.details = of_raycasts ? (output){0} : items;
+        list.compact_hits = of_raycasts ? results : (output){0};
+    }
     if (query->kind == VOLLEY_QUERY_CLOSEST_SWEEPS)
         vl_trace_sweeps(&list);
-    else if (count == 1 && !list.cache)
-        vl_trace_singly(&list, &(pending_trace){.request = request_index(&list, 0)});
     else
-        walks_of(run->state)->trace_all(&list);
-    if (list.details && !any)
+        trace_listed(&list);
+    if (!any && list.details.data)
         vl_note_stays_inside(&list);
 }
 
-// Traces copies of the requests in the library's layout, and copies the results back. A group is enough for the
-// interleaved walk, and leaves it room on a 64 KB stack.
-static NEVER_INLINE void trace_staged(run *run, const volley_query *query, const uint32_t *indices, size_t first,
-                                      size_t count) {
-    enum { GROUP = MAX_WALKS / 2 };
-    const kind_traits *kind = &traits[query->kind];
-    union {
-        volley_ray rays[GROUP];
-        volley_sweep sweeps[GROUP];
-    } requests;
-    volley_hit results[GROUP];
-    volley_hit_detail details[GROUP];
-    volley_query staged = volley_query_of(query->kind, 0, NULL, kind->request.own, results, kind->result.own);
-    staged.requests = &requests;
-    if (query->items)
-        staged = volley_with_details(staged, details);
-    for (size_t done = 0; done < count; done += staged.count) {
-        staged.count = min_size(GROUP, count - done);
-        for (size_t i = 0; i < staged.count; i++)
-            vl_copy_structs((char *)&requests + i * staged.request_size, staged.request_size,
-                            request_in(query, index_at(indices, first, done + i)), query->request_size, 1);
-        trace_requests(run, &staged, NULL, 0, staged.count);
-        for (size_t i = 0; i < staged.count; i++) {
-            size_t index = index_at(indices, first, done + i);
-            vl_copy_structs(result_at(query, index), query->result_size, result_at(&staged, i), staged.result_size, 1);
-            if (query->items)
-                vl_copy_structs(items_at(query, index), query->item_size, &details[i], sizeof *details, 1);
-        }
-    }
-}
-
-// The same for one request of another kind. A list can be of any length, so its items are not staged: the handler
-// writes them at the caller's size.
+// Answers a copy of the request in the library's layout, and copies the result back. A list can be of any length, so
+// its items are not staged: the handler writes them at the caller's size.
 static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size_t index) {
     const kind_traits *kind = &traits[query->kind];
     union {
@@ -177,15 +167,15 @@ static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size
 }
 
 // Answers the requests from `first` on, or those that `indices` names.
-static void answer(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
+ALWAYS_INLINE void answer(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
+    if (!handler) {
+        trace_requests(run, query, indices, first, count);
+        return;
+    }
     bool in_place = has_own_sizes(query);
     run->item_size = query->item_size;
-    if (!handler && in_place)
-        trace_requests(run, query, indices, first, count);
-    else if (!handler)
-        trace_staged(run, query, indices, first, count);
-    for (size_t i = 0; handler && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         size_t index = index_at(indices, first, i);
         if (in_place)
             handler(run, request_in(query, index), result_at(query, index), items_at(query, index), query->capacity);

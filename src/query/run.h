@@ -14,6 +14,19 @@ typedef struct run {
     size_t item_size; // The caller's, in the query that is being answered
 } run;
 
+static inline bool is_of_raycasts(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_CLOSEST_RAYCASTS || query->kind == VOLLEY_QUERY_ANY_RAYCASTS;
+}
+static inline bool is_of_closest_rays(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_CLOSEST_RAYS || query->kind == VOLLEY_QUERY_CLOSEST_RAYCASTS;
+}
+static inline bool is_of_any_rays(const volley_query *query) {
+    return query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_ANY_RAYCASTS;
+}
+static inline bool is_any_hit(const volley_query *query) {
+    return is_of_any_rays(query) || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
+}
+
 volley_status vl_check_query(const volley_query *given, volley_query *query);
 
 // Answers the requests from `first` on, or those that `order` names from there on. Returns how many needed it.

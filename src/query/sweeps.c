@@ -10,22 +10,23 @@ static bool is_ray(const volley_sweep *sweep) {
            is_zero(widen(sweep->offset)) && !(sweep->reserved | sweep->reserved_2) && !check_rotation(volume->rotation);
 }
 
-static NEVER_INLINE void trace_volume(const trace_list *list, uint32_t request) {
-    const volley_sweep *sweep = (const volley_sweep *)request_at(list, request);
-    volley_hit_detail *detail = list->details ? &list->details[request * list->detail_stride] : NULL;
+static NEVER_INLINE void trace_volume(const trace_list *list, uint32_t request, const volley_sweep *sweep) {
+    volley_hit hit;
+    volley_hit_detail detail, *wanted = list->details.data ? &detail : NULL;
     trace self;
     convex mover;
     begin_trace(&self, list->state, &sweep->filter, list->stats, sweep->start, sweep->end, false);
-    if (!move_is_valid(list->state, sweep->start, sweep->end, &sweep->filter) ||
-        !set_sweep_mover(&self.search, sweep, &mover)) {
-        write_invalid(sweep->start, &list->hits[request], detail);
-        return;
+    if (move_is_valid(list->state, sweep->start, sweep->end, &sweep->filter) &&
+        set_sweep_mover(&self.search, sweep, &mover)) {
+        if (sweep->filter.target_entity)
+            vl_bound_by_target(&self);
+        if (self.search.t_max >= 0)
+            search_world(&self.search);
+        vl_write_hit(&self, &self.best, sweep->end, &hit, wanted);
+    } else {
+        write_invalid(sweep->start, &hit, wanted);
     }
-    if (sweep->filter.target_entity)
-        vl_bound_by_target(&self);
-    if (self.search.t_max >= 0)
-        search_world(&self.search);
-    vl_write_hit(&self, &self.best, sweep->end, &list->hits[request], detail);
+    write_hit_and_detail(list, request, &hit, &detail);
 }
 
 void vl_trace_sweeps(const trace_list *list) {
@@ -36,22 +37,27 @@ void vl_trace_sweeps(const trace_list *list) {
     for (uint32_t next = 0; next < list->count;) {
         for (rays.count = 0; next < list->count && rays.count < RAYS_AT_ONCE; next++) {
             uint32_t request = request_index(list, next);
-            if (is_ray((const volley_sweep *)request_at(list, request)))
+            volley_sweep room;
+            const volley_sweep *sweep = sweep_at(list, request, &room);
+            if (is_ray(sweep))
                 indices[rays.count++] = request;
             else
-                trace_volume(list, request);
+                trace_volume(list, request, sweep);
         }
-        if (rays.count)
-            walks_of(list->state)->trace_all(&rays);
+        trace_listed(&rays);
     }
 }
 
 void vl_note_stays_inside(const trace_list *list) {
-    for (uint32_t i = 0; i < list->count; i++) {
-        uint32_t request = request_index(list, i);
+    for (uint32_t i = 0; list->details.size > offsetof(volley_hit_detail, stays_inside) && i < list->count; i++) {
+        uint32_t request = request_index(list, i), outcome;
         trace self;
         convex mover;
-        if (list->hits[request].outcome == VOLLEY_INSIDE && vl_begin_request(list, request, &self, &mover))
-            list->details[request * list->detail_stride].stays_inside = vl_stays_inside(&self.search);
+        memcpy(&outcome, list->hits.data + request * list->hits.stride, sizeof outcome);
+        if (outcome != VOLLEY_INSIDE || !vl_begin_request(list, request, &self, &mover))
+            continue;
+        uint32_t stays = vl_stays_inside(&self.search);
+        memcpy(list->details.data + request * list->details.stride + offsetof(volley_hit_detail, stays_inside), &stays,
+               sizeof stays);
     }
 }

@@ -29,7 +29,8 @@ static inline uint32_t sweep_leaf(child_kind kind, const traversal_ray *ray, con
 }
 
 static inline lane_verdict intersect_leaf(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
-                                          uint32_t leaf) {
+                                          uint32_t leaf, bool any) {
+    (void)any;
     float entry_times[MAX_LEAF_LANES];
     return (lane_verdict){sweep_leaf(kind, ray, NULL, shape, leaf, entry_times), 0};
 }

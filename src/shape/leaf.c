@@ -7,10 +7,6 @@ static void read_quad_lane(const volley_shape *shape, uint32_t leaf, uint32_t la
     read_triangle(&shape->blocks[leaf], lane, found);
 }
 
-static uint32_t triangle_material(const volley_shape *shape, const primitive *of) {
-    return shape->materials ? shape->materials[of->id] : 0;
-}
-
 // The whole quad, starting with the lane's own triangle.
 static void triangle_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     static const uint8_t around[2][4] = {{2, 0, 1, 3}, {1, 3, 2, 0}};
@@ -40,10 +36,6 @@ static void read_patch(const volley_shape *shape, uint32_t leaf, uint32_t lane, 
         2 * cell_index(grid, cell) + half, UINT32_MAX, NULL, true, {{a.x, b.x, c.x}, {a.y, b.y, c.y}, {a.z, b.z, c.z}}};
 }
 
-static uint32_t patch_material(const volley_shape *shape, const primitive *of) {
-    return shape->grid->materials[of->id / 2];
-}
-
 // The whole cell, starting with the lane's own half.
 static void patch_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     static const grid_point around[4] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}};
@@ -64,11 +56,6 @@ static void read_polytope(const volley_shape *shape, uint32_t leaf, uint32_t lan
     found->contents = solid->contents;
     found->solid = solid;
     found->is_triangle = false;
-}
-
-static uint32_t polytope_material(const volley_shape *shape, const primitive *of) {
-    (void)shape;
-    return of->solid->material;
 }
 
 // A solid thinner than this share of its coordinates has no facets, since rounding might let a ray through it.
@@ -118,11 +105,6 @@ static void read_convex(const volley_shape *shape, uint32_t leaf, uint32_t lane,
     found->is_triangle = false;
 }
 
-static uint32_t convex_material(const volley_shape *shape, const primitive *of) {
-    (void)shape, (void)of;
-    return 0;
-}
-
 // A box's faces are -x, +x, -y, +y, -z and +z.
 static void convex_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     (void)leaf;
@@ -139,8 +121,8 @@ static void convex_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane
 }
 
 const leaf_kind vl_leaf_kinds[CHILD_KIND_COUNT] = {
-    [TRIANGLE_LEAF] = {read_quad_lane, triangle_material, triangle_facet},
-    [PATCH_LEAF] = {read_patch, patch_material, patch_facet},
-    [POLYTOPE_LEAF] = {read_polytope, polytope_material, polytope_facet},
-    [CONVEX_LEAF] = {read_convex, convex_material, convex_facet},
+    [TRIANGLE_LEAF] = {read_quad_lane, triangle_facet},
+    [PATCH_LEAF] = {read_patch, patch_facet},
+    [POLYTOPE_LEAF] = {read_polytope, polytope_facet},
+    [CONVEX_LEAF] = {read_convex, convex_facet},
 };

@@ -21,6 +21,18 @@ static inline vec primitive_corner(const primitive *triangle, uint32_t corner) {
     return (vec){triangle->corners[0][corner], triangle->corners[1][corner], triangle->corners[2][corner]};
 }
 
+static inline vec primitive_front(const primitive *triangle) {
+    return cross(sub(primitive_corner(triangle, 1), primitive_corner(triangle, 0)),
+                 sub(primitive_corner(triangle, 2), primitive_corner(triangle, 0)));
+}
+
+static inline uint32_t material_of(const volley_shape *shape, const primitive *of) {
+    return of->solid          ? of->solid->material
+           : shape->materials ? shape->materials[of->id]
+           : shape->grid      ? shape->grid->materials[of->id / 2]
+                              : 0;
+}
+
 ALWAYS_INLINE void read_triangle(const quad_block *block, uint32_t lane, primitive *found) {
     const uint8_t *order = corners_of_lane(block, lane);
     found->id = block->primitives[lane] & PRIMITIVE_INDEX;
@@ -52,7 +64,6 @@ typedef struct facet {
 // Each takes the index of a leaf. A solid fills its leaf, so its lane is free to name the face that a ray came in by.
 typedef struct leaf_kind {
     void (*read)(const volley_shape *shape, uint32_t leaf, uint32_t lane, primitive *found);
-    uint32_t (*material)(const volley_shape *shape, const primitive *of);
     // The lane's facet, as large as it can be made. Where that has four corners, the first three are a facet too.
     // A curved shape has none, and gives no corners.
     void (*facet)(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found);

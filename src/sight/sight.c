@@ -102,7 +102,7 @@ static void trace_slice(void *owner, uint32_t slice) {
     ray_scratch *scratch = claim_scratch(self);
     volley_ray few[VOLLEY_MAX_TARGET_POINTS], *rays = scratch ? scratch->rays : few;
     size_t room = scratch ? RAYS_AT_ONCE : COUNT_OF(few);
-    volley_ray model = {.filter.flags = self->frame.filter_flags};
+    volley_ray model = {.filter.flags = self->frame.filter_flags | VOLLEY_MASK_TARGET};
     uint16_t few_sources[COUNT_OF(few)], *sources = scratch ? scratch->sources : few_sources;
     uint8_t few_outcomes[COUNT_OF(few)], *outcomes = scratch ? scratch->outcomes : few_outcomes;
     static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");

@@ -26,18 +26,23 @@ static NEVER_INLINE lane_verdict intersect_near_cells(const traversal_ray *ray, 
 }
 
 // A ray's test of a leaf has two parts. The first is quick and does not branch, and rules out most leaves by giving no
-// maybes.
+// maybes. Only `any`-hit rays get definite lanes.
 ALWAYS_INLINE lane_verdict begin_leaf_test(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
-                                           uint32_t leaf) {
+                                           uint32_t leaf, bool any) {
     assert(shape_has_leaf(shape, child_of(kind, leaf)) && kind != CONVEX_LEAF);
     if (kind == POLYTOPE_LEAF)
-        return intersect_polytope(ray, &shape->polytopes[leaf]);
+        return intersect_polytope(ray, &shape->polytopes[leaf], any);
     return (lane_verdict){kind == TRIANGLE_LEAF ? triangles_near(ray, &shape->blocks[leaf])
                                                 : cells_near(ray, shape, patch_origin(shape->grid, leaf)),
                           0};
 }
 
-// The second goes on from a verdict that has some.
+// The second goes on from a verdict that has some. A ray that needs its hit's time skips it for a mesh, where nearly
+// all of those are hits.
+static inline bool has_second_part(child_kind kind, bool any) {
+    return kind == PATCH_LEAF || (kind == TRIANGLE_LEAF && any);
+}
+
 ALWAYS_INLINE lane_verdict end_leaf_test(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
                                          uint32_t leaf, lane_verdict begun) {
     return kind == TRIANGLE_LEAF ? intersect_near_triangles(ray, rows_of_block(&shape->blocks[leaf]), begun.maybe)
@@ -46,9 +51,9 @@ ALWAYS_INLINE lane_verdict end_leaf_test(child_kind kind, const traversal_ray *r
 }
 
 ALWAYS_INLINE lane_verdict intersect_leaf(child_kind kind, const traversal_ray *ray, const volley_shape *shape,
-                                          uint32_t leaf) {
-    lane_verdict begun = begin_leaf_test(kind, ray, shape, leaf);
-    return begun.maybe ? end_leaf_test(kind, ray, shape, leaf, begun) : begun;
+                                          uint32_t leaf, bool any) {
+    lane_verdict begun = begin_leaf_test(kind, ray, shape, leaf, any);
+    return begun.maybe && has_second_part(kind, any) ? end_leaf_test(kind, ray, shape, leaf, begun) : begun;
 }
 
 static NEVER_INLINE uint32_t sweep_patch(const traversal_ray *ray, const outline *outline, const heightfield *grid,

@@ -6,7 +6,7 @@
 #include "simd/lanes.h"
 #include <volley/query.h>
 
-ALWAYS_INLINE lanes load_row(const void *base, ptrdiff_t row, uint32_t first) {
+ALWAYS_INLINE lanes load_row(const void *base, size_t row, uint32_t first) {
     return lane_load((const char *)base + row * ROW_UNIT + (size_t)first * sizeof(float));
 }
 
@@ -17,7 +17,7 @@ ALWAYS_INLINE uint32_t intersect_node_lanes(const traversal_ray *ray, const node
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         lanes inverse = splat(ray->inverse[axis]);
-        ptrdiff_t row = ray->near_rows[axis];
+        size_t row = ray->near_rows[axis];
         near[axis] = lane_add_product(splat(ray->near_offset[axis]), load_row(node, row, first), inverse);
         far[axis] = lane_add_product(splat(ray->far_offset[axis]), load_row(node, row ^ NODE_ROW, first), inverse);
     }
@@ -63,7 +63,7 @@ typedef struct sheared_triangles {
 
 // Every coordinate is negated, which lets the loads be operands, and changes no area.
 ALWAYS_INLINE sheared_triangles shear_triangles(const traversal_ray *ray, quad_rows quads, uint32_t first) {
-    const ptrdiff_t stride = quads.count / QUADS;
+    const size_t stride = quads.count / QUADS;
     sheared_triangles at;
     UNROLLED
     for (size_t i = 0; i < 3; i++) {
@@ -175,14 +175,17 @@ ALWAYS_INLINE uint32_t triangles_near(const traversal_ray *ray, const quad_block
 // what is left covers the one rounding within which the narrow phase takes a start to be on the surface.
 #define PLANE_PAD 0x1p-18f
 
-// The maybe is lane 0. The definite lane is the face that the ray comes in by, or any if it starts inside.
-ALWAYS_INLINE lane_verdict intersect_polytope(const traversal_ray *ray, const polytope *solid) {
+// The maybe is lane 0. For an `any`-hit ray, the definite lane is the face that it comes in by, or any if it starts
+// inside. Another ray that definitely comes in by one face, later than it may cross any other, has the lane after that
+// face's as its maybe.
+ALWAYS_INLINE lane_verdict intersect_polytope(const traversal_ray *ray, const polytope *solid, bool any) {
     uint32_t allowed = (solid->contents & ray->mask) != 0, last_face = 0;
     if (isinf(ray->magnitude))
         return (lane_verdict){allowed, 0};
     lanes pad = splat(PLANE_PAD * (ray->magnitude + solid->reach)), never = splat(INFINITY);
     lanes outer_enter = splat(0), outer_leave = splat(ray->t_max), inner_enter = splat(0),
           inner_leave = splat(ray->t_definite);
+    float inner_times[WIDTH] = {0};
     for (uint32_t face = 0; face < solid->face_count; face += LANES) {
         const plane_block *planes = &solid->planes[face / WIDTH];
         uint32_t first = face % WIDTH;
@@ -198,15 +201,31 @@ ALWAYS_INLINE lane_verdict intersect_polytope(const traversal_ray *ray, const po
         outer_leave = lane_min(outer_leave, lane_max(outer, side));
         inner_leave = lane_min(inner_leave, lane_max(inner, side));
         inner = lane_min(inner, side);
-        inner_enter = lane_most(lane_max(inner_enter, inner));
-        uint32_t latest = mask_bits(lane_at_most(inner_enter, inner));
-        last_face = latest ? face + lowest_bit(latest | 1u << LANES) : last_face;
+        inner_enter = lane_max(inner_enter, inner);
+        if (any) {
+            inner_enter = lane_most(inner_enter);
+            uint32_t latest = mask_bits(lane_at_most(inner_enter, inner));
+            last_face = latest ? face + lowest_bit(latest | 1u << LANES) : last_face;
+        } else {
+            lane_store(inner_times + first, inner);
+        }
     }
     outer_enter = lane_most(outer_enter);
-    uint32_t maybe = allowed & !mask_bits(lane_less(outer_leave, outer_enter));
-    uint32_t counts = !(ray->flags & VOLLEY_SKIP_INSIDE) | (lane_first(outer_enter) > 0);
-    uint32_t definite = allowed & counts & !mask_bits(lane_at_most(inner_leave, inner_enter));
-    return (lane_verdict){maybe, definite << last_face % MAX_LEAF_LANES};
+    uint32_t maybe = allowed & !mask_bits(lane_less(outer_leave, outer_enter)), outside = lane_first(outer_enter) > 0;
+    if (any) {
+        uint32_t counts = ray->flags & VOLLEY_SKIP_INSIDE ? outside : 1;
+        uint32_t definite = allowed & counts & !mask_bits(lane_at_most(inner_leave, inner_enter));
+        return (lane_verdict){maybe, definite << last_face % MAX_LEAF_LANES};
+    }
+    uint32_t entered = 0;
+    FOR_EACH_LANE_GROUP (first) {
+        entered |= mask_bits(mask_and(lane_at_most(outer_enter, lane_load(inner_times + first)),
+                                      lane_less_bits(lane_numbers(first), splat_bits(solid->face_count))))
+                   << first;
+    }
+    uint32_t is_sole = maybe & outside & (solid->face_count <= WIDTH) & (!(entered & (entered - 1)) & (entered != 0)) &
+                       !mask_bits(lane_at_most(inner_leave, lane_most(inner_enter)));
+    return (lane_verdict){is_sole ? entered << 1 : maybe, 0};
 }
 
 #endif

@@ -36,7 +36,7 @@ static bool locate_ray(const search *self, const transform *transform, const pri
     if (!crossed.meets && !(crossed = ray_crosses(&ray, ref->primitive.corners, true)).meets)
         return false;
     convex triangle;
-    vec point = add_scaled(self->start, self->move, min_d(crossed.time, 1));
+    vec point = add_scaled(self->start, self->move, crossed.time);
     primitive_convex(transform, ref, &triangle);
     vl_barycentric(&triangle, point, met->barycentric);
     met->point = narrow(point);

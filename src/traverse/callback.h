@@ -9,10 +9,14 @@
 bool vl_callback_accepts(const search *self, const transform *transform, const primitive_ref *ref);
 bool vl_callback_accepts_object(const search *self, const hot_data *object, uint32_t index);
 
-// Every primitive reaches its visitor through this.
-ALWAYS_INLINE void visit_primitive(search *self, const transform *transform, const primitive_ref *ref) {
-    if (!(search_flags(self) & VOLLEY_HAS_CALLBACK) || vl_callback_accepts(self, transform, ref))
-        self->visit(self, transform, ref);
+// Hands a primitive to the search's visitor, unless its filter's callback refuses it.
+ALWAYS_INLINE void visit_primitive(search *self, const transform *transform, const hot_data *object, uint32_t index,
+                                   uint32_t leaf, uint32_t lane) {
+    primitive_ref ref;
+    self->stats->narrow_tests++;
+    read_primitive(object, index, leaf, lane, &ref);
+    if (!(search_flags(self) & VOLLEY_HAS_CALLBACK) || vl_callback_accepts(self, transform, &ref))
+        self->visit(self, transform, &ref);
 }
 
 #endif

@@ -1,4 +1,4 @@
-// The interleaved walk: many traces at once, each through the world's BVHs and through the shapes of the objects that
+// The interleaved walk: many rays at once, each through the world's BVHs and through the shapes of the objects that
 // it reaches.
 //
 // A lone walk stalls at nearly every node, on a cache miss or a mispredicted branch. Here each walk waits in a list for
@@ -15,9 +15,6 @@
 
 #include "traverse/interleaved_launch.h"
 #include "traverse/interleaved_steps.h"
-
-// With fewer traces than this there is nothing to overlap, and the single walk is quicker.
-enum { LEAST_INTERLEAVED = 6 };
 
 // A larger level is unlikely to be in cache, so each step first fetches all of its nodes or leaves.
 enum { CACHED_LEVEL_BYTES = 4 << 20 };
@@ -40,10 +37,6 @@ ALWAYS_INLINE uint32_t take_longest_list(interleaved *self, cohort *walks) {
 }
 
 ALWAYS_INLINE void take_step(interleaved *self, uint32_t step, cohort *walks, walk_mode mode) {
-    if (mode == SWEEPS && step >= TRIANGLE_LEAF && step <= CONVEX_LEAF) {
-        test_sweep_leaves(self, (child_kind)step, walks);
-        return;
-    }
     switch (step) {
     case WORLD_NODE:
         open_nodes(self, WORLD_NODE, walks, mode);
@@ -58,10 +51,7 @@ ALWAYS_INLINE void take_step(interleaved *self, uint32_t step, cohort *walks, wa
         reach_objects(self, walks, mode);
         break;
     case STEP_TRANSFORM:
-        if (mode == SWEEPS)
-            transform_sweeps(self, walks);
-        else
-            transform_rays(self, walks, mode == ANY_RAYS);
+        transform_rays(self, walks, mode == ANY_RAYS);
         break;
     case TRIANGLE_LEAF:
         test_ray_leaves(self, TRIANGLE_LEAF, walks, mode);
@@ -99,10 +89,6 @@ static NEVER_INLINE void step_closest_rays(interleaved *self, cohort *walks) {
     take_step(self, take_longest_list(self, walks), walks, CLOSEST_RAYS);
 }
 
-static NEVER_INLINE void step_sweeps(interleaved *self, cohort *walks) {
-    take_step(self, take_longest_list(self, walks), walks, SWEEPS);
-}
-
 ALWAYS_INLINE void fill_queue(request_queue *queue, const trace_list *list, uint32_t wanted) {
     while (queue->count < wanted && queue->screened < list->count)
         screen_group(list, queue);
@@ -110,21 +96,19 @@ ALWAYS_INLINE void fill_queue(request_queue *queue, const trace_list *list, uint
 
 // Walks the list's requests, until all are done or enough have been abandoned. Returns how many those are.
 ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, pending_trace *abandoned, walk *walks,
-                                  void *traces, walk_mode mode) {
+                                  walk_mode mode) {
     interleaved self;
     self.walks = walks;
-    self.traces = traces;
     self.list = list;
+    self.rooms = list->raycasts ? queue->rooms + GROUP : NULL;
     self.state = list->state;
     self.abandoned = abandoned;
     self.abandoned_count = 0;
     self.prefetches = list->state->level_bytes > CACHED_LEVEL_BYTES;
-    for (uint32_t which = 0; which < BVH_COUNT; which++)
-        self.roots[which] = first_child_of(list->state, which);
     for (uint32_t step = 0; step < STEP_COUNT; step++)
         self.ranks[step] = step;
     for (uint32_t i = 0; i < walk_count(mode); i++)
-        self.idle[i] = i * (walk_id)(mode == ANY_RAYS ? ANY_HIT_WALK_BYTES : sizeof(walk));
+        self.idle[i] = i * walk_bytes(mode);
     self.idle_count = walk_count(mode);
     for (;;) {
         // Walks start in whole registers, while enough are left.
@@ -135,7 +119,7 @@ ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, 
         if (next.count)
             launch(&self, queue, &next, mode);
         else if (self.idle_count < walk_count(mode))
-            (mode == ANY_RAYS ? step_any_rays : mode == CLOSEST_RAYS ? step_closest_rays : step_sweeps)(&self, &next);
+            (mode == ANY_RAYS ? step_any_rays : step_closest_rays)(&self, &next);
         else
             return self.abandoned_count;
         if (next.count)
@@ -145,20 +129,21 @@ ALWAYS_INLINE uint32_t walk_queue(const trace_list *list, request_queue *queue, 
 
 static NEVER_INLINE uint32_t walk_any_rays(const trace_list *list, request_queue *queue, pending_trace *abandoned) {
     walk walks[(size_t)MAX_WALKS * ANY_HIT_WALK_BYTES / sizeof(walk) + 1];
-    return walk_queue(list, queue, abandoned, walks, NULL, ANY_RAYS);
+    return walk_queue(list, queue, abandoned, walks, ANY_RAYS);
 }
 
 static NEVER_INLINE uint32_t walk_closest_rays(const trace_list *list, request_queue *queue, pending_trace *abandoned) {
     walk walks[CLOSEST_WALKS];
-    trace traces[CLOSEST_WALKS];
-    return walk_queue(list, queue, abandoned, walks, traces, CLOSEST_RAYS);
+    return walk_queue(list, queue, abandoned, walks, CLOSEST_RAYS);
 }
 
-// The single walk runs only after the interleaved one has returned, so that their stacks do not add up.
-static void trace_all(const trace_list *list) {
+// The single walk runs only after the interleaved one has returned, so that their stacks do not add up. It also
+// takes the sweeps, which spend their time in the narrow phase and gain nothing by interleaving.
+static NEVER_INLINE void trace_queue(const trace_list *list, volley_ray *rooms) {
     request_queue queue;
     pending_trace singles[ABANDONED_ROOM];
     queue.count = queue.screened = 0;
+    queue.rooms = rooms;
     do {
         uint32_t count = 0;
         fill_queue(&queue, list, LEAST_INTERLEAVED);
@@ -171,8 +156,20 @@ static void trace_all(const trace_list *list) {
                                                  queue.rows[PLACE_ROW][last], queue.rows[FLAGS_ROW][last]};
             }
         for (uint32_t i = 0; i < count; i++)
-            vl_trace_singly(list, &singles[i]);
+            trace_singly(list, &singles[i]);
     } while (queue.count || queue.screened < list->count);
+}
+
+static NEVER_INLINE void trace_raycasts(const trace_list *list) {
+    volley_ray rooms[GROUP + MAX_WALKS];
+    trace_queue(list, rooms);
+}
+
+static void trace_all(const trace_list *list) {
+    if (list->raycasts)
+        trace_raycasts(list);
+    else
+        trace_queue(list, NULL);
 }
 
 #endif

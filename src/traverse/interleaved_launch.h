@@ -4,14 +4,6 @@
 
 #include "traverse/interleaved_state.h"
 
-// A BVH of one object has no box worth testing before the shape's own.
-static uint32_t first_child_of(const snapshot *state, uint32_t which) {
-    const bvh *objects = &state->bvhs[which];
-    return state->object_counts[which] == 1 && state->heights[which] == 1
-               ? bvh_node(objects, objects->root)->children[0]
-               : objects->root;
-}
-
 // The clearances that rays are to seek. Each end is expected to go on as it has since its last entry: for many frames
 // if that only noted where it was, and otherwise for somewhat longer than that one lasted. The ray's length stands in
 // for the scale of the world, and bounds the leads.
@@ -70,17 +62,34 @@ ALWAYS_INLINE void launch_stacks(const interleaved *self, const void *walks, lan
                                  const lanes filter[4]) {
     lane_mask has_level = lane_is_zero(
         lane_or(lane_and(filter[1], splat_bits(VOLLEY_SKIP_LEVEL)), lane_and(flags, splat_bits(LEVEL_IS_CLEAR))));
-    has_level = mask_without(has_level, lane_same_bits(splat_bits(self->roots[LEVEL_BVH]), splat_bits(NO_CHILD)));
-    bool has_others = self->roots[OTHER_BVH] != NO_CHILD;
+    has_level = mask_without(has_level,
+                             lane_same_bits(splat_bits(self->state->first_children[LEVEL_BVH]), splat_bits(NO_CHILD)));
+    bool has_others = self->state->first_children[OTHER_BVH] != NO_CHILD;
     lanes cached = splat_bits((uint32_t)STEP_CACHED << KIND_SHIFT),
-          next = lane_select(has_level, splat_bits(self->roots[LEVEL_BVH]), cached), one = splat_bits(1);
+          next = lane_select(has_level, splat_bits(self->state->first_children[LEVEL_BVH]), cached),
+          one = splat_bits(1);
     lanes above =
         lane_add_bits(lane_add_bits(lane_where(has_level, one), lane_where(lane_has_bit(flags, HAS_OCCLUDER), one)),
                       splat_bits(has_others));
     scatter_fields(walks, offsetof(walk, stack), splat_bits(NO_CHILD),
-                   has_others ? splat_bits(self->roots[OTHER_BVH]) : next, has_others ? next : cached, cached);
+                   has_others ? splat_bits(self->state->first_children[OTHER_BVH]) : next, has_others ? next : cached,
+                   cached);
     scatter_fields(walks, offsetof(walk, height), lane_add_bits(one, lane_where(walked, above)), splat_bits(NO_INDEX),
                    filter[2], filter[3]);
+}
+
+// Clips the long rays among some walks that have just been launched. The times of their targets were found with loose
+// bounds, so the narrow phase is left to settle those. A clearance would hold only for the clipped part.
+static NEVER_INLINE void clip_long_rays(const snapshot *state, walk *const *walks, uint32_t chosen) {
+    FOR_EACH_BIT (lane, chosen) {
+        walk *own = walks[lane];
+        float length;
+        vec start = widen(own->ray->start);
+        own->course = vl_clip_to_world(state, start, sub(widen(own->ray->end), start));
+        (void)prepare_ray(&own->in_world, &own->course, SHAPE_SLACK * state->reach, &length);
+        own->in_world.t_definite = own->in_world.t_definite < 1 ? 0.0f : 1.0f;
+        own->in_world.t_max = 1;
+    }
 }
 
 // Starts one register of walks from a place in the queue.
@@ -89,9 +98,18 @@ ALWAYS_INLINE void launch_lanes(interleaved *self, const walk_id *ids, const req
     const trace_list *list = self->list;
     walk *walks[LANES];
     const volley_ray *rays[LANES];
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        walks[lane] = walk_at(self, ids[lane]);
-    point_to_requests(list, &queue->rows[REQUEST_ROW][place], rays);
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        walk *own = walks[lane] = walk_at(self, ids[lane]);
+        rays[lane] = ray_at(list, queue->rows[REQUEST_ROW][place + lane], self->rooms, ids[lane] / walk_bytes(mode));
+        memcpy(&own->course, rays[lane], sizeof own->course);
+        own->course.stretch = 0;
+        if (mode == CLOSEST_RAYS) {
+            memset(own->entry_times, 0, sizeof(float[4]));
+            own->best.fraction = INFINITY;
+        }
+    }
+    lane_rays in_world = gather_rays(rays);
+    lane_mask is_long = lane_less(splat(self->state->long_move), magnitude3(in_world.move));
     lanes pending[QUEUE_ROWS], filter[4], tail[4];
     UNROLLED
     for (int row = 0; row < QUEUE_ROWS; row++)
@@ -107,41 +125,27 @@ ALWAYS_INLINE void launch_lanes(interleaved *self, const walk_id *ids, const req
                           lane_select(walked, lane_select(lane_is_zero(unusual), unusual, splat_bits(UNUSUAL_FILTER)),
                                       splat_bits(WALKS_SINGLY)));
     if (mode == ANY_RAYS && list->cache)
-        flags = lane_or(flags, plan_clearances(list->cache, pending, filter[1]));
+        flags = lane_or(flags, lane_select(is_long, splat(0), plan_clearances(list->cache, pending, filter[1])));
     launch_stacks(self, walks, walked, flags, filter);
     scatter_fields(walks, offsetof(walk, pending), pending[REQUEST_ROW], pending[HASH_ROW], pending[PLACE_ROW], flags);
 
     lane_mask seeks = lane_has_bit(flags, SEEKS_CLEARANCE);
-    if (mode != SWEEPS) {
-        lane_rays in_world = gather_rays(rays);
-        in_world.size = lane_add(in_world.size, splat(SHAPE_SLACK * self->state->reach));
-        if (mode == ANY_RAYS && mask_bits(seeks)) {
-            lane_leads leads = leads_to_seek(list->cache, &queue->rows[PLACE_ROW][place], &seeks, rays);
-            scatter_leads(&leads, walks, offsetof(walk, leads[0]));
-            prepare_rays(in_world, &leads, walks, offsetof(walk, in_world));
-        } else {
-            prepare_rays(in_world, NULL, walks, offsetof(walk, in_world));
-        }
+    in_world.size = lane_add(in_world.size, splat(SHAPE_SLACK * self->state->reach));
+    if (mode == ANY_RAYS && mask_bits(seeks)) {
+        lane_leads leads = leads_to_seek(list->cache, &queue->rows[PLACE_ROW][place], &seeks, rays);
+        scatter_leads(&leads, walks, offsetof(walk, leads[0]));
+        prepare_rays(in_world, &leads, walks, offsetof(walk, in_world));
+    } else {
+        prepare_rays(in_world, NULL, walks, offsetof(walk, in_world));
     }
-    // A clearance is for the whole move, wherever the target is. The same row is the first entry times of an ordered
-    // walk.
-    scatter_fields(walks, offsetof(walk, share), lane_where(seeks, splat(1)), splat(0), splat(0), splat(0));
+    // A clearance is for the whole move, wherever the target is.
+    scatter_fields(walks, offsetof(walk, share), lane_where(seeks, splat(1)), splat(UNKNOWN_TIME), splat(0), splat(0));
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        walks[lane]->ray = rays[lane];
     scatter_fields(walks, offsetof(walk, in_world), lane_select(seeks, splat(1), pending[T_MAX_ROW]),
-                   mode == ANY_RAYS ? pending[T_DEFINITE_ROW] : splat(0), settled_masks(filter[0]), filter[1]);
-}
-
-// What a walk that goes by entry time needs too: a trace, with its exact target.
-ALWAYS_INLINE void begin_ordered_walk(interleaved *self, walk_id id, walk_mode mode) {
-    walk *walk = walk_at(self, id);
-    trace *trace = trace_of(self, id, mode);
-    if (!vl_begin_request(self->list, walk->pending.request, trace,
-                          mode == SWEEPS ? &sweep_of(self, id)->mover : NULL) ||
-        trace->search.t_max < 0)
-        abandon(walk);
-    else if (mode == SWEEPS &&
-             (kind_of(self->roots[LEVEL_BVH]) == WORLD_NODE || kind_of(self->roots[OTHER_BVH]) == WORLD_NODE))
-        vl_prepare_for_world(&trace->search, 0, &walk->in_world);
-    set_t_max(walk, trace->search.t_max);
+                   mode == ANY_RAYS ? pending[T_DEFINITE_ROW] : splat(1), settled_masks(filter[0]), filter[1]);
+    if (mask_bits(is_long))
+        clip_long_rays(self->state, walks, mask_bits(is_long));
 }
 
 // Starts a walk for each of the queue's last traces, as many as the cohort counts.
@@ -154,11 +158,8 @@ ALWAYS_INLINE void launch(interleaved *self, request_queue *queue, cohort *walks
         lane_store(&queue->rows[row][place + count], splat_bits(queue->rows[row][place + count - 1]));
     for (uint32_t first = 0; first < count; first += LANES)
         launch_lanes(self, ids + first, queue, place + first, mode);
-    for (uint32_t i = 0; i < count; i++) {
-        if (mode != ANY_RAYS)
-            begin_ordered_walk(self, ids[i], mode);
+    for (uint32_t i = 0; i < count; i++)
         walks->next_steps[i] = onward(walk_at(self, ids[i]));
-    }
 }
 
 #endif

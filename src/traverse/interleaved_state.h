@@ -2,6 +2,7 @@
 #ifndef VOLLEY_TRAVERSE_INTERLEAVED_STATE_H
 #define VOLLEY_TRAVERSE_INTERLEAVED_STATE_H
 
+#include "traverse/course.h"
 #include "traverse/screen.h"
 
 // A walk's next step is the kind of the child on top of its stack, or one of these, which no node's child has.
@@ -17,18 +18,18 @@ enum {
                    1 << STEP_CACHED | 1 << STEP_BLOCKED | 1 << STEP_DONE,
 };
 
-// The loop is compiled for each of these. Any-hit rays take a node's children likeliest first, and the others nearest
-// first.
-typedef enum walk_mode { ANY_RAYS, CLOSEST_RAYS, SWEEPS } walk_mode;
+// The loop is compiled for each of these. Any-hit rays take a node's children likeliest first, and closest-hit rays
+// nearest first.
+typedef enum walk_mode { ANY_RAYS, CLOSEST_RAYS } walk_mode;
 
 // A walk whose stack grows past this is abandoned to the single walk.
 enum { STACK_ROOM = 28, ABANDONED_ROOM = MAX_WALKS + WIDTH };
 
 // The more state a walk has, the fewer fit the stack that a job may use.
-enum { CLOSEST_WALKS = 32, SWEEP_WALKS = 16 };
+enum { CLOSEST_WALKS = 32 };
 
 ALWAYS_INLINE uint32_t walk_count(walk_mode mode) {
-    return mode == ANY_RAYS ? MAX_WALKS : mode == CLOSEST_RAYS ? CLOSEST_WALKS : SWEEP_WALKS;
+    return mode == ANY_RAYS ? MAX_WALKS : CLOSEST_WALKS;
 }
 
 typedef struct walk {
@@ -43,18 +44,21 @@ typedef struct walk {
     const char *nodes;       // Of the shape
     const volley_shape *shape;
     const hot_data *object;
+    course course;
     traversal_ray local;
+    // This is a row too.
+    float share; // Of the clearance that an any-hit ray seeks, what is left so far; or 0
+    float target_time;
+    _Alignas(8) const volley_ray *ray;
 
     // The bottom of the stack is NO_CHILD, whose kind is STEP_DONE.
     uint32_t stack[STACK_ROOM + WIDTH];
     union {
-        struct {          // Of an any-hit ray
-            float share;  // Of the clearance that it seeks, what is left so far; or 0
-            float before; // The exact time at which it meets its target, if it KNOWS_TARGET
-            float unused[2];
-            ray_leads leads[2]; // Of that clearance: in the world, and in local space
+        ray_leads leads[2]; // Of that clearance: in the world, and in local space
+        struct {
+            float entry_times[STACK_ROOM + WIDTH]; // Of the children on the stack
+            ray_hit best;
         };
-        float entry_times[STACK_ROOM + WIDTH]; // Of the others' children
     };
 } walk;
 
@@ -63,15 +67,13 @@ enum {
     ANY_HIT_WALK_BYTES = (offsetof(walk, leads) + 2 * sizeof(ray_leads) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE
 };
 
+ALWAYS_INLINE uint32_t walk_bytes(walk_mode mode) {
+    return mode == ANY_RAYS ? ANY_HIT_WALK_BYTES : sizeof(walk);
+}
+
 // A walk is known by its offset in bytes, which saves multiplying.
 typedef uint32_t walk_id;
 static_assert(MAX_WALKS % WIDTH == 0, "A list of walks can be padded to whole registers");
-
-typedef struct sweep_state {
-    trace trace;
-    convex mover;
-    outline outline;
-} sweep_state;
 
 typedef struct interleaved {
     walk *walks;
@@ -83,21 +85,12 @@ typedef struct interleaved {
     uint32_t abandoned_count;
     const trace_list *list;
     const snapshot *state;
-    uint32_t roots[BVH_COUNT];
+    volley_ray *rooms; // For raycasts: one for each walk
     bool prefetches;
-    char *traces; // For each walk a trace, or a sweep_state. Any-hit rays have none
 } interleaved;
 
 ALWAYS_INLINE walk *walk_at(interleaved *self, size_t id) {
     return (walk *)((char *)self->walks + id);
-}
-
-ALWAYS_INLINE sweep_state *sweep_of(interleaved *self, walk_id id) {
-    return (sweep_state *)self->traces + id / sizeof(walk);
-}
-
-ALWAYS_INLINE trace *trace_of(interleaved *self, walk_id id, walk_mode mode) {
-    return mode == SWEEPS ? &sweep_of(self, id)->trace : (trace *)self->traces + id / sizeof(walk);
 }
 
 ALWAYS_INLINE uint32_t *top_of(walk *walk) {

@@ -4,7 +4,7 @@
 
 #include "simd/clearance.h"
 #include "simd/leaves.h"
-#include "traverse/interleaved_state.h"
+#include "traverse/interleaved_narrow.h"
 
 ALWAYS_INLINE void prefetch_bytes(const void *start, size_t bytes) {
     UNROLLED
@@ -106,8 +106,7 @@ ALWAYS_INLINE void open_tiles(interleaved *self, cohort *walks, walk_mode mode) 
 
 static NEVER_INLINE bool admits_unusual(const interleaved *self, const walk *walk, const hot_data *object,
                                         uint32_t index) {
-    object_filter filter =
-        filter_of(self->state, &request_at(self->list, walk->pending.request)->filter, VOLLEY_OBJECT_NOT_TRACED);
+    object_filter filter = filter_of(self->state, &walk->ray->filter, VOLLEY_OBJECT_NOT_TRACED);
     return filter_admits(self->state, &filter, object, index);
 }
 
@@ -120,8 +119,7 @@ ALWAYS_INLINE uint32_t reach_object(interleaved *self, walk *walk, const hot_dat
         !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED | translucent_bar(walk->in_world.flags)));
     // Nothing of a ray's target comes strictly before the target.
     if (object->entity)
-        admitted &=
-            (object->entity != walk->pass_entity) & ((mode == SWEEPS) | (object->entity != walk->target_entity));
+        admitted &= (object->entity != walk->pass_entity) & (object->entity != walk->target_entity);
     if (!admitted || ((walk->pending.flags & UNUSUAL_FILTER) && !admits_unusual(self, walk, object, index))) {
         // A clearance must hold for other filters too.
         if (mode == ANY_RAYS && (object->flags & VOLLEY_OBJECT_LEVEL))
@@ -130,7 +128,7 @@ ALWAYS_INLINE uint32_t reach_object(interleaved *self, walk *walk, const hot_dat
         return onward(walk);
     }
     const volley_shape *shape = object->shape;
-    bool in_world = mode != SWEEPS && (object->flags & OBJECT_IN_WORLD_SPACE);
+    bool in_world = object->flags & OBJECT_IN_WORLD_SPACE;
     bool in_place = in_world || index == walk->index || kind_of(child) == CONVEX_LEAF;
     walk->in_shape = in_world ? &walk->in_world : &walk->local;
     walk->in_shape->flags = (walk->in_world.flags & ~ONE_SIDED_SHAPE) | (shape->one_sided ? ONE_SIDED_SHAPE : 0);
@@ -168,20 +166,19 @@ ALWAYS_INLINE void reach_cached_leaves(interleaved *self, cohort *walks, walk_mo
     }
 }
 
-// One register of walks, with their requests and objects, as the kernels take them. The last walk is repeated to fill
+// One register of walks, with their courses and objects, as the kernels take them. The last walk is repeated to fill
 // it.
 typedef struct walk_pointers {
     walk *walks[LANES];
-    const volley_ray *rays[LANES];
+    const course *rays[LANES];
     const hot_data *objects[LANES];
 } walk_pointers;
 
 ALWAYS_INLINE void point_to_walks(interleaved *self, const walk_id *ids, walk_pointers *at) {
-    const trace_list *list = self->list;
     UNROLLED
     for (uint32_t lane = 0; lane < LANES; lane++) {
         walk *walk = at->walks[lane] = walk_at(self, ids[lane]);
-        at->rays[lane] = request_at(list, walk->pending.request);
+        at->rays[lane] = &walk->course;
         at->objects[lane] = walk->object;
     }
 }
@@ -214,18 +211,6 @@ static NEVER_INLINE void transform_rays(interleaved *self, cohort *walks, bool s
     for (uint32_t i = 0; i < count; i++) {
         walk *walk = walk_at(self, walks->ids[i]);
         memcpy(&walk->local, &walk->in_world, offsetof(traversal_ray, flags));
-        walks->next_steps[i] = onward(walk);
-    }
-}
-
-static void transform_sweeps(interleaved *self, cohort *walks) {
-    const uint32_t count = walks->count;
-    for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, walks->ids[i]);
-        sweep_state *sweep = sweep_of(self, walks->ids[i]);
-        transform transform;
-        transform_of(walk->object, &transform);
-        vl_prepare_for_shape(&sweep->trace.search, walk->object, &transform, &walk->local, &sweep->outline);
         walks->next_steps[i] = onward(walk);
     }
 }
@@ -278,19 +263,25 @@ ALWAYS_INLINE void test_ray_leaves(interleaved *self, child_kind kind, cohort *w
     }
     for (size_t i = 0; i < tested_count; i++) {
         const walk *walk = walk_at(self, walks->ids[tested[i]]);
-        verdicts[i] = begin_leaf_test(kind, walk->in_shape, walk->shape, leaves[tested[i]]);
+        verdicts[i] = begin_leaf_test(kind, walk->in_shape, walk->shape, leaves[tested[i]], mode == ANY_RAYS);
     }
     for (size_t i = 0; i < tested_count; i++) {
         lane_verdict verdict = verdicts[near_count] = verdicts[i];
         tested[near_count] = tested[i];
         near_count += verdict.maybe != 0;
     }
-    for (size_t i = 0; i < near_count; i++) {
+    for (size_t i = 0; has_second_part(kind, mode == ANY_RAYS) && i < near_count; i++) {
         const walk *walk = walk_at(self, walks->ids[tested[i]]);
         lane_verdict verdict = end_leaf_test(kind, walk->in_shape, walk->shape, leaves[tested[i]], verdicts[i]);
         verdicts[i] = (lane_verdict){verdict.maybe, mode == ANY_RAYS ? verdict.definite : 0};
     }
-    for (size_t i = 0; i < near_count; i++)
+    // Nearly every maybe of a closest-hit ray is a hit, so its narrow phase follows at once.
+    for (size_t i = 0; mode == CLOSEST_RAYS && i < near_count; i++)
+        narrow_closest(self, walk_at(self, walks->ids[tested[i]]), child_of(kind, leaves[tested[i]]),
+                       verdicts[i].maybe);
+    for (size_t i = 0; mode == CLOSEST_RAYS && i < near_count; i++)
+        walks->next_steps[tested[i]] = onward_within_hit(self, walk_at(self, walks->ids[tested[i]]));
+    for (size_t i = 0; mode == ANY_RAYS && i < near_count; i++)
         follow_verdict(walk_at(self, walks->ids[tested[i]]), verdicts[i], &walks->next_steps[tested[i]], mode);
     self->list->stats->candidates += count;
 }
@@ -326,93 +317,31 @@ ALWAYS_INLINE void test_convex_leaves(interleaved *self, cohort *walks, walk_mod
     self->list->stats->candidates += count;
 }
 
-// Tells a walk what its trace has found in the leaf on top of its stack.
-ALWAYS_INLINE uint32_t follow_trace(walk *walk, const trace *trace, walk_mode mode) {
-    if (trace->search.t_max >= 0) {
-        walk->height--;
-        if (trace->search.t_max < walk->in_world.t_max) {
-            set_t_max(walk, trace->search.t_max);
-            trace->search.stats->early_outs += mode == ANY_RAYS ? 0 : drop_later_children(walk);
-        }
-        return onward(walk);
-    }
-    if (trace->best.outcome == VOLLEY_CLEAR) // It starts inside its target
-        return 1u << STEP_DONE;
-    *leaf_lanes(walk) = 1u << trace->best.ref.slot.lane;
-    return 1u << STEP_BLOCKED;
-}
-
-// An any-hit ray gets a trace only now, and finds its target exactly only the first time. That may shorten it, so it
-// seeks no clearance.
-static void begin_late_trace(interleaved *self, walk *walk, trace *begun) {
-    const volley_ray *ray = request_at(self->list, walk->pending.request);
-    begin_trace(begun, self->state, &ray->filter, self->list->stats, ray->start, ray->end, true);
-    if (ray->filter.target_entity && !(walk->pending.flags & KNOWS_TARGET))
-        vl_bound_by_target(begun);
-    else if (ray->filter.target_entity)
-        begun->search.t_max = min_f(begun->before = walk->before, 1);
-    walk->before = begun->before;
-    walk->pending.flags |= KNOWS_TARGET;
-    walk->share = 0;
-}
-
-ALWAYS_INLINE void narrow_rays(interleaved *self, cohort *walks, walk_mode mode) {
-    const uint32_t count = walks->count;
-    for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, walks->ids[i]);
-        trace late, *trace = mode == ANY_RAYS ? &late : trace_of(self, walks->ids[i], mode);
-        if (mode == ANY_RAYS)
-            begin_late_trace(self, walk, trace);
-        vl_visit_lanes(&trace->search, walk->object, walk->index, *top_of(walk), *leaf_lanes(walk), NULL);
-        walks->next_steps[i] = follow_trace(walk, trace, mode);
-    }
-}
-
-// A sweep's narrow phase outweighs all else, so it follows its kernel at once. The sweep of a bare point is a ray.
-ALWAYS_INLINE void test_sweep_leaves(interleaved *self, child_kind kind, cohort *walks) {
-    const uint32_t count = walks->count;
-    for (uint32_t i = 0; i < count; i++) {
-        walk *walk = walk_at(self, walks->ids[i]);
-        sweep_state *sweep = sweep_of(self, walks->ids[i]);
-        search *search = &sweep->trace.search;
-        float entry_times[MAX_LEAF_LANES];
-        bool timed = kind != CONVEX_LEAF && search->mover;
-        uint32_t leaf = *top_of(walk) & CHILD_INDEX;
-        uint32_t maybe = timed ? sweep_leaf(kind, &walk->local, &sweep->outline, walk->shape, leaf, entry_times)
-                         : kind == CONVEX_LEAF ? 1
-                                               : intersect_leaf(kind, &walk->local, walk->shape, leaf).maybe;
-        if (maybe)
-            vl_visit_lanes(search, walk->object, walk->index, *top_of(walk), maybe, timed ? entry_times : NULL);
-        walks->next_steps[i] = follow_trace(walk, &sweep->trace, SWEEPS);
-    }
-    self->list->stats->candidates += count;
-}
-
 // ---- The end of a walk
 
 ALWAYS_INLINE void finish_walks(interleaved *self, bool blocked, cohort *walks, walk_mode mode) {
     const uint32_t count = walks->count;
     const trace_list *list = self->list;
-    const trace *traces[MAX_WALKS];
-    uint32_t requests[MAX_WALKS], closest = 0;
+    traced_ray traced[MAX_WALKS];
+    uint32_t closest = 0;
     for (uint32_t i = 0; i < count; i++) {
         walk *walk = walk_at(self, walks->ids[i]);
-        if (blocked) {
+        if (mode == ANY_RAYS && blocked) {
             list->stats->early_outs += walk->height - 2;
             finish_blocked(list, &walk->pending,
                            (primitive_slot){walk->index, *top_of(walk), lowest_bit(*leaf_lanes(walk))});
         } else if (walk->pending.flags & WALKS_SINGLY) {
             assert(self->abandoned_count < ABANDONED_ROOM);
             self->abandoned[self->abandoned_count++] = walk->pending;
-        } else if (mode == ANY_RAYS || list->outcomes) {
-            finish_clear(list, &walk->pending, &walk->leads[0], mode == ANY_RAYS ? walk->share : 0);
+        } else if (mode == ANY_RAYS) {
+            finish_clear(list, &walk->pending, walk->ray, &walk->leads[0], walk->share);
         } else {
-            traces[closest] = trace_of(self, walks->ids[i], mode);
-            requests[closest++] = walk->pending.request;
+            (void)precedes_target(self->state, walk->ray, list->stats, &walk->target_time, &walk->best);
+            traced[closest++] = (traced_ray){walk->ray, &walk->best, walk->pending.request};
         }
     }
     if (closest)
-        list->write_hits(list, traces, requests, closest);
+        list->write_hits(list, traced, closest);
     copy_ids(self->idle + self->idle_count, walks->ids);
     self->idle_count += count;
     walks->count = 0;

@@ -43,7 +43,7 @@ static inline uint32_t primitive_contents(const primitive_ref *ref) {
 }
 
 static inline uint32_t primitive_material(const primitive_ref *ref) {
-    return leaves_of(ref->object->shape)->material(ref->object->shape, &ref->primitive);
+    return material_of(ref->object->shape, &ref->primitive);
 }
 
 static inline volley_object primitive_object(const primitive_ref *ref) {

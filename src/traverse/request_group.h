@@ -15,6 +15,7 @@ typedef struct request_group {
     uint32_t keys[2][GROUP]; // Their two halves
     float t_definite[GROUP], t_max[GROUP];
     uint32_t requests[GROUP];
+    const volley_ray *rays[GROUP];
     const trace_list *list;
     uint32_t count;
     uint64_t valid, targeted, keyed;
@@ -38,18 +39,6 @@ ALWAYS_INLINE lanes3 load3(const float (*rows)[GROUP], uint32_t first) {
     return (lanes3){lane_load(&rows[0][first]), lane_load(&rows[1][first]), lane_load(&rows[2][first])};
 }
 
-ALWAYS_INLINE const volley_ray *group_ray(const request_group *self, size_t place) {
-    return request_at(self->list, self->requests[place]);
-}
-
-// The requests with these indices, as pointers.
-ALWAYS_INLINE void point_to_requests(const trace_list *list, const uint32_t *indices, const volley_ray **rays) {
-    const char *requests = list->requests;
-    uint32_t size = (uint32_t)list->request_size;
-    for (uint32_t lane = 0; lane < LANES; lane++)
-        rays[lane] = (const volley_ray *)(requests + (uint64_t)indices[lane] * size);
-}
-
 // A mask of 0 means all bits.
 ALWAYS_INLINE lanes settled_masks(lanes masks) {
     return lane_or(masks, lane_where(lane_is_zero(masks), splat_bits(UINT32_MAX)));
@@ -58,7 +47,7 @@ ALWAYS_INLINE lanes settled_masks(lanes masks) {
 // Neighbours mostly have the same list, so the first one that is found valid serves for all that share it.
 static NEVER_INLINE void check_lists(request_group *self, const snapshot *state) {
     for (uint64_t left = self->valid & ~self->unlisted; left; left &= ~self->share_list & (left - 1)) {
-        const volley_filter *filter = &group_ray(self, lowest_bit(left))->filter;
+        const volley_filter *filter = &self->rays[lowest_bit(left)]->filter;
         if (!vl_filter_is_valid(state, filter)) {
             self->valid &= ~(1ull << lowest_bit(left));
         } else if (!self->shared) {
@@ -66,9 +55,7 @@ static NEVER_INLINE void check_lists(request_group *self, const snapshot *state)
             memcpy(words, (const char *)(self->shared = filter) + LIST_ROW, sizeof words);
             for (uint32_t first = 0; first < self->count; first += LANES) {
                 lanes row[4], differences = splat_bits(0);
-                const volley_ray *rays[LANES];
-                point_to_requests(self->list, self->requests + first, rays);
-                gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, row);
+                gather_fields(self->rays + first, offsetof(volley_ray, filter) + LIST_ROW, row);
                 UNROLLED
                 for (int i = 0; i < 4; i++)
                     differences = lane_or(differences, lane_xor(row[i], splat_bits(words[i])));
@@ -109,25 +96,25 @@ ALWAYS_INLINE void load_requests(request_group *self, uint32_t first, const voll
     sets[UNLISTED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(lane_or(tail[2], tail[3]), asks))) << first;
 }
 
-ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place) {
+// `rooms` is for raycasts, and has to hold a group.
+ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place, volley_ray *rooms) {
     uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP), first = 0;
     uint64_t sets[SET_COUNT] = {0, 0, 0, 0};
     // Rays mostly come one after another.
-    for (; !list->indices && !list->of_sweeps && first + LANES <= count; first += LANES) {
+    for (; !list->indices && list->request_size == sizeof(volley_ray) && first + LANES <= count; first += LANES) {
         const volley_ray *base = (const volley_ray *)list->requests + list->first + place + first, *rays[LANES];
         UNROLLED
         for (uint32_t lane = 0; lane < LANES; lane++)
-            rays[lane] = base + lane;
+            (self->rays + first)[lane] = rays[lane] = base + lane;
         lane_store(self->requests + first, lane_numbers(list->first + place + first));
         load_requests(self, first, rays, sets);
     }
-    for (; first < count; first += LANES) {
-        const volley_ray *rays[LANES];
-        for (uint32_t i = first; i < first + LANES; i++)
-            self->requests[i] = request_index(list, place + (i < count ? i : count - 1));
-        point_to_requests(list, self->requests + first, rays);
-        load_requests(self, first, rays, sets);
-    }
+    for (uint32_t i = first; i < count; i++)
+        self->rays[i] = ray_at(list, self->requests[i] = request_index(list, place + i), rooms, i);
+    PAD_TO_LANES(self->rays, count);
+    PAD_TO_LANES(self->requests, count);
+    for (; first < count; first += LANES)
+        load_requests(self, first, self->rays + first, sets);
     self->list = list;
     self->valid = sets[VALID] & UINT64_MAX >> (GROUP - count);
     self->unlisted = sets[UNLISTED];
@@ -175,7 +162,7 @@ static NEVER_INLINE void bound_by_targets(request_group *self, const snapshot *s
             if (matches && (object->contents & target_mask(self->flags[place], self->masks[place])) &&
                 !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))) {
                 objects[found] = object;
-                rays[found] = group_ray(self, place);
+                rays[found] = self->rays[place];
                 owners[found++] = place;
             }
             if (!matches || !(object->flags & OBJECT_IS_WHOLE_ENTITY)) {

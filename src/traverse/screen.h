@@ -7,13 +7,14 @@
 #include "simd/occluders.h"
 #include "traverse/request_group.h"
 
-// The requests that have been screened and wait for a walk: the words of pending_trace, and the times between which an
-// any-hit ray meets its target.
+// The requests that have been screened and wait for a walk: the words of pending_trace, and the times between which a
+// ray meets its target.
 enum { REQUEST_ROW, HASH_ROW, PLACE_ROW, FLAGS_ROW, T_DEFINITE_ROW, T_MAX_ROW, QUEUE_ROWS };
 
 typedef struct request_queue {
     _Alignas(CACHE_LINE) uint32_t rows[QUEUE_ROWS][GROUP + MAX_WALKS + WIDTH];
     uint32_t count, screened;
+    volley_ray *rooms; // For raycasts to be read into: a group of them, and then one for each walk
 } request_queue;
 
 typedef struct group_entries {
@@ -29,8 +30,8 @@ typedef struct group_entries {
 // cost time.
 static NEVER_INLINE uint64_t key_by_sectors(request_group *self, const sector_grid *sectors) {
     FOR_EACH_BIT (i, self->valid & ~self->keyed) {
-        self->keys[0][i] = sector_of(sectors, group_ray(self, i)->start) << MAX_SECTOR_BITS |
-                           sector_of(sectors, group_ray(self, i)->end);
+        self->keys[0][i] =
+            sector_of(sectors, self->rays[i]->start) << MAX_SECTOR_BITS | sector_of(sectors, self->rays[i]->end);
         self->keys[1][i] = 0x5ec70125;
     }
     return self->valid & ~self->keyed;
@@ -131,7 +132,7 @@ static NEVER_INLINE uint32_t admit_singly(const request_group *group, const grou
         uint32_t index = entry->occluder.object & OCCLUDER_INDEX;
         const hot_data *hot = index < state->index_count ? hot_at(state, index) : NULL;
         if (hot && occluder_is_fresh(state, entry, hot)) {
-            object_filter filter = filter_of(state, &group_ray(group, first + lane)->filter, VOLLEY_OBJECT_NOT_TRACED);
+            object_filter filter = filter_of(state, &group->rays[first + lane]->filter, VOLLEY_OBJECT_NOT_TRACED);
             admitted |= (uint32_t)filter_admits(state, &filter, hot, index) << lane;
         }
     }
@@ -267,9 +268,9 @@ ALWAYS_INLINE void try_cache(request_group *group, request_queue *queue) {
 // Screens the list's next group, and enqueues the requests that have to be walked.
 static NEVER_INLINE void screen_group(const trace_list *list, request_queue *queue) {
     request_group group;
-    load_group(&group, list, queue->screened);
+    load_group(&group, list, queue->screened, queue->rooms);
     queue->screened += group.count;
-    if (list->outcomes && !list->of_sweeps && group.targeted && list->state->bucket_count)
+    if (!list->of_sweeps && group.targeted && list->state->bucket_count)
         bound_by_targets(&group, list->state);
     if (list->cache && (group.keyed || list->sectors)) {
         try_cache(&group, queue);
@@ -279,7 +280,7 @@ static NEVER_INLINE void screen_group(const trace_list *list, request_queue *que
                     (uint32_t)(group.valid >> first) & ALL_LANES);
     }
     FOR_EACH_BIT (i, ~group.valid & UINT64_MAX >> (GROUP - group.count)) {
-        vl_trace_singly(list, &(pending_trace){.request = group.requests[i]});
+        write_invalid_request(list, group.requests[i], group.rays[i]);
     }
 }
 

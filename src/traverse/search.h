@@ -23,13 +23,9 @@ struct search {
     const convex *mover; // Null for a bare ray
     double growth;       // How far beyond the mover to look
     float t_max;         // The latest time that still matters. Visitors lower it
-    // A ray that any hit before this time settles. The kernels' word is then enough, and the search ends with no visit.
-    // Otherwise 0.
-    float t_definite;
-    primitive_slot blocker; // What ended it so. Its leaf is NO_CHILD until then
-    vec offset;             // From `start` to the mover's origin
-    bool buried;            // During a visit: the mover's centre is in the solid ground below this triangle
-    bool counts_cuts;       // A mover that cuts a one-sided triangle from the front is inside it
+    vec offset;          // From `start` to the mover's origin
+    bool buried;         // During a visit: the mover's centre is in the solid ground below this triangle
+    bool counts_cuts;    // A mover that cuts a one-sided triangle from the front is inside it
     // Its visitor may get a primitive more than once, and an object's primitives apart. It can then walk braids and
     // spatial splits.
     bool takes_repeats;
@@ -37,7 +33,7 @@ struct search {
 
 static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
                                 visitor *visit, vec start, vec move) {
-    *self = (search){state, stats, visit, filter_of(state, filter, 0), start, move, NULL, 0, 1, 0, {0, NO_CHILD, 0}};
+    *self = (search){state, stats, visit, filter_of(state, filter, 0), start, move, NULL, 0, 1};
 }
 
 // The same request, filters and mover with another visitor.
@@ -46,7 +42,6 @@ static inline search search_like(const search *model, visitor *visit, vec move) 
     made.visit = visit;
     made.move = move;
     made.t_max = 1;
-    made.t_definite = 0;
     made.buried = made.takes_repeats = false;
     return made;
 }
@@ -74,19 +69,19 @@ static inline uint32_t flags_within(const volley_filter *filter, const volley_sh
 
 static inline void set_limits(traversal_ray *ray, const search *self) {
     ray->t_max = self->t_max;
-    ray->t_definite = self->t_definite;
+    ray->t_definite = 0;
     ray->mask = self->filter.mask;
 }
 
-// Prepares a traversal ray for the world's BVHs, or for a shape's in its local space. Only a mover needs the outline.
+// Prepares a traversal ray for the world's BVHs. The second does it for a bare ray in an object's local space, and
+// leaves the limits as they are.
 void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *ray);
-void vl_prepare_for_shape(const search *self, const hot_data *object, const transform *transform, traversal_ray *ray,
-                          outline *outline);
+void vl_prepare_local_ray(vec start, vec move, const hot_data *object, traversal_ray *ray);
 
-// The narrow phase of a leaf: visits these lanes in order of their entry times, which may be null.
-void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lanes,
-                    const float *entry_times);
+// The narrow phase of a leaf.
+void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lanes);
 
+struct pending_trace;
 struct trace_list;
 
 // The walks that have kernels inlined into them, and so are compiled for each instruction set.
@@ -95,6 +90,7 @@ typedef struct walks {
     // From one child of the shape's BVH down.
     void (*search_shape)(search *self, const hot_data *object, uint32_t index, uint32_t child);
     void (*trace_all)(const struct trace_list *list);
+    void (*trace_ray)(const struct trace_list *list, const struct pending_trace *pending);
 } walks;
 
 extern const walks vl_scalar_walks, vl_sse2_walks, vl_avx2_walks, vl_avx512_walks, vl_neon_walks;
@@ -127,11 +123,13 @@ static inline void search_world(search *self) {
         walks_of(self->state)->search_world(self);
 }
 
+static inline void search_from(search *self, const hot_data *object, uint32_t index, uint32_t child) {
+    (self->mover ? volume_walks_of(self->state)->search_shape : walks_of(self->state)->search_shape)(self, object,
+                                                                                                     index, child);
+}
+
 static inline void search_shape(search *self, const hot_data *object, uint32_t index) {
-    if (self->mover)
-        volume_walks_of(self->state)->search_shape(self, object, index, root_for(self, object->shape));
-    else
-        walks_of(self->state)->search_shape(self, object, index, root_for(self, object->shape));
+    search_from(self, object, index, root_for(self, object->shape));
 }
 
 static inline void search_object(search *self, uint32_t index) {

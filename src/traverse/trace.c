@@ -12,7 +12,7 @@ ALWAYS_INLINE bool test_primitive(trace *self, const transform *transform, const
         ordered_ray ray = order_ray(&start, &move);
         crossing crossed = ray_crosses(&ray, ref->primitive.corners, culls_back_faces(search, ref));
         result = crossed.meets ? MEETS : MISSES;
-        found->impact.time = min_d(crossed.time, 1);
+        found->impact.time = crossed.time;
         found->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
     } else {
         result = vl_ray_meets_solid(search->start, search->move, transform, ref->object->shape, ref->primitive.solid,
@@ -59,21 +59,22 @@ void vl_visit_for_trace(search *search, const transform *transform, const primit
     }
 }
 
-void vl_bound_by_target(trace *self) {
-    const volley_filter *filter = self->search.filter.given;
-    const snapshot *state = self->search.state;
-    uint32_t index = next_of_entity(state, filter->target_entity, NO_INDEX);
-    if (index == NO_INDEX)
-        return;
-    volley_filter open = {.flags = filter->flags & VOLLEY_CULL_BACK_FACES};
+float vl_time_of_target(const search *search) {
+    const volley_filter *filter = search->filter.given;
+    volley_filter open = {target_mask(filter->flags, search->filter.mask), filter->flags & VOLLEY_CULL_BACK_FACES};
     trace to_target;
-    to_target.search = search_like(&self->search, vl_visit_for_trace, self->search.move);
-    to_target.search.filter = filter_of(state, &open, VOLLEY_OBJECT_NOT_TRACED);
+    to_target.search = search_like(search, vl_visit_for_trace, search->move);
+    to_target.search.filter = filter_of(search->state, &open, VOLLEY_OBJECT_NOT_TRACED);
     clear_trace(&to_target, false);
-    for (; index != NO_INDEX; index = next_of_entity(state, filter->target_entity, index))
+    for (uint32_t index = NO_INDEX; (index = next_of_entity(search->state, filter->target_entity, index)) != NO_INDEX;)
         search_object(&to_target.search, index);
-    if (to_target.best.outcome != VOLLEY_CLEAR) {
-        self->before = to_target.best.fraction;
-        self->search.t_max = to_target.best.outcome == VOLLEY_INSIDE ? SEARCH_OVER : self->before;
-    }
+    return to_target.best.outcome == VOLLEY_CLEAR    ? INFINITY
+           : to_target.best.outcome == VOLLEY_INSIDE ? SEARCH_OVER
+                                                     : to_target.best.fraction;
+}
+
+void vl_bound_by_target(trace *self) {
+    float time = vl_time_of_target(&self->search);
+    self->before = max_f(time, 0);
+    self->search.t_max = min_f(time, 1);
 }

@@ -40,13 +40,6 @@ static inline void begin_trace(trace *self, const snapshot *state, const volley_
     clear_trace(self, any);
 }
 
-// What blocked an any-hit trace, or null.
-static inline const primitive_slot *trace_blocker(const trace *self) {
-    return self->search.blocker.leaf != NO_CHILD ? &self->search.blocker
-           : self->best.outcome != VOLLEY_CLEAR  ? &self->best.ref.slot
-                                                 : NULL;
-}
-
 static inline bool move_is_valid(const snapshot *state, volley_vec3 start, volley_vec3 end,
                                  const volley_filter *filter) {
     return point_in_range(start) && point_in_range(end) && filter_is_valid(state, filter);
@@ -54,6 +47,10 @@ static inline bool move_is_valid(const snapshot *state, volley_vec3 start, volle
 
 // Gives a search its mover, which is stored in `mover`. A point with no skin stays a ray. False if either is invalid.
 bool vl_set_mover(search *search, const volley_volume *volume, float skin, convex *mover);
+
+// The fraction at which a search's move meets its filter's target entity. That is SEARCH_OVER if it starts inside it,
+// and infinite if it never does.
+float vl_time_of_target(const search *search);
 
 // Ends the move where it meets the filter's target entity.
 void vl_bound_by_target(trace *self);

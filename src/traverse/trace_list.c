@@ -3,18 +3,14 @@
 
 bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, convex *mover) {
     const volley_ray *ray = request_at(list, request);
-    const volley_sweep *sweep = (const volley_sweep *)ray;
+    volley_sweep room;
     begin_trace(begun, list->state, &ray->filter, list->stats, ray->start, ray->end, list->outcomes != NULL);
-    if (!move_is_valid(list->state, ray->start, ray->end, &ray->filter) ||
-        (list->of_sweeps && !set_sweep_mover(&begun->search, sweep, mover)))
-        return false;
-    if (ray->filter.target_entity)
-        vl_bound_by_target(begun);
-    return true;
+    return move_is_valid(list->state, ray->start, ray->end, &ray->filter) &&
+           (!list->of_sweeps || set_sweep_mover(&begun->search, sweep_at(list, request, &room), mover));
 }
 
-void vl_note_clearance(const trace_list *list, const pending_trace *pending, const ray_leads *sought, float share) {
-    const volley_ray *ray = request_at(list, pending->request);
+void vl_note_clearance(const trace_list *list, const pending_trace *pending, const volley_ray *ray,
+                       const ray_leads *sought, float share) {
     bool has_room = share > 0, had_none = (pending->flags & SEEKS_CLEARANCE) && !has_room;
     clearance *made = vl_store_clearance(list->cache, list->state, pending->hash, !had_none);
     list->stats->clearance_tries += (pending->flags & SEEKS_CLEARANCE) != 0;
@@ -33,28 +29,24 @@ void vl_note_clearance(const trace_list *list, const pending_trace *pending, con
                         0};
 }
 
-void vl_trace_singly(const trace_list *list, const pending_trace *pending) {
+void vl_trace_any_sweep(const trace_list *list, const pending_trace *pending) {
     trace self;
     convex mover;
     search *search = &self.search;
-    bool valid = vl_begin_request(list, pending->request, &self, &mover);
-    if (valid && self.any && !search->mover)
-        search->t_definite = max_f(search->t_max, 0);
-    if (pending->flags & LEVEL_IS_CLEAR)
-        search->filter.barred_flags |= VOLLEY_OBJECT_LEVEL;
+    if (!vl_begin_request(list, pending->request, &self, &mover)) {
+        list->outcomes[pending->request] = VOLLEY_INVALID;
+        return;
+    }
+    if (search->filter.given->target_entity)
+        vl_bound_by_target(&self);
     primitive_slot slot;
     const hot_data *cached = cached_object(list, pending, &slot);
-    if (cached && valid && search->t_max >= 0 && search_admits(search, cached, slot.object))
-        walks_of(list->state)->search_shape(search, cached, slot.object, slot.leaf);
-    if (valid && search->t_max >= 0)
+    if (cached && search->t_max >= 0 && search_admits(search, cached, slot.object))
+        search_from(search, cached, slot.object, slot.leaf);
+    if (search->t_max >= 0)
         search_world(search);
-
-    if (!self.any)
-        list->write_hits(list, &(const trace *){valid ? &self : NULL}, &pending->request, 1);
-    else if (!valid)
-        list->outcomes[pending->request] = VOLLEY_INVALID;
-    else if (trace_blocker(&self))
-        finish_blocked(list, pending, *trace_blocker(&self));
+    if (self.best.outcome != VOLLEY_CLEAR)
+        finish_blocked(list, pending, self.best.ref.slot);
     else
-        finish_clear(list, pending, NULL, 0);
+        finish_clear(list, pending, request_at(list, pending->request), NULL, 0);
 }

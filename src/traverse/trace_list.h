@@ -2,17 +2,40 @@
 #ifndef VOLLEY_TRAVERSE_TRACE_LIST_H
 #define VOLLEY_TRAVERSE_TRACE_LIST_H
 
+#include "core/sized.h"
 #include "traverse/occluder_cache.h"
+#include "traverse/ray_hit.h"
+#include "traverse/raycasts.h"
 #include "traverse/sectors.h"
-#include "traverse/trace.h"
 
 // The traces that the interleaved walk keeps in flight.
 enum { MAX_WALKS = 48 };
 
 typedef struct trace_list trace_list;
 
-// Writes the hits of up to MAX_WALKS requests. A null trace is an invalid request.
-typedef void hit_writer(const trace_list *list, const trace *const *traces, const uint32_t *requests, uint32_t count);
+// A closest-hit ray that has been traced. Its hit is null if it is invalid.
+typedef struct traced_ray {
+    const volley_ray *ray;
+    const ray_hit *hit;
+    uint32_t request;
+} traced_ray;
+
+// Writes the results of up to MAX_WALKS of them.
+typedef void hit_writer(const trace_list *list, const traced_ray *rays, uint32_t count);
+
+// An array of results, each of `size` bytes and `stride` from the next.
+typedef struct output {
+    char *data;
+    size_t size, stride;
+} output;
+
+// Writes a result of the library's layout in the caller's.
+ALWAYS_INLINE void write_output(const output *to, size_t index, const void *result, size_t size) {
+    if (to->size == size)
+        memcpy(to->data + index * to->stride, result, size);
+    else
+        vl_copy_structs(to->data + index * to->stride, to->size, result, size, 1);
+}
 
 struct trace_list {
     const snapshot *state;
@@ -22,14 +45,14 @@ struct trace_list {
     bool of_sweeps;
     const char *requests;
     size_t request_size;
-    const uint32_t *indices; // Of the requests to trace. If it is null, they are those from `first` on
+    const volley_raycasts *raycasts; // In place of those, if it is not null
+    const uint32_t *indices;         // Of the requests to trace. If it is null, they are those from `first` on
     uint32_t first, count;
 
     uint8_t *outcomes; // Only for any-hit traces. The rest is for the others
     hit_writer *write_hits;
-    volley_hit *hits;
-    volley_hit_detail *details; // May be null
-    size_t detail_stride;
+    // Each is in the caller's layout, and null if it is not wanted.
+    output hits, details, compact_hits;
 };
 
 static inline uint32_t request_index(const trace_list *list, uint32_t place) {
@@ -45,6 +68,22 @@ static inline const volley_ray *request_at(const trace_list *list, uint32_t inde
     return (const volley_ray *)(list->requests + index * list->request_size);
 }
 
+// The same for any list. A raycast is read into this place of `rooms`.
+ALWAYS_INLINE const volley_ray *ray_at(const trace_list *list, uint32_t index, volley_ray *rooms, size_t place) {
+    if (!list->raycasts)
+        return request_at(list, index);
+    read_raycast(list->raycasts, index, &rooms[place]);
+    return &rooms[place];
+}
+
+// A sweep from an earlier release is read into `room`.
+static inline const volley_sweep *sweep_at(const trace_list *list, uint32_t index, volley_sweep *room) {
+    if (list->request_size >= sizeof *room)
+        return (const volley_sweep *)request_at(list, index);
+    vl_copy_structs(room, sizeof *room, request_at(list, index), list->request_size, 1);
+    return room;
+}
+
 enum {
     KEYED_BY_SECTORS = 1,
     LEVEL_IS_CLEAR = 2, // Its clearance still holds
@@ -54,8 +93,7 @@ enum {
     NOTES_ENDS = 16,      // If it is clear, its ends are stored, so that the next frame can tell where they are going
     SEEKS_CLEARANCE = 32, // Its walk is to find one
     UNUSUAL_FILTER = 64,  // It has a list, leaves out the level, or has to look up owners
-    KNOWS_TARGET = 128,
-    WALKS_SINGLY = 256,
+    WALKS_SINGLY = 128,
 };
 
 // A request that has to be walked, and what is known about it so far. Kernels write it as a row of four words.
@@ -66,11 +104,37 @@ typedef struct pending_trace {
     uint32_t flags; // The bits above
 } pending_trace;
 
-// Sets up a request's trace, and ends it where it meets its target. False if the request is invalid.
+// Sets up the trace of a sweep or a ray. False if the request is invalid.
 bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, convex *mover);
 
-// Traces a request by the single walk, and writes its result.
-void vl_trace_singly(const trace_list *list, const pending_trace *pending);
+void vl_trace_any_sweep(const trace_list *list, const pending_trace *pending);
+
+// Traces a ray or an any-hit sweep by the single walk, and writes its result.
+static inline void trace_singly(const trace_list *list, const pending_trace *pending) {
+    if (list->of_sweeps)
+        vl_trace_any_sweep(list, pending);
+    else
+        walks_of(list->state)->trace_ray(list, pending);
+}
+
+// With fewer rays than this there is nothing to overlap, and the single walk is quicker.
+enum { LEAST_INTERLEAVED = 6 };
+
+// Traces all of a list of rays or any-hit sweeps, and writes their results.
+static inline void trace_listed(const trace_list *list) {
+    if (list->count >= LEAST_INTERLEAVED || list->cache)
+        walks_of(list->state)->trace_all(list);
+    else
+        for (uint32_t i = 0; i < list->count; i++)
+            trace_singly(list, &(pending_trace){.request = request_index(list, i)});
+}
+
+static inline void write_invalid_request(const trace_list *list, uint32_t request, const volley_ray *ray) {
+    if (list->outcomes)
+        list->outcomes[request] = VOLLEY_INVALID;
+    else
+        list->write_hits(list, &(traced_ray){ray, NULL, request}, 1);
+}
 
 // The primitive that a trace tries first, and its object. That is null if it has no occluder, or if its leaf is gone.
 static inline const hot_data *cached_object(const trace_list *list, const pending_trace *pending,
@@ -100,15 +164,16 @@ static inline void finish_blocked(const trace_list *list, const pending_trace *p
 }
 
 // `share` is what is left of the clearance that it `sought`, if any.
-void vl_note_clearance(const trace_list *list, const pending_trace *pending, const ray_leads *sought, float share);
+void vl_note_clearance(const trace_list *list, const pending_trace *pending, const volley_ray *ray,
+                       const ray_leads *sought, float share);
 
 // A key whose occluder has failed gets a new cell. A pair of sectors keeps its own, which the next ray between them may
 // meet.
-static inline void finish_clear(const trace_list *list, const pending_trace *pending, const ray_leads *sought,
-                                float share) {
+static inline void finish_clear(const trace_list *list, const pending_trace *pending, const volley_ray *ray,
+                                const ray_leads *sought, float share) {
     list->outcomes[pending->request] = VOLLEY_CLEAR;
     if ((pending->flags & (NOTES_ENDS | SEEKS_CLEARANCE | HAS_OCCLUDER)) && !(pending->flags & KEYED_BY_SECTORS))
-        vl_note_clearance(list, pending, sought, share);
+        vl_note_clearance(list, pending, ray, sought, share);
 }
 
 #endif

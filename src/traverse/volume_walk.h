@@ -6,6 +6,7 @@
 #ifndef VOLLEY_TRAVERSE_VOLUME_WALK_H
 #define VOLLEY_TRAVERSE_VOLUME_WALK_H
 
+#include "traverse/callback.h"
 #include "traverse/outline.h"
 #include "traverse/sweep.h"
 
@@ -73,11 +74,7 @@ static inline uint32_t cross_with_volume(void *context, const node *at, uint32_t
 static void walk_volume_tile(volume_walk *self, uint32_t tile);
 
 ALWAYS_INLINE void visit_lane(volume_walk *self, uint32_t leaf, uint32_t lane) {
-    search *search = self->search;
-    primitive_ref ref;
-    search->stats->narrow_tests++;
-    read_primitive(self->object, self->index, leaf, lane, &ref);
-    search->visit(search, self->transform, &ref);
+    visit_primitive(self->search, self->transform, self->object, self->index, leaf, lane);
 }
 
 static void test_volume_leaf(volume_walk *self, uint32_t leaf) {
@@ -204,13 +201,12 @@ static inline void visit_object_with_volume(void *context, const node *parent, u
 
 // The level comes first, so that its hit shortens the move for all the other objects.
 static void search_world_with_volume(search *search) {
-    static const transform identity = {.scale = {1, 1, 1}, .rotation = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     const volley_filter *filter = search->filter.given;
     const snapshot *state = search->state;
     volume_walk self;
     self.search = search;
-    self.transform = &identity;
-    prepare_volume(search, &identity, state->reach, &self.ray, &self.outline);
+    self.transform = &identity_transform;
+    prepare_volume(search, &identity_transform, state->reach, &self.ray, &self.outline);
     self.is_short = is_short_move(search, &self.outline);
     if (filter->flags & VOLLEY_ONLY_LISTED) {
         for (uint32_t i = 0; i < filter->object_count && search->t_max >= 0; i++)

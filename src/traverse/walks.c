@@ -6,17 +6,15 @@
 #include "scalar/leaves.h"
 #endif
 
-#include "traverse/two_levels.h"
+#include "traverse/ray_walk.h"
 
 #ifdef VOLLEY_LANES
 #include "traverse/interleaved.h"
 #else
-#include "traverse/trace_list.h"
-
 static void trace_all(const trace_list *list) {
     for (uint32_t i = 0; i < list->count; i++)
-        vl_trace_singly(list, &(pending_trace){.request = request_index(list, i)});
+        trace_singly(list, &(pending_trace){.request = request_index(list, i)});
 }
 #endif
 
-const walks FOR_THIS_ISA(walks) = {search_both_bvhs, search_shape_from, trace_all};
+const walks FOR_THIS_ISA(walks) = {search_both_bvhs, search_shape_from, trace_all, trace_ray};

@@ -105,14 +105,9 @@ static inline block *page_of_piece(char *const *chunks, uint32_t leaf) {
     return block_in(chunks, leaf % PIECE >> PIECE_SHIFT);
 }
 
-// It does not branch, since a ray meets pieces and whole objects in no order.
 static inline piece piece_of(char *const *chunks, uint32_t leaf) {
-    static const piece whole = {0, WHOLE_SHAPE};
-    uint32_t if_piece = 0 - (leaf / PIECE & 1);
-    const piece *choices[2] = {&whole, &page_of_piece(chunks, leaf & if_piece)->pieces[leaf % PAGE_PIECES]};
-    piece found = *choices[if_piece & 1];
-    found.object |= leaf & CHILD_INDEX & ~if_piece;
-    return found;
+    return leaf & PIECE ? page_of_piece(chunks, leaf)->pieces[leaf % PAGE_PIECES]
+                        : (piece){leaf & CHILD_INDEX, WHOLE_SHAPE};
 }
 
 static inline block *pool_block(const pool *pool, uint32_t reference) {

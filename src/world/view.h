@@ -10,8 +10,11 @@ typedef struct snapshot {
     const struct kernels *kernels;
     bvh bvhs[BVH_COUNT];
     bvh traced[BVH_COUNT]; // What traces walk: the braid of each, or itself if it has none
+    // Where a ray begins each: at its traced root, or at its object if it has only one, whose box is not worth a test.
+    uint32_t first_children[BVH_COUNT];
     aabb bounds[BVH_COUNT];
     float reach;                 // The largest coordinate of those
+    float long_move;             // A ray that moves farther along an axis is clipped to them for culling
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
     uint32_t object_counts[BVH_COUNT], translucent_counts[BVH_COUNT];
     table hot, cold, buckets;

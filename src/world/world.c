@@ -40,6 +40,8 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
         world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
         world->draft.bounds[which] = empty_aabb();
         world->draft.traced[which] = world->draft.bvhs[which];
+        world->draft.first_children[which] = NO_CHILD;
+        world->draft.long_move = INFINITY;
         world->roots[which] = world->roots[BVH_COUNT + which] = NO_INDEX;
     }
     atomic_init(&world->references, 1);

@@ -17,7 +17,7 @@ typedef struct probes {
     void (*prepare)(const volley_ray *ray, const hot_data *object, ray_leads *leads, traversal_ray *prepared);
     uint32_t (*triangles_near)(const traversal_ray *ray, const quad_block *triangles);
     lane_verdict (*triangles)(const traversal_ray *ray, const quad_block *triangles, uint32_t near);
-    lane_verdict (*polytope)(const traversal_ray *ray, const polytope *solid);
+    lane_verdict (*polytope)(const traversal_ray *ray, const polytope *solid, bool any);
     void (*cell_gaps)(const traversal_ray *ray, float reach, const one_cell *cell, float gaps[2]);
     lane_verdict (*convex)(const volley_ray *ray, const hot_data *object);
     uint32_t (*sweep_triangles)(const traversal_ray *ray, const outline *outline, const quad_block *triangles,

@@ -147,7 +147,13 @@ static void ray_at_polytope(const probes *isa, generator *random, margin *margin
         last[i] = first[i] + dot(solid.normals[i], shot.move);
     }
     double outside = least_height(first, last, 4) / (64 * U * (shot.size + solid.solid.reach));
-    lane_verdict verdict = isa->polytope(&shot.ray, &solid.solid);
+    lane_verdict verdict = isa->polytope(&shot.ray, &solid.solid, true);
+    // A face that a closest-hit ray is told it comes in by must be the one that it crosses last, and well within the
+    // rest.
+    uint32_t by_face = isa->polytope(&shot.ray, &solid.solid, false).maybe >> 1;
+    for (int i = 0, face = by_face ? (int)lowest_bit(by_face) : 0; by_face && i < 4; i++)
+        cr_assert(i == face ? first[i] > 0 && last[i] < 0
+                            : first[i] + (last[i] - first[i]) * first[face] / (first[face] - last[face]) < 0);
     observe(&margins[0], outside, !verdict.maybe);
     observe(&margins[1], -outside, verdict.definite);
 }
