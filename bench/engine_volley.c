@@ -162,6 +162,16 @@ static void run_small_calls(volley_state *self, const volley_view *view) {
     }
 }
 
+// A lidar wants only distances, and has its beams in an array already.
+static void cast_beams(volley_state *self, const volley_view *view) {
+    const segment *beams = frame_segments(self->work, self->frame);
+    volley_raycasts casts = {.origins = volley_strided_vectors(&beams->start, sizeof *beams),
+                             .ends = volley_strided_vectors(&beams->end, sizeof *beams),
+                             .filter.mask = self->work->level->mask};
+    volley_query query = volley_closest_raycasts(&casts, self->work->spec.request_count, self->results);
+    run_batch(self, view, &query);
+}
+
 static void update_sight(volley_state *self, const volley_view *view) {
     const workload *work = self->work;
     const person *people = frame_people(work, self->frame);
@@ -198,6 +208,8 @@ static void run_frame(void *state, uint32_t frame) {
         update_sight(self, view);
     } else if (self->work->spec.call_size) {
         run_small_calls(self, view);
+    } else if (self->work->spec.pattern == PATTERN_LIDAR) {
+        cast_beams(self, view);
     } else {
         for_each_range(count, count >= 16384 ? self->workers.thread_count : 1, fill_requests, self);
         volley_query query = query_of(self, 0, count);
@@ -226,6 +238,11 @@ static answer answer_of(const void *state, uint32_t index) {
         return (answer){((const uint8_t *)self->results)[index] != VOLLEY_CLEAR, 1};
     if (self->work->spec.job == NEIGHBOURS)
         return (answer){((const volley_list *)self->results)[index].count, 1};
+    if (self->work->spec.pattern == PATTERN_LIDAR) {
+        const volley_raycast_hit *hit = (const volley_raycast_hit *)self->results + index;
+        return (answer){hit->outcome != VOLLEY_CLEAR,
+                        hit->outcome == VOLLEY_CLEAR ? 1 : hit->distance / self->work->spec.move_length};
+    }
     const volley_hit *hit = (const volley_hit *)self->results + index;
     return (answer){hit->outcome != VOLLEY_CLEAR, hit->fraction};
 }
@@ -253,7 +270,7 @@ build_cost volley_build_cost(const level *level) {
     size_t bytes;
     volley_allocator allocator = counting_allocator(&bytes);
     double began = seconds_now();
-    volley_shape *shape = level_shape(level, &allocator);
+    volley_shape *shape = level_shape(level, VOLLEY_BUILD_DEFAULT, &allocator);
     build_cost cost = {seconds_now() - began, bytes};
     volley_shape_release(shape);
     return cost;

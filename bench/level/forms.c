@@ -57,7 +57,7 @@ static void add_chunks(level *self, size_t first, size_t count, uint32_t chunk_c
     if (chunk_count == 1 || count == 1) {
         for (size_t i = first; i < first + count; i++)
             self->owners[i] = self->object_count;
-        (void)level_add_object(self, mesh_shape(self->corners + 3 * first, count, NULL));
+        (void)level_add_object(self, mesh_shape(self->corners + 3 * first, count, VOLLEY_BUILD_DEFAULT, NULL));
         return;
     }
     triangle *triangles = (triangle *)self->corners + first;

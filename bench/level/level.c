@@ -5,16 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-volley_shape *mesh_shape(const volley_vec3 *corners, size_t triangle_count, const volley_allocator *allocator) {
+volley_shape *mesh_shape(const volley_vec3 *corners, size_t triangle_count, volley_build_quality quality,
+                         const volley_allocator *allocator) {
     volley_mesh_desc desc = {
-        .size = sizeof desc, .vertices = VOLLEY_ARRAY(corners), .vertex_count = 3 * triangle_count};
+        .size = sizeof desc, .vertices = VOLLEY_ARRAY(corners), .vertex_count = 3 * triangle_count, .quality = quality};
     volley_shape *shape;
     require(volley_shape_create_mesh(allocator, &desc, &shape), "the level's mesh");
     return shape;
 }
 
-volley_shape *level_shape(const level *self, const volley_allocator *allocator) {
-    return mesh_shape(self->corners, self->triangle_count, allocator);
+volley_shape *level_shape(const level *self, volley_build_quality quality, const volley_allocator *allocator) {
+    return mesh_shape(self->corners, self->triangle_count, quality, allocator);
 }
 
 volley_object_desc *level_add_object(level *self, volley_shape *shape) {
@@ -39,7 +40,7 @@ static void add_back_faces(level *self) {
         is_one_sided |= self->fronts[i] != 0;
     if (!is_one_sided)
         return;
-    volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, NULL)};
+    volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, VOLLEY_BUILD_HIGH, NULL)};
     require(volley_world_add(self->world, &object, NULL), self->name);
     volley_shape_release(object.shape);
 }
@@ -71,7 +72,7 @@ static void drop_objects(level *self) {
 
 void level_become_one_mesh(level *self) {
     drop_objects(self);
-    (void)level_add_object(self, level_shape(self, NULL));
+    (void)level_add_object(self, level_shape(self, VOLLEY_BUILD_HIGH, NULL));
     self->owners = allocate(self->triangle_count, sizeof *self->owners);
     self->fronts = allocate(1, sizeof *self->fronts);
 }

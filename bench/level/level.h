@@ -60,7 +60,7 @@ void level_open_town(level *self, uint32_t blocks);
 void level_close(level *self);
 
 // All of its triangles as one mesh.
-volley_shape *level_shape(const level *self, const volley_allocator *allocator);
+volley_shape *level_shape(const level *self, volley_build_quality quality, const volley_allocator *allocator);
 
 // A point `height` above a floor that is chosen by area, and inside the level.
 volley_vec3 level_point(const level *self, generator *random, float height);

@@ -4,7 +4,8 @@
 
 #include "level/level.h"
 
-volley_shape *mesh_shape(const volley_vec3 *corners, size_t triangle_count, const volley_allocator *allocator);
+volley_shape *mesh_shape(const volley_vec3 *corners, size_t triangle_count, volley_build_quality quality,
+                         const volley_allocator *allocator);
 
 // Appends a solid object of the level with no transform, which takes over the caller's reference to the shape. The
 // pointer is valid until the next call.

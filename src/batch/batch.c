@@ -27,6 +27,10 @@ enum {
     SLICES_WORTH_SHARING = 8
 };
 
+// The interleaved walk runs half empty at the end of each slice. A blocking call on one thread with no budget needs
+// slices only so that it can be cancelled, and takes this many as one.
+enum { LONE_SLICES = 4 };
+
 typedef struct part_of_run {
     volley_query query;
     size_t first_slice, first_window;
@@ -40,7 +44,7 @@ struct volley_batch {
     size_t part_count, slice_count, window_count, request_count;
     size_t any_rays_per_slice;
     sector_grid sectors;
-    bool uses_sectors, sector_keys_pay;
+    bool uses_sectors, sector_keys_pay, works_alone;
     uint32_t phases_done;
     uint64_t deadline; // 0 for none
     _Atomic uint64_t budget, not_reached, bins;
@@ -51,9 +55,10 @@ static bool is_trace(const volley_query *query) {
     return query->kind <= VOLLEY_QUERY_ANY_SWEEPS || is_of_raycasts(query);
 }
 static size_t slice_length(const volley_batch *self, const volley_query *query) {
-    return is_of_any_rays(query)       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
-           : is_of_closest_rays(query) ? WALKS_PER_SLICE
-                                       : OTHERS_PER_SLICE;
+    size_t length = is_of_any_rays(query)       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
+                    : is_of_closest_rays(query) ? WALKS_PER_SLICE
+                                                : OTHERS_PER_SLICE;
+    return self->works_alone ? length * LONE_SLICES : length;
 }
 
 volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch) {
@@ -247,12 +252,14 @@ volley_status volley_batch_begin(volley_batch *batch, const volley_view *view, c
         return VOLLEY_ERROR_NULL_ARGUMENT;
     TRY(vl_job_reserve(&batch->space.job, desc));
     atomic_store_explicit(&batch->cancelled, false, memory_order_relaxed);
+    uint64_t budget = atomic_load_explicit(&batch->budget, memory_order_relaxed);
+    const volley_workers_desc *workers = &batch->space.workers.desc;
+    batch->works_alone = batch->space.job.blocking && !budget && workers->thread_count == 1 && !workers->enqueue;
     volley_status status = prepare(batch, view, queries, count);
     if (status) {
         vl_job_abandon(&batch->space.job);
         return status;
     }
-    uint64_t budget = atomic_load_explicit(&batch->budget, memory_order_relaxed);
     batch->deadline = budget ? vl_clock() + budget : 0;
     batch->phases_done = 0;
     atomic_store_explicit(&batch->not_reached, 0, memory_order_relaxed);

@@ -39,28 +39,55 @@ typedef struct crossing {
 // The test of Woop, Benthin and Wald: shear the corners so that the ray runs along one axis, and see whether the flat
 // triangle covers the origin. A corner shears to the same bits for every triangle that has it and the signs are exact,
 // so no ray slips between neighbours. A triangle seen edge-on covers nothing. A start on the triangle meets it only if
-// it is one-sided. The corners are by the ray's axes, then by corner.
-ALWAYS_INLINE crossing ordered_ray_crosses(const ordered_ray *ray, float corners[3][3], bool one_sided) {
-    double across[3], up[3], depth[3], areas[3];
-    UNROLLED
-    for (int i = 0; i < 3; i++) {
-        depth[i] = corners[2][i] - ray->from[2];
-        across[i] = (corners[0][i] - ray->from[0]) * ray->by[2] - ray->by[0] * depth[i];
-        up[i] = (corners[1][i] - ray->from[1]) * ray->by[2] - ray->by[1] * depth[i];
-    }
-    UNROLLED
-    for (int i = 0; i < 3; i++) {
-        double a = across[(i + 1) % 3], b = up[(i + 2) % 3], c = up[(i + 1) % 3], d = across[(i + 2) % 3];
-        areas[i] = a * b - c * d;
-        if (!(fabs(areas[i]) > 0x1p-24 * fabs(a * b)))
-            areas[i] = vl_exact_determinant(a, b, c, d);
-    }
-    double u = areas[0], v = areas[1], w = areas[2], whole = (u + v + w) * ray->by[2];
+// it is one-sided.
+//
+// Its parts have no branches, so that a loop over many rays can be vectorised, and has the same bits.
+typedef struct sheared_triangle {
+    double across[3], up[3], depth[3];
+} sheared_triangle;
+
+// `offset` is from the ray's start to the corner. Both vectors are in the order of the ray's axes.
+ALWAYS_INLINE void shear_corner(sheared_triangle *self, int i, vec offset, vec by) {
+    self->depth[i] = offset.z;
+    self->across[i] = offset.x * by.z - by.x * offset.z;
+    self->up[i] = offset.y * by.z - by.y * offset.z;
+}
+
+// Twice the area that the origin makes with the side opposite a corner. So much may cancel that it has to be worked out
+// exactly, and then `*certainty` is not positive.
+ALWAYS_INLINE double quick_area(const sheared_triangle *self, int i, double *certainty) {
+    double product = self->across[(i + 1) % 3] * self->up[(i + 2) % 3],
+           area = product - self->up[(i + 1) % 3] * self->across[(i + 2) % 3];
+    *certainty = fabs(area) - 0x1p-24 * fabs(product);
+    return area;
+}
+
+ALWAYS_INLINE crossing crossing_of(const double areas[3], const double depth[3], double speed, bool one_sided) {
+    double u = areas[0], v = areas[1], w = areas[2], whole = (u + v + w) * speed;
     double noise = DOUBLE_NOISE * (fabs(u * depth[0]) + fabs(v * depth[1]) + fabs(w * depth[2]));
     double part = copysign(1, whole) * (u * depth[0] + v * depth[1] + w * depth[2]);
     bool covers = (max_d(min_d(min_d(u, v), w), -max_d(max_d(u, v), w)) >= 0) & (whole != 0);
     bool after_start = one_sided ? (whole < 0) & (part >= -noise) : part > noise;
     return (crossing){min_d(fabs(part / whole), 1), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
+}
+
+// The corners are by the ray's axes, then by corner.
+ALWAYS_INLINE crossing ordered_ray_crosses(const ordered_ray *ray, float corners[3][3], bool one_sided) {
+    sheared_triangle at;
+    double areas[3], certainty;
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        shear_corner(&at, i,
+                     (vec){corners[0][i] - ray->from[0], corners[1][i] - ray->from[1], corners[2][i] - ray->from[2]},
+                     (vec){ray->by[0], ray->by[1], ray->by[2]});
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        areas[i] = quick_area(&at, i, &certainty);
+        if (!(certainty > 0))
+            areas[i] = vl_exact_determinant(at.across[(i + 1) % 3], at.up[(i + 2) % 3], at.up[(i + 1) % 3],
+                                            at.across[(i + 2) % 3]);
+    }
+    return crossing_of(areas, at.depth, ray->by[2], one_sided);
 }
 
 // The same for corners by x, y and z.

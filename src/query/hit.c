@@ -143,29 +143,38 @@ ALWAYS_INLINE void write_plain_hit(const trace_list *list, const traced_ray *tra
     write_output(&list->hits, traced->request, &hit, sizeof hit);
 }
 
-static void write_compact_hit(const trace_list *list, const traced_ray *traced) {
-    const ray_hit *best = traced->hit;
-    volley_raycast_hit hit = {best ? outcome_of(best) : VOLLEY_INVALID};
-    if (hit.outcome == VOLLEY_CLEAR && !list->raycasts->ends.x)
-        hit.distance = range_at(list->raycasts, traced->request);
-    else if (hit.outcome == VOLLEY_CLEAR || hit.outcome == VOLLEY_HIT)
-        hit.distance = (float)((hit.outcome == VOLLEY_HIT ? best->time : 1) *
-                               length(sub(widen(traced->ray->end), widen(traced->ray->start))));
-    if (best && hit.outcome != VOLLEY_CLEAR) {
-        hit.object = (volley_object){best->slot.object, best->object->generation};
-        hit.primitive = best->primitive;
+static NEVER_INLINE void write_compact_hits(const trace_list *list, const traced_ray *rays, uint32_t count) {
+    const output to = list->compact_hits;
+    for (const traced_ray *each = rays; each < rays + count; each++) {
+        const ray_hit *best = each->hit;
+        volley_raycast_hit hit = {VOLLEY_INVALID};
+        if (best && best->fraction <= 1) {
+            double distance = best->time * length(sub(widen(each->ray->end), widen(each->ray->start)));
+            hit = (volley_raycast_hit){VOLLEY_HIT + (best->fraction < 0),
+                                       (float)distance + 0.0f,
+                                       {best->slot.object, best->object->generation},
+                                       best->primitive};
+        } else if (best) {
+            hit.outcome = VOLLEY_CLEAR;
+            hit.distance = list->raycasts->ends.x ? (float)length(sub(widen(each->ray->end), widen(each->ray->start)))
+                                                  : range_at(list->raycasts, each->request);
+        }
+        write_output(&to, each->request, &hit, sizeof hit);
     }
-    write_output(&list->compact_hits, traced->request, &hit, sizeof hit);
 }
 
 // The usual hits are first listed by kind, so that the loops that write them do not branch, and overlap their roots and
 // divisions from ray to ray.
 void vl_write_hits(const trace_list *list, const traced_ray *rays, uint32_t count) {
     assert(count <= MAX_WALKS);
-    for (uint32_t i = 0; list->compact_hits.data && i < count; i++)
-        write_compact_hit(list, &rays[i]);
+    if (list->compact_hits.data)
+        write_compact_hits(list, rays, count);
     if (!list->hits.data)
         return;
+    if (count == 1 && rays->hit && !list->details.data && outcome_of(rays->hit) == VOLLEY_HIT) {
+        write_plain_hit(list, rays, kind_of(rays->hit->slot.leaf) == TRIANGLE_LEAF);
+        return;
+    }
     enum { OF_QUADS, OF_OTHERS, CLEAR, UNUSUAL, KINDS };
     uint8_t lists[KINDS][MAX_WALKS];
     uint32_t counts[KINDS] = {0};

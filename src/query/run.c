@@ -49,10 +49,15 @@ static const volley_raycasts *raycasts_of(const volley_query *query, volley_rayc
     return room;
 }
 
-volley_status vl_check_query(const volley_query *given, volley_query *query) {
+ALWAYS_INLINE volley_status check_query(const volley_query *given, volley_query *query) {
     if (!given)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    TRY(vl_read_sized(query, SIZED(volley_query), given));
+    if (stated_size(given) == sizeof *query)
+        memcpy(query, given, sizeof *query);
+    else
+        TRY(vl_read_sized(query, SIZED(volley_query), given));
+    if (!query->capacity)
+        query->items = NULL;
     if (query->kind < 1 || (size_t)query->kind >= COUNT_OF(traits) || (query->flags & ~VOLLEY_QUERY_RESUME))
         return VOLLEY_ERROR_BAD_OPTION;
     const kind_traits *kind = &traits[query->kind];
@@ -66,8 +71,6 @@ volley_status vl_check_query(const volley_query *given, volley_query *query) {
         return VOLLEY_ERROR_TOO_LARGE;
     if (query->count && (!query->requests || !query->results || (query->capacity && !query->items)))
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (!query->capacity)
-        query->items = NULL;
     if (is_of_raycasts(query) && query->count) {
         volley_raycasts room;
         TRY(vl_check_input(kind->request, query->requests, query->request_size, 1));
@@ -76,6 +79,10 @@ volley_status vl_check_query(const volley_query *given, volley_query *query) {
     return query->request_size > kind->request.own
                ? vl_check_input(kind->request, query->requests, query->request_size, query->count)
                : VOLLEY_OK;
+}
+
+volley_status vl_check_query(const volley_query *given, volley_query *query) {
+    return check_query(given, query);
 }
 
 static size_t index_at(const uint32_t *indices, size_t first, size_t place) {
@@ -219,18 +226,19 @@ size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t
     return skipped;
 }
 
-static volley_status run_on_state(const snapshot *state, const volley_query *given) {
-    volley_query query;
-    TRY(vl_check_query(given, &query));
-    run run = {.state = state};
+volley_status volley_run(const volley_view *view, const volley_query *query) {
+    if (!view)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    volley_query own;
+    TRY(check_query(query, &own));
+    run run = {.state = &view->state};
     float_mode callers = vl_enter_float_mode();
-    vl_run_requests(&run, &query, NULL, 0, query.count);
+    if (own.flags & VOLLEY_QUERY_RESUME)
+        (void)resume(&run, &own, NULL, 0, own.count);
+    else
+        answer(&run, &own, NULL, 0, own.count);
     vl_leave_float_mode(callers);
     return VOLLEY_OK;
-}
-
-volley_status volley_run(const volley_view *view, const volley_query *query) {
-    return view ? run_on_state(&view->state, query) : VOLLEY_ERROR_NULL_ARGUMENT;
 }
 
 // A view of one object, on the stack.
@@ -262,7 +270,7 @@ static volley_status run_on_lone_object(const volley_object_desc *object, const 
     root.speed = (float)magnitude(widen(desc.velocity));
     state.kernels->place(placed, 1, &root.node);
     measure_snapshot(&state);
-    return run_on_state(&state, query);
+    return volley_run(&(volley_view){.state = state}, query);
 }
 
 volley_status volley_run_on_object(const volley_object_desc *object, const volley_query *query) {

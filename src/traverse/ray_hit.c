@@ -57,8 +57,13 @@ static void narrow_solid(const ray_at_leaf *at, const transform *transform, vec 
         return;
     float fraction = result == MEETS ? (float)passage.enter + 0.0f : INSIDE_FRACTION;
     if (beats_hit(at, fraction, primitive, best) && (!(flags & VOLLEY_HAS_CALLBACK) || is_accepted(at, transform, 0)))
-        *best = (ray_hit){
-            passage.enter, passage.enter_normal, at->object, {at->index, at->leaf, 0}, primitive, fraction, 0};
+        *best = (ray_hit){result == MEETS ? passage.enter : 0,
+                          passage.enter_normal,
+                          at->object,
+                          {at->index, at->leaf, 0},
+                          primitive,
+                          fraction,
+                          0};
 }
 
 void vl_narrow_ray(const ray_at_leaf *at, uint32_t lanes, ray_hit *best) {

@@ -6,8 +6,8 @@
 #include "traverse/trace.h"
 
 typedef struct ray_hit {
-    double time;
-    vec normal; // Not of unit length. A solid's points out, in the world; a triangle's is its front, in local space
+    double time; // 0 if it starts inside
+    vec normal;  // Not of unit length. A solid's points out, in the world; a triangle's is its front, in local space
     const hot_data *object;
     primitive_slot slot;
     uint32_t primitive;

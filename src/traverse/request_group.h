@@ -96,6 +96,15 @@ ALWAYS_INLINE void load_requests(request_group *self, uint32_t first, const voll
     sets[UNLISTED] |= (uint64_t)mask_bits(lane_is_zero(lane_or(lane_or(tail[2], tail[3]), asks))) << first;
 }
 
+// It takes a copy, which the compiler then keeps in registers.
+static NEVER_INLINE void read_raycasts(volley_raycasts casts, const uint32_t *indices, size_t count,
+                                       volley_ray *restrict rooms, const volley_ray **restrict rays) {
+    for (size_t i = 0; i < count; i++) {
+        read_raycast(&casts, indices[i], &rooms[i]);
+        rays[i] = &rooms[i];
+    }
+}
+
 // `rooms` is for raycasts, and has to hold a group.
 ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint32_t place, volley_ray *rooms) {
     uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP), first = 0;
@@ -109,8 +118,14 @@ ALWAYS_INLINE void load_group(request_group *self, const trace_list *list, uint3
         lane_store(self->requests + first, lane_numbers(list->first + place + first));
         load_requests(self, first, rays, sets);
     }
-    for (uint32_t i = first; i < count; i++)
-        self->rays[i] = ray_at(list, self->requests[i] = request_index(list, place + i), rooms, i);
+    if (list->indices)
+        memcpy(self->requests, list->indices + place, count * sizeof *self->requests);
+    for (uint32_t i = first; !list->indices && i < count; i += LANES)
+        lane_store(self->requests + i, lane_numbers(list->first + place + i));
+    if (list->raycasts)
+        read_raycasts(*list->raycasts, self->requests, count, rooms, self->rays);
+    for (uint32_t i = first; !list->raycasts && i < count; i++)
+        self->rays[i] = request_at(list, self->requests[i]);
     PAD_TO_LANES(self->rays, count);
     PAD_TO_LANES(self->requests, count);
     for (; first < count; first += LANES)

@@ -1,11 +1,11 @@
 // What a list's requests go through before they are walked, a group at a time and across lanes. Each is looked up in
 // the occluder cache, and an any-hit ray is answered if its occluder blocks it again, or if its clearance still holds.
-// Most sight rays end here.
+// Most sight rays end here. So do closest-hit rays that make packets.
 #ifndef VOLLEY_TRAVERSE_SCREEN_H
 #define VOLLEY_TRAVERSE_SCREEN_H
 
 #include "simd/occluders.h"
-#include "traverse/request_group.h"
+#include "traverse/packet_walk.h"
 
 // The requests that have been screened and wait for a walk: the words of pending_trace, and the times between which a
 // ray meets its target.
@@ -275,9 +275,10 @@ static NEVER_INLINE void screen_group(const trace_list *list, request_queue *que
     if (list->cache && (group.keyed || list->sectors)) {
         try_cache(&group, queue);
     } else {
-        for (uint32_t first = 0; first < group.count; first += LANES)
+        uint64_t left = list->outcomes ? group.valid : group.valid & ~trace_packets(&group);
+        for (uint32_t first = 0; left && first < group.count; first += LANES)
             enqueue(queue, &group, first, splat_bits(0), splat_bits(0), splat_bits(0),
-                    (uint32_t)(group.valid >> first) & ALL_LANES);
+                    (uint32_t)(left >> first) & ALL_LANES);
     }
     FOR_EACH_BIT (i, ~group.valid & UINT64_MAX >> (GROUP - group.count)) {
         write_invalid_request(list, group.requests[i], group.rays[i]);
