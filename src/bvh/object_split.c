@@ -9,6 +9,9 @@ enum {
     SAMPLES = 128,  // What a quick split looks at
 };
 
+// The halves of a split by size overlap, and go on doing so in all the nodes below.
+#define SIZE_SPLIT_PENALTY 1.1f
+
 // A box's key on an axis is twice its centre, or the sum of its sides. Its place among the bins is (key - low) * scale.
 typedef struct bin_layout {
     _Alignas(16) float low[AXES], scale[AXES];
@@ -103,7 +106,7 @@ ALWAYS_INLINE void add_bin(sides *restrict side, const sides *restrict bin, int 
         side->counts[axis] += bin->counts[axis];
         // An empty side has an infinite area and no leaves, so its cost is NaN and is never the least.
         costs[axis] = (lengths[0] * lengths[1] + lengths[1] * lengths[2] + lengths[2] * lengths[0]) *
-                      (float)((side->counts[axis] + (1 << leaf_shift) - 1) >> leaf_shift);
+                      subtree_cost((side->counts[axis] + (1 << leaf_shift) - 1) >> leaf_shift);
     }
 }
 
@@ -139,6 +142,7 @@ static split cheapest_split(const bins *filled, uint32_t bin_count, int leaf_shi
         }
     }
     uint32_t best = 0;
+    least[SIZE_AXIS] *= SIZE_SPLIT_PENALTY;
     for (uint32_t axis = 1; axis < AXES; axis++)
         best = least[axis] < least[best] ? axis : best;
     return (split){best, best_bins[best]};

@@ -63,29 +63,54 @@ typedef struct ray_leads {
     float end[3], unused;
 } ray_leads;
 
-ALWAYS_INLINE void set_slabs(traversal_ray *ray, const float from[3], const float by[3], const float extent[3],
-                             float size) {
+// `extent` is the half size of the box around what moves, and `slack` adds to the magnitude. Returns the magnitude,
+// which is finite here.
+ALWAYS_INLINE float prepare_move(traversal_ray *ray, vec start, vec move, vec extent, double slack) {
+    float size =
+        (float)(max_d(magnitude(start), magnitude(add(start, move))) + magnitude(extent) + slack) + LEAST_MAGNITUDE;
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
-        float inverse = 1 / copysignf(max_f(fabsf(by[axis]), LEAST_MOVE * size), by[axis]);
-        float reach = copysignf(extent[axis] + SLAB_PAD * size, by[axis]);
-        ray->inverse[axis] = inverse;
-        ray->near_offset[axis] = -(from[axis] + reach) * inverse;
-        ray->far_offset[axis] = -(from[axis] - reach) * inverse;
-        ray->near_rows[axis] = (uint8_t)((2 * axis + (signbit(by[axis]) != 0)) * NODE_ROW);
-        ray->origin[axis] = from[axis];
-        ray->move[axis] = by[axis];
+        ray->origin[axis] = (float)component(start, axis);
+        ray->move[axis] = (float)component(move, axis);
     }
     ray->magnitude = size < MAX_TRUSTED ? size : INFINITY;
+    return size;
 }
 
-// `extent` is the half size of the box around what moves. `slack` adds to the magnitude.
+// Readies a ray that has its move for the slab test.
+ALWAYS_INLINE void set_slabs(traversal_ray *ray, const float extent[3], float size) {
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        float from = ray->origin[axis], by = ray->move[axis];
+        float inverse = 1 / copysignf(max_f(fabsf(by), LEAST_MOVE * size), by);
+        float reach = copysignf(extent[axis] + SLAB_PAD * size, by);
+        ray->inverse[axis] = inverse;
+        ray->near_offset[axis] = -(from + reach) * inverse;
+        ray->far_offset[axis] = -(from - reach) * inverse;
+        ray->near_rows[axis] = (uint8_t)((2 * axis + (signbit(by) != 0)) * NODE_ROW);
+    }
+}
+
 ALWAYS_INLINE void prepare_slabs(traversal_ray *ray, vec start, vec move, vec extent, double slack) {
-    const float from[3] = {(float)start.x, (float)start.y, (float)start.z},
-                by[3] = {(float)move.x, (float)move.y, (float)move.z};
-    const float grown[3] = {(float)extent.x, (float)extent.y, (float)extent.z};
-    double size = max_d(magnitude(start), magnitude(add(start, move))) + magnitude(extent) + slack;
-    set_slabs(ray, from, by, grown, (float)size + LEAST_MAGNITUDE);
+    set_slabs(ray, (const float[3]){(float)extent.x, (float)extent.y, (float)extent.z},
+              prepare_move(ray, start, move, extent, slack));
+}
+
+// The box around a whole move, as the rows of a node have their bounds. It takes 6 roundings of M, and has the slab
+// test's pad.
+typedef struct swept_box {
+    float bounds[6];
+    uint32_t mask;
+} swept_box;
+
+ALWAYS_INLINE void enclose_move(const traversal_ray *ray, const float extent[3], float size, swept_box *box) {
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        float from = ray->origin[axis], to = from + ray->move[axis], reach = extent[axis] + SLAB_PAD * size;
+        box->bounds[2 * axis] = min_f(from, to) - reach;
+        box->bounds[2 * axis + 1] = max_f(from, to) + reach;
+    }
+    box->mask = ray->mask;
 }
 
 // Readies a ray that has its slabs for the triangle test.

@@ -45,6 +45,12 @@ bool vl_convex_of_volume(const volley_volume *volume, vec position, convex *made
     if (!size_in_range(half.x) || !size_in_range(half.y) || !size_in_range(half.z) || !size_in_range(volume->radius) ||
         check_rotation(volume->rotation))
         return false;
+    if (!volume->shape && is_unrotated(volume->rotation)) {
+        made->origin = position;
+        set_axes(made, &identity_transform.rotation, false);
+        make_box(made, widen(half), volume->radius);
+        return true;
+    }
     transform transform = {
         position, {1, 1, 1}, rotation_matrix(volume->rotation), !is_unrotated(volume->rotation), false};
     if (volume->shape) {

@@ -96,15 +96,6 @@ ALWAYS_INLINE plane_set planes_of(vec start, vec end, const transform *transform
                        time_noise};
 }
 
-double vl_ray_enters_face(vec start, vec move, const transform *transform, const volley_shape *shape,
-                          const polytope *solid, uint32_t face) {
-    plane_set set = planes_of(start, add(start, move), transform, shape, solid);
-    double from, to;
-    plane_heights(&set, face, &from, &to);
-    assert(from > 0 && to <= 0);
-    return from / (from - to);
-}
-
 static test_result start_in_planes(const plane_set *set, uint32_t count, double rounding, bool moves,
                                    passage *passage) {
     double nearest = -INFINITY;

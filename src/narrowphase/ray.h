@@ -110,10 +110,14 @@ typedef struct passage {
 test_result vl_ray_meets_solid(vec start, vec move, const transform *transform, const volley_shape *shape,
                                const polytope *solid, passage *passage);
 
-// The time at which the same function has a ray enter a polytope, given that it starts outside and comes in by this
-// face.
-double vl_ray_enters_face(vec start, vec move, const transform *transform, const volley_shape *shape,
-                          const polytope *solid, uint32_t face);
+// The time at which the same function has a ray enter a polytope, given that it comes in by this face, and that both
+// its ends are well clear of the face's plane.
+static inline double ray_enters_face(vec start, vec move, const transform *transform, const face *plane) {
+    double from = dot(plane->normal, point_to_local(transform, start)) - plane->distance,
+           to = dot(plane->normal, point_to_local(transform, add(start, move))) - plane->distance;
+    assert(from > 0 && to < 0);
+    return from / (from - to);
+}
 
 // Whether a point is in or on the solid.
 bool vl_solid_holds(vec point, const transform *transform, const volley_shape *shape, const polytope *solid);

@@ -13,17 +13,35 @@ static void visit_for_contents(search *search, const transform *transform, const
         self->contents |= primitive_contents(ref);
 }
 
+static volley_contents_result contents_result(uint32_t contents) {
+    return (volley_contents_result){contents ? VOLLEY_INSIDE : VOLLEY_CLEAR, contents};
+}
+
+// Whether it is a valid point, and nothing else is set that takes a search.
+static bool is_plain_point(const snapshot *state, const volley_position *at) {
+    volley_vec3 zeros = {at->skin, at->margin, at->volume.radius};
+    return is_zero(widen(at->volume.half_extents)) && is_zero(widen(zeros)) && is_zero(widen(at->direction)) &&
+           is_zero(widen(at->offset)) && !at->volume.shape && !at->reserved && is_unrotated(at->volume.rotation) &&
+           (at->volume.rotation.w == 0 || at->volume.rotation.w == 1) &&
+           !(at->filter.flags & (VOLLEY_ONLY_LISTED | VOLLEY_HAS_CALLBACK)) && point_in_range(at->position) &&
+           filter_is_valid(state, &at->filter);
+}
+
 void vl_find_contents(run *run, const void *request, void *result, void *items, size_t capacity) {
     (void)items, (void)capacity;
+    const volley_position *at = request;
+    if (is_plain_point(run->state, at)) {
+        *(volley_contents_result *)result = contents_result(
+            volume_walks_of(run->state)->contents_at_point(run->state, &at->filter, at->position, &run->stats));
+        return;
+    }
     contents_search self = {.contents = 0};
     convex mover;
     bool valid = begin_position(run, request, visit_for_contents, &self.search, &mover);
     if (valid)
         search_world(&self.search);
-    *(volley_contents_result *)result = (volley_contents_result){!valid          ? VOLLEY_INVALID
-                                                                 : self.contents ? VOLLEY_INSIDE
-                                                                                 : VOLLEY_CLEAR,
-                                                                 self.contents};
+    *(volley_contents_result *)result =
+        valid ? contents_result(self.contents) : (volley_contents_result){VOLLEY_INVALID, 0};
 }
 
 typedef struct overlap_search {

@@ -12,6 +12,16 @@ static inline uint32_t intersect_node(const traversal_ray *ray, const node *node
     return vl_intersect_boxes(ray, node, entry_times);
 }
 
+static inline void list_children(const swept_box *box, const node *at, uint32_t **nodes, uint32_t **leaves) {
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        bool overlaps = at->contents[lane] & box->mask;
+        for (size_t low = 0; low < 6; low += 2)
+            overlaps &= at->bounds[low][lane] <= box->bounds[low + 1] && at->bounds[low + 1][lane] >= box->bounds[low];
+        if (overlaps)
+            *(*(at->children[lane] & LEAF ? leaves : nodes))++ = at->children[lane];
+    }
+}
+
 static inline void unpack_tile(const heightfield *grid, uint32_t index, node *patches) {
     vl_unpack_tile(grid, index, patches);
 }

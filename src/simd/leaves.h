@@ -6,6 +6,24 @@
 #include "simd/heightfields.h"
 #include "simd/sweeps.h"
 
+// Adds the children that overlap a box to the nodes or to the leaves. Each list needs room for WIDTH more.
+ALWAYS_INLINE void list_children(const swept_box *box, const node *at, uint32_t **nodes, uint32_t **leaves) {
+    FOR_EACH_LANE_GROUP (first) {
+        lane_mask apart = lane_disjoint(lane_load(&at->contents[first]), splat_bits(box->mask));
+        UNROLLED
+        for (size_t low = 0; low < 6; low += 2)
+            apart = mask_or(apart, mask_or(lane_less(splat(box->bounds[low + 1]), lane_load(&at->bounds[low][first])),
+                                           lane_less(lane_load(&at->bounds[low + 1][first]), splat(box->bounds[low]))));
+        lanes children = lane_load(&at->children[first]);
+        uint32_t overlapping = mask_bits(apart) ^ ALL_LANES,
+                 ends = overlapping & mask_bits(lane_less_bits(children, splat_bits(0)));
+        lane_store_chosen(*nodes, children, overlapping ^ ends);
+        lane_store_chosen(*leaves, children, ends);
+        *nodes += count_lanes(overlapping ^ ends);
+        *leaves += count_lanes(ends);
+    }
+}
+
 // The cells of a patch that the ray's line may touch.
 ALWAYS_INLINE uint32_t cells_near(const traversal_ray *ray, const volley_shape *shape, grid_point origin) {
     uint32_t near = (1u << WIDTH) - 1;

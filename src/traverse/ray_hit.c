@@ -48,7 +48,7 @@ static void narrow_solid(const ray_at_leaf *at, const transform *transform, vec 
     test_result result = MEETS;
     if (solid && lanes >= BY_FIRST_FACE) {
         uint32_t face = lowest_bit(lanes / BY_FIRST_FACE);
-        passage.enter = vl_ray_enters_face(start, move, transform, shape, solid, face);
+        passage.enter = ray_enters_face(start, move, transform, &solid->faces[face]);
         passage.enter_normal = normal_to_world(transform, solid->faces[face].normal);
     } else {
         result = vl_ray_meets_solid(start, move, transform, shape, solid, &passage);

@@ -104,6 +104,8 @@ static inline const walks *walks_of(const snapshot *state) {
 typedef struct volume_walks {
     void (*search_world)(search *self);
     void (*search_shape)(search *self, const hot_data *object, uint32_t index, uint32_t child);
+    uint32_t (*contents_at_point)(const snapshot *state, const volley_filter *filter, volley_vec3 point,
+                                  statistics *stats);
 } volume_walks;
 
 extern const volume_walks vl_scalar_volume_walks, vl_sse2_volume_walks, vl_avx2_volume_walks, vl_avx512_volume_walks,

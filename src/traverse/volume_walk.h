@@ -1,11 +1,11 @@
 // The single walk of a search that has a mover: through the world's BVHs, and within each object through its shape's.
 //
 // A long move takes a node's children by entry time, so that an early hit prunes the rest. A move that is short beside
-// its mover enters nearly everything at once, and ordering gains nothing. It first lists all the leaves that it
-// reaches, in a loop whose only branch is its end, and then tests them.
+// its mover enters nearly everything at once, and ordering gains nothing. It goes by the box around all of it.
 #ifndef VOLLEY_TRAVERSE_VOLUME_WALK_H
 #define VOLLEY_TRAVERSE_VOLUME_WALK_H
 
+#include "traverse/box_walk.h"
 #include "traverse/callback.h"
 #include "traverse/outline.h"
 #include "traverse/sweep.h"
@@ -15,6 +15,8 @@ typedef struct volume_walk {
     search *search;
     traversal_ray ray;
     outline outline;
+    swept_box box;
+    float size; // The magnitude, until the slabs have been set; then 0
     bool is_short;
     // Within a shape.
     const hot_data *object;
@@ -23,47 +25,23 @@ typedef struct volume_walk {
     uint32_t buried_leaf, buried_lane; // The triangle above a buried mover, which has been visited; or NO_CHILD
 } volume_walk;
 
-typedef void child_visitor(volume_walk *self, uint32_t child);
-
-// Leaves wait in a list until this many have gathered.
-enum { LISTED_LEAVES = 32 };
-
-#ifdef VOLLEY_LANES
-// Adds the children that the move reaches to the nodes or to the leaves. Each list needs room for WIDTH more.
-ALWAYS_INLINE void list_children(const traversal_ray *ray, const node *at, uint32_t **nodes, uint32_t **leaves) {
-    FOR_EACH_LANE_GROUP (first) {
-        lanes times, children = lane_load(&at->children[first]);
-        uint32_t crossed = intersect_node_lanes(ray, at, first, &times),
-                 inner = crossed & mask_bits(lane_disjoint(children, splat_bits(LEAF)));
-        lane_store_chosen(*nodes, children, inner);
-        lane_store_chosen(*leaves, children, crossed ^ inner);
-        *nodes += count_lanes(inner);
-        *leaves += count_lanes(crossed ^ inner);
-    }
+ALWAYS_INLINE void need_slabs(volume_walk *self) {
+    if (self->size > 0)
+        set_slabs(&self->ray, self->outline.extent, self->size);
+    self->size = 0;
 }
-#else
-static void list_children(const traversal_ray *ray, const node *at, uint32_t **nodes, uint32_t **leaves) {
-    float times[WIDTH];
-    FOR_EACH_BIT (lane, intersect_node(ray, at, times))
-        *(*(at->children[lane] & LEAF ? leaves : nodes))++ = at->children[lane];
-}
-#endif
 
-ALWAYS_INLINE void walk_unordered(volume_walk *self, const bvh *bvh, child_visitor *visit) {
-    uint32_t nodes[MAX_BVH_DEPTH * WIDTH], leaves[LISTED_LEAVES + WIDTH], *top = nodes, opened = 0;
-    search *search = self->search;
-    *top++ = bvh->root;
-    do {
-        uint32_t *end = leaves;
-        do {
-            const node *at = bvh_node(bvh, *--top);
-            list_children(&self->ray, at, &top, &end);
-            opened++;
-        } while (top > nodes && end < leaves + LISTED_LEAVES);
-        for (const uint32_t *leaf = leaves; leaf < end && search->t_max >= 0; leaf++)
-            visit(self, *leaf);
-    } while (top > nodes && search->t_max >= 0);
-    search->stats->nodes += opened;
+ALWAYS_INLINE void begin_volume_walk(volume_walk *self, search *search, const transform *transform, double reach) {
+    const float most_extents = 2, *extent = self->outline.extent, *move = self->ray.move;
+    self->search = search;
+    self->transform = transform;
+    self->size = prepare_volume(search, transform, reach, &self->ray, &self->outline);
+    self->is_short = max_f(max_f(fabsf(move[0]), fabsf(move[1])), fabsf(move[2])) <=
+                     most_extents * min_f(min_f(extent[0], extent[1]), extent[2]);
+    if (self->is_short)
+        enclose_move(&self->ray, extent, self->size, &self->box);
+    else
+        need_slabs(self);
 }
 
 static inline uint32_t cross_with_volume(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
@@ -77,7 +55,8 @@ ALWAYS_INLINE void visit_lane(volume_walk *self, uint32_t leaf, uint32_t lane) {
     visit_primitive(self->search, self->transform, self->object, self->index, leaf, lane);
 }
 
-static void test_volume_leaf(volume_walk *self, uint32_t leaf) {
+static void test_volume_leaf(void *context, uint32_t leaf) {
+    volume_walk *self = context;
     search *search = self->search;
     const volley_shape *shape = self->object->shape;
     if (kind_of(leaf) == TILE_LEAF) {
@@ -86,6 +65,8 @@ static void test_volume_leaf(volume_walk *self, uint32_t leaf) {
     }
     search->stats->candidates++;
     float times[MAX_LEAF_LANES];
+    if (kind_of(leaf) != POLYTOPE_LEAF)
+        need_slabs(self);
     uint32_t maybe = sweep_leaf(kind_of(leaf), &self->ray, &self->outline, shape, leaf & CHILD_INDEX, times);
     if (!search->takes_repeats)
         maybe = without_repeats(shape, leaf, maybe);
@@ -106,9 +87,10 @@ static inline void visit_volume_leaf(void *context, const node *parent, uint32_t
     test_volume_leaf(context, parent->children[lane]);
 }
 
-static void walk_volume_shape(volume_walk *self, const bvh *bvh) {
+static void walk_volume_shape(volume_walk *self, char *nodes, uint32_t root) {
+    const bvh *bvh = &(struct bvh){&nodes, 31, CHILD_INDEX, sizeof(node), root};
     if (self->is_short)
-        walk_unordered(self, bvh, test_volume_leaf);
+        walk_box(bvh, self->box, &self->search->t_max, test_volume_leaf, self, self->search->stats);
     else
         walk_bvh(bvh, NEAREST_FIRST, &self->search->t_max, cross_with_volume, visit_volume_leaf, self,
                  self->search->stats);
@@ -116,9 +98,8 @@ static void walk_volume_shape(volume_walk *self, const bvh *bvh) {
 
 static NEVER_INLINE void walk_volume_tile(volume_walk *self, uint32_t tile) {
     _Alignas(CACHE_LINE) node patches;
-    char *chunk = (char *)&patches;
     unpack_tile(self->object->shape->grid, tile, &patches);
-    walk_volume_shape(self, &(bvh){&chunk, 0, 0, 0, 0});
+    walk_volume_shape(self, (char *)&patches, 0);
 }
 
 static NEVER_INLINE void visit_ground_above(volume_walk *self) {
@@ -140,18 +121,10 @@ ALWAYS_INLINE void walk_volume_from(volume_walk *self, uint32_t child) {
         visit_ground_above(self);
     if ((self->ray.t_max = self->search->t_max) < 0)
         return;
-    bvh subtree = shape->bvh;
-    subtree.root = child;
     if (child & LEAF)
         test_volume_leaf(self, child);
     else
-        walk_volume_shape(self, &subtree);
-}
-
-ALWAYS_INLINE bool is_short_move(const search *search, const outline *outline) {
-    const float most_extents = 4;
-    return magnitude(search->move) <=
-           most_extents * min_f(min_f(outline->extent[0], outline->extent[1]), outline->extent[2]);
+        walk_volume_shape(self, shape->nodes, child);
 }
 
 static NEVER_INLINE void search_shape_with_volume(search *search, const hot_data *object, uint32_t index,
@@ -170,15 +143,14 @@ static NEVER_INLINE void search_shape_with_volume(search *search, const hot_data
         visit_lane(&local, child, 0);
         return;
     }
-    prepare_volume(search, &transform,
-                   object->shape->reach * magnitude(transform.scale) + magnitude(transform.position), &local.ray,
-                   &local.outline);
-    local.is_short = is_short_move(search, &local.outline);
+    begin_volume_walk(&local, search, &transform,
+                      object->shape->reach * magnitude(transform.scale) + magnitude(transform.position));
     walk_volume_from(&local, child);
 }
 
 // An object with the identity transform is walked with the world's own traversal ray.
-static void enter_with_volume(volume_walk *self, uint32_t leaf) {
+static void enter_with_volume(void *context, uint32_t leaf) {
+    volume_walk *self = context;
     search *search = self->search;
     uint32_t index = leaf & CHILD_INDEX;
     const hot_data *object = hot_at(search->state, index);
@@ -204,10 +176,7 @@ static void search_world_with_volume(search *search) {
     const volley_filter *filter = search->filter.given;
     const snapshot *state = search->state;
     volume_walk self;
-    self.search = search;
-    self.transform = &identity_transform;
-    prepare_volume(search, &identity_transform, state->reach, &self.ray, &self.outline);
-    self.is_short = is_short_move(search, &self.outline);
+    begin_volume_walk(&self, search, &identity_transform, state->reach);
     if (filter->flags & VOLLEY_ONLY_LISTED) {
         for (uint32_t i = 0; i < filter->object_count && search->t_max >= 0; i++)
             if (!listed_before(filter, i))
@@ -219,8 +188,11 @@ static void search_world_with_volume(search *search) {
         const bvh *objects = &state->bvhs[which];
         if (objects->root == NO_CHILD)
             continue;
-        if (self.is_short)
-            walk_unordered(&self, objects, enter_with_volume);
+        if (kind_of(state->first_children[which]) == OBJECT_LEAF &&
+            (hot_at(state, state->first_children[which] & CHILD_INDEX)->flags & OBJECT_IN_WORLD_SPACE))
+            enter_with_volume(&self, state->first_children[which]);
+        else if (self.is_short)
+            walk_box(objects, self.box, &search->t_max, enter_with_volume, &self, search->stats);
         else
             walk_bvh(objects, NEAREST_FIRST, &search->t_max, cross_with_volume, visit_object_with_volume, &self,
                      search->stats);

@@ -6,9 +6,10 @@
 #include "scalar/leaves.h"
 #endif
 
+#include "traverse/point_walk.h"
 #include "traverse/volume_walk.h"
 
-const volume_walks FOR_THIS_ISA(volume_walks) = {search_world_with_volume, search_shape_with_volume};
+const volume_walks FOR_THIS_ISA(volume_walks) = {search_world_with_volume, search_shape_with_volume, contents_at_point};
 
 #ifndef VOLLEY_LANES
 const volume_walks *const vl_volume_walks[] = {

@@ -1,5 +1,5 @@
-// Quake 3 levels: the world's brushes, and the models that entities place. A primitive's material is its shader's
-// index.
+// Quake 3 levels: the world's brushes, and the models that entities place. A hit's material is the index of a shader:
+// that of the brush's side, or of the patch.
 #include "io/id_tech/bsp.h"
 #include "io/support/tokens.h"
 #include <stdio.h>
@@ -48,7 +48,8 @@ static bool read_header(bsp *level, const source *file) {
     return level->lumps[LUMP_MODELS].count || vl_io_fail(level->loader, file->name, "it has no world model");
 }
 
-static bool read_brush(const bsp *level, const bsp_model *model, size_t index, list *planes, volley_brush *brush) {
+static bool read_brush(const bsp *level, const bsp_model *model, size_t index, list *planes, list *materials,
+                       volley_brush *brush) {
     int32_t first = bsp_word(level, LUMP_BRUSHES, index, 0), count = bsp_word(level, LUMP_BRUSHES, index, 1),
             shader = bsp_word(level, LUMP_BRUSHES, index, 2);
     if (!vl_bsp_has(level, LUMP_SIDES, first, count, "brush", index) ||
@@ -60,33 +61,39 @@ static bool read_brush(const bsp *level, const bsp_model *model, size_t index, l
     *brush =
         (volley_brush){(uint32_t)planes->count, (uint32_t)count, bsp_contents(level, model, shader), (uint32_t)shader};
     volley_plane *next = vl_io_append(level->loader, planes, (size_t)count, sizeof *next);
-    for (size_t side = (size_t)first; next && side < (size_t)first + (size_t)count; side++) {
+    uint32_t *material = vl_io_append(level->loader, materials, (size_t)count, sizeof *material);
+    for (size_t side = (size_t)first; next && material && side < (size_t)first + (size_t)count; side++) {
         int32_t plane = bsp_word(level, LUMP_SIDES, side, 0);
         if (!vl_bsp_has(level, LUMP_PLANES, plane, 1, "brush side", side))
             return false;
         bsp_read(level, LUMP_PLANES, (size_t)plane, 0, next++, sizeof *next);
+        // Some compilers give the sides that they add as bevels no shader.
+        uint32_t own = (uint32_t)bsp_word(level, LUMP_SIDES, side, 1);
+        *material++ = own < level->lumps[LUMP_SHADERS].count ? own : (uint32_t)shader;
     }
-    return next != NULL;
+    return next && material;
 }
 
 static bool add_model(const bsp *level, const bsp_model *model) {
     loader *self = level->loader;
     int32_t first = bsp_word(level, LUMP_MODELS, model->index, 8),
             count = bsp_word(level, LUMP_MODELS, model->index, 9);
-    list planes = {0}, brushes = {0};
+    list planes = {0}, materials = {0}, brushes = {0};
     bool done = vl_bsp_has(level, LUMP_BRUSHES, first, count, "model", model->index) &&
                 vl_io_append(self, &brushes, (size_t)count, sizeof(volley_brush));
     for (size_t i = 0; done && i < brushes.count; i++)
-        done = read_brush(level, model, (size_t)first + i, &planes, (volley_brush *)brushes.data + i);
+        done = read_brush(level, model, (size_t)first + i, &planes, &materials, (volley_brush *)brushes.data + i);
     if (done) {
-        volley_brushes_desc desc = {
-            sizeof desc, planes.data, planes.count, {brushes.data, sizeof(volley_brush)}, brushes.count};
+        volley_brushes_desc desc = {sizeof desc,   planes.data,
+                                    planes.count,  {brushes.data, sizeof(volley_brush)},
+                                    brushes.count, {materials.data, sizeof(uint32_t)}};
         volley_shape *shape;
         volley_status status = volley_shape_create_brushes(self->allocator, &desc, &shape);
         done = vl_io_add_shape(self, level->name, status, shape, model->place, model->name,
                                model->index == 0 ? VOLLEY_OBJECT_LEVEL : 0);
     }
     free(planes.data);
+    free(materials.data);
     free(brushes.data);
     return done && ((self->flags & VOLLEY_SCENE_NO_PATCHES) || vl_bsp_add_patches(level, model));
 }
