@@ -207,7 +207,7 @@ const command compare_command = {
     "                         sight-cold, sight-batch-64, sight-batch-8, sight-single, sight-update, crowd,\n"
     "                         random-any, random-closest, closest, closest-single, closest-chunks,\n"
     "                         closest-single-chunks, lidar, diagonal, box-long, sphere-long, capsule-long,\n"
-    "                         box-short, sphere-short, capsule-short, near, build,\n"
+    "                         box-short, sphere-short, capsule-short, walk, near, build,\n"
     "                       and these, which have levels of their own:\n"
     "                         city, sight-props, closest-props, closest-single-props, sight-terrain,\n"
     "                         closest-terrain, closest-single-terrain, sight-game\n"

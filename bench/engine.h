@@ -17,6 +17,7 @@ typedef struct settings {
 typedef struct answer {
     uint32_t found;
     float fraction;
+    volley_vec3 position; // Of a walker, whose `found` says that it stands
 } answer;
 
 typedef struct engine {

@@ -5,7 +5,9 @@
 #include <Jolt/Jolt.h>
 
 #include <Jolt/Core/Factory.h>
+#include <Jolt/Core/TempAllocator.h>
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
+#include <Jolt/Physics/Character/CharacterVirtual.h>
 #include <Jolt/Physics/Collision/CastResult.h>
 #include <Jolt/Physics/Collision/CollisionCollectorImpl.h>
 #include <Jolt/Physics/Collision/CollisionDispatch.h>
@@ -61,6 +63,7 @@ struct State {
     std::unique_ptr<JPH::PhysicsSystem> system;
     std::vector<JPH::BodyID> bodies;
     std::vector<placed_box> boxes; // By body index
+    std::vector<JPH::Ref<JPH::CharacterVirtual>> walkers;
     std::vector<uint32_t> neighbours;
     std::vector<answer> answers;
     const segment *segments = nullptr;
@@ -102,9 +105,49 @@ void add_boxes(State &self) {
     self.system->OptimizeBroadPhase();
 }
 
+// A character can only be tested against a whole system, so the level becomes its one body.
+void add_level(State &self) {
+    self.system = std::make_unique<JPH::PhysicsSystem>();
+    self.system->Init(1, 0, 1024, 1024, self.layer, self.layer_filter, self.pair_filter);
+    self.system->GetBodyInterfaceNoLock().CreateAndAddBody(
+        JPH::BodyCreationSettings(self.level, JPH::Vec3::sZero(), JPH::Quat::sIdentity(), JPH::EMotionType::Static, 0),
+        JPH::EActivation::DontActivate);
+    self.system->OptimizeBroadPhase();
+}
+
+// Its padding, contact distance and iterations are its defaults, which are tuned for people in metres.
+void place_walkers(State &self) {
+    JPH::CharacterVirtualSettings settings;
+    settings.mShape = self.mover;
+    settings.mUp = JPH::Vec3::sAxisZ();
+    settings.mMaxSlopeAngle = JPH::DegreesToRadians(45);
+    settings.mSupportingVolume = JPH::Plane(JPH::Vec3::sAxisY(), self.work->spec.half_extents.z * self.metres);
+    JPH::Quat upright = JPH::Quat::sRotation(JPH::Vec3::sAxisX(), JPH::DegreesToRadians(90));
+    self.walkers.clear();
+    for (uint32_t i = 0; i < self.work->spec.request_count; i++)
+        self.walkers.emplace_back(new JPH::CharacterVirtual(
+            &settings, scaled(self.work->segments[i].start, self.metres), upright, self.system.get()));
+}
+
+answer walk(State &self, uint32_t index, JPH::Vec3 stride, JPH::TempAllocator &scratch) {
+    constexpr float TICK = 1.0F / 60;
+    const float unit = self.work->level->unit * self.metres;
+    const JPH::Vec3 gravity(0, 0, -WALK_GRAVITY * unit / (TICK * TICK));
+    JPH::CharacterVirtual &walker = *self.walkers[index];
+    JPH::CharacterVirtual::ExtendedUpdateSettings stairs;
+    stairs.mWalkStairsStepUp = JPH::Vec3(0, 0, WALK_STEP_HEIGHT * unit);
+    stairs.mStickToFloorStepDown = -stairs.mWalkStairsStepUp;
+    float falling = walker.GetGroundState() == JPH::CharacterVirtual::EGroundState::OnGround
+                        ? 0
+                        : walker.GetLinearVelocity().GetZ();
+    walker.SetLinearVelocity(JPH::Vec3(stride.GetX() / TICK, stride.GetY() / TICK, falling) + gravity * TICK);
+    walker.ExtendedUpdate(TICK, gravity, stairs, {}, {}, {}, {}, scratch);
+    return {walker.GetGroundState() == JPH::CharacterVirtual::EGroundState::OnGround, 1};
+}
+
 void *create(int mode, const workload *work, const settings *settings) {
     // Its rays are far behind Embree's, so it is not given the bodies that would have to be written around them.
-    if (has_trait(work, TRAIT_BODIES | TRAIT_UPDATE))
+    if (has_trait(work, TRAIT_BODIES | TRAIT_UPDATE) || (work->spec.job == MOVES && work->spec.box_count))
         return nullptr;
     // On a level of millions of triangles it is far behind Embree, and slow to build.
     if (((mode & SHRUNKEN) && (work->spec.job != SWEEPS || work->spec.radius == 0)) ||
@@ -127,8 +170,10 @@ void *create(int mode, const workload *work, const settings *settings) {
     self->cast_settings.SetBackFaceMode(JPH::EBackFaceMode::CollideWithBackFaces);
     self->cast_settings.mActiveEdgeMode = JPH::EActiveEdgeMode::CollideWithAll;
     self->cast_settings.mUseShrunkenShapeAndConvexRadius = mode & SHRUNKEN;
-    if (work->spec.job == SWEEPS)
+    if (work->spec.job == SWEEPS || work->spec.job == MOVES)
         self->mover = build_mover(work->spec, self->metres);
+    if (work->spec.job == MOVES)
+        add_level(*self);
     if (work->spec.job == NEIGHBOURS)
         self->neighbours.resize(size_t{work->spec.request_count} * NEIGHBOUR_ROOM);
     if (work->spec.box_count)
@@ -199,10 +244,13 @@ answer search(State &self, uint32_t request) {
 void run_range(void *state, uint32_t first, uint32_t end) {
     State &self = *static_cast<State *>(state);
     job_kind job = self.work->spec.job;
+    constexpr size_t SCRATCH_BYTES = 1 << 20;
+    thread_local JPH::TempAllocatorImplWithMallocFallback scratch(SCRATCH_BYTES);
     for (uint32_t i = first; i < end; i++) {
         JPH::Vec3 start = scaled(self.segments[i].start, self.metres),
                   move = scaled(self.segments[i].end, self.metres) - start;
         self.answers[i] = job == NEIGHBOURS ? search(self, i)
+                          : job == MOVES    ? walk(self, i, move, scratch)
                           : job == SWEEPS   ? sweep(self, start, move)
                                             : cast_ray(self, start, move);
     }
@@ -220,6 +268,8 @@ void rewind_frames(void *state) {
     State &self = *static_cast<State *>(state);
     if (objects_move(self.work))
         move_boxes(self, 0);
+    if (self.work->spec.job == MOVES)
+        place_walkers(self);
 }
 
 answer answer_of(const void *state, uint32_t request) {

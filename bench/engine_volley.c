@@ -4,9 +4,13 @@
 #include "population.h"
 #include "support/program.h"
 #include "support/workers.h"
+#include <assert.h>
 #include <stdlib.h>
 
 enum { AS_SHIPPED, COLD, UNBINNED, BINNED, SCALAR };
+
+static_assert(sizeof(volley_move) >= sizeof(volley_sweep) && sizeof(volley_move_result) >= sizeof(volley_hit),
+              "They are the largest");
 
 typedef struct volley_state {
     const workload *work;
@@ -26,7 +30,7 @@ typedef struct volley_state {
 } volley_state;
 
 static bool does_workload(int mode, const workload_spec *spec) {
-    bool has_bins = spec->job != NEIGHBOURS && spec->call_size != 1 && !(spec->traits & TRAIT_UPDATE);
+    bool has_bins = spec->job < NEIGHBOURS && spec->call_size != 1 && !(spec->traits & TRAIT_UPDATE);
     if (mode == COLD)
         return has_bins && spec->pattern == PATTERN_SIGHT;
     return mode == AS_SHIPPED || (mode == SCALAR ? !spec->box_count : has_bins);
@@ -47,8 +51,8 @@ static void *create(int mode, const workload *work, const settings *settings) {
     population_create(&self->population, work, &world);
     self->neighbours =
         allocate(spec->job == NEIGHBOURS ? spec->request_count : 0, NEIGHBOUR_ROOM * sizeof *self->neighbours);
-    self->requests = allocate(spec->request_count, sizeof(volley_sweep));
-    self->results = allocate(spec->request_count, sizeof(volley_hit));
+    self->requests = allocate(spec->request_count, sizeof(volley_move));
+    self->results = allocate(spec->request_count, sizeof(volley_move_result));
     self->observers = allocate(work->observer_count, sizeof *self->observers);
     self->targets = allocate(work->person_count - work->observer_count, sizeof *self->targets);
     return self;
@@ -110,6 +114,8 @@ static void fill_requests(void *state, uint32_t first, uint32_t end) {
         ((volley_sweep *)self->requests)[i] =
             (volley_sweep){segments[i].start, segments[i].end, .filter.mask = mask,
                            .volume = {.half_extents = spec.half_extents, .radius = spec.radius}};
+    for (uint32_t i = first; i < end && spec.job == MOVES; i++)
+        ((volley_move *)self->requests)[i] = walker_move(self->work, segments[i]);
     if (spec.job <= CLOSEST_RAYS)
         fill_rays(self, first, end, (volley_ray *)self->requests + first);
 }
@@ -123,6 +129,8 @@ static inline volley_query query_of(const volley_state *self, uint32_t first, ui
         return volley_closest_rays(self->requests, count, (volley_hit *)self->results + first);
     case SWEEPS:
         return volley_closest_sweeps(self->requests, count, (volley_hit *)self->results + first);
+    case MOVES:
+        return volley_moves(self->requests, count, self->results);
     default:
         return volley_within_radius(self->requests, count, self->results, self->neighbours, NEIGHBOUR_ROOM);
     }
@@ -238,6 +246,10 @@ static answer answer_of(const void *state, uint32_t index) {
         return (answer){((const uint8_t *)self->results)[index] != VOLLEY_CLEAR, 1};
     if (self->work->spec.job == NEIGHBOURS)
         return (answer){((const volley_list *)self->results)[index].count, 1};
+    if (self->work->spec.job == MOVES) {
+        const volley_move_result *moved = (const volley_move_result *)self->results + index;
+        return (answer){moved->flags & VOLLEY_MOVE_ON_GROUND, 1, moved->position};
+    }
     if (self->work->spec.pattern == PATTERN_LIDAR) {
         const volley_raycast_hit *hit = (const volley_raycast_hit *)self->results + index;
         return (answer){hit->outcome != VOLLEY_CLEAR,

@@ -7,6 +7,9 @@ static double tolerance_of(const workload *work) {
 }
 
 bool answers_agree(const workload *work, segment request, answer a, answer b) {
+    // Each engine's walkers go their own ways from the same starts, so only the first steps could be compared.
+    if (work->spec.job == MOVES)
+        return true;
     bool has_fraction = a.found && (work->spec.job == CLOSEST_RAYS || work->spec.job == SWEEPS);
     return a.found == b.found &&
            (!has_fraction ||
@@ -15,10 +18,10 @@ bool answers_agree(const workload *work, segment request, answer a, answer b) {
 }
 
 static void make_mover(const workload_spec *spec, double shrunk, body *mover) {
-    if (spec->job == SWEEPS && spec->radius == 0)
+    if (spec->job >= SWEEPS && spec->radius == 0)
         body_box(mover, point_minus(point_of(spec->half_extents), (point){shrunk, shrunk, shrunk}));
     else
-        body_capsule(mover, spec->job == SWEEPS ? spec->radius - shrunk : 0, spec->half_extents.z);
+        body_capsule(mover, spec->job >= SWEEPS ? spec->radius - shrunk : 0, spec->half_extents.z);
 }
 
 static bool count_is_right(const workload *work, point centre, uint32_t count) {
@@ -117,12 +120,27 @@ static bool closest_hit_is_right(const scenery *around, point start, point end, 
            (before <= 0 || can_be_clear(around, &slimmer, start, point_plus(start, move, before), slack));
 }
 
+// A walker must end clear of everything, without having passed through anything, and stand only on something.
+static bool move_is_right(const scenery *around, point start, answer given) {
+    const workload *work = around->work;
+    point end = point_of(given.position);
+    body walker, centre;
+    make_mover(&work->spec, tolerance_of(work) / 4, &walker);
+    body_capsule(&centre, 0, 0);
+    return !comes_within(around, &walker, end, end, 0, SURE_BLOCKERS) &&
+           !comes_within(around, &centre, start, end, 0, SURE_BLOCKERS) &&
+           (!given.found || comes_within(around, &walker, end, end,
+                                         2 * WALK_SKIN * work->level->unit + tolerance_of(work), POSSIBLE_BLOCKERS));
+}
+
 bool answer_is_right(const workload *work, uint32_t frame, uint32_t index, answer given) {
     segment request = answer_segment(work, frame, index);
     point start = point_of(request.start), end = point_of(request.end);
     scenery around = {work, frame, {UINT32_MAX, UINT32_MAX}};
     if (work->spec.job == NEIGHBOURS)
         return count_is_right(work, start, given.found);
+    if (work->spec.job == MOVES)
+        return move_is_right(&around, start, given);
     if (work->spec.job == ANY_RAYS)
         return any_hit_is_right(around, index, start, end, given.found);
     return closest_hit_is_right(&around, start, end, given);

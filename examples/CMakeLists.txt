@@ -7,6 +7,7 @@ endfunction()
 
 volley_example(areas areas.c)
 volley_example(character character.c)
+volley_example(own_mover own_mover.c)
 volley_example(server_tick server_tick.c)
 
 # The code in the README and the manual is cut out of them, so that what CI compiles is what people read.

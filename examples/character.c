@@ -1,99 +1,67 @@
-// A character that falls, slides along walls and climbs steps.
+// A character that walks up stairs, rides a lift, and is told what it pushes against.
 #include "example.h"
 
-#define STEP_HEIGHT 18.0f
-#define GRAVITY 0.25f // Units a frame, each frame
-#define WALKABLE 0.7f // The least upward part of a floor's normal
+#define TICK (1.0f / 60)
+#define GRAVITY 800.0f
 
-typedef struct character {
-    volley_vec3 position;
-    volley_volume body;
-    float falling_speed;
-} character;
-
-static volley_hit sweep(const volley_view *view, const character *who, volley_vec3 from, volley_vec3 by) {
-    volley_sweep request = {.start = from, .end = {from.x + by.x, from.y + by.y, from.z + by.z}, .volume = who->body};
-    return volley_trace_sweep(view, &request);
-}
-
-// After each hit, the rest of the move goes on along the surface. A hit's end is always a valid start.
-static volley_vec3 slide(const volley_view *view, const character *who, volley_vec3 from, volley_vec3 by) {
-    for (int bounce = 0; bounce < 4; bounce++) {
-        volley_hit hit = sweep(view, who, from, by);
-        if (hit.outcome != VOLLEY_HIT)
-            return hit.outcome == VOLLEY_CLEAR ? hit.end : from;
-        volley_vec3 n = hit.normal;
-        float into = by.x * n.x + by.y * n.y + by.z * n.z, rest = 1 - hit.fraction;
-        by = (volley_vec3){rest * (by.x - into * n.x), rest * (by.y - into * n.y), rest * (by.z - into * n.z)};
-        from = hit.end;
-    }
-    return from;
-}
-
-static bool is_on_ground(const volley_view *view, const character *who) {
-    volley_position feet = {.position = who->position, .volume = who->body, .direction = {0, 0, -1}, .margin = 0.25f};
-    volley_contact contacts[8];
-    volley_list list;
-    volley_query query = volley_contacts(&feet, 1, &list, contacts, 8);
-    check(volley_run(view, &query));
-    for (uint32_t i = 0; i < list.count && i < 8; i++)
-        if (contacts[i].face_normal.z >= WALKABLE)
-            return true;
-    return false;
-}
-
-// On the ground it goes up by a step's height, along, and down again, which carries it up and down stairs.
-static void walk(const volley_view *view, character *who, volley_vec3 stride) {
-    if (!is_on_ground(view, who)) {
-        who->falling_speed += GRAVITY;
-        who->position = slide(view, who, who->position, (volley_vec3){stride.x, stride.y, -who->falling_speed});
-        return;
-    }
-    who->falling_speed = 0;
-    volley_vec3 raised = sweep(view, who, who->position, (volley_vec3){0, 0, STEP_HEIGHT}).end;
-    volley_vec3 moved = slide(view, who, raised, stride);
-    float rise = raised.z - who->position.z;
-    volley_hit landing = sweep(view, who, moved, (volley_vec3){0, 0, -rise - STEP_HEIGHT});
-    if (landing.outcome == VOLLEY_CLEAR) // Off a ledge
-        who->position = sweep(view, who, moved, (volley_vec3){0, 0, -rise}).end;
-    else if (landing.normal.z >= WALKABLE)
-        who->position = landing.end;
-    else
-        who->position = slide(view, who, who->position, stride);
-}
-
-static void add_block(volley_world *world, volley_shape *cube, volley_vec3 centre, volley_vec3 half_extents) {
+static volley_object add_block(volley_world *world, volley_shape *cube, volley_vec3 centre, volley_vec3 half_extents,
+                               uint32_t flags) {
     volley_object_desc block = {
-        .size = sizeof block, .shape = cube, .position = centre, .scale = half_extents, .flags = VOLLEY_OBJECT_LEVEL};
-    check(volley_world_add(world, &block, NULL));
+        .size = sizeof block, .shape = cube, .position = centre, .scale = half_extents, .flags = flags};
+    volley_object added;
+    check(volley_world_add(world, &block, &added));
+    return added;
 }
 
 int main(void) {
     volley_world *world;
     volley_shape *cube;
-    const volley_view *view;
     check(volley_world_create(NULL, &world));
     check(volley_shape_create_box(NULL, (volley_vec3){1, 1, 1}, &cube));
-    add_block(world, cube, (volley_vec3){0, 0, -8}, (volley_vec3){1000, 200, 8});   // The floor
-    add_block(world, cube, (volley_vec3){0, 72, 100}, (volley_vec3){1000, 8, 100}); // A wall beside the way
-    add_block(world, cube, (volley_vec3){608, 0, 100}, (volley_vec3){8, 200, 100}); // A wall across it
-    for (int step = 0; step < 4; step++)
-        add_block(world, cube, (volley_vec3){400 + 16 * (float)step, 0, 8 + 16 * (float)step},
-                  (volley_vec3){200 - 16 * (float)step, 64, 8});
-    check(volley_world_commit(world));
-    check(volley_world_acquire_view(world, &view));
-
-    character hero = {.position = {0, 0, 90}, .body = volley_box_volume(15, 15, 28)};
-    for (int frame = 1; frame <= 180; frame++) {
-        walk(view, &hero, (volley_vec3){4, 1, 0});
-        if (frame % 20 == 0)
-            printf("frame %3d: %6.1f %5.1f %5.1f %s\n", frame, hero.position.x, hero.position.y, hero.position.z,
-                   is_on_ground(view, &hero) ? "on the ground" : "in the air");
+    add_block(world, cube, (volley_vec3){0, 0, -8}, (volley_vec3){1000, 200, 8}, VOLLEY_OBJECT_LEVEL);
+    for (int step = 0; step < 4; step++) {
+        float rise = 16 * (float)step;
+        add_block(world, cube, (volley_vec3){200 + rise, 0, 8 + rise}, (volley_vec3){100 - rise, 64, 8},
+                  VOLLEY_OBJECT_LEVEL);
     }
-    volley_view_release(view);
+    volley_object wall =
+        add_block(world, cube, (volley_vec3){408, 0, 200}, (volley_vec3){8, 200, 200}, VOLLEY_OBJECT_LEVEL);
+    volley_vec3 lift_at = {350, 0, 56};
+    volley_object lift = add_block(world, cube, lift_at, (volley_vec3){50, 50, 8}, 0);
     volley_shape_release(cube);
+
+    volley_move hero = {.position = {0, 0, 60},
+                        .volume = volley_capsule_volume(15, 13),
+                        .skin = 0.125f,
+                        .step_height = 18,
+                        .snap_distance = 18};
+    volley_move_result moved = {0};
+    bool pushed_wall = false;
+    for (int frame = 1; frame <= 180; frame++) {
+        // What stands on a platform goes where that goes.
+        if ((moved.flags & VOLLEY_MOVE_ON_GROUND) && moved.ground.index == lift.index) {
+            lift_at.z += 1;
+            hero.position.z += 1;
+            check(volley_world_set_pose(world, lift, lift_at, (volley_quat){0, 0, 0, 1}));
+        }
+        check(volley_world_commit(world));
+
+        // The player decides the speed across, and the fall goes on from what the last move left of it.
+        float falling = moved.remaining.z / TICK - GRAVITY * TICK;
+        hero.move = (volley_vec3){240 * TICK, 0, falling * TICK};
+        volley_touch touches[4];
+        volley_query query = volley_with_touches(volley_moves(&hero, 1, &moved), touches, 4);
+        const volley_view *view;
+        check(volley_world_acquire_view(world, &view));
+        check(volley_run(view, &query));
+        volley_view_release(view);
+        hero.position = moved.position;
+        for (uint32_t i = 0; i < moved.touch_count && i < 4; i++)
+            pushed_wall |= touches[i].object.index == wall.index && touches[i].push > 1;
+        if (frame % 20 == 0)
+            printf("frame %3d: %6.1f %5.1f %s\n", frame, hero.position.x, hero.position.z,
+                   moved.flags & VOLLEY_MOVE_ON_GROUND ? "on the ground" : "in the air");
+    }
     volley_world_destroy(world);
-    // It ends in the corner, on the top step.
-    volley_vec3 end = hero.position;
-    return end.x > 584.9f && end.x < 585 && end.y > 48.9f && end.y < 49 && end.z >= 92 && end.z < 92.1f ? 0 : 1;
+    return pushed_wall && moved.ground.index == lift.index && hero.position.z > 180 ? 0 : 1;
 }

@@ -104,6 +104,7 @@ if(TARGET volley-bench)
     target_link_libraries(bench_tests PRIVATE volley_benchmarks)
     target_compile_definitions(bench_tests PRIVATE ${tool_test_definitions} HAS_HWLOC=$<BOOL:${VOLLEY_HWLOC}>
         $<$<TARGET_EXISTS:volley-mpi>:MPI_LAUNCHER="${MPIEXEC_EXECUTABLE}">)
+  volley_plain_test(walkers volley_benchmarks)
   # These check the benchmarks' answers, never their times.
   add_test(NAME bench_compare COMMAND volley-bench compare --quick --small --requests 512 --frames 4 --passes 1)
   add_test(NAME bench_scale COMMAND volley-bench scale --quick)

@@ -20,7 +20,7 @@ typedef struct embree_state {
 static bool does_workload(int mode, const workload *work) {
     const workload_spec *spec = &work->spec;
     uint32_t width = (uint32_t)mode >> WIDTH_SHIFT;
-    if (spec->job == SWEEPS || spec->job == NEIGHBOURS)
+    if (spec->job >= SWEEPS)
         return spec->job == NEIGHBOURS && mode == 1 << WIDTH_SHIFT;
     if (spec->call_size && width > spec->call_size)
         return false;

@@ -104,7 +104,7 @@ static uint64_t hash_answers(const workload *work, const engine *mode, void *sta
         mode->run_frame(state, frame);
         for (uint32_t request = 0; request < work->answer_count; request++) {
             answer given = mode->answer_of(state, request);
-            hash = hash_more(hash, &given, sizeof given);
+            hash = hash_more(hash, &given, offsetof(answer, position));
         }
     }
     return hash;

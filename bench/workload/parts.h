@@ -12,6 +12,7 @@ uint32_t count_people(const workload_spec *spec);
 // Each of these makes the requests of its patterns.
 void make_sight(workload *self, generator *random);
 void make_lidar(workload *self, generator *random);
+void make_walk(workload *self, generator *random);
 void make_segments(workload *self, generator *random);
 
 // The boxes, and the bodies of the people that make_sight made.

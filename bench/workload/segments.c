@@ -12,7 +12,7 @@ static volley_vec3 clear_start(const workload *self, generator *random) {
                           .filter.mask = self->level->mask};
     for (int tries = 0; tries < 100000; tries++) {
         still.start = still.end =
-            spec->pattern == PATTERN_SHORT
+            spec->pattern == PATTERN_SHORT || spec->pattern == PATTERN_WALK
                 ? level_point(self->level, random, spec->half_extents.z + spec->radius + self->level->unit)
                 : random_eye(self->level, random);
         if (volley_trace_sweep(self->level->view, &still).outcome == VOLLEY_CLEAR)
@@ -42,6 +42,35 @@ void make_segments(workload *self, generator *random) {
         self->segments[i] = (segment){start, end};
     }
     free(pool);
+}
+
+volley_move walker_move(const workload *self, segment wanted) {
+    float unit = self->level->unit;
+    return (volley_move){wanted.start,
+                         vec3_minus(wanted.end, wanted.start),
+                         .skin = WALK_SKIN * unit,
+                         .filter.mask = self->level->mask,
+                         .volume = {self->spec.half_extents, self->spec.radius},
+                         .step_height = WALK_STEP_HEIGHT * unit,
+                         .snap_distance = WALK_STEP_HEIGHT * unit};
+}
+
+// Each frame's segment starts where the last one's move ended. A walker that a wall has all but stopped turns.
+void make_walk(workload *self, generator *random) {
+    const workload_spec *spec = &self->spec;
+    for (size_t i = 0; i < spec->request_count; i++) {
+        volley_move_result moved = {.position = clear_start(self, random)};
+        volley_vec3 way = {0, 0, 0};
+        for (size_t frame = 0; frame < spec->frame_count; frame++) {
+            if (hypotf(moved.remaining.x, moved.remaining.y) < spec->move_length / 2)
+                way = random_heading(random, 0);
+            segment *wanted = &self->segments[frame * spec->request_count + i];
+            *wanted = (segment){moved.position, vec3_plus(moved.position, way, spec->move_length)};
+            wanted->end.z += moved.remaining.z - WALK_GRAVITY * self->level->unit;
+            volley_move move = walker_move(self, *wanted);
+            moved = volley_move_character(self->level->view, &move);
+        }
+    }
 }
 
 // A scan spans 45 degrees of pitch and a full turn. Its rays come in tiles of 4 by 4, each in Morton order, so that

@@ -20,6 +20,7 @@ const workload_spec workload_specs[] = {
     {"box-short", SWEEPS, PATTERN_SHORT, 4096, 24, BOX, .move_length = 8},
     {"sphere-short", SWEEPS, PATTERN_SHORT, 4096, 24, SPHERE, .move_length = 8},
     {"capsule-short", SWEEPS, PATTERN_SHORT, 4096, 24, CAPSULE, .move_length = 8},
+    {"walk", MOVES, PATTERN_WALK, 1000, 60, CAPSULE, .move_length = 4},
     {"crowd", ANY_RAYS, PATTERN_SIGHT, 4096, 300, .steps_per_frame = 1, .box_count = 10000, .move_length = 1500},
     {"near", NEIGHBOURS, PATTERN_POINTS, 4096, 8, .box_count = 10000, .radius = 256},
     {"sight-chunks", SIGHT, .form = FORM_CHUNKS},

@@ -36,6 +36,8 @@ void workload_create(workload *self, const workload_spec *spec, const level *lev
         make_sight(self, &random);
     else if (spec->pattern == PATTERN_LIDAR)
         make_lidar(self, &random);
+    else if (spec->pattern == PATTERN_WALK)
+        make_walk(self, &random);
     else
         make_segments(self, &random);
     make_objects(self, &random);

@@ -7,7 +7,7 @@
 
 VOLLEY_BEGIN_DECLARATIONS
 
-typedef enum job_kind { ANY_RAYS, CLOSEST_RAYS, SWEEPS, NEIGHBOURS } job_kind;
+typedef enum job_kind { ANY_RAYS, CLOSEST_RAYS, SWEEPS, NEIGHBOURS, MOVES } job_kind;
 
 typedef enum pattern {
     PATTERN_SIGHT,
@@ -16,7 +16,8 @@ typedef enum pattern {
     PATTERN_SHORT,
     PATTERN_POINTS,
     PATTERN_BULLETS,
-    PATTERN_LIDAR
+    PATTERN_LIDAR,
+    PATTERN_WALK
 } pattern;
 
 // All but TRAIT_COLD are for sight.
@@ -65,6 +66,11 @@ typedef struct sight_pair {
 // The full angle of an observer's view cone, with TRAIT_UPDATE.
 #define FIELD_OF_VIEW (120 * DEGREE)
 
+// A character's, in Quake's units and frames.
+#define WALK_STEP_HEIGHT 18.0f
+#define WALK_GRAVITY 0.25f
+#define WALK_SKIN 0.125f
+
 enum { IGNORED_COUNT = 4 };
 
 // In sight, request i is the same pair in every frame.
@@ -88,6 +94,9 @@ typedef struct workload {
 
 void workload_create(workload *self, const workload_spec *spec, const level *level, uint64_t seed);
 void workload_destroy(workload *self);
+
+// The move of a walker from the start of a segment towards its end.
+volley_move walker_move(const workload *self, segment wanted);
 
 // The number of requests and poses that a workload holds for all of its frames.
 uint64_t workload_stored_items(const workload_spec *spec);

@@ -145,6 +145,7 @@ typedef enum volley_query_kind {
     VOLLEY_QUERY_NEAREST = 15,
     VOLLEY_QUERY_CLOSEST_RAYCASTS = 16,
     VOLLEY_QUERY_ANY_RAYCASTS = 17,
+    VOLLEY_QUERY_MOVES = 18,
     VOLLEY_QUERY_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_query_kind;
 

@@ -8,6 +8,7 @@
 #include <volley/debug.h>
 #include <volley/edits.h>
 #include <volley/jobs.h>
+#include <volley/move.h>
 #include <volley/near.h>
 #include <volley/position.h>
 #include <volley/query.h>

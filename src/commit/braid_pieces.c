@@ -30,6 +30,8 @@ static bool has_subtrees(const volley_shape *shape) {
 }
 
 void vl_count_instance(braids *self, const volley_shape *shape, int sign) {
+    if (shape->grid && shape->grid->thickness > 0)
+        self->world->draft.solid_ground_count += (uint32_t)sign;
     if (!has_subtrees(shape))
         return;
     uint32_t *counters[2];

@@ -34,6 +34,8 @@
     ROW(volley_mesh_desc, reserved, 96)                                                                                \
     ROW(volley_motion, angle, 128)                                                                                     \
     ROW(volley_motion_result, hit.flags, 96)                                                                           \
+    ROW(volley_move, snap_distance, 136)                                                                               \
+    ROW(volley_move_result, ground_material, 80)                                                                       \
     ROW(volley_neighbour, primitive, 32)                                                                               \
     ROW(volley_object_desc, user, 96)                                                                                  \
     ROW(volley_observer, teams, 52)                                                                                    \
@@ -52,6 +54,7 @@
     ROW(volley_sight_results, invalid_count, 64)                                                                       \
     ROW(volley_sweep, reserved, 112)                                                                                   \
     ROW(volley_target, points, 24)                                                                                     \
+    ROW(volley_touch, material, 48)                                                                                    \
     ROW(volley_view_info, nodes_touched, 72)                                                                           \
     ROW(volley_viewer, mask, 24)                                                                                       \
     ROW(volley_workers_desc, user, 40)                                                                                 \

@@ -34,6 +34,8 @@ static const kind_traits traits[] = {
     [VOLLEY_QUERY_CLOSEST_RAYCASTS] = {GROWING(volley_raycasts), GROWING(volley_raycast_hit), GROWING(volley_hit),
                                        NULL},
     [VOLLEY_QUERY_ANY_RAYCASTS] = {GROWING(volley_raycasts), FIXED(uint8_t), {0}, NULL},
+    [VOLLEY_QUERY_MOVES] = {GROWING(volley_move), GROWING(volley_move_result), GROWING(volley_touch),
+                            vl_move_character},
 };
 
 static bool has_own_sizes(const volley_query *query) {
@@ -154,6 +156,7 @@ static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size
         volley_position position;
         volley_ball ball;
         volley_region region;
+        volley_move move;
     } request;
     union {
         volley_hit hit;
@@ -161,6 +164,7 @@ static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size
         volley_motion_result motion;
         volley_contents_result contents;
         volley_escape escape;
+        volley_move_result move;
     } result;
     volley_hit_detail detail;
     assert(kind->request.own <= sizeof request && kind->result.own <= sizeof result);

@@ -40,6 +40,6 @@ size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t
 typedef void request_handler(run *run, const void *request, void *result, void *items, size_t capacity);
 request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_flight;
 request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;
-request_handler vl_find_within_radius, vl_find_within_box, vl_find_nearest;
+request_handler vl_find_within_radius, vl_find_within_box, vl_find_nearest, vl_move_character;
 
 #endif

@@ -152,9 +152,10 @@ static NEVER_INLINE void search_shape_with_volume(search *search, const hot_data
 static void enter_with_volume(void *context, uint32_t leaf) {
     volume_walk *self = context;
     search *search = self->search;
-    uint32_t index = leaf & CHILD_INDEX;
+    piece piece = piece_of(search->state->bvhs[0].chunks, leaf);
+    uint32_t index = piece.object;
     const hot_data *object = hot_at(search->state, index);
-    uint32_t root = root_for(search, object->shape);
+    uint32_t root = piece.child == WHOLE_SHAPE ? root_for(search, object->shape) : piece.child;
     if (!search_admits(search, object, index) || root == NO_CHILD)
         return;
     if ((object->flags & OBJECT_IN_WORLD_SPACE) && kind_of(root) != CONVEX_LEAF) {
@@ -185,7 +186,8 @@ static void search_world_with_volume(search *search) {
     }
     for (uint32_t which = search->filter.barred_flags & VOLLEY_OBJECT_LEVEL ? OTHER_BVH : LEVEL_BVH;
          which < BVH_COUNT && search->t_max >= 0; which++) {
-        const bvh *objects = &state->bvhs[which];
+        const bvh *objects =
+            search->takes_repeats && !state->solid_ground_count ? &state->traced[which] : &state->bvhs[which];
         if (objects->root == NO_CHILD)
             continue;
         if (kind_of(state->first_children[which]) == OBJECT_LEAF &&

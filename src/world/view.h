@@ -18,12 +18,13 @@ typedef struct snapshot {
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
     uint32_t object_counts[BVH_COUNT], translucent_counts[BVH_COUNT];
     table hot, cold, buckets;
-    table generations;        // As in the hot data, but close together for long lists of handles
-    uint32_t index_count;     // Hot and cold data exist below this
-    uint32_t bucket_count;    // Of the table that leads from an entity to its objects
-    uint32_t composite_count; // Objects outside the level whose shapes have many primitives
-    uint32_t owned_count;     // Objects that have an owner
-    size_t level_bytes;       // Of the level's shapes
+    table generations;           // As in the hot data, but close together for long lists of handles
+    uint32_t index_count;        // Hot and cold data exist below this
+    uint32_t bucket_count;       // Of the table that leads from an entity to its objects
+    uint32_t composite_count;    // Objects outside the level whose shapes have many primitives
+    uint32_t solid_ground_count; // Objects that are heightfields with a thickness, which pieces do not enclose
+    uint32_t owned_count;        // Objects that have an owner
+    size_t level_bytes;          // Of the level's shapes
     // A time at which this world existed. With its address, that tells it from every other world, also from one that is
     // gone.
     uint64_t birth;

@@ -63,6 +63,15 @@ static volley_query make_request(model *self, volley_query_kind kind, size_t num
         *(volley_ball *)request = (volley_ball){at, 2 * (small.x + 2), sweep.filter};
         return kind == VOLLEY_QUERY_NEAREST ? volley_nearest(request, 0, NULL, NULL, CAPACITY)
                                             : volley_within_radius(request, 0, NULL, NULL, CAPACITY);
+    case VOLLEY_QUERY_MOVES:
+        *(volley_move *)request = (volley_move){at,
+                                                small,
+                                                .skin = sweep.skin,
+                                                .filter = sweep.filter,
+                                                .volume = sweep.volume,
+                                                .step_height = 1,
+                                                .snap_distance = 2};
+        return volley_with_touches(volley_moves(request, 0, NULL), NULL, CAPACITY);
     case VOLLEY_QUERY_WITHIN_BOX:
         *(volley_region *)request =
             (volley_region){{at, {at.x + small.x + 3, at.y + small.y + 3, at.z + 2}}, sweep.filter};
@@ -103,7 +112,9 @@ static uint64_t digest(model *self, const volley_view *view, volley_batch *batch
     if (!requests)
         abort();
     self->random = (generator){seed};
-    for (volley_query_kind kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_NEAREST; kind++) {
+    for (volley_query_kind kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_MOVES; kind++) {
+        if (kind == VOLLEY_QUERY_CLOSEST_RAYCASTS || kind == VOLLEY_QUERY_ANY_RAYCASTS) // They have the bits of rays
+            continue;
         volley_query plain = {0};
         for (size_t i = 0; i < count; i++) {
             _Alignas(16) char request[2 * ROOM];
