@@ -72,7 +72,8 @@ static size_t drop_outliers(ordered_box *boxes, size_t count) {
     float centre[3], reaches[3] = {0, 0, 0};
     for (uint32_t axis = 0; axis < 3; axis++)
         centre[axis] = median((float[3]){box_key(&boxes[count / 6], axis), box_key(&boxes[count / 2], axis),
-                                         box_key(&boxes[count * 5 / 6], axis)}) / 2;
+                                         box_key(&boxes[count * 5 / 6], axis)}) /
+                       2;
     for (size_t i = 0; i < 9; i++)
         reaches[i % 3] = greater(reaches[i % 3], reach_from(&boxes[count * (2 * i + 1) / 18], centre));
     float bound = OUTLIER_FACTOR * lesser(lesser(reaches[0], reaches[1]), reaches[2]);

@@ -1,5 +1,5 @@
-// The order of a level's triangles in a study's mesh. A study's id is a hash of that mesh, and its workloads pick floors
-// by their place in it, so the order is part of version 1 of the results folder.
+// The order of a level's triangles in a study's mesh. A study's id is a hash of that mesh, and its workloads pick
+// floors by their place in it, so the order is part of version 1 of the results folder.
 //
 // It is the order of the leaves in the BVHs that release 1.0 built, and these files work it out without the library.
 // Every operation in them, down to its rounding, is part of the format: never tune them.
@@ -31,8 +31,9 @@ static inline float greater(float a, float b) {
 
 // Twice the centre along an axis. Axis 3 gives the longest side.
 static inline float box_key(const ordered_box *box, uint32_t axis) {
-    return axis < 3 ? box->low[axis] + box->high[axis]
-                    : greater(greater(box->high[0] - box->low[0], box->high[1] - box->low[1]), box->high[2] - box->low[2]);
+    return axis < 3
+               ? box->low[axis] + box->high[axis]
+               : greater(greater(box->high[0] - box->low[0], box->high[1] - box->low[1]), box->high[2] - box->low[2]);
 }
 
 // Moves the boxes whose keys are below the bound to the front, and returns how many those are.

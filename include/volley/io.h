@@ -48,6 +48,17 @@ VOLLEY_API volley_object volley_scene_object(const volley_scene *scene, uint32_t
 /// Null if the object has no name. This and the other texts are valid as long as the scene is.
 VOLLEY_API const char *volley_scene_object_name(const volley_scene *scene, uint32_t index);
 
+/// What a level file says of a material. The library allocates this struct, so it may gain fields at its end.
+typedef struct volley_material {
+    const char *name;
+    uint32_t surface_flags; ///< As the file has them: footsteps, impact marks, sky and so on
+    uint32_t contents;
+} volley_material;
+
+/// The material that a hit on the object with this index reports. Null if the object's file has no table of materials,
+/// as only a Quake 3 level does, or if the table has no such entry. It is valid as long as the scene is.
+VOLLEY_API const volley_material *volley_scene_material(const volley_scene *scene, uint32_t index, uint32_t material);
+
 /// The scene's areas, committed. They have the indices from 0 up to the count, a level's first.
 VOLLEY_API volley_areas *volley_scene_areas(const volley_scene *scene);
 VOLLEY_API size_t volley_scene_area_count(const volley_scene *scene);

@@ -72,7 +72,7 @@ void vl_braid_note(braids *self, uint32_t bvh, uint32_t index) {
         own->edit_count <= most_edits(&self->world->draft, bvh) &&
         vl_buffer_reserve(&self->world->allocator, &own->changes, own->change_count + 1, sizeof(uint32_t));
     if (own->follows_edits) {
-        strand_of(self, index)->noted |= (1u << bvh) & 3;
+        strand_of(self, index)->noted = (strand_of(self, index)->noted | 1u << bvh) & 3;
         ((uint32_t *)own->changes.data)[own->change_count++] = index;
     }
 }

@@ -72,6 +72,9 @@ void volley_scene_destroy(volley_scene *scene) {
         free(((char **)scene->notes.data)[i]);
     for (size_t i = 0; i < scene->areas.count; i++)
         free(((scene_area *)scene->areas.data)[i].name);
+    for (size_t i = 0; i < scene->materials.count; i++)
+        free((char *)((volley_material *)scene->materials.data)[i].name);
+    free(scene->materials.data);
     volley_areas_destroy(scene->graph);
     free(scene->areas.data);
     free(scene->objects.data);
@@ -93,6 +96,13 @@ volley_object volley_scene_object(const volley_scene *scene, uint32_t index) {
 
 const char *volley_scene_object_name(const volley_scene *scene, uint32_t index) {
     return index < volley_scene_object_count(scene) ? ((const scene_object *)scene->objects.data)[index].name : NULL;
+}
+
+const volley_material *volley_scene_material(const volley_scene *scene, uint32_t index, uint32_t material) {
+    if (index >= volley_scene_object_count(scene))
+        return NULL;
+    material_table table = ((const scene_object *)scene->objects.data)[index].materials;
+    return material < table.count ? (const volley_material *)scene->materials.data + table.first + material : NULL;
 }
 
 volley_areas *volley_scene_areas(const volley_scene *scene) {

@@ -72,21 +72,26 @@ static geometry_copy *copy_polytopes(const volley_allocator *allocator, const vo
     const polytope *end = shape->polytopes + shape->primitive_count;
     size_t brush_count = shape->primitive_count + shape->dropped_count;
     uint64_t plane_count = 0;
-    for (const polytope *solid = shape->polytopes; solid < end; solid++)
+    bool has_sides = false;
+    for (const polytope *solid = shape->polytopes; solid < end; solid++) {
         plane_count += plane_count_of(solid);
-    geometry_copy *copy =
-        plane_count <= UINT32_MAX
-            ? allocate_copy(allocator, plane_count * sizeof(volley_plane) + brush_count * sizeof(volley_brush))
-            : NULL;
+        has_sides |= solid->side_materials != NULL;
+    }
+    size_t plane_bytes = sizeof(volley_plane) + (has_sides ? sizeof(uint32_t) : 0);
+    geometry_copy *copy = plane_count <= UINT32_MAX
+                              ? allocate_copy(allocator, plane_count * plane_bytes + brush_count * sizeof(volley_brush))
+                              : NULL;
     if (!copy)
         return NULL;
     volley_plane *planes = (volley_plane *)(copy + 1);
     volley_brush *brushes = (volley_brush *)(planes + plane_count);
-    uint32_t first = 0;
+    uint32_t *sides = (uint32_t *)(brushes + brush_count), first = 0;
     for (const polytope *solid = shape->polytopes; solid < end; solid++) {
         for (const face *each = solid->faces; each < solid->faces + solid->face_count; each++)
             planes[first + each->source] = (volley_plane){
                 {(float)each->normal.x, (float)each->normal.y, (float)each->normal.z}, (float)each->distance};
+        for (uint32_t i = 0; has_sides && i < solid->face_count; i++)
+            sides[first + solid->faces[i].source] = solid->side_materials ? solid->side_materials[i] : solid->material;
         brushes[solid->primitive] = (volley_brush){first, plane_count_of(solid), solid->contents, solid->material};
         first += brushes[solid->primitive].plane_count;
     }
@@ -94,7 +99,9 @@ static geometry_copy *copy_polytopes(const volley_allocator *allocator, const vo
         copy->hull = (volley_hull_desc){.size = sizeof copy->hull, .planes = planes, .plane_count = first};
         copy->shown.hull = &copy->hull;
     } else {
-        copy->brushes = (volley_brushes_desc){sizeof copy->brushes, planes, first, VOLLEY_ARRAY(brushes), brush_count};
+        copy->brushes = (volley_brushes_desc){
+            sizeof copy->brushes,  planes,      first,
+            VOLLEY_ARRAY(brushes), brush_count, has_sides ? VOLLEY_ARRAY(sides) : VOLLEY_NO_ARRAY};
         copy->shown.brushes = &copy->brushes;
     }
     return copy;
@@ -112,7 +119,8 @@ static geometry_copy *copy_heightfield(const volley_allocator *allocator, const 
                                                   grid->spacing_x,
                                                   grid->spacing_y,
                                                   memcpy(copy + 1, grid->heights, height_bytes),
-                                                  memcpy((char *)(copy + 1) + height_bytes, grid->materials, cells)};
+                                                  memcpy((char *)(copy + 1) + height_bytes, grid->materials, cells),
+                                                  grid->thickness};
     copy->shown.heightfield = &copy->heightfield;
     return copy;
 }

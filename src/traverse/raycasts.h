@@ -39,9 +39,8 @@ ALWAYS_INLINE void read_raycast(const volley_raycasts *casts, size_t index, voll
     vec origin = widen(ray->start), direction = widen(vector_at(&casts->directions, index));
     double times = range_at(casts, index) / length(direction);
     vec end = add_scaled(origin, direction, times);
-    ray->end = (times >= 0) & (fabs(end.x) + fabs(end.y) + fabs(end.z) <= VOLLEY_MAX_COORDINATE)
-                   ? narrow(end)
-                   : vl_far_end(origin, direction, times);
+    bool is_in_range = (times >= 0) & (fabs(end.x) + fabs(end.y) + fabs(end.z) <= VOLLEY_MAX_COORDINATE);
+    ray->end = is_in_range ? narrow(end) : vl_far_end(origin, direction, times);
 }
 
 // The status of a whole query of them.

@@ -77,6 +77,23 @@ Test(bsp, brushes_patches_and_entities) {
     cr_assert_eq(drop_at(-100, 1).fraction, 0.25f);
 }
 
+Test(bsp, a_hit_has_the_surface_flags_of_its_side) {
+    level made = make_level();
+    made.shaders[1].surface = 0x1000;
+    made.sides[5][1] = 1;
+    write_bytes("a.bsp", &made, sizeof made);
+    write_text("twice.json", "{\"objects\": [{\"level\": \"a.bsp\", \"position\": [0, 900, 0]}, {\"level\": \"a.bsp\"},"
+                             "{\"sphere\": 1, \"position\": [-50, 1, 0]}]}");
+    assert_loads("twice.json", 0);
+    volley_hit top = drop_at(0, 1), side = trace_scene((volley_vec3){-20, 0, -4}, (volley_vec3){0, 0, -4}, 1);
+    const volley_material *of_top = volley_scene_material(scene, top.object.index, top.material),
+                          *of_side = volley_scene_material(scene, side.object.index, side.material);
+    cr_assert(top.contents == 1 && of_top->surface_flags == 0x1000 && of_top->contents == 0x20);
+    cr_assert(of_side->surface_flags == 0 && strcmp(of_side->name, "stone") == 0);
+    cr_assert_null(volley_scene_material(scene, top.object.index, 2));
+    cr_assert_null(volley_scene_material(scene, drop_at(-50, 1).object.index, 0));
+}
+
 Test(bsp, every_cut_is_refused) {
     level made = make_level();
     for (size_t size = 0; size < sizeof made; size += 7) {

@@ -41,9 +41,12 @@ Test(geometry, brushes_keep_their_indices_and_those_of_their_planes) {
     const volley_plane planes[] = {{{1, 1, 1}, 9},  {{1, 0, 0}, 1}, {{-1, 0, 0}, 2}, {{0, 4, 0}, 12},
                                    {{0, -1, 0}, 4}, {{0, 0, 1}, 1}, {{0, 0, -1}, 6}};
     const volley_brush brushes[] = {{0, 3, 1, 1}, {0, 7, 6, 5}};
+    const uint32_t sides[] = {0, 11, 12, 13, 14, 15, 16};
     volley_shape *shape;
     MUST(volley_shape_create_brushes(
-        NULL, &(volley_brushes_desc){sizeof(volley_brushes_desc), planes, 7, VOLLEY_ARRAY(brushes), 2}, &shape));
+        NULL,
+        &(volley_brushes_desc){sizeof(volley_brushes_desc), planes, 7, VOLLEY_ARRAY(brushes), 2, VOLLEY_ARRAY(sides)},
+        &shape));
     const volley_geometry *read = read_and_release(shape);
     const volley_brush expected_brushes[] = {{0, 0, 0, 0}, {0, 7, 6, 5}};
     const volley_plane expected_planes[] = {{{0, 0, 0}, 0}, planes[1], planes[2], {{0, 1, 0}, 3},
@@ -51,14 +54,15 @@ Test(geometry, brushes_keep_their_indices_and_those_of_their_planes) {
     cr_assert(read->brushes->brush_count == 2 && read->brushes->plane_count == 7);
     cr_assert_arr_eq(read->brushes->brushes.data, expected_brushes, sizeof expected_brushes);
     cr_assert_arr_eq(read->brushes->planes, expected_planes, sizeof expected_planes);
+    cr_assert_arr_eq(read->brushes->side_materials.data, sides, sizeof sides);
     volley_geometry_destroy(read);
 }
 
 static volley_status create_from(const volley_geometry *read, volley_shape **shape) {
-    return read->hull          ? volley_shape_create_hull(NULL, read->hull, shape)
-           : read->mesh        ? volley_shape_create_mesh(NULL, read->mesh, shape)
-           : read->brushes     ? volley_shape_create_brushes(NULL, read->brushes, shape)
-           : read->heightfield ? volley_shape_create_heightfield(NULL, read->heightfield, shape)
+    return read->hull                       ? volley_shape_create_hull(NULL, read->hull, shape)
+           : read->mesh                     ? volley_shape_create_mesh(NULL, read->mesh, shape)
+           : read->brushes                  ? volley_shape_create_brushes(NULL, read->brushes, shape)
+           : read->heightfield              ? volley_shape_create_heightfield(NULL, read->heightfield, shape)
            : read->kind == VOLLEY_SHAPE_BOX ? volley_shape_create_box(NULL, read->half_extents, shape)
            : read->kind == VOLLEY_SHAPE_CAPSULE
                ? volley_shape_create_capsule(NULL, read->radius, read->half_extents.z, shape)

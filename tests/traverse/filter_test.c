@@ -78,6 +78,39 @@ Test(filter, skip_inside_skips_only_what_it_starts_in) {
     cr_assert_eq(STOPPER(2, .flags = VOLLEY_SKIP_INSIDE), 1);
 }
 
+static bool has_no_hole(void *user, const volley_encounter *met) {
+    return met->entity != *(const uint32_t *)user || ((met->flags & VOLLEY_MET_BY_RAY) && met->point.y > 0);
+}
+
+// Each ray is asked under one key with and without the callback, so that the occluder cache holds what it turns down.
+Test(filter, a_callback_turns_down_primitives) {
+    enum { COUNT = 64 };
+    const volley_vec3 leaf[] = {{0, -9, 50}, {0, 9, 50}, {0, 0, 70}};
+    volley_object front = add_mesh(leaf, 1, OBJECT(.position = {1, 0, 0}, .entity = 77)),
+                  behind = add_box((volley_vec3){1, 9, 9}, OBJECT(.position = {5, 0, 55}));
+    volley_callback callback = {sizeof callback, has_no_hole, &(uint32_t){77}};
+    volley_filter filter = volley_with_callback((volley_filter){0}, &callback);
+    cr_assert_eq(RAY({0, 1, 55}, {9, 1, 55}, .filter = filter).object.index, front.index);
+    cr_assert_eq(RAY({0, -1, 55}, {9, -1, 55}, .filter = filter).object.index, behind.index);
+    cr_assert_eq(RAY({0, 1, 55}, {9, 1, 55}, .filter = filter, .volume.radius = 0.5f).object.index, behind.index);
+    volley_batch *batch;
+    MUST(volley_batch_create(NULL, &batch));
+    for (int frame = 0; frame < 6; frame++) {
+        volley_ray rays[COUNT];
+        uint8_t outcomes[COUNT];
+        for (int i = 0; i < COUNT; i++)
+            rays[i] = (volley_ray){{0, i % 2 ? 1 : -1, 55},
+                                   {2, i % 2 ? 1 : -1, 55},
+                                   (uint64_t)i + 1,
+                                   frame % 3 == 2 ? filter : (volley_filter){0}};
+        volley_query query = volley_any_rays(rays, COUNT, outcomes);
+        MUST(volley_batch_run(batch, view, &query, 1));
+        for (int i = 0; i < COUNT; i++)
+            cr_assert_eq(outcomes[i], frame % 3 == 2 && i % 2 == 0 ? VOLLEY_CLEAR : VOLLEY_HIT);
+    }
+    volley_batch_destroy(batch);
+}
+
 Test(filter, thousands_of_entities_come_and_go) {
     enum { COUNT = 3000 };
     static volley_object bodies[COUNT];

@@ -48,6 +48,22 @@ static bool read_header(bsp *level, const source *file) {
     return level->lumps[LUMP_MODELS].count || vl_io_fail(level->loader, file->name, "it has no world model");
 }
 
+static bool read_shaders(const bsp *level) {
+    enum { NAME_BYTES = 64 };
+    loader *self = level->loader;
+    const lump *shaders = &level->lumps[LUMP_SHADERS];
+    self->materials = (material_table){self->scene->materials.count, shaders->count};
+    volley_material *materials = vl_io_append(self, &self->scene->materials, shaders->count, sizeof *materials);
+    for (size_t i = 0; materials && i < shaders->count; i++) {
+        materials[i] = (volley_material){strndup(shaders->data + i * shaders->record_bytes, NAME_BYTES),
+                                         (uint32_t)bsp_word(level, LUMP_SHADERS, i, 16),
+                                         (uint32_t)bsp_word(level, LUMP_SHADERS, i, 17)};
+        if (!materials[i].name)
+            return vl_io_out_of_memory(self, level->name);
+    }
+    return materials != NULL;
+}
+
 static bool read_brush(const bsp *level, const bsp_model *model, size_t index, list *planes, list *materials,
                        volley_brush *brush) {
     int32_t first = bsp_word(level, LUMP_BRUSHES, index, 0), count = bsp_word(level, LUMP_BRUSHES, index, 1),
@@ -124,7 +140,7 @@ static bool add_entity(const bsp *level, const entity *entity, size_t number, bo
 
 bool vl_io_read_bsp(loader *self, const source *file) {
     bsp level = {.loader = self, .name = file->name};
-    if (!read_header(&level, file) || !add_model(&level, &(bsp_model){0, NULL, NULL, 0}))
+    if (!read_header(&level, file) || !read_shaders(&level) || !add_model(&level, &(bsp_model){0, NULL, NULL, 0}))
         return false;
     self->scene->game = GAME_QUAKE3;
     const lump *text = &level.lumps[LUMP_ENTITIES];
@@ -138,5 +154,6 @@ bool vl_io_read_bsp(loader *self, const source *file) {
         done = add_entity(&level, (const entity *)entities.data + i, i, placed);
     free(entities.data);
     free(models.data);
+    self->materials = (material_table){0};
     return done && (!(self->flags & VOLLEY_SCENE_AREAS) || vl_bsp_add_clusters(&level));
 }

@@ -40,9 +40,11 @@ static bool load_once(scene_file *file, const char *path) {
     if (find_additions(file, path, &first, &end)) {
         for (const addition *each; done && first < end; first++) {
             each = (const addition *)self->additions.data + first;
+            self->materials = each->materials;
             done = vl_io_add_object(self, path, each->shape, each->has_place ? &each->place : NULL, each->name,
                                     each->flags);
         }
+        self->materials = (material_table){0};
         return done;
     }
     first = self->additions.count;

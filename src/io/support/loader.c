@@ -86,7 +86,7 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
         addition *record = vl_io_append(self, &self->additions, 1, sizeof *record);
         if (!record)
             return false;
-        *record = (addition){shape, place ? *place : record->place, place != NULL, NULL, flags};
+        *record = (addition){shape, place ? *place : record->place, place != NULL, NULL, flags, self->materials};
         if (name && !keep_text(self, file, name, &record->name))
             return false;
     }
@@ -100,6 +100,7 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
     scene_object *added = vl_io_append(self, &scene->objects, 1, sizeof *added);
     if (!added || !vl_io_check(self, file, label, volley_world_add(scene->world, &desc, &added->handle)))
         return false;
+    added->materials = self->materials;
     // In a description, no contents means the default.
     if (self->entry_has_contents && !desc.contents &&
         !vl_io_check(self, file, label,

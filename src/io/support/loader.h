@@ -22,9 +22,15 @@ typedef struct list {
 
 typedef enum game { GAME_NONE, GAME_QUAKE3, GAME_ID_TECH_4 } game;
 
+// The run of a scene's materials that one file brought.
+typedef struct material_table {
+    size_t first, count;
+} material_table;
+
 typedef struct scene_object {
     volley_object handle;
     char *name;
+    material_table materials;
 } scene_object;
 
 typedef struct scene_area {
@@ -37,8 +43,9 @@ struct volley_scene {
     list areas; // scene_area
     size_t link_count;
     volley_world *world;
-    list objects; // scene_object
-    list notes;   // char *
+    list objects;   // scene_object
+    list notes;     // char *
+    list materials; // volley_material
     game game;
     bool has_spawn;
     volley_vec3 spawn_eye, spawn_facing;
@@ -63,6 +70,7 @@ typedef struct addition {
     bool has_place;
     char *name;
     uint32_t flags;
+    material_table materials;
 } addition;
 
 // How a heightmap's samples become heights, and what a RAW file does not say of itself.
@@ -79,6 +87,7 @@ typedef struct loader {
     uint32_t flags;
     bool y_up; // Of the file or shape in hand
     height_options heights;
+    material_table materials; // Of the file in hand
     volley_status status;
     char *message;
     size_t message_size;
