@@ -34,6 +34,7 @@ static void release_area(volley_areas *self, area *gone) {
     vl_buffer_release(&self->allocator, &gone->cells);
     vl_buffer_release(&self->allocator, &gone->said_seen);
     vl_buffer_release(&self->allocator, &gone->seen);
+    vl_buffer_release(&self->allocator, &gone->sight_tree);
     gone->cell_count = gone->said_seen_count = gone->seen_count = 0;
 }
 
@@ -58,6 +59,11 @@ static void mark_changed(volley_areas *self, uint32_t index) {
     if (!changed->changed)
         ((uint32_t *)self->changed.data)[self->changed_count++] = index;
     changed->changed = changed->stale = self->uncommitted = true;
+}
+
+static void mark_relinked(volley_areas *self, uint32_t index) {
+    area_at(self, index)->relinked_at = self->commit_count + 1;
+    mark_changed(self, index);
 }
 
 static void measure_cell(area_cell *cell) {
@@ -153,7 +159,7 @@ volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc
     areas->living_areas++;
     areas->cells_changed = true;
     *area_at(areas, index) = made;
-    mark_changed(areas, index);
+    mark_relinked(areas, index);
     if (area)
         *area = area_handle(areas, index);
     return VOLLEY_OK;
@@ -166,7 +172,7 @@ static void drop_link(volley_areas *self, uint32_t index) {
         while (*half_edge != 2 * index + end)
             half_edge = &link_at(self, *half_edge / 2)->next_half_edges[*half_edge % 2];
         *half_edge = gone->next_half_edges[end];
-        mark_changed(self, gone->ends[end]);
+        mark_relinked(self, gone->ends[end]);
     }
     vl_buffer_release(&self->allocator, &gone->portal);
     gone->alive = false;
@@ -184,7 +190,7 @@ volley_status volley_areas_remove(volley_areas *areas, volley_area area) {
                             VOLLEY_MEMBER((area_cell *)gone->cells.data, object)));
     while (gone->first_half_edge != NO_LINK)
         drop_link(areas, gone->first_half_edge / 2);
-    mark_changed(areas, area.index);
+    mark_relinked(areas, area.index);
     release_area(areas, gone);
     gone->alive = false;
     gone->next_free = areas->free_area;
@@ -306,7 +312,7 @@ static volley_status add_link(volley_areas *self, const volley_link_desc *desc, 
     for (uint32_t end = 0; end < 2; end++) {
         made.next_half_edges[end] = area_at(self, made.ends[end])->first_half_edge;
         area_at(self, made.ends[end])->first_half_edge = 2 * index + end;
-        mark_changed(self, made.ends[end]);
+        mark_relinked(self, made.ends[end]);
     }
     *link_at(self, index) = made;
     if (handle)
@@ -380,6 +386,7 @@ static volley_status commit(volley_areas *self) {
         TRY(volley_world_acquire_view(self->cells, &self->view));
         self->cells_changed = false;
     }
+    self->commit_count++;
     for (uint32_t index = 0; index < self->area_count; index++) {
         area *each = area_at(self, index);
         if (each->alive && (each->stale || saw_a_change(self, each)) && !vl_area_update_seen(self, index))

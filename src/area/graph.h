@@ -18,6 +18,11 @@ typedef struct area_cell {
 // A cell's contents in the graph's world say which area it is of, so that locating a point reads little but the BVH.
 enum { CELL_EXISTS = 1, CELL_IS_BOX = 2, CELL_AREA_SHIFT = 2 };
 
+// A portal that sight passes, and the end of the steps that lie beyond it.
+typedef struct sight_step {
+    uint32_t half_edge, end;
+} sight_step;
+
 typedef struct area {
     uint32_t generation, next_free;
     bool alive, changed, stale; // Its links changed; its row of seen areas must be made again
@@ -29,6 +34,10 @@ typedef struct area {
     buffer seen;              // uint32_t, ascending
     uint32_t said_seen_count, seen_count;
     uint32_t lowest_seen, highest_seen;
+    // Where sight would go from it if every door were open, so that a door's change needs no geometry.
+    buffer sight_tree; // sight_step, depth first
+    uint32_t sight_step_count;
+    uint64_t traced_at, relinked_at; // The commits that made that tree, or 0 for none, and that last changed its links
 } area;
 
 typedef struct area_link {
@@ -54,6 +63,7 @@ struct volley_areas {
     buffer changed; // uint32_t, with room for every area
     uint32_t changed_count;
     buffer flow_scratch;
+    uint64_t commit_count;
 };
 
 static inline area *area_at(const volley_areas *self, uint32_t index) {

@@ -8,6 +8,9 @@
 // Past either bound, all that open portals connect counts as seen.
 enum { MAX_DEPTH = 160, MAX_STEPS = 200000 };
 
+// An area keeps no tree of its sight past either of these, and is traced again for each door.
+enum { MAX_KEPT_STEPS = 8192, MAX_STEPS_TO_KEEP = 65536 };
+
 // Cuts err by this share of the coordinates, which covers portals whose corners were rounded.
 #define SLACK 0x1p-20
 
@@ -24,6 +27,8 @@ typedef struct flow {
     uint64_t *found;
     bool *is_found;
     uint32_t found_count, steps;
+    sight_step *tree; // If it is set, the flow passes closed doors too, and only writes down its steps
+    uint32_t tree_count;
     double slack;
 } flow;
 
@@ -35,6 +40,10 @@ static void note(flow *self, uint32_t index) {
 
 static bool lets_sight_through(const area_link *link) {
     return (link->flags & (VOLLEY_LINK_SEES | VOLLEY_LINK_CLOSED)) == VOLLEY_LINK_SEES;
+}
+
+static bool can_pass(const flow *self, const area_link *link) {
+    return link->portal_count && (self->tree ? link->flags & VOLLEY_LINK_SEES : lets_sight_through(link));
 }
 
 // Cuts `next` by each plane through an edge of `first` and a corner of `second` that parts the two. With `side` 1 it
@@ -100,23 +109,27 @@ static bool pass_on(flow *self, uint32_t depth, const area_link *link, vec norma
 }
 
 // A portal does not say which side is which area, and areas need not be convex, so both ways through it are tried.
-static void flow_from(flow *self, uint32_t index, uint32_t depth) {
-    note(self, index);
-    if (depth + 1 == MAX_DEPTH)
+static void flow_through(flow *self, uint32_t entrance, uint32_t depth) {
+    uint32_t index = half_edge_target(self->graph, entrance), own_step = self->tree_count++;
+    if (!self->tree)
+        note(self, index);
+    if (depth + 1 == MAX_DEPTH || (self->tree && (own_step >= MAX_KEPT_STEPS || self->steps > MAX_STEPS_TO_KEEP)))
         self->steps = MAX_STEPS;
     for (uint32_t half_edge = area_at(self->graph, index)->first_half_edge;
          half_edge != NO_LINK && self->steps < MAX_STEPS; half_edge = next_half_edge(self->graph, half_edge)) {
         const area_link *link = link_at(self->graph, half_edge / 2);
-        bool usable = link->portal_count && lets_sight_through(link);
+        bool usable = can_pass(self, link);
         for (uint32_t earlier = 0; earlier <= depth; earlier++)
             usable &= self->stages[earlier].link != half_edge / 2;
         for (int sign = -1; usable && sign <= 1 && self->steps < MAX_STEPS; sign += 2) {
             self->steps++;
             self->stages[depth + 1].link = half_edge / 2;
             if (pass_on(self, depth, link, scaled(link->normal, sign)))
-                flow_from(self, half_edge_target(self->graph, half_edge), depth + 1);
+                flow_through(self, half_edge, depth + 1);
         }
     }
+    if (self->tree && self->steps < MAX_STEPS)
+        self->tree[own_step] = (sight_step){entrance, self->tree_count};
 }
 
 static void flow_out(flow *self, const area *viewer) {
@@ -124,7 +137,7 @@ static void flow_out(flow *self, const area *viewer) {
     for (uint32_t half_edge = viewer->first_half_edge; half_edge != NO_LINK;
          half_edge = next_half_edge(graph, half_edge)) {
         const area_link *link = link_at(graph, half_edge / 2);
-        for (int sign = -1; sign <= 1 && link->portal_count && lets_sight_through(link); sign += 2) {
+        for (int sign = -1; sign <= 1 && can_pass(self, link); sign += 2) {
             stage *first = self->stages;
             double high;
             polygon_set(&first->source, link->portal.data, link->portal_count);
@@ -134,20 +147,67 @@ static void flow_out(flow *self, const area *viewer) {
             polygon_range(&first->source, first->normal, &first->distance, &high);
             self->slack = SLACK * (magnitude(first->source.corners[0]) +
                                    magnitude(sub(first->source.corners[2], first->source.corners[0])));
-            flow_from(self, half_edge_target(graph, half_edge), 0);
+            flow_through(self, half_edge, 0);
         }
     }
-    for (uint32_t i = 0; self->steps >= MAX_STEPS && i < self->found_count; i++)
+    for (uint32_t i = 0; !self->tree && self->steps >= MAX_STEPS && i < self->found_count; i++)
         for (uint32_t half_edge = area_at(graph, (uint32_t)self->found[i])->first_half_edge; half_edge != NO_LINK;
              half_edge = next_half_edge(graph, half_edge))
             if (link_at(graph, half_edge / 2)->portal_count && lets_sight_through(link_at(graph, half_edge / 2)))
                 note(self, half_edge_target(graph, half_edge));
 }
 
+// Notes what the viewer's tree reaches through open doors. False if it meets links that are newer than itself.
+static bool follow_tree(flow *self, const area *viewer) {
+    const sight_step *tree = viewer->sight_tree.data;
+    if (viewer->relinked_at > viewer->traced_at)
+        return false;
+    for (uint32_t step = 0; step < viewer->sight_step_count;) {
+        if (!lets_sight_through(link_at(self->graph, tree[step].half_edge / 2))) {
+            step = tree[step].end;
+            continue;
+        }
+        uint32_t index = half_edge_target(self->graph, tree[step++].half_edge);
+        if (area_at(self->graph, index)->relinked_at > viewer->traced_at)
+            return false;
+        note(self, index);
+    }
+    return true;
+}
+
+static void forget_found(flow *self) {
+    for (uint32_t i = 0; i < self->found_count; i++)
+        self->is_found[self->found[i]] = false;
+}
+
+static bool see_through_portals(volley_areas *graph, flow *sight, area *viewer, sight_step *scratch) {
+    if (follow_tree(sight, viewer))
+        return true;
+    forget_found(sight);
+    sight->found_count = 0;
+    flow open = *sight;
+    open.tree = scratch;
+    flow_out(&open, viewer);
+    viewer->traced_at = 0;
+    if (open.steps >= MAX_STEPS) {
+        note(sight, (uint32_t)(viewer - area_at(graph, 0)));
+        flow_out(sight, viewer);
+        return true;
+    }
+    if (!vl_buffer_reserve(&graph->allocator, &viewer->sight_tree, open.tree_count, sizeof *scratch))
+        return false;
+    if (open.tree_count)
+        memcpy(viewer->sight_tree.data, scratch, open.tree_count * sizeof *scratch);
+    viewer->sight_step_count = open.tree_count;
+    viewer->traced_at = graph->commit_count;
+    return follow_tree(sight, viewer);
+}
+
 bool vl_area_update_seen(volley_areas *self, uint32_t index) {
     // The marks come last, and all of the scratch is zeroed when it grows; each use clears its own marks.
-    size_t capacity = self->areas.bytes / sizeof(area),
-           bytes = MAX_DEPTH * sizeof(stage) + capacity * (sizeof(uint64_t) + sizeof(bool));
+    size_t capacity = self->areas.bytes / sizeof(area), bytes = MAX_DEPTH * sizeof(stage) +
+                                                                MAX_KEPT_STEPS * sizeof(sight_step) +
+                                                                capacity * (sizeof(uint64_t) + sizeof(bool));
     if (bytes != self->flow_scratch.bytes) {
         vl_buffer_release(&self->allocator, &self->flow_scratch);
         if (!vl_buffer_reserve(&self->allocator, &self->flow_scratch, bytes, 1))
@@ -155,11 +215,13 @@ bool vl_area_update_seen(volley_areas *self, uint32_t index) {
         memset(self->flow_scratch.data, 0, bytes);
     }
     flow sight = {.graph = self, .stages = self->flow_scratch.data};
-    sight.found = (uint64_t *)(sight.stages + MAX_DEPTH);
+    sight_step *steps = (sight_step *)(sight.stages + MAX_DEPTH);
+    sight.found = (uint64_t *)(steps + MAX_KEPT_STEPS);
     sight.is_found = (bool *)(sight.found + capacity);
     area *viewer = area_at(self, index);
+    if (!see_through_portals(self, &sight, viewer, steps))
+        return false;
     note(&sight, index);
-    flow_out(&sight, viewer);
     for (uint32_t half_edge = viewer->first_half_edge; half_edge != NO_LINK;
          half_edge = next_half_edge(self, half_edge))
         if (lets_sight_through(link_at(self, half_edge / 2)))
@@ -167,8 +229,7 @@ bool vl_area_update_seen(volley_areas *self, uint32_t index) {
     for (uint32_t i = 0; i < viewer->said_seen_count; i++)
         if (area_is_alive(self, ((const volley_area *)viewer->said_seen.data)[i]))
             note(&sight, ((const volley_area *)viewer->said_seen.data)[i].index);
-    for (uint32_t i = 0; i < sight.found_count; i++)
-        sight.is_found[sight.found[i]] = false;
+    forget_found(&sight);
     if (!vl_buffer_reserve(&self->allocator, &viewer->seen, sight.found_count, sizeof(uint32_t)))
         return false;
     vl_sort_keys(sight.found, sight.found_count);

@@ -116,6 +116,8 @@ typedef struct split {
 
 static split cheapest_split(const bins *filled, uint32_t bin_count, int leaf_shift) {
     sides across[MOST_BINS];
+    if (bin_count < 2)
+        return (split){0, 0};
     for (uint32_t bin = 0; bin < bin_count; bin++) {
         UNROLLED
         for (int i = 0; i < 3 * AXES; i++) {

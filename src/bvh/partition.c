@@ -79,9 +79,7 @@ static inline float farthest_from(const aabb *box, const float point[3]) {
     return farthest;
 }
 
-// Moves boxes that are far larger than the rest, or far from them, to the end, and returns how many are left. Dealt out
-// among the others, each of them would blow up a group of its own.
-static size_t set_outliers_aside(aabb *aabbs, size_t count) {
+size_t vl_set_outliers_aside(aabb *aabbs, size_t count) {
     const aabb *samples[9];
     float centre[3], reaches[3];
     for (size_t i = 0; i < 9; i++)
@@ -125,7 +123,7 @@ static void split_range(const partition *self, size_t begin, size_t end, size_t 
 void vl_partition(aabb *aabbs, size_t count, size_t groups) {
     const partition self = {aabbs, count, groups};
     for (size_t begin = 0, end, round = 0; groups > 1 && begin < count; begin = end, round++) {
-        end = round < MAX_OUTLIER_ROUNDS ? begin + set_outliers_aside(aabbs + begin, count - begin) : count;
+        end = round < MAX_OUTLIER_ROUNDS ? begin + vl_set_outliers_aside(aabbs + begin, count - begin) : count;
         split_range(&self, begin, end, group_at(&self, begin), group_at(&self, end - 1));
     }
 }

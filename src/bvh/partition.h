@@ -14,4 +14,8 @@ static inline size_t group_start(size_t count, size_t groups, size_t group) {
 // Puts the `rank` AABBs with the lowest centres along the axis first. Axis 3 is the size.
 void vl_select(aabb *aabbs, size_t count, size_t rank, uint32_t axis);
 
+// Moves boxes that are far larger than the rest, or far from them, to the end, and returns how many are left. Dealt out
+// among the others, each of them would blow up a group of its own.
+size_t vl_set_outliers_aside(aabb *aabbs, size_t count);
+
 #endif

@@ -79,6 +79,6 @@ static uint32_t spread_group(const bvh_plan *plan, uint32_t index, uint32_t room
     return taken;
 }
 
-uint32_t vl_planned_lanes(const bvh_plan *plan, uint32_t index, planned_lane lanes[WIDTH]) {
-    return spread_group(plan, index, WIDTH, lanes);
+uint32_t vl_planned_lanes(const bvh_plan *plan, uint32_t group, planned_lane lanes[WIDTH]) {
+    return spread_group(plan, group, WIDTH, lanes);
 }

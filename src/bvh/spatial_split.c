@@ -115,10 +115,9 @@ void vl_make_spatial_split(const quad *quads, aabb *references, uint32_t count, 
     for (uint32_t i = 0; i < count; i++) {
         aabb moved = references[i];
         rows parts[2];
-        uint32_t side = crosses(&moved, split) && cut_reference(quad_of(quads, &moved), &moved, split, parts)
-                            ? choose_sides(&moved, split)
-                            : side_of(&moved, split);
-        if (side == BOTH_SIDES) {
+        bool is_cut = crosses(&moved, split) && cut_reference(quad_of(quads, &moved), &moved, split, parts);
+        uint32_t side = is_cut ? choose_sides(&moved, split) : side_of(&moved, split);
+        if (is_cut && side == BOTH_SIDES) {
             bool left_is_larger = rows_area(&parts[0]) >= rows_area(&parts[1]);
             references[end++] = part_of(&moved, &parts[1], left_is_larger);
             moved = part_of(&moved, &parts[0], !left_is_larger);

@@ -8,7 +8,7 @@ enum {
     OBJECTS_WORTH_SHARING = 8192,
     CHANGES_PER_SLICE = 512,
     EDITS_PER_REGROUP = 256,
-    OBJECTS_PER_DEGRADATION = 1024
+    EDITS_PER_RENEWAL = 1024
 };
 
 static phase then(commit *self, commit_step *step) {
@@ -34,7 +34,7 @@ static phase publish(commit *self) {
     vl_braids_publish(&self->braids);
     world->draft.commit++;
     world->draft.bytes = sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes +
-                         self->aabbs.bytes + vl_braids_bytes(&self->braids);
+                         self->aabbs.bytes + self->escapees.bytes + vl_braids_bytes(&self->braids);
     vl_world_publish(world);
     return (phase){0};
 }
@@ -49,6 +49,10 @@ static phase regroup(commit *self) {
         if (!vl_regroup_next(self))
             return then(self, end_braids);
     return then(self, regroup);
+}
+
+static phase renew(commit *self) {
+    return then(self, vl_renew_next(self) ? renew : regroup);
 }
 
 static void swap_with_lender(commit *self) {
@@ -72,6 +76,8 @@ static bool find_room_for_aabbs(commit *self, size_t count) {
 
 static phase link_rebuilt(commit *self) {
     vl_rebuild_link(self);
+    self->renewals[self->rebuilt_bvh] = (renewal){0};
+    vl_measure_parents(self, self->rebuilt_bvh);
     if (self->lender)
         swap_with_lender(self);
     self->lender = NULL;
@@ -86,7 +92,6 @@ static void sort_slice(void *owner, uint32_t slice) {
 static phase rebuild(commit *self, uint32_t bvh, commit_step *resume) {
     self->rebuilt_bvh = bvh;
     self->escaped_counts[bvh] = 0;
-    self->degradation[bvh] = 0;
     self->resume = resume;
     self->step = link_rebuilt;
     uint32_t slices = vl_rebuild_gather(self);
@@ -108,28 +113,29 @@ static size_t nodes_to_rebuild(const volley_world *world, uint32_t bvh, size_t o
     return needed > freed ? needed - freed : 0;
 }
 
-// Upkeep mends the leaves, but each split above them leaves the upper levels a little more ragged. So a degraded BVH is
-// built anew, by a commit that has touched most of it anyway and takes only a few times as long for that.
-static bool is_degraded(const commit *self, uint32_t bvh, size_t objects) {
-    return self->degradation[bvh] > objects / OBJECTS_PER_DEGRADATION + 2 && self->stats.bvh_edits >= objects / 2;
+// Past this share of its objects, building a BVH anew is less work than putting each of them in again.
+static bool is_scattered(const commit *self, uint32_t bvh) {
+    return self->escaped_counts[bvh] > self->world->draft.object_counts[bvh] / 3 + WIDTH;
+}
+
+static phase rebuild_scattered(commit *self) {
+    volley_world *world = self->world;
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        if (is_scattered(self, bvh) && vl_reserve_nodes(world, nodes_to_renew(world, bvh), 0) &&
+            find_room_for_aabbs(self, world->draft.object_counts[bvh] + WIDTH))
+            return rebuild(self, bvh, rebuild_scattered);
+    return then(self, renew);
 }
 
 static phase reinsert_escaped(commit *self) {
-    volley_world *world = self->world;
-    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
-        size_t objects = world->draft.object_counts[bvh];
-        if ((self->escaped_counts[bvh] > objects / 3 + WIDTH || is_degraded(self, bvh, objects)) &&
-            vl_reserve_nodes(world, nodes_to_renew(world, bvh), 0) && find_room_for_aabbs(self, objects + WIDTH))
-            return rebuild(self, bvh, reinsert_escaped);
-    }
-    for (uint32_t moved = 0; self->progress < self->dirty_leaf_count; self->progress++) {
-        uint32_t leaf = ((const uint32_t *)self->dirty_leaves.data)[self->progress];
-        if (moved >= CHANGES_PER_SLICE)
+    for (uint32_t moved = 0; self->escapee_count > 0; moved++) {
+        if (moved == CHANGES_PER_SLICE)
             return then(self, reinsert_escaped);
-        moved += count_bits(branch_at(world, leaf)->escaped);
-        vl_reinsert_escaped(self, leaf);
+        const aabb *object = (const aabb *)self->escapees.data + --self->escapee_count;
+        vl_bvh_insert(self, bvh_of(hot_at(&self->world->draft, object->child & ~LEAF)), object);
     }
-    return then(self, regroup);
+    self->promised_nodes = self->promised_copies = 0;
+    return then(self, rebuild_scattered);
 }
 
 // `progress` runs over the arrivals once for each BVH.
@@ -154,13 +160,41 @@ static phase insert_arrivals(commit *self) {
     return then(self, reinsert_escaped);
 }
 
+// All of them leave before any object is put in, since the boxes that they stretch would mislead it.
+static phase take_out_escaped(commit *self) {
+    for (uint32_t first = self->escapee_count; self->progress < self->dirty_leaf_count; self->progress++) {
+        uint32_t leaf = ((const uint32_t *)self->dirty_leaves.data)[self->progress];
+        if (self->escapee_count - first >= CHANGES_PER_SLICE)
+            return then(self, take_out_escaped);
+        uint32_t bvh = branch_at(self->world, leaf)->bvh;
+        if (branch_at(self->world, leaf)->escaped && !self->rebuilds[bvh] && !is_scattered(self, bvh))
+            self->escapee_count += vl_take_out_escaped(self, leaf, (aabb *)self->escapees.data + self->escapee_count);
+    }
+    self->progress = 0;
+    return then(self, insert_arrivals);
+}
+
 static phase refit_upper_levels(commit *self) {
+    volley_world *world = self->world;
     vl_refit_upper_levels(self);
     for (uint32_t i = 0; i < self->dirty_leaf_count; i++) {
-        const branch *leaf = branch_at(self->world, ((const uint32_t *)self->dirty_leaves.data)[i]);
+        const branch *leaf = branch_at(world, ((const uint32_t *)self->dirty_leaves.data)[i]);
         self->escaped_counts[leaf->bvh] += count_bits(leaf->escaped);
     }
-    return then(self, insert_arrivals);
+    size_t count = 0, nodes = self->promised_nodes;
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
+        size_t moved = self->rebuilds[bvh] || is_scattered(self, bvh) ? 0 : self->escaped_counts[bvh];
+        count += moved;
+        // With room to spare, so that a later frame in which a few more escape allocates nothing.
+        nodes += moved ? nodes_to_insert(world, bvh, moved + moved / 2 + 4 * (size_t)WIDTH) : 0;
+    }
+    size_t copies = copies_for(world, count + self->arrival_count);
+    if (!count || !vl_buffer_reserve(&world->allocator, &self->escapees, count + WIDTH * WIDTH, sizeof(aabb)) ||
+        !vl_reserve_nodes(world, nodes, copies))
+        return then(self, insert_arrivals);
+    self->promised_nodes = nodes;
+    self->promised_copies = copies;
+    return then(self, take_out_escaped);
 }
 
 static void refit_slice(void *owner, uint32_t slice) {
@@ -184,14 +218,8 @@ static size_t nodes_needed(commit *self) {
     for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
         size_t adds = self->stats.adds[bvh], objects = world->draft.object_counts[bvh];
         self->rebuilds[bvh] = adds > objects / 2 + WIDTH;
-        if (self->rebuilds[bvh]) {
-            needed += nodes_to_rebuild(world, bvh, objects + adds);
-        } else if (adds) {
-            // A node that is not crowded takes four insertions to split, and each split is one insertion into its
-            // parent.
-            size_t levels = world->draft.heights[bvh] + 2u;
-            needed += min_size(adds * levels, (4 * (size_t)world->crowded_count + adds) / 3 + 2 * levels);
-        }
+        needed +=
+            self->rebuilds[bvh] ? nodes_to_rebuild(world, bvh, objects + adds) : nodes_to_insert(world, bvh, adds);
     }
     return needed;
 }
@@ -217,10 +245,9 @@ static bool reserve_memory(commit *self) {
                     vl_table_blocks_needed(&draft->cold, pool, cold_pages, stats->cold_edits + entity_writes) +
                     vl_table_blocks_needed(&draft->buckets, pool, bucket_pages, entity_writes) +
                     vl_table_blocks_needed(&draft->generations, pool, word_pages, adds);
-    if (pool->frozen)
-        blocks +=
-            min_size(live_nodes, stats->bvh_edits * max_size(draft->heights[LEVEL_BVH], draft->heights[OTHER_BVH]));
-    if (!vl_reserve_nodes(world, nodes, blocks) ||
+    self->promised_nodes = nodes;
+    self->promised_copies = copies_for(world, stats->bvh_edits);
+    if (!vl_reserve_nodes(world, nodes, blocks + self->promised_copies) ||
         !vl_buffer_reserve(&world->allocator, &self->dirty_leaves, min_size(live_nodes, stats->bvh_edits),
                            sizeof(uint32_t)) ||
         (adds && !vl_buffer_reserve(&world->allocator, &self->arrivals, adds, sizeof(volley_object))) ||
@@ -247,6 +274,7 @@ static phase check_edits(commit *self) {
     }
     self->cursor = (edit_cursor){0};
     self->regroup_budget = 1 + self->stats.edits / EDITS_PER_REGROUP + (self->stats.cold_edits) / WIDTH;
+    self->renewal_budget = 1 + self->stats.bvh_edits / EDITS_PER_RENEWAL;
     vl_braids_begin(&self->braids, self->stats.adds);
     return then(self, apply_edits);
 }
@@ -260,7 +288,8 @@ static phase plan(void *owner, volley_status *status) {
 
 static void release_commit(volley_world *world) {
     commit *self = world->commit;
-    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals, &self->aabbs, &self->braids.strands};
+    buffer *buffers[] = {&self->lists, &self->dirty_leaves, &self->arrivals,
+                         &self->aabbs, &self->escapees,     &self->braids.strands};
     vl_braids_release_scratch(&self->braids);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&world->allocator, buffers[i]);

@@ -1,4 +1,4 @@
-// Builds a world's BVH anew, for a commit that adds or scatters a large share of its objects.
+// Builds a world's BVH anew, for a commit that adds or scatters a large share of its objects, and so pays for it.
 #include "bvh/partition.h"
 #include "commit/commit.h"
 

@@ -37,8 +37,16 @@ void vl_refit_leaf(commit *self, uint32_t number) {
     const hot_data *hot[WIDTH];
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         hot[lane] = hot_at(&world->draft, objects->children[lane < leaf->count ? lane : 0] & ~LEAF);
+    // An object can go a long way within a coarse leaf, and end up where a fine one would suit it.
+    float usual_width = self->renewals[leaf->bvh].usual_width;
+    bool is_coarse = usual_width > 0 && centroid_bounds_width(leaf->centroid_bounds) > usual_width;
+    node before;
+    if (is_coarse)
+        before = *objects;
     self->kernels->place(hot, leaf->count, objects);
     leaf->escaped = (uint16_t)(self->kernels->find_escaped(objects, leaf->centroid_bounds) & ((1u << leaf->count) - 1));
+    if (is_coarse)
+        leaf->escaped |= (uint16_t)vl_find_jumped(leaf, &before, usual_width / 8);
     tell_parent(world, number);
 }
 

@@ -108,8 +108,8 @@ static inline void packet_enters(vec start, const packet_vectors *restrict ends,
     const double if_sure = outside && !touches ? INFINITY : UNSURE_TIME;
     NOT_UNROLLED
     for (size_t i = 0; i < PACKET_RAYS; i++) {
-        double inside = (at_end[i] < -unsure_at_end) & (at_entry[i] < -unsure) ? enter[i] : UNSURE_TIME;
-        double beyond = (at_end[i] < -unsure_at_end) & (at_entry[i] > unsure) ? INFINITY : inside;
+        double inside = ((at_end[i] < -unsure_at_end) & (at_entry[i] < -unsure)) ? enter[i] : UNSURE_TIME;
+        double beyond = ((at_end[i] < -unsure_at_end) & (at_entry[i] > unsure)) ? INFINITY : inside;
         found->times[i] = min_d(at_end[i] > unsure_at_end ? INFINITY : beyond, if_sure);
     }
 }

@@ -150,6 +150,7 @@ ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outl
 static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *outline, quad_rows quads,
                                        uint32_t wanted, float *entry_times) {
     uint32_t maybe = 0;
+    // NOLINTNEXTLINE(bugprone-branch-clone): they are the same with 16 lanes
     for (uint32_t first = 0; first < 2 * quads.count; first += isinf(ray->magnitude) ? WIDTH : LANES)
         if (isinf(ray->magnitude))
             maybe |= vl_sweep_triangle_boxes(ray, quads, first, entry_times) & wanted;

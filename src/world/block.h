@@ -44,7 +44,7 @@ typedef struct cold_data {
 } cold_data;
 
 enum { HOT_SHIFT = 3, WORD_SHIFT = 7, PAGE_SHIFT = 6, CHUNK_SHIFT = 5 };
-enum { COLD_PER_PAGE = sizeof(node) / sizeof(cold_data) };
+enum { PAGE_BYTES = sizeof(node), COLD_PER_PAGE = PAGE_BYTES / sizeof(cold_data) };
 
 // A leaf of a world's BVH is an object's index. In a braid it can instead have the PIECE bit, and then its other bits
 // are a page of pieces and a place in it.

@@ -118,6 +118,14 @@ Test(visibility, never_hides_a_clear_ray_and_follows_doors) {
         }
         door *flipped = &doors[random_below(&random, SIDE - 1) * SIDE + (size_t)round % (SIDE - 1)][round % 2];
         MUST(volley_areas_set_open(graph, flipped->link, flipped->open = !flipped->open));
+        if (round % 3 == 2) { // The same doorway anew, with a wider opening
+            uint32_t room = (uint32_t)(flipped - doors[0]) / 2;
+            MUST(volley_areas_unlink(graph, flipped->link));
+            flipped->from = floorf(flipped->from);
+            flipped->to = flipped->from + 1;
+            MUST(add_door(graph, room, room + (round % 2 ? SIDE : 1), round % 2,
+                          (float)((round % 2 ? room / SIDE : room % SIDE) + 1), flipped));
+        }
         MUST(volley_areas_commit(graph));
     }
     cr_assert(far_pairs > 1000 && hidden > 12 * ROOMS * ROOMS / 4, "%zu far pairs, %zu hidden", far_pairs, hidden);

@@ -40,8 +40,8 @@ static volley_object add_wall(int kind, float size, volley_object_desc *desc) {
     if (kind == 0) {
         volley_vec3 corners[PANELS][6];
         for (int i = 0; i < PANELS; i++) {
-            floor_quad((volley_vec3){(float)(i - PANELS / 2) * size, -9 * size, 0},
-                       (volley_vec3){(float)(i + 1 - PANELS / 2) * size, 9 * size, 0}, corners[i]);
+            floor_quad((volley_vec3){((float)i - PANELS / 2.0f) * size, -9 * size, 0},
+                       (volley_vec3){((float)i + 1 - PANELS / 2.0f) * size, 9 * size, 0}, corners[i]);
             for (int k = 0; k < 6; k++)
                 corners[i][k] = (volley_vec3){0, corners[i][k].x, corners[i][k].y};
         }
@@ -120,7 +120,7 @@ Test(slide, a_turn_passes_over_seams) {
         float size = trial % 3 ? 1 : 0.01f, skin = trial % 2 ? 0.25f * size : 0;
         volley_object tiles[4];
         for (int i = 0; i < 4; i++) {
-            volley_vec3 low = {(float)(i % 2 - 1) * 128 * size, (float)(i / 2 - 1) * 128 * size, 0}, corners[6];
+            volley_vec3 low = {(float)(i % 2 - 1) * 128 * size, (float)((i >> 1) - 1) * 128 * size, 0}, corners[6];
             floor_quad(low, (volley_vec3){low.x + 128 * size, low.y + 128 * size, 0}, corners);
             tiles[i] = trial % 4 < 2 ? add_mesh(corners, 2, OBJECT(.entity = 0))
                                      : add_box((volley_vec3){64 * size, 64 * size, 8 * size},

@@ -74,9 +74,8 @@ static bool wander(const char *name, size_t count) {
             who.move = (volley_vec3){speed * cosf(heading), speed * sinf(heading),
                                      jumps ? 4.5f * level.unit : moved.remaining.z - level.unit / 4};
             moved = volley_move_character(level.view, &who);
-            jitters |=
-                standing_ticks > 1 && memcmp(&moved.position, &who.position, sizeof who.position) !=
-                                          0; // NOLINT(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
+            jitters |= standing_ticks > 1 && (moved.position.x != who.position.x ||
+                                              moved.position.y != who.position.y || moved.position.z != who.position.z);
             standing_ticks += speed == 0 && (moved.flags & VOLLEY_MOVE_ON_GROUND);
             judge(&level, &who, &moved, &counts);
             if (tick % TICKS_A_WAY == TICKS_A_WAY - 1 && (moved.flags & VOLLEY_MOVE_ON_GROUND))

@@ -62,7 +62,7 @@ static volley_object add_slope(float angle) {
 
 Test(moves, slides_along_walls_at_every_angle_and_distance_from_the_origin) {
     for (int i = 0; i < 2 * 89; i++) {
-        float angle = (float)(i / 2 + 1) * DEGREE, far = i % 2 ? 20000 : 0;
+        float angle = (float)((i >> 1) + 1) * DEGREE, far = i % 2 ? 20000 : 0;
         volley_object floor = add_floor((volley_vec3){far, -far, 0}),
                       wall = add_wall((volley_vec3){far, -far, 0}, angle);
         volley_move who = character(i / 2 % BODIES, i % 5 ? 0.125f : 0,
@@ -81,7 +81,7 @@ Test(moves, slides_along_walls_at_every_angle_and_distance_from_the_origin) {
 Test(moves, stops_dead_in_corners) {
     add_floor((volley_vec3){0, 0, 0});
     for (int i = 0; i < 48; i++) {
-        float half = (float)(10 + 10 * (i / 6)) * DEGREE, turn = (float)i;
+        float half = (10 + 10 * floorf((float)i / 6)) * DEGREE, turn = (float)i;
         volley_object walls[2] = {add_wall((volley_vec3){0, 0, 0}, turn + 90 * DEGREE - half),
                                   add_wall((volley_vec3){0, 0, 0}, turn - 90 * DEGREE + half)};
         volley_move who =
@@ -206,7 +206,8 @@ Test(moves, is_freed_from_a_door_and_stays_where_there_is_no_way_out) {
     who.position = (volley_vec3){500, 0, 500};
     who.move.x = 100;
     MUST(volley_run(view, &query));
-    cr_assert(moved.outcome == VOLLEY_INSIDE && !memcmp(&moved.position, &who.position, sizeof who.position));
+    cr_assert_eq(moved.outcome, VOLLEY_INSIDE);
+    cr_assert_arr_eq(&moved.position, &who.position, sizeof who.position);
 }
 
 Test(moves, refuses_what_is_out_of_range) {

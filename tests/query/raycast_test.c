@@ -121,7 +121,8 @@ static uint64_t nodes_for(const volley_view *in, double length, bool from_afar, 
         const volley_query first = volley_ray_hits(&rays[i], 1, &list, &listed, 1);
         MUST(volley_run(in, &first));
         cr_assert_arr_eq(&single, &hits[i], sizeof single);
-        cr_assert(!list.count || !memcmp(&listed, &single, sizeof single));
+        if (list.count)
+            cr_assert_arr_eq(&listed, &single, sizeof single);
         cr_assert_eq(outcomes[i] == VOLLEY_CLEAR, single.outcome == VOLLEY_CLEAR);
         cr_assert_eq(volley_ray_is_clear(in, &rays[i]), list.count == 0);
     }

@@ -103,7 +103,9 @@ Test(build, each_triangle_of_a_quad_keeps_its_corners_and_its_front) {
         point front = {u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
         double step = (i % 2 ? 0.01 : -0.01) / sqrt(point_dot(front, front));
         point from = point_plus(middle, front, step), to = point_plus(middle, front, -step);
-        volley_ray ray = {{from.x, from.y, from.z}, {to.x, to.y, to.z}, .filter.flags = VOLLEY_CULL_BACK_FACES};
+        volley_ray ray = {{(float)from.x, (float)from.y, (float)from.z},
+                          {(float)to.x, (float)to.y, (float)to.z},
+                          .filter.flags = VOLLEY_CULL_BACK_FACES};
         volley_list list;
         volley_hit hits[ITEMS];
         uint8_t outcome;
@@ -160,7 +162,7 @@ Test(build, workers_build_the_same_mesh_and_report_its_first_fault) {
     for (size_t i = 0; i < COUNT; i++) {
         volley_vec3 at = random_vec3(&random, -12, 12);
         soup[i][0] = at;
-        soup[i][1] = (volley_vec3){at.x + (i % 99 ? 0.2f : 9), at.y + (i % 99 ? 0 : 9), at.z};
+        soup[i][1] = (volley_vec3){at.x + (i % 99 ? 0.2f : 9), at.y + (i % 99 ? 0 : 9.0f), at.z};
         soup[i][2] = (volley_vec3){at.x, at.y + 0.1f, at.z + 0.2f};
     }
     volley_mesh_desc desc = {sizeof desc, VOLLEY_ARRAY(soup[0]), 3 * (size_t)COUNT};

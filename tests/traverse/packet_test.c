@@ -18,7 +18,7 @@ static uint64_t expect_bits_of_single_rays(const volley_view *in, uint32_t least
     uint32_t hit_count = 0;
     for (uint32_t i = 0; i < COUNT; i++) {
         volley_hit alone = volley_trace_ray(in, &rays[i]);
-        cr_assert(!memcmp(&alone, &hits[i], sizeof alone), "ray %u: %g, not %g", i, hits[i].fraction, alone.fraction);
+        cr_assert_arr_eq(&alone, &hits[i], sizeof alone, "ray %u: %g, not %g", i, hits[i].fraction, alone.fraction);
         hit_count += alone.outcome == VOLLEY_HIT;
     }
     cr_assert_geq(hit_count, least_hits);
