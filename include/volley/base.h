@@ -78,6 +78,9 @@ typedef enum volley_status {
     VOLLEY_ERROR_UNCOMMITTED = 24,
     VOLLEY_ERROR_BAD_STRIDE = 25,
     VOLLEY_ERROR_UNKNOWN_FIELD = 26,
+    VOLLEY_ERROR_CUT_SHORT = 27,
+    VOLLEY_ERROR_CHECKSUM = 28,
+    VOLLEY_ERROR_NEWER_FORMAT = 29,
     VOLLEY_STATUS_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_status;
 

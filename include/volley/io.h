@@ -17,10 +17,12 @@ typedef struct volley_scene volley_scene;
 /// The mesh or scene file has y up, and is stood upright: its (x, y, z) becomes (x, -z, y). Levels and heightmaps have
 /// z up whatever this says.
 #define VOLLEY_SCENE_Y_UP 8u
+/// Builds meshes with VOLLEY_BUILD_HIGH, as suits a scene that is to be cooked.
+#define VOLLEY_SCENE_HIGH_QUALITY 16u
 
 typedef struct volley_scene_desc {
     size_t size;
-    const volley_world_desc *world; ///< Its allocator also serves the shapes. Parsing uses the C library's
+    const volley_world_desc *world; ///< Its allocator and workers also serve the shapes. Parsing uses the C library's
     uint32_t flags;                 ///< VOLLEY_SCENE_ bits
     uint32_t reserved;
     float height_scale;  ///< A heightmap's sample s stands at s * height_scale + height_offset. Default: 1
@@ -31,6 +33,15 @@ typedef struct volley_scene_desc {
 /// none. On failure it writes a sentence that names the file and the cause to `message`, which may be null.
 VOLLEY_API volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene,
                                            char *message, size_t message_size);
+
+/// The same for a cooked scene in memory, such as a mapped `.volley` file. The bytes need no alignment, and are copied.
+VOLLEY_API volley_status volley_scene_load_cooked(const void *bytes, size_t size, const volley_scene_desc *desc,
+                                                  volley_scene **scene, char *message, size_t message_size);
+
+/// Cooks a scene as its last commits left it: its objects and their shapes, names and materials, and its areas. The
+/// other arguments are as for volley_shape_save, but after a failure `bytes` may have been written to. Objects keep
+/// their order, and are numbered from 0 again if any were removed.
+VOLLEY_API volley_status volley_scene_save(const volley_scene *scene, void *bytes, size_t capacity, size_t *size);
 
 /// Destroys the scene's world too. Null is ignored.
 VOLLEY_API void volley_scene_destroy(volley_scene *scene);

@@ -66,7 +66,7 @@ static void mark_relinked(volley_areas *self, uint32_t index) {
     mark_changed(self, index);
 }
 
-static void measure_cell(area_cell *cell) {
+void vl_measure_cell(area_cell *cell) {
     const polytope *solid = cell->shape->polytopes;
     vec low = solid->vertices[0], high = low;
     for (uint32_t i = 1; i < solid->vertex_count; i++) {
@@ -100,13 +100,13 @@ static volley_status make_cells(volley_areas *self, const volley_area_desc *desc
             continue;
         TRY(status);
         aabb_include(&made->bounds, &(*shape)->polytopes->bounds);
-        measure_cell((area_cell *)made->cells.data + made->cell_count++);
+        vl_measure_cell((area_cell *)made->cells.data + made->cell_count++);
     }
     return VOLLEY_OK;
 }
 
 // In one call, so that all of them are added or none.
-static volley_status add_cells(volley_areas *self, area *made, uint32_t index) {
+volley_status vl_add_cells(volley_areas *self, area *made, uint32_t index) {
     area_cell *cells = made->cells.data;
     buffer scratch = {NULL, 0};
     if (!vl_buffer_reserve(&self->allocator, &scratch, made->cell_count,
@@ -149,7 +149,7 @@ volley_status volley_areas_add(volley_areas *areas, const volley_area_desc *desc
     float_mode callers = vl_enter_float_mode();
     volley_status status = make_cells(areas, &ours, &made);
     vl_leave_float_mode(callers);
-    status = status ? status : add_cells(areas, &made, index);
+    status = status ? status : vl_add_cells(areas, &made, index);
     if (status) {
         release_area(areas, &made);
         return status;

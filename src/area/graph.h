@@ -109,6 +109,10 @@ bool vl_area_sees(const area *viewer, uint32_t index);
 // Whether both are in areas, and none of either's sees one of the other's.
 bool vl_areas_hide(const volley_areas *self, const area_set *a, const area_set *b);
 
+// graph.c. The first fills in a cell from its shape, and the second adds an area's cells to the graph's world.
+void vl_measure_cell(area_cell *cell);
+volley_status vl_add_cells(volley_areas *self, area *made, uint32_t index);
+
 // visibility.c: makes an area's row of seen areas again.
 bool vl_area_update_seen(volley_areas *self, uint32_t index);
 

@@ -39,6 +39,9 @@ const char *volley_status_message(volley_status status) {
             "an array's stride is less than the size of its elements, or is 0 where they must differ",
         [VOLLEY_ERROR_UNCOMMITTED] = "the areas have edits that are not committed",
         [VOLLEY_ERROR_UNKNOWN_FIELD] = "a struct sets a field that is newer than this version of the library",
+        [VOLLEY_ERROR_CUT_SHORT] = "the data is cut short",
+        [VOLLEY_ERROR_CHECKSUM] = "the data is damaged: its checksum is wrong",
+        [VOLLEY_ERROR_NEWER_FORMAT] = "the data has a newer format than this version of the library reads",
     };
     return (size_t)status < COUNT_OF(messages) ? messages[status] : "unknown status";
 }

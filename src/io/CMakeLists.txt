@@ -1,6 +1,6 @@
 enable_language(CXX)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(VOLLEY_IO_LIBRARIES REQUIRED NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson assimp libzip libpng)
+pkg_check_modules(VOLLEY_IO_LIBRARIES REQUIRED NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH jansson assimp libzip libpng zlib)
 
 # The programs get a copy of these, since a shared libvolley_io hides its own.
 add_library(volley_text OBJECT ../text/decoder.c ../text/numbers.cpp)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static bool fail_to_read(loader *self, const char *path, const char *cause) {
@@ -46,8 +47,7 @@ bool vl_io_decode(loader *self, source *file) {
     return done || vl_io_fail(self, file->name, "it starts as UTF-16, but is cut short or damaged");
 }
 
-bool vl_io_read_file(loader *self, const char *path, source *file) {
-    *file = (source){0};
+static bool open_file(loader *self, const char *path, FILE **stream, size_t *size) {
     struct stat facts;
     if (stat(path, &facts) != 0)
         return fail_to_read(self, path, strerror(errno));
@@ -56,10 +56,29 @@ bool vl_io_read_file(loader *self, const char *path, source *file) {
                             S_ISDIR(facts.st_mode) ? "it is a folder, not a file" : "it is not a regular file");
     if ((uint64_t)facts.st_size > MAX_FILE_BYTES)
         return fail_to_read(self, path, "it is larger than the limit of 1 GiB");
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return fail_to_read(self, path, strerror(errno));
-    file->size = (size_t)facts.st_size;
+    *size = (size_t)facts.st_size;
+    return (*stream = fopen(path, "rb")) || fail_to_read(self, path, strerror(errno));
+}
+
+// It is mapped, since copying it first would take as long as all the rest.
+static bool load_cooked(loader *self, const char *path) {
+    FILE *stream;
+    source file = {(char *)path};
+    if (!open_file(self, path, &stream, &file.size))
+        return false;
+    file.data = file.size ? mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, fileno(stream), 0) : NULL;
+    bool done = file.data == MAP_FAILED ? fail_to_read(self, path, strerror(errno)) : vl_io_read_cooked(self, &file);
+    if (file.data && file.data != MAP_FAILED)
+        (void)munmap(file.data, file.size);
+    (void)fclose(stream);
+    return done;
+}
+
+bool vl_io_read_file(loader *self, const char *path, source *file) {
+    FILE *stream;
+    *file = (source){0};
+    if (!open_file(self, path, &stream, &file->size))
+        return false;
     file->name = strdup(path);
     file->data = malloc(file->size + 1);
     bool done = vl_io_check(self, path, "reading", file->name && file->data ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY);
@@ -116,16 +135,18 @@ static bool load_by_ending(loader *self, const char *path) {
     for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.'))
         if ((strncasecmp(dot, ".pk3", 4) == 0 || strncasecmp(dot, ".pk4", 4) == 0) && (!dot[4] || dot[4] == ':'))
             return vl_io_load_archive(self, path, (size_t)(dot + 4 - path));
+    if (vl_io_has_ending(path, ".volley"))
+        return load_cooked(self, path);
     for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
         if (vl_io_has_ending(path, readers[i].ending)) {
             bool done = vl_io_read_file(self, path, &file) && readers[i].read(self, &file);
             vl_io_close(&file);
             return done;
         }
-    return vl_io_fail(
-        self, path,
-        "unknown kind of file; the endings read are .json, .bsp, .cm, .pk3, .pk4, .png, .r16, .raw, .tri, .gltf, "
-        ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
+    return vl_io_fail(self, path,
+                      "unknown kind of file; the endings read are .json, .volley, .bsp, .cm, .pk3, .pk4, .png, .r16, "
+                      ".raw, .tri, .gltf, "
+                      ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
 }
 
 bool vl_io_load(loader *self, const char *path) {

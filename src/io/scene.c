@@ -21,11 +21,13 @@ static volley_status read_desc(volley_scene_desc *ours, const volley_scene_desc 
     return VOLLEY_OK;
 }
 
-static bool load(loader *self, const char *path, const volley_scene_desc *given) {
+// `cooked` is null for a file.
+static bool load(loader *self, const char *path, const source *cooked, const volley_scene_desc *given) {
     volley_scene_desc desc;
     if (!vl_io_check(self, path, "volley_scene_desc", read_desc(&desc, given)))
         return false;
-    const uint32_t known = VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS | VOLLEY_SCENE_Y_UP;
+    const uint32_t known = VOLLEY_SCENE_WORLD_ONLY | VOLLEY_SCENE_NO_PATCHES | VOLLEY_SCENE_AREAS | VOLLEY_SCENE_Y_UP |
+                           VOLLEY_SCENE_HIGH_QUALITY;
     if ((desc.flags & ~known) || desc.reserved || !isfinite(desc.height_scale) || !isfinite(desc.height_offset))
         return vl_io_check(self, path, "volley_scene_desc", VOLLEY_ERROR_BAD_OPTION);
     self->scene = calloc(1, sizeof *self->scene);
@@ -38,14 +40,16 @@ static bool load(loader *self, const char *path, const volley_scene_desc *given)
     self->heights =
         (height_options){.scale = desc.height_scale != 0 ? desc.height_scale : 1, .offset = desc.height_offset};
     self->allocator = desc.world ? desc.world->allocator : NULL;
+    self->workers = desc.world ? desc.world->workers : NULL;
     self->entry = (volley_object_desc){.size = sizeof self->entry, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     return vl_io_check(self, path, "loading", volley_areas_create(self->allocator, &self->scene->graph)) &&
-           vl_io_load(self, path) && vl_io_check(self, path, "its areas", volley_areas_commit(self->scene->graph)) &&
+           (cooked ? vl_io_read_cooked(self, cooked) : vl_io_load(self, path)) &&
+           vl_io_check(self, path, "its areas", volley_areas_commit(self->scene->graph)) &&
            vl_io_check(self, path, "committing", volley_world_commit(self->scene->world));
 }
 
-volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene, char *message,
-                                size_t message_size) {
+static volley_status make_scene(const char *path, const source *cooked, const volley_scene_desc *desc,
+                                volley_scene **scene, char *message, size_t message_size) {
     loader self = {.path = path, .message = message, .message_size = message ? message_size : 0};
     if (self.message_size)
         *message = 0;
@@ -55,11 +59,23 @@ volley_status volley_scene_load(const char *path, const volley_scene_desc *desc,
     }
     *scene = NULL;
     // A reader looks one token ahead, so it can meet a fault after all that it needed.
-    if (load(&self, path, desc) && !self.status)
+    if (load(&self, path, cooked, desc) && !self.status)
         *scene = self.scene;
     else
         volley_scene_destroy(self.scene);
     return self.status;
+}
+
+volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene, char *message,
+                                size_t message_size) {
+    return make_scene(path, NULL, desc, scene, message, message_size);
+}
+
+volley_status volley_scene_load_cooked(const void *bytes, size_t size, const volley_scene_desc *desc,
+                                       volley_scene **scene, char *message, size_t message_size) {
+    char name[] = "memory";
+    return make_scene(bytes || !size ? name : NULL, &(source){name, (char *)bytes, size}, desc, scene, message,
+                      message_size);
 }
 
 void volley_scene_destroy(volley_scene *scene) {

@@ -221,6 +221,16 @@ static face rescaled_face(const face *plane, uint32_t source) {
     return (face){normal, plane->distance * factor, (float)(1 / length(normal)), source};
 }
 
+void vl_count_polytope(polytope_builder *builder, const polytope *solid) {
+    builder->polytope_count++;
+    builder->face_count += solid->face_count;
+    builder->vertex_count += solid->vertex_count;
+    builder->edge_count += solid->edge_count;
+    builder->slanted_count += solid->for_boxes.slanted_count;
+    builder->block_count += divide_up(solid->face_count, WIDTH);
+    builder->neighbour_count += neighbour_count(solid);
+}
+
 volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uint32_t count, polytope **added) {
     if (!vl_buffer_reserve(builder->allocator, &builder->scratch, count, sizeof(side)) ||
         !vl_buffer_reserve(builder->allocator, &builder->faces, builder->face_count + count, sizeof(face)) ||
@@ -239,14 +249,11 @@ volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uin
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     add_bevels(sides, vertices, (const edge *)builder->edges.data + builder->edge_count,
                (half_space *)builder->slanted.data + builder->slanted_count, &made);
-    builder->slanted_count += made.for_boxes.slanted_count;
-    builder->neighbour_count += neighbour_count(&made);
     for (uint32_t i = 0; i < made.face_count; i++)
-        ((face *)builder->faces.data)[builder->face_count++] = rescaled_face(&planes[sides[i].source], sides[i].source);
-    builder->vertex_count += made.vertex_count;
-    builder->edge_count += made.edge_count;
-    builder->block_count += divide_up(made.face_count, WIDTH);
-    *added = (polytope *)builder->polytopes.data + builder->polytope_count++;
+        ((face *)builder->faces.data)[builder->face_count + i] =
+            rescaled_face(&planes[sides[i].source], sides[i].source);
+    *added = (polytope *)builder->polytopes.data + builder->polytope_count;
+    vl_count_polytope(builder, &made);
     **added = made;
     return VOLLEY_OK;
 }
@@ -281,6 +288,19 @@ static void *take(char **memory, const buffer *source, size_t bytes) {
     return taken;
 }
 
+static void set_plane(plane_block *blocks, size_t lane, const face *plane) {
+    double size = length(plane->normal);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        blocks[lane / WIDTH].normal[axis][lane % WIDTH] = (float)(component(plane->normal, axis) / size);
+    blocks[lane / WIDTH].distance[lane % WIDTH] = (float)(plane->distance / size);
+}
+
+static void repeat_plane(plane_block *blocks, size_t lane, size_t earlier) {
+    for (uint32_t axis = 0; axis < 3; axis++)
+        blocks[lane / WIDTH].normal[axis][lane % WIDTH] = blocks[earlier / WIDTH].normal[axis][earlier % WIDTH];
+    blocks[lane / WIDTH].distance[lane % WIDTH] = blocks[earlier / WIDTH].distance[earlier % WIDTH];
+}
+
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
     plane_block *blocks = (plane_block *)memory;
     memory += builder->block_count * sizeof(plane_block);
@@ -303,13 +323,11 @@ polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
             if (materials[i] != solid->material)
                 solid->side_materials = materials;
         size_t block_count = divide_up(solid->face_count, WIDTH);
-        for (size_t i = 0; i < block_count * WIDTH; i++) {
-            const face *plane = &faces[i % solid->face_count];
-            double size = length(plane->normal);
-            for (uint32_t axis = 0; axis < 3; axis++)
-                blocks[i / WIDTH].normal[axis][i % WIDTH] = (float)(component(plane->normal, axis) / size);
-            blocks[i / WIDTH].distance[i % WIDTH] = (float)(plane->distance / size);
-        }
+        for (size_t i = 0; i < block_count * WIDTH; i++)
+            if (i < solid->face_count)
+                set_plane(blocks, i, &faces[i]);
+            else
+                repeat_plane(blocks, i, i - solid->face_count);
         blocks += block_count;
         faces += solid->face_count;
         vertices += solid->vertex_count;

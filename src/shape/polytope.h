@@ -54,6 +54,9 @@ volley_status vl_polytope_add(polytope_builder *builder, const face *planes, uin
 // it for all of a builder's polytopes or for none. False if memory runs out.
 bool vl_polytope_set_materials(polytope_builder *builder, volley_array materials, size_t first_plane);
 
+// Adds a polytope's parts to the builder's counts.
+void vl_count_polytope(polytope_builder *builder, const polytope *solid);
+
 size_t vl_polytopes_bytes(const polytope_builder *builder);
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory);
 void vl_polytope_builder_release(polytope_builder *builder);

@@ -116,6 +116,15 @@ Test(visibility, never_hides_a_clear_ray_and_follows_doors) {
             cr_assert(seen[(int)from.y * SIDE + (int)from.x] >> ((int)to.y * SIDE + (int)to.x) & 1);
             far_pairs += point_distance(from, to) > 4;
         }
+        if (round % 2) { // It goes on from its cooked bytes
+            size_t size;
+            MUST(volley_areas_save(graph, NULL, 0, &size));
+            void *bytes = malloc(size);
+            MUST(volley_areas_save(graph, bytes, size, &size));
+            volley_areas_destroy(graph);
+            MUST(volley_areas_load(NULL, bytes, size, &graph));
+            free(bytes);
+        }
         door *flipped = &doors[random_below(&random, SIDE - 1) * SIDE + (size_t)round % (SIDE - 1)][round % 2];
         MUST(volley_areas_set_open(graph, flipped->link, flipped->open = !flipped->open));
         if (round % 3 == 2) { // The same doorway anew, with a wider opening

@@ -57,7 +57,8 @@ void session_load(session *self, const char *path) {
     volley_scene_desc desc = {sizeof desc, &world,
                               (self->world_only ? VOLLEY_SCENE_WORLD_ONLY : 0) |
                                   (self->no_patches ? VOLLEY_SCENE_NO_PATCHES : 0) |
-                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0) | (self->y_up ? VOLLEY_SCENE_Y_UP : 0),
+                                  (self->wants_areas ? VOLLEY_SCENE_AREAS : 0) | (self->y_up ? VOLLEY_SCENE_Y_UP : 0) |
+                                  (self->builds_well ? VOLLEY_SCENE_HIGH_QUALITY : 0),
                               .height_scale = self->height_scale, .height_offset = self->height_offset};
     file_in_hand = path;
     char message[4096];

@@ -8,7 +8,7 @@
 
 typedef struct session {
     const char *output, *threads_text, *isa_text, *mask_text;
-    bool world_only, no_patches, wants_areas, y_up;
+    bool world_only, no_patches, wants_areas, y_up, builds_well;
     float height_scale, height_offset;
     uint32_t threads;
     volley_isa isa;

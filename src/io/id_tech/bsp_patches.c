@@ -94,7 +94,7 @@ bool vl_bsp_add_patches(const bsp *level, const bsp_model *model) {
         char name[128];
         volley_shape *shape;
         (void)snprintf(name, sizeof name, "%s%spatches", model->name ? model->name : "", model->name ? "/" : "");
-        volley_status status = volley_shape_create_mesh(level->loader->allocator, &desc, &shape);
+        volley_status status = vl_io_create_mesh(level->loader, &desc, &shape);
         done = vl_io_add_shape(level->loader, level->name, status, shape, model->place, name,
                                model->index == 0 ? VOLLEY_OBJECT_LEVEL : 0);
     }

@@ -22,7 +22,7 @@ static bool add_model(loader *self, const char *file, cm_model *model, const aff
                                  model->triangles.count,
                                  is_trigger ? VOLLEY_REPEAT(&trigger) : VOLLEY_MEMBER(triangles, contents),
                                  .flags = VOLLEY_MESH_ONE_SIDED};
-        volley_status status = volley_shape_create_mesh(self->allocator, &mesh, &shape);
+        volley_status status = vl_io_create_mesh(self, &mesh, &shape);
         if (!vl_io_add_shape(self, file, status, shape, place, name, place ? 0 : VOLLEY_OBJECT_LEVEL))
             return false;
     }

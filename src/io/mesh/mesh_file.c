@@ -63,7 +63,7 @@ static bool make_shape(import *self, const struct aiMesh *mesh, const affine *pl
                              .vertices = VOLLEY_ARRAY(next),
                              .vertex_count = count,
                              .materials = VOLLEY_REPEAT(&mesh->mMaterialIndex)};
-    *status = volley_shape_create_mesh(self->loader->allocator, &desc, shape);
+    *status = vl_io_create_mesh(self->loader, &desc, shape);
     free(corners.data);
     size_t skipped = mesh->mNumFaces - count / 3;
     return !skipped ||

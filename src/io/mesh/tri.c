@@ -13,6 +13,6 @@ bool vl_io_read_tri(loader *self, const source *file) {
                              .vertices = {file->data, sizeof(volley_vec3)},
                              .vertex_count = file->size / sizeof(volley_vec3)};
     volley_shape *shape;
-    volley_status status = volley_shape_create_mesh(self->allocator, &desc, &shape);
+    volley_status status = vl_io_create_mesh(self, &desc, &shape);
     return vl_io_add_shape(self, file->name, status, shape, NULL, NULL, VOLLEY_OBJECT_LEVEL);
 }

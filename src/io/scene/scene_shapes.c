@@ -104,8 +104,7 @@ static bool load_mesh(scene_file *file, json_t *value) {
                              .vertex_count = vertices.count,
                              .triangles = {indices.data, 3 * sizeof(uint32_t)},
                              .triangle_count = indices.count / 3};
-    done = done &&
-           add(file, volley_shape_create_mesh(file->loader->allocator, &desc, &shape), &shape, VOLLEY_OBJECT_LEVEL);
+    done = done && add(file, vl_io_create_mesh(file->loader, &desc, &shape), &shape, VOLLEY_OBJECT_LEVEL);
     free(vertices.data);
     free(indices.data);
     return done;

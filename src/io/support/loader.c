@@ -150,3 +150,10 @@ bool vl_io_add_shape(loader *self, const char *file, volley_status status, volle
     volley_shape_release(shape);
     return added;
 }
+
+volley_status vl_io_create_mesh(const loader *self, const volley_mesh_desc *desc, volley_shape **shape) {
+    volley_mesh_desc full = *desc;
+    full.workers = self->workers;
+    full.quality = self->flags & VOLLEY_SCENE_HIGH_QUALITY ? VOLLEY_BUILD_HIGH : VOLLEY_BUILD_DEFAULT;
+    return volley_shape_create_mesh(self->allocator, &full, shape);
+}

@@ -84,6 +84,7 @@ typedef struct loader {
     const char *path; // The file in hand, which is named if memory runs out
     volley_scene *scene;
     const volley_allocator *allocator;
+    const volley_workers_desc *workers;
     uint32_t flags;
     bool y_up; // Of the file or shape in hand
     height_options heights;
@@ -138,6 +139,9 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
 bool vl_io_add_shape(loader *self, const char *file, volley_status status, volley_shape *shape, const affine *place,
                      const char *name, uint32_t flags);
 
+// volley_shape_create_mesh with the scene's allocator, workers and quality.
+volley_status vl_io_create_mesh(const loader *self, const volley_mesh_desc *desc, volley_shape **shape);
+
 bool vl_io_add_area(loader *self, const char *file, const volley_area_desc *desc, const char *name);
 bool vl_io_add_link(loader *self, const char *file, const char *kind, size_t number, const volley_link_desc *desc);
 
@@ -163,7 +167,8 @@ uint32_t vl_io_contents_bits(game game, const char *name, size_t length);
 
 // The readers.
 typedef bool reader(loader *self, const source *file);
-reader vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_cm, vl_io_read_heightmap, vl_io_read_mesh_file;
+reader vl_io_read_cooked, vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_cm, vl_io_read_heightmap,
+    vl_io_read_mesh_file;
 bool vl_io_read_proc(loader *self, const source *file, volley_bounds bounds);
 
 // The archive's own path is the first `path_length` bytes. A colon and a level's name may follow.
