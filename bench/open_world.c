@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    CELL = 128,
+    CELL = 256,
     CELLS = 64,
     CHUNK = CELL * CELLS,
     RELIEF = 200,
@@ -103,13 +103,25 @@ static void build_land(open_world *self) {
     describe_chunk(self, self->side, 0);
 }
 
+static volley_vec3 find_open_ground(open_world *self) {
+    for (;;) {
+        float far = (float)(self->side * CHUNK) - 1024, x = random_between(&self->random, 1024, far),
+              y = random_between(&self->random, 1024, far);
+        volley_sweep drop = {
+            {x, y, 16 * RELIEF}, {x, y, -2 * RELIEF}, .volume = volley_capsule_volume(15, 13), .skin = 1};
+        volley_hit landed = volley_trace_sweep(self->view, &drop);
+        if (landed.outcome == VOLLEY_HIT && landed.object.index % CHUNK_OBJECTS == 0)
+            return landed.end;
+    }
+}
+
 static void add_walkers(open_world *self) {
+    require(volley_world_commit(self->world), "the land");
+    require(volley_world_acquire_view(self->world, &self->view), "the view");
     volley_object_desc body = {.size = sizeof body, .contents = 2};
     require(volley_shape_create_capsule(NULL, 15, 13, &body.shape), "a body");
     for (uint32_t i = 0; i < WALKERS; i++) {
-        float far = (float)(self->side * CHUNK) - 1024, x = random_between(&self->random, 1024, far);
-        body.position = ground_at(x, random_between(&self->random, 1024, far));
-        body.position.z += 64;
+        body.position = find_open_ground(self);
         body.entity = i + 1;
         require(volley_world_add(self->world, &body, &self->bodies[i]), "a body");
         self->moves[i] = (volley_move){body.position,

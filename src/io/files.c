@@ -124,11 +124,12 @@ bool vl_io_read_beside(loader *self, const source *beside, const char *ending, s
 static const struct {
     const char *ending;
     reader *read;
-} readers[] = {{".json", vl_io_read_scene},    {".tri", vl_io_read_tri},        {".bsp", vl_io_read_bsp},
-               {".cm", vl_io_read_cm},         {".png", vl_io_read_heightmap},  {".r16", vl_io_read_heightmap},
-               {".raw", vl_io_read_heightmap}, {".gltf", vl_io_read_mesh_file}, {".glb", vl_io_read_mesh_file},
-               {".obj", vl_io_read_mesh_file}, {".stl", vl_io_read_mesh_file},  {".ply", vl_io_read_mesh_file},
-               {".fbx", vl_io_read_mesh_file}, {".ase", vl_io_read_mesh_file},  {".lwo", vl_io_read_mesh_file}};
+} readers[] = {{".json", vl_io_read_scene},    {".tri", vl_io_read_tri},       {".bsp", vl_io_read_bsp},
+               {".cm", vl_io_read_id_tech_4},  {".map", vl_io_read_id_tech_4}, {".png", vl_io_read_heightmap},
+               {".r16", vl_io_read_heightmap}, {".raw", vl_io_read_heightmap}, {".gltf", vl_io_read_mesh_file},
+               {".glb", vl_io_read_mesh_file}, {".obj", vl_io_read_mesh_file}, {".stl", vl_io_read_mesh_file},
+               {".ply", vl_io_read_mesh_file}, {".fbx", vl_io_read_mesh_file}, {".ase", vl_io_read_mesh_file},
+               {".lwo", vl_io_read_mesh_file}};
 
 static bool load_by_ending(loader *self, const char *path) {
     source file;
@@ -143,10 +144,11 @@ static bool load_by_ending(loader *self, const char *path) {
             vl_io_close(&file);
             return done;
         }
-    return vl_io_fail(self, path,
-                      "unknown kind of file; the endings read are .json, .volley, .bsp, .cm, .pk3, .pk4, .png, .r16, "
-                      ".raw, .tri, .gltf, "
-                      ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
+    return vl_io_fail(
+        self, path,
+        "unknown kind of file; the endings read are .json, .volley, .bsp, .cm, .map, .pk3, .pk4, .png, .r16, "
+        ".raw, .tri, .gltf, "
+        ".glb, .obj, .stl, .ply, .fbx, .ase and .lwo");
 }
 
 bool vl_io_load(loader *self, const char *path) {

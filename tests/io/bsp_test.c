@@ -1,6 +1,7 @@
 // A Quake 3 level of the test's own making: a floor, a patch, a door and a trigger.
 #include "files.h"
 #include <math.h>
+#include <stdio.h>
 
 TestSuite(bsp, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 
@@ -92,6 +93,15 @@ Test(bsp, a_hit_has_the_surface_flags_of_its_side) {
     cr_assert(of_side->surface_flags == 0 && strcmp(of_side->name, "stone") == 0);
     cr_assert_null(volley_scene_material(scene, top.object.index, 2));
     cr_assert_null(volley_scene_material(scene, drop_at(-50, 1).object.index, 0));
+}
+
+Test(bsp, a_lift_rests_at_the_bottom) {
+    level made = make_level();
+    (void)snprintf(made.entities, sizeof made.entities,
+                   "{}{\"classname\" \"func_plat\" \"model\" \"*1\" \"origin\" \"100\" \"height\" \"4\"}");
+    write_bytes("a.bsp", &made, sizeof made);
+    assert_loads("a.bsp", 0);
+    cr_assert_eq(drop_at(100, 1).fraction, 0.75f);
 }
 
 Test(bsp, every_cut_is_refused) {

@@ -56,21 +56,28 @@ Test(mesh_file, instances_and_mirrors) {
 
 // id's tools keep z up in an ASE file. An LWO file is left-handed, with clockwise fronts.
 Test(mesh_file, ase_and_lwo_keep_their_axes) {
-    write_text(
-        "a.ase",
-        "*3DSMAX_ASCIIEXPORT 200\n*GEOMOBJECT {\n*NODE_NAME \"slab\"\n*NODE_TM {\n*NODE_NAME \"slab\"\n*TM_ROW0 1 0 "
-        "0\n*TM_ROW1 0 1 0\n*TM_ROW2 0 0 1\n*TM_ROW3 5 0 0\n}\n"
-        "*MESH {\n*MESH_NUMVERTEX 3\n*MESH_NUMFACES 1\n*MESH_VERTEX_LIST {\n*MESH_VERTEX 0 0 0 1\n*MESH_VERTEX 1 2 0 "
-        "1\n*MESH_VERTEX 2 0 2 1\n}\n"
-        "*MESH_FACE_LIST {\n*MESH_FACE 0: A: 0 B: 1 C: 2 AB: 1 BC: 1 CA: 1 *MESH_SMOOTHING 1 *MESH_MTLID 0\n}\n}\n}\n");
-    assert_loads("a.ase", 0);
-    assert_front_at(0.5f, 0.5f, "slab", "a.ase");
-    static const char lwo[] = "FORM\0\0\0\x5eLWO2LAYR\0\0\0\x12\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0PNTS\0\0\0\x24"
-                              "\0\0\0\0\0\0\0\0\x3f\x80\0\0\x40\0\0\0\0\0\0\0\x3f\x80\0\0\0\0\0\0\x40\0\0\0\x3f\x80\0\0"
-                              "POLS\0\0\0\14FACE\0\3\0\0\0\1\0\2";
-    write_bytes("a.lwo", lwo, sizeof lwo - 1);
-    assert_loads("a.lwo", 0);
-    assert_front_at(0.5f, 0.5f, NULL, "a.lwo");
+    assert_loads(SAMPLES "/slab.ase", 0);
+    assert_front_at(0.5f, 0.5f, "slab", "slab.ase");
+    assert_loads(SAMPLES "/slab.lwo", 0);
+    assert_front_at(0.5f, 0.5f, NULL, "slab.lwo");
+}
+
+Test(mesh_file, details_that_collision_does_not_use_are_no_fault) {
+    const char *const files[][2] = {
+        {"a.stl",
+         "solid none\nendsolid none\nsolid one\nfacet normal nan nan nan\nouter loop\nvertex 0 0 1\nvertex 2 0 1\n"
+         "vertex 0 2 1\nendloop\nendfacet\nendsolid one\n"},
+        {"a.ply", "\r\nply\r\nformat ascii 1.0\r\nelement vertex 3\r\nproperty float x\r\nproperty float y\r\nproperty "
+                  "float z\r\n"
+                  "property float nx\r\nelement face 1\r\nproperty list uchar int vertex_indices\r\nend_header\r\n"
+                  "0 0 1 nan\r\n2 0 1 nan\r\n0 2 1 nan\r\n3 0 1 2\r\n"},
+        {"a.obj",
+         "mtllib gone.mtl\nv 0 0 1 0.5 0.5 0.5\nv 2 0 1\nv 0 2 1\nvn nan nan nan\nl 1 2\nf -3//1 -2//1 \\\n -1//1\n"}};
+    for (size_t i = 0; i < 3; i++) {
+        write_text(files[i][0], files[i][1]);
+        assert_loads(files[i][0], 0);
+        assert_front_at(0.5f, 0.5f, NULL, files[i][0]);
+    }
 }
 
 Test(mesh_file, a_damaged_file_is_refused) {

@@ -46,6 +46,20 @@ static bool is_named(const char *member, const char *wanted) {
            (strlen(wanted) == stem && strncasecmp(base, wanted, stem) == 0);
 }
 
+// A .map is a level only if nothing compiled from it is there.
+static bool is_level(const loader *self, const char *member) {
+    static const char *const compiled[] = {".bsp", ".cm"};
+    bool is_source = vl_io_has_ending(member, ".map");
+    for (size_t i = 0; i < 2; i++) {
+        char twin[1024];
+        if (vl_io_has_ending(member, compiled[i]))
+            return true;
+        (void)snprintf(twin, sizeof twin, "%.*s%s", is_source ? (int)strlen(member) - 4 : 0, member, compiled[i]);
+        is_source = is_source && zip_name_locate(self->archive, twin, ZIP_FL_NOCASE) < 0;
+    }
+    return is_source;
+}
+
 static bool load_member(loader *self, const char *wanted) {
     char listing[LISTING_BYTES] = "";
     const char *chosen = NULL;
@@ -53,8 +67,7 @@ static bool load_member(loader *self, const char *wanted) {
     for (zip_int64_t i = 0; i < zip_get_num_entries(self->archive, 0); i++) {
         const char *member = zip_get_name(self->archive, (zip_uint64_t)i, 0);
         // A .cm under models/ belongs to one prop.
-        if (!member || !(vl_io_has_ending(member, ".bsp") || vl_io_has_ending(member, ".cm")) ||
-            (!*wanted && strncasecmp(member, "models/", 7) == 0))
+        if (!member || !is_level(self, member) || (!*wanted && strncasecmp(member, "models/", 7) == 0))
             continue;
         if (used < sizeof listing)
             used += (size_t)snprintf(listing + used, sizeof listing - used, "\n  %s", member);
@@ -70,7 +83,7 @@ static bool load_member(loader *self, const char *wanted) {
                           matches ? "it holds several levels" : "it holds no such level", self->archive_path, listing);
     source file;
     bool done = vl_io_read_member(self, chosen, &file) &&
-                (vl_io_has_ending(chosen, ".bsp") ? vl_io_read_bsp : vl_io_read_cm)(self, &file);
+                (vl_io_has_ending(chosen, ".bsp") ? vl_io_read_bsp : vl_io_read_id_tech_4)(self, &file);
     vl_io_close(&file);
     return done;
 }

@@ -1,7 +1,7 @@
 // Quake 3 levels: the world's brushes, and the models that entities place. A hit's material is the index of a shader:
 // that of the brush's side, or of the patch.
 #include "io/id_tech/bsp.h"
-#include "io/support/tokens.h"
+#include "io/id_tech/entities.h"
 #include <stdio.h>
 
 enum { HEADER_BYTES = 8 + 8 * LUMP_COUNT, TRIGGER = 0x40000000, EYE_HEIGHT = 26 };
@@ -116,15 +116,11 @@ static bool add_model(const bsp *level, const bsp_model *model) {
 
 // The game makes a trigger's model a trigger, whatever its shaders say.
 static bool add_entity(const bsp *level, const entity *entity, size_t number, bool *placed) {
-    float origin[3] = {0, 0, 0}, index = 0;
-    if (!vl_entity_note_spawn(level->loader, level->name, entity, EYE_HEIGHT))
-        return false;
+    vl_entity_note_spawn(level->loader, entity, EYE_HEIGHT);
     if ((level->loader->flags & VOLLEY_SCENE_WORLD_ONLY) || !vl_token_starts_with(entity->model, "*"))
         return true;
-    if (!vl_entity_numbers(level->loader, level->name, (token){entity->model.text + 1, entity->model.length - 1, false},
-                           1, &index) ||
-        !vl_entity_numbers(level->loader, level->name, entity->origin, 3, origin) ||
-        !vl_bsp_has(level, LUMP_MODELS, index >= 0 && index < 1e9f ? (int64_t)index : -1, 1, "entity", number))
+    float index = entity_number((token){entity->model.text + 1, entity->model.length - 1, false}, -1);
+    if (!vl_bsp_has(level, LUMP_MODELS, index >= 0 && index < 1e9f ? (int64_t)index : -1, 1, "entity", number))
         return false;
     if (placed[(size_t)index])
         return vl_io_note(level->loader, level->name, "skipped entity %zu: model %zu is placed already", number,
@@ -133,7 +129,11 @@ static bool add_entity(const bsp *level, const entity *entity, size_t number, bo
     char name[96];
     (void)snprintf(name, sizeof name, "%.*s*%zu", (int)(entity->classname.length < 64 ? entity->classname.length : 64),
                    entity->classname.text ? entity->classname.text : "", (size_t)index);
-    affine place = {{{1, 0, 0, origin[0]}, {0, 1, 0, origin[1]}, {0, 0, 1, origin[2]}}};
+    volley_bounds bounds;
+    bsp_read(level, LUMP_MODELS, (size_t)index, 0, &bounds, sizeof bounds);
+    affine place = vl_io_shift(entity_vector(entity->origin));
+    // The engine spreads a model's bounds by a unit each way.
+    place.rows[2][3] -= vl_entity_drop(entity, bounds.max.z - bounds.min.z + 2);
     return add_model(level, &(bsp_model){(size_t)index, &place, name,
                                          vl_token_starts_with(entity->classname, "trigger_") ? TRIGGER : 0});
 }

@@ -1,41 +1,14 @@
-// A Quake 3 model's curved patches, as one mesh. Each biquadratic piece is cut 4 by 4.
+// A Quake 3 model's curved patches, as one mesh.
 #include "io/id_tech/bsp.h"
+#include "io/id_tech/patch.h"
 #include <stdio.h>
 
-enum { PATCH = 2, CUTS = 4 };
-
-typedef struct patch_triangle {
-    uint32_t corners[3];
-    uint32_t contents, material;
-} patch_triangle;
+enum { PATCH = 2 };
 
 typedef struct patch_mesh {
     list vertices, triangles;
     size_t control_points;
 } patch_mesh;
-
-// The piece that a grid line is in, and the weights of its three control points. The weights are exact and symmetric,
-// so patches that share an edge get the same points on it.
-static size_t weights_at(size_t line, size_t pieces, double weights[3]) {
-    size_t piece = line / CUTS < pieces ? line / CUTS : pieces - 1;
-    double t = (double)(line - piece * CUTS) / CUTS;
-    weights[0] = (1 - t) * (1 - t);
-    weights[1] = 2 * t * (1 - t);
-    weights[2] = t * t;
-    return 2 * piece;
-}
-
-static volley_vec3 patch_point(const bsp *level, size_t first, size_t width, size_t height, size_t column, size_t row) {
-    double across[3], down[3], sum[3] = {0, 0, 0};
-    first += weights_at(column, width / 2, across) + width * weights_at(row, height / 2, down);
-    for (size_t i = 0; i < 9; i++) {
-        float control[3];
-        bsp_read(level, LUMP_VERTICES, first + i / 3 * width + i % 3, 0, control, sizeof control);
-        for (int axis = 0; axis < 3; axis++)
-            sum[axis] += across[i % 3] * down[i / 3] * control[axis];
-    }
-    return (volley_vec3){(float)sum[0], (float)sum[1], (float)sum[2]};
-}
 
 static bool add_patch(const bsp *level, const bsp_model *model, size_t surface, patch_mesh *mesh) {
     int32_t shader = bsp_word(level, LUMP_SURFACES, surface, 0), first = bsp_word(level, LUMP_SURFACES, surface, 3),
@@ -51,26 +24,13 @@ static bool add_patch(const bsp *level, const bsp_model *model, size_t surface, 
     mesh->control_points += (size_t)count;
     if (mesh->control_points > level->lumps[LUMP_VERTICES].count)
         return vl_io_fail(level->loader, level->name, "patch %zu shares its points with another", surface);
-    uint32_t contents = bsp_contents(level, model, shader), columns = (uint32_t)width / 2 * CUTS + 1,
-             rows = (uint32_t)height / 2 * CUTS + 1, base = (uint32_t)mesh->vertices.count;
-    if (!contents)
-        return true;
-    volley_vec3 *points = vl_io_append(level->loader, &mesh->vertices, (size_t)columns * rows, sizeof *points);
-    patch_triangle *triangle =
-        vl_io_append(level->loader, &mesh->triangles, 2 * (size_t)(columns - 1) * (rows - 1), sizeof *triangle);
-    if (!points || !triangle)
-        return false;
-    for (uint32_t row = 0; row < rows; row++)
-        for (uint32_t column = 0; column < columns; column++) {
-            uint32_t corner = base + row * columns + column;
-            *points++ = patch_point(level, (size_t)first, (size_t)width, (size_t)height, column, row);
-            if (column + 1 == columns || row + 1 == rows)
-                continue;
-            *triangle++ = (patch_triangle){{corner, corner + 1, corner + columns}, contents, (uint32_t)shader};
-            *triangle++ =
-                (patch_triangle){{corner + 1, corner + columns + 1, corner + columns}, contents, (uint32_t)shader};
-        }
-    return true;
+    const lump *points = &level->lumps[LUMP_VERTICES];
+    patch found = {{points->data + (size_t)first * points->record_bytes, points->record_bytes},
+                   (uint32_t)width,
+                   (uint32_t)height,
+                   bsp_contents(level, model, shader),
+                   (uint32_t)shader};
+    return vl_cut_patch(level->loader, &found, &mesh->vertices, &mesh->triangles);
 }
 
 bool vl_bsp_add_patches(const bsp *level, const bsp_model *model) {
@@ -81,7 +41,7 @@ bool vl_bsp_add_patches(const bsp *level, const bsp_model *model) {
     for (size_t surface = (size_t)first; done && surface < (size_t)first + (size_t)count; surface++)
         done = bsp_word(level, LUMP_SURFACES, surface, 2) != PATCH || add_patch(level, model, surface, &mesh);
     if (done && mesh.triangles.count) {
-        const patch_triangle *triangles = mesh.triangles.data;
+        const level_triangle *triangles = mesh.triangles.data;
         volley_mesh_desc desc = {sizeof desc,
                                  {mesh.vertices.data, sizeof(volley_vec3)},
                                  mesh.vertices.count,

@@ -1,138 +1,215 @@
-// Doom 3 and Dark Mod levels. As in the engine, traces meet only the polygons, from the front, and the brushes serve
-// position tests. The .map beside the file places the entities' models, and the .proc has the areas.
+// Doom 3 and Dark Mod levels. The .cm has the models, the .map places its entities' models as the engine spawns them,
+// and the .proc has the areas. With no .cm, the models are made from the .map's own brushes and patches.
 #include "io/id_tech/cm.h"
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 
-enum { TRIGGER = 1 << 12, EYE_HEIGHT = 68, NAME_BYTES = 256 };
+enum { EYE_HEIGHT = 68, NAME_BYTES = 256 };
+#define MISSING (NO_NAME - 1)
 
-static bool add_model(loader *self, const char *file, cm_model *model, const affine *place, const char *name,
-                      bool is_trigger) {
-    cm_triangle *triangles = model->triangles.data;
-    volley_brush *brushes = model->brushes.data;
-    const uint32_t trigger = TRIGGER;
-    volley_shape *shape;
-    model->placed = true;
-    if (triangles) {
-        volley_mesh_desc mesh = {sizeof mesh,
-                                 {model->vertices.data, sizeof(volley_vec3)},
-                                 model->vertices.count,
-                                 VOLLEY_MEMBER(triangles, corners),
-                                 model->triangles.count,
-                                 is_trigger ? VOLLEY_REPEAT(&trigger) : VOLLEY_MEMBER(triangles, contents),
-                                 .flags = VOLLEY_MESH_ONE_SIDED};
-        volley_status status = vl_io_create_mesh(self, &mesh, &shape);
-        if (!vl_io_add_shape(self, file, status, shape, place, name, place ? 0 : VOLLEY_OBJECT_LEVEL))
-            return false;
-    }
-    for (size_t i = 0; is_trigger && i < model->brushes.count; i++)
-        brushes[i].contents = TRIGGER;
-    char brush_name[NAME_BYTES + 16];
-    (void)snprintf(brush_name, sizeof brush_name, "%s%sbrushes", name ? name : "", name ? "/" : "");
-    volley_status status = volley_shape_create_brushes(
-        self->allocator,
-        &(volley_brushes_desc){sizeof(volley_brushes_desc), model->planes.data, model->planes.count,
-                               VOLLEY_ARRAY(brushes), model->brushes.count},
-        &shape);
-    return vl_io_add_shape(self, file, status, shape, place, brush_name,
-                           VOLLEY_OBJECT_NOT_TRACED | (place ? 0 : VOLLEY_OBJECT_LEVEL));
+typedef struct level {
+    loader *loader;
+    const char *name; // Of the file that the models are from
+    source map;       // It may have no data
+    list models, entities;
+    name_table model_names; // To places in `models`, or to MISSING
+} level;
+
+static cm_model *model_at(const level *self, size_t index) {
+    return (cm_model *)self->models.data + index;
+}
+
+static bool is_set(token flag) {
+    return entity_number(flag, 0) != 0;
 }
 
 // A door with no "movedir" takes its angle as the way that it slides.
-static bool read_place(loader *self, const char *file, const entity *entity, affine *place) {
-    float origin[3] = {0, 0, 0}, angle = 0;
+static affine place_of(const entity *entity) {
     bool slides = vl_token_is(entity->classname, "func_door") && !entity->movedir.length;
-    if (!vl_entity_numbers(self, file, entity->origin, 3, origin) ||
-        (!slides && !vl_entity_numbers(self, file, entity->angle, 1, &angle)))
+    double angle = slides || entity->rotation.length ? 0 : entity_number(entity->angle, 0) * M_PI / 180;
+    float cosine = (float)cos(angle), sine = (float)sin(angle), axes[9] = {cosine, sine, 0, -sine, cosine, 0, 0, 0, 1};
+    vl_entity_numbers(entity->rotation, 9, axes);
+    affine place = vl_io_shift(entity_vector(entity->origin));
+    for (size_t i = 0; i < 9; i++)
+        place.rows[i % 3][i / 3] = axes[i];
+    return place;
+}
+
+static bool is_trigger(token classname) {
+    if (vl_token_starts_with(classname, "atdm:"))
+        classname = (token){classname.text + 5, classname.length - 5, false};
+    return vl_token_starts_with(classname, "trigger_") || vl_token_is(classname, "info_tdm_objective_location") ||
+           vl_token_is(classname, "target_set_frobable") || vl_token_is(classname, "target_tdm_setfrobable");
+}
+
+// Sets `*index` to NO_NAME if there is no such model.
+static bool find_model(level *self, token name, size_t *index) {
+    *index = vl_names_find(&self->model_names, name);
+    if (*index == NO_NAME) {
+        size_t next = self->models.count;
+        if (!vl_read_prop(self->loader, self->name, name, &self->models))
+            return false;
+        *index = next < self->models.count ? next : MISSING;
+        if (!vl_names_set(self->loader, &self->model_names, name, *index))
+            return false;
+    }
+    *index = *index == MISSING ? NO_NAME : *index;
+    return true;
+}
+
+// "size" stands on the origin.
+static bool add_box_model(level *self, const entity *entity, size_t *index) {
+    volley_vec3 size = entity_vector(entity->size), low = {-size.x / 2, -size.y / 2, 0},
+                high = {size.x / 2, size.y / 2, size.z};
+    if (entity->mins.length && entity->maxs.length)
+        low = entity_vector(entity->mins), high = entity_vector(entity->maxs);
+    const volley_plane sides[6] = {{{-1, 0, 0}, -low.x}, {{1, 0, 0}, high.x},  {{0, -1, 0}, -low.y},
+                                   {{0, 1, 0}, high.y},  {{0, 0, -1}, -low.z}, {{0, 0, 1}, high.z}};
+    *index = self->models.count;
+    cm_model *model = vl_io_append(self->loader, &self->models, 1, sizeof *model);
+    volley_plane *planes = model ? vl_io_append(self->loader, &model->planes, 6, sizeof *planes) : NULL;
+    volley_brush *brush = planes ? vl_io_append(self->loader, &model->brushes, 1, sizeof *brush) : NULL;
+    if (!brush)
         return false;
-    float cosine = (float)cos(angle * M_PI / 180), sine = (float)sin(angle * M_PI / 180),
-          axes[9] = {cosine, sine, 0, -sine, cosine, 0, 0, 0, 1};
-    if (!vl_entity_numbers(self, file, entity->rotation, 9, axes))
+    memcpy(planes, sides, sizeof sides);
+    *brush = (volley_brush){0, 6, SOLID};
+    model->is_source = model->placed = true;
+    return true;
+}
+
+// Null if it does block.
+static const char *why_it_blocks_nothing(const entity *entity) {
+    return entity_number(entity->solid, 1) == 0 || is_set(entity->hide)  ? "it is hidden or not solid"
+           : is_set(entity->no_clip_model) && !entity->clip_model.length ? "it has no clip model"
+           : entity_number(entity->clip_contents, 1) == 0                ? "it has no contents"
+                                                                         : NULL;
+}
+
+static uint32_t contents_of(const entity *entity) {
+    loader quiet = {.status = VOLLEY_ERROR_FORMAT};
+    if (!entity->clip_contents.length)
+        return is_trigger(entity->classname) ? TRIGGER : 0;
+    tokens value = vl_tokens_open(&quiet, "", entity->clip_contents.text, entity->clip_contents.length);
+    uint32_t bits = (uint32_t)vl_tokens_integer(&value, INT32_MIN, UINT32_MAX);
+    return value.failed ? vl_contents_of_names(entity->clip_contents) : bits;
+}
+
+static bool has_word(token text, const char *word) {
+    for (; text.length; text.text++, text.length--)
+        if (vl_token_starts_with(text, word))
+            return true;
+    return false;
+}
+
+static bool add_entity(level *self, const entity *entity) {
+    loader *loader = self->loader;
+    const char *file = self->map.name, *reason = why_it_blocks_nothing(entity);
+    token own = entity->model.length ? entity->model : entity->name,
+          wanted = entity->clip_model.length ? entity->clip_model : own;
+    char name[NAME_BYTES];
+    (void)snprintf(name, sizeof name, "%.*s", SHOWN(entity->name.length ? entity->name : entity->model));
+    size_t index = vl_names_find(&self->model_names, own);
+    bool is_box = !entity->clip_model.length && (entity->size.length || (entity->mins.length && entity->maxs.length));
+    bool has_model = is_box || entity->model.length || entity->clip_model.length || index < self->models.count;
+    if (index < self->models.count && !model_at(self, index)->is_prop &&
+        (reason || is_box || entity->clip_model.length || is_set(entity->inline_flag)))
+        model_at(self, index)->placed = true;
+    // The compiler has put an inline model into the world's.
+    if (is_set(entity->inline_flag) && !model_at(self, 0)->is_source)
+        return true;
+    if (!has_model)
+        return !has_word(entity->classname, "door") ||
+               vl_io_note(loader, file, "skipped \"%s\": only the game's definition of its class has its model", name);
+    if (reason)
+        return vl_io_note(loader, file, "skipped \"%s\": %s", name, reason);
+    if (!(is_box ? add_box_model(self, entity, &index) : find_model(self, wanted, &index)))
         return false;
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 3; column++)
-            place->rows[row][column] = axes[3 * column + row];
-        place->rows[row][3] = origin[row];
+    if (index == NO_NAME)
+        return vl_io_note(
+            loader, file,
+            "skipped \"%s\": its model \"%.*s\" is not in the level, or in an .ase or .lwo file that was found", name,
+            SHOWN(wanted));
+    affine place = place_of(entity);
+    if (!(fabs(vl_io_determinant(&place)) > 1e-12)) {
+        model_at(self, index)->placed = true;
+        return vl_io_note(loader, file, "skipped \"%s\": its rotation flattens it", name);
+    }
+    volley_bounds bounds;
+    if (!vl_cm_bounds(loader, file, model_at(self, index), &bounds))
+        return false;
+    place.rows[2][3] -= vl_entity_drop(entity, bounds.max.z - bounds.min.z);
+    return vl_add_cm_model(loader, file, model_at(self, index), &place, name, contents_of(entity));
+}
+
+static bool read_entities(level *self) {
+    if (!self->map.data)
+        return true;
+    tokens text = vl_tokens_open(self->loader, self->map.name, self->map.data, self->map.size);
+    if (vl_tokens_accept(&text, "Version"))
+        (void)vl_tokens_number(&text);
+    return vl_tokens_entities(&text, &self->entities);
+}
+
+static bool make_source_models(level *self) {
+    if (!self->entities.count)
+        return vl_io_fail(self->loader, self->name, "it has no entities");
+    for (size_t i = 0; i < self->entities.count; i++) {
+        const entity *each = (const entity *)self->entities.data + i;
+        if (i && !each->has_primitives)
+            continue;
+        cm_model *model = vl_io_append(self->loader, &self->models, 1, sizeof *model);
+        if (!model || !vl_read_primitives(each, model))
+            return false;
+        model->name = each->model.length ? each->model : each->name;
     }
     return true;
 }
 
-static int by_name(const void *a, const void *b) {
-    token first = ((const cm_model *)a)->name, second = ((const cm_model *)b)->name;
-    return first.length != second.length ? (first.length > second.length) - (first.length < second.length)
-           : first.length                ? strncasecmp(first.text, second.text, first.length)
-                                         : 0;
-}
-
-// `models` are sorted by name.
-static bool add_entity(loader *self, const char *file, const entity *entity, cm_model *models, size_t count) {
-    cm_model *model = bsearch(&(cm_model){.name = entity->model.length ? entity->model : entity->name}, models, count,
-                              sizeof *models, by_name);
-    token label = entity->name.length ? entity->name : entity->model;
-    char name[NAME_BYTES];
-    affine place;
-    (void)snprintf(name, sizeof name, "%.*s", (int)(label.length < NAME_BYTES ? label.length : NAME_BYTES - 1),
-                   label.length ? label.text : "");
-    if (!model)
-        return !entity->model.length || vl_io_note(self, file, "skipped \"%s\": its model is not in the .cm", name);
-    if (vl_token_is(entity->solid, "0") || vl_token_is(entity->hide, "1")) {
-        model->placed = true;
-        return vl_io_note(self, file, "skipped \"%s\": it is hidden or not solid", name);
+static bool add_entities(level *self) {
+    bool wanted = !(self->loader->flags & VOLLEY_SCENE_WORLD_ONLY), done = true;
+    size_t own_count = self->models.count;
+    for (size_t i = 1; done && i < own_count; i++)
+        done = vl_names_set(self->loader, &self->model_names, model_at(self, i)->name, i);
+    for (size_t i = 1; done && i < self->entities.count; i++) {
+        const entity *each = (const entity *)self->entities.data + i;
+        vl_entity_note_spawn(self->loader, each, EYE_HEIGHT);
+        done = !wanted || add_entity(self, each);
     }
-    return read_place(self, file, entity, &place) &&
-           add_model(self, file, model, &place, name, vl_token_starts_with(entity->classname, "trigger_"));
-}
-
-static bool add_entities(loader *self, const source *level, cm_model *models, size_t count) {
-    source map;
-    list entities = {0};
-    bool wanted = !(self->flags & VOLLEY_SCENE_WORLD_ONLY), done = vl_io_read_beside(self, level, ".map", &map);
-    qsort(models, count, sizeof *models, by_name);
-    if (done && map.data) {
-        tokens text = vl_tokens_open(self, map.name, map.data, map.size);
-        if (vl_tokens_accept(&text, "Version"))
-            (void)vl_tokens_number(&text);
-        done = vl_tokens_entities(&text, &entities);
-    }
-    for (size_t i = 1; done && i < entities.count; i++) {
-        const entity *each = (const entity *)entities.data + i;
-        done = vl_entity_note_spawn(self, map.name, each, EYE_HEIGHT) &&
-               (!wanted || add_entity(self, map.name, each, models, count));
-    }
-    for (size_t i = 0; done && wanted && i < count; i++)
-        if (!models[i].placed)
+    for (size_t i = 1; done && wanted && i < own_count; i++)
+        if (!model_at(self, i)->placed)
             done = vl_io_note(
-                self, level->name, "skipped the model \"%.*s\": %s",
-                (int)(models[i].name.length < NAME_BYTES ? models[i].name.length : NAME_BYTES), models[i].name.text,
-                map.data ? "no entity of the .map has it" : "there is no .map beside the file to place it");
-    free(entities.data);
-    vl_io_close(&map);
+                self->loader, self->name, "skipped the model \"%.*s\": %s", SHOWN(model_at(self, i)->name),
+                self->map.data ? "no entity of the .map has it" : "there is no .map beside the file to place it");
     return done;
 }
 
-static bool add_areas(loader *self, const source *level, const cm_model *world) {
-    const volley_vec3 *vertices = world->vertices.data;
-    volley_bounds bounds = {{0, 0, 0}, {0, 0, 0}};
-    for (size_t i = 0; i < world->vertices.count; i++) {
-        volley_vec3 v = vertices[i], low = i ? bounds.min : v, high = i ? bounds.max : v;
-        bounds = (volley_bounds){{fminf(low.x, v.x), fminf(low.y, v.y), fminf(low.z, v.z)},
-                                 {fmaxf(high.x, v.x), fmaxf(high.y, v.y), fmaxf(high.z, v.z)}};
-    }
-    source proc;
-    bool done = vl_io_read_beside(self, level, ".proc", &proc) &&
-                (proc.data ? vl_io_read_proc(self, &proc, bounds)
-                           : vl_io_note(self, level->name, "there is no .proc beside it, so it has no areas"));
+static bool add_areas(level *self, const source *beside) {
+    volley_bounds bounds;
+    source proc = {0};
+    bool done = vl_cm_bounds(self->loader, self->name, model_at(self, 0), &bounds) &&
+                vl_io_read_beside(self->loader, beside, ".proc", &proc) &&
+                (proc.data ? vl_io_read_proc(self->loader, &proc, bounds)
+                           : vl_io_note(self->loader, self->name, "there is no .proc beside it, so it has no areas"));
     vl_io_close(&proc);
     return done;
 }
 
-bool vl_io_read_cm(loader *self, const source *file) {
-    list models = {0};
-    self->scene->game = GAME_ID_TECH_4;
-    bool done = vl_cm_parse(self, file, &models) && add_model(self, file->name, models.data, NULL, NULL, false) &&
-                add_entities(self, file, (cm_model *)models.data + 1, models.count - 1) &&
-                (!(self->flags & VOLLEY_SCENE_AREAS) || add_areas(self, file, models.data));
-    vl_cm_free(&models);
+// It takes either file of a level, and finds the other.
+bool vl_io_read_id_tech_4(loader *loader, const source *file) {
+    bool is_map = vl_io_has_ending(file->name, ".map");
+    source other;
+    if (!vl_io_read_beside(loader, file, is_map ? ".cm" : ".map", &other))
+        return false;
+    const source *compiled = is_map ? &other : file;
+    level self = {loader, compiled->data ? compiled->name : file->name, is_map ? *file : other};
+    loader->scene->game = GAME_ID_TECH_4;
+    bool done = (!compiled->data || vl_cm_parse(loader, compiled, &self.models)) && read_entities(&self) &&
+                (compiled->data || make_source_models(&self)) &&
+                vl_add_cm_model(loader, self.name, model_at(&self, 0), NULL, NULL, 0) && add_entities(&self) &&
+                (!(loader->flags & VOLLEY_SCENE_AREAS) || add_areas(&self, file));
+    vl_cm_free(&self.models);
+    free(self.entities.data);
+    vl_names_free(&self.model_names);
+    vl_io_close(&other);
     return done;
 }

@@ -1,64 +1,16 @@
 // The grammar of .cm files.
 #include "io/id_tech/cm.h"
-#include <strings.h>
 
-enum {
-    SOLID = 1,
-    OPAQUE = 2,
-    WATER = 4,
-    PLAYER_CLIP = 8,
-    MONSTER_CLIP = 16,
-    MOVEABLE_CLIP = 32,
-    IK_CLIP = 64,
-    TRIGGER = 1 << 12,
-    MAX_POLYGON_EDGES = 256
-};
+enum { MAX_POLYGON_EDGES = 256 };
 
-static bool has_word(token name, const char *word) {
-    for (size_t at = 0; at < name.length; at++)
-        if ((at == 0 || name.text[at - 1] == '/') &&
-            vl_token_starts_with((token){name.text + at, name.length - at, false}, word))
-            return true;
-    return false;
-}
-
-// The file gives a polygon no contents; the game takes them from its material. So the material's name has to tell.
-static uint32_t contents_of_material(token name) {
-    static const struct {
-        const char *start; // Of a folder's or the material's own name
-        uint32_t contents;
-    } kinds[] = {{"monster_clip", MONSTER_CLIP},
-                 {"monsterclip", MONSTER_CLIP},
-                 {"player_clip", PLAYER_CLIP},
-                 {"playerclip", PLAYER_CLIP},
-                 {"moveable_clip", MOVEABLE_CLIP},
-                 {"moveableclip", MOVEABLE_CLIP},
-                 {"ik_clip", IK_CLIP},
-                 {"ikclip", IK_CLIP},
-                 {"full_clip", PLAYER_CLIP | MONSTER_CLIP | MOVEABLE_CLIP},
-                 {"common/clip", PLAYER_CLIP | MONSTER_CLIP},
-                 {"common/trig", TRIGGER},
-                 {"liquids/", WATER},
-                 {"water_source/", WATER},
-                 {"water/", WATER},
-                 {"common/water", WATER}};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (has_word(name, kinds[i].start))
-            return kinds[i].contents;
-    return SOLID | OPAQUE;
-}
+// What is needed of a model only while it is read.
+typedef struct model_scratch {
+    list edges, polygons, brush_bounds; // uint32_t, cm_polygon and volley_bounds
+} model_scratch;
 
 static uint32_t read_contents(tokens *text) {
-    if (!text->next.quoted)
-        return (uint32_t)vl_tokens_integer(text, INT32_MIN, UINT32_MAX);
-    token names = vl_tokens_take(text);
-    uint32_t contents = 0;
-    for (size_t first = 0, end = 0; first < names.length; first = ++end) {
-        while (end < names.length && names.text[end] != ',')
-            end++;
-        contents |= vl_io_contents_bits(GAME_ID_TECH_4, names.text + first, end - first);
-    }
-    return contents;
+    return text->next.quoted ? vl_contents_of_names(vl_tokens_take(text))
+                             : (uint32_t)vl_tokens_integer(text, INT32_MIN, UINT32_MAX);
 }
 
 static bool read_vertices(tokens *text, cm_model *model) {
@@ -87,7 +39,8 @@ static bool read_edges(tokens *text, const cm_model *model, list *edges) {
     return vl_tokens_expect(text, "}");
 }
 
-static bool read_polygon(tokens *text, cm_model *model, const list *edges) {
+static bool read_polygon(tokens *text, cm_model *model, model_scratch *scratch) {
+    const list *edges = &scratch->edges;
     uint32_t corners[MAX_POLYGON_EDGES];
     size_t count = (size_t)vl_tokens_integer(text, 3, MAX_POLYGON_EDGES);
     int64_t last_edge = (int64_t)edges->count / 2 - 1;
@@ -98,39 +51,43 @@ static bool read_polygon(tokens *text, cm_model *model, const list *edges) {
                                          : vl_tokens_fail(text, "an edge other than 0");
     }
     (void)vl_tokens_expect(text, ")");
+    cm_polygon *polygon = text->failed ? NULL : vl_io_append(text->loader, &scratch->polygons, 1, sizeof *polygon);
+    if (!polygon)
+        return false;
+    *polygon = (cm_polygon){{vl_tokens_point(text)}, model->triangles.count, count - 2};
+    polygon->plane.distance = (float)vl_tokens_number(text);
     (void)vl_tokens_point(text);
-    (void)vl_tokens_number(text);
     (void)vl_tokens_point(text);
-    (void)vl_tokens_point(text);
-    uint32_t contents = contents_of_material(vl_tokens_string(text));
-    cm_triangle *fan = text->failed ? NULL : vl_io_append(text->loader, &model->triangles, count - 2, sizeof *fan);
+    uint32_t contents = vl_guess_contents(vl_tokens_string(text));
+    level_triangle *fan = text->failed ? NULL : vl_io_append(text->loader, &model->triangles, count - 2, sizeof *fan);
     for (size_t i = 2; fan && i < count; i++)
-        fan[i - 2] = (cm_triangle){{corners[0], corners[i - 1], corners[i]}, contents};
+        fan[i - 2] = (level_triangle){{corners[0], corners[i - 1], corners[i]}, contents};
     return fan != NULL;
 }
 
-static bool read_brush(tokens *text, cm_model *model) {
+static bool read_brush(tokens *text, cm_model *model, list *all_bounds) {
     size_t count = (size_t)vl_tokens_integer(text, 0, VOLLEY_MAX_HULL_PLANES);
     volley_brush *brush = vl_io_append(text->loader, &model->brushes, 1, sizeof *brush);
     volley_plane *planes = vl_io_append(text->loader, &model->planes, count, sizeof *planes);
-    if (!brush || !planes || !vl_tokens_expect(text, "{"))
+    volley_bounds *bounds = vl_io_append(text->loader, all_bounds, 1, sizeof *bounds);
+    if (!brush || !planes || !bounds || !vl_tokens_expect(text, "{"))
         return false;
     for (size_t i = 0; i < count; i++) {
         planes[i].normal = vl_tokens_point(text);
         planes[i].distance = (float)vl_tokens_number(text);
     }
     (void)vl_tokens_expect(text, "}");
-    (void)vl_tokens_point(text);
-    (void)vl_tokens_point(text);
+    bounds->min = vl_tokens_point(text);
+    bounds->max = vl_tokens_point(text);
     *brush = (volley_brush){(uint32_t)(model->planes.count - count), (uint32_t)count, read_contents(text), 0};
     return !text->failed;
 }
 
-static bool read_section(tokens *text, cm_model *model, list *edges) {
+static bool read_section(tokens *text, cm_model *model, model_scratch *scratch) {
     if (vl_tokens_accept(text, "vertices"))
         return vl_tokens_expect(text, "{") && read_vertices(text, model);
     if (vl_tokens_accept(text, "edges"))
-        return vl_tokens_expect(text, "{") && read_edges(text, model, edges);
+        return vl_tokens_expect(text, "{") && read_edges(text, model, &scratch->edges);
     if (vl_tokens_accept(text, "nodes"))
         return vl_tokens_expect(text, "{") && vl_tokens_skip_block(text);
     bool polygons = vl_tokens_accept(text, "polygons");
@@ -141,13 +98,13 @@ static bool read_section(tokens *text, cm_model *model, list *edges) {
         (void)vl_tokens_number(text);
     bool done = vl_tokens_expect(text, "{");
     while (done && !vl_tokens_accept(text, "}"))
-        done = polygons ? read_polygon(text, model, edges) : read_brush(text, model);
+        done = polygons ? read_polygon(text, model, scratch) : read_brush(text, model, &scratch->brush_bounds);
     return done;
 }
 
 bool vl_cm_parse(loader *self, const source *file, list *models) {
     tokens text = vl_tokens_open(self, file->name, file->data, file->size);
-    list edges = {0};
+    model_scratch scratch = {{0}};
     bool done =
         vl_tokens_expect(&text, "CM") && (vl_token_is(text.next, "1.00") || vl_tokens_fail(&text, "version \"1.00\""));
     (void)vl_tokens_take(&text);
@@ -157,12 +114,15 @@ bool vl_cm_parse(loader *self, const source *file, list *models) {
         done = model && vl_tokens_expect(&text, "collisionModel");
         if (done)
             model->name = vl_tokens_string(&text);
-        edges.count = 0;
+        scratch.edges.count = scratch.polygons.count = scratch.brush_bounds.count = 0;
         done = done && vl_tokens_expect(&text, "{");
         while (done && !vl_tokens_accept(&text, "}"))
-            done = read_section(&text, model, &edges);
+            done = read_section(&text, model, &scratch);
+        done = done && vl_take_brush_contents(self, model, &scratch.polygons, scratch.brush_bounds.data);
     }
-    free(edges.data);
+    free(scratch.edges.data);
+    free(scratch.polygons.data);
+    free(scratch.brush_bounds.data);
     return done && !text.failed;
 }
 
@@ -173,6 +133,8 @@ void vl_cm_free(list *models) {
         free(model->triangles.data);
         free(model->planes.data);
         free(model->brushes.data);
+        volley_shape_release(model->shapes[0]);
+        volley_shape_release(model->shapes[1]);
     }
     free(models->data);
 }

@@ -1,13 +1,29 @@
-// The entities of Quake 3 levels and .map files.
-#include "io/support/tokens.h"
+#include "io/id_tech/entities.h"
+#include "text/numbers.h"
+#include <math.h>
 
 static void keep_key(entity *self, token key, token value) {
     const struct {
         const char *name;
         token *field;
-    } fields[] = {{"classname", &self->classname}, {"model", &self->model}, {"name", &self->name},
-                  {"origin", &self->origin},       {"angle", &self->angle}, {"rotation", &self->rotation},
-                  {"movedir", &self->movedir},     {"solid", &self->solid}, {"hide", &self->hide}};
+    } fields[] = {{"classname", &self->classname},
+                  {"model", &self->model},
+                  {"name", &self->name},
+                  {"origin", &self->origin},
+                  {"angle", &self->angle},
+                  {"rotation", &self->rotation},
+                  {"movedir", &self->movedir},
+                  {"solid", &self->solid},
+                  {"hide", &self->hide},
+                  {"inline", &self->inline_flag},
+                  {"height", &self->height},
+                  {"lip", &self->lip},
+                  {"clipmodel", &self->clip_model},
+                  {"noclipmodel", &self->no_clip_model},
+                  {"clipmodel_contents", &self->clip_contents},
+                  {"mins", &self->mins},
+                  {"maxs", &self->maxs},
+                  {"size", &self->size}};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         if (vl_token_is(key, fields[i].name))
             *fields[i].field = value;
@@ -18,9 +34,10 @@ bool vl_tokens_entities(tokens *self, list *entities) {
         entity *next = vl_io_append(self->loader, entities, 1, sizeof *next);
         if (!next || !vl_tokens_expect(self, "{"))
             return false;
+        next->body = *self;
         while (!self->failed && !vl_tokens_accept(self, "}")) {
             if (vl_tokens_accept(self, "{")) {
-                (void)vl_tokens_skip_block(self);
+                next->has_primitives = vl_tokens_skip_block(self);
             } else {
                 token key = vl_tokens_string(self);
                 keep_key(next, key, vl_tokens_string(self));
@@ -30,26 +47,30 @@ bool vl_tokens_entities(tokens *self, list *entities) {
     return !self->failed;
 }
 
-bool vl_entity_numbers(loader *loader, const char *file, token value, size_t count, float *numbers) {
-    if (!value.length)
-        return true;
-    struct loader quiet = {.status = VOLLEY_ERROR_FORMAT};
-    tokens within = vl_tokens_open(&quiet, file, value.text, value.length);
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = (float)vl_tokens_number(&within);
-    return !within.failed || vl_io_fail(loader, file, "an entity has \"%.*s\" where it needs %zu numbers",
-                                        (int)(value.length < 80 ? value.length : 80), value.text, count);
+void vl_entity_numbers(token value, size_t count, float *numbers) {
+    for (size_t i = 0, at = 0; i < count; i++) {
+        while (at < value.length && (value.text[at] == ' ' || value.text[at] == '\t'))
+            at++;
+        double number;
+        size_t used = at < value.length ? vl_read_double(value.text + at, value.length - at, &number) : 0;
+        if (!used || !(fabs(number) < 1e30))
+            return;
+        numbers[i] = (float)number;
+        at += used;
+    }
 }
 
-bool vl_entity_note_spawn(loader *loader, const char *file, const entity *entity, float eye_height) {
-    float origin[3] = {0, 0, 0}, angle = 0;
-    bool is_start =
-        vl_token_is(entity->classname, "info_player_start") || vl_token_is(entity->classname, "info_player_deathmatch");
-    if (loader->scene->has_spawn || !is_start)
-        return true;
-    if (!vl_entity_numbers(loader, file, entity->origin, 3, origin) ||
-        !vl_entity_numbers(loader, file, entity->angle, 1, &angle))
-        return false;
-    vl_io_set_spawn(loader, (volley_vec3){origin[0], origin[1], origin[2] + eye_height}, angle);
-    return true;
+float vl_entity_drop(const entity *entity, float model_height) {
+    enum { DEFAULT_LIP = 8 };
+    return vl_token_is(entity->classname, "func_plat")
+               ? entity_number(entity->height, model_height - entity_number(entity->lip, DEFAULT_LIP))
+               : 0;
+}
+
+void vl_entity_note_spawn(loader *loader, const entity *entity, float eye_height) {
+    volley_vec3 eye = entity_vector(entity->origin);
+    eye.z += eye_height;
+    if (!loader->scene->has_spawn && (vl_token_is(entity->classname, "info_player_start") ||
+                                      vl_token_is(entity->classname, "info_player_deathmatch")))
+        vl_io_set_spawn(loader, eye, entity_number(entity->angle, 0));
 }

@@ -93,7 +93,7 @@ bool vl_io_add_object(loader *self, const char *file, volley_shape *shape, const
     name = self->entry_name ? self->entry_name : name && *name ? name : NULL;
     name_object(self, name, label);
     if (place && !vl_io_compose(&self->entry, place, &desc))
-        return vl_io_fail(self, file, "%s is rotated, so it cannot be scaled unevenly", label);
+        return vl_io_fail(self, file, "%s is rotated and scaled unevenly, or scaled past the limits", label);
     desc.shape = shape;
     desc.flags = flags;
     desc.key = self->in_scene_file ? self->entry.key : (uint32_t)scene->objects.count;

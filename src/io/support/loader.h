@@ -6,6 +6,8 @@
 #include <string.h>
 #include <volley/io.h>
 
+VOLLEY_BEGIN_DECLARATIONS
+
 #ifdef __GNUC__
 #define PRINTF_LIKE(format_place) __attribute__((format(printf, format_place, (format_place) + 1)))
 #else
@@ -46,7 +48,7 @@ struct volley_scene {
     list objects;   // scene_object
     list notes;     // char *
     list materials; // volley_material
-    game game;
+    enum game game;
     bool has_spawn;
     volley_vec3 spawn_eye, spawn_facing;
 };
@@ -57,6 +59,19 @@ typedef struct source {
     char *data;
     size_t size;
 } source;
+
+// A piece of a file's text.
+typedef struct token {
+    const char *text;
+    size_t length;
+    bool quoted;
+} token;
+
+// For "%.*s" in a message.
+#define SHOWN(token) (int)((token).length < 200 ? (token).length : 200), (token).length ? (token).text : ""
+
+// For qsort.
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 // Rows of a linear map, and then a shift.
 typedef struct affine {
@@ -146,6 +161,7 @@ bool vl_io_add_area(loader *self, const char *file, const volley_area_desc *desc
 bool vl_io_add_link(loader *self, const char *file, const char *kind, size_t number, const volley_link_desc *desc);
 
 // placement.c
+affine vl_io_shift(volley_vec3 by);
 affine vl_io_product(const affine *outer, const affine *inner);
 double vl_io_determinant(const affine *map);
 
@@ -158,7 +174,7 @@ volley_bounds vl_io_grown(volley_bounds bounds);
 affine vl_io_affine_of(const volley_object_desc *pose);
 volley_vec3 vl_io_transform(const affine *map, volley_vec3 point);
 
-// The entry's pose after `place`. False if that shears, which no pose can.
+// The entry's pose after `place`. False if that shears or is scaled past the limits, as no pose can be.
 bool vl_io_compose(const volley_object_desc *entry, const affine *place, volley_object_desc *pose);
 
 void vl_io_set_spawn(loader *self, volley_vec3 eye, double yaw_degrees);
@@ -167,7 +183,7 @@ uint32_t vl_io_contents_bits(game game, const char *name, size_t length);
 
 // The readers.
 typedef bool reader(loader *self, const source *file);
-reader vl_io_read_cooked, vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_cm, vl_io_read_heightmap,
+reader vl_io_read_cooked, vl_io_read_scene, vl_io_read_tri, vl_io_read_bsp, vl_io_read_id_tech_4, vl_io_read_heightmap,
     vl_io_read_mesh_file;
 bool vl_io_read_proc(loader *self, const source *file, volley_bounds bounds);
 
@@ -181,5 +197,7 @@ void vl_io_scale_heights(const height_options *options, list *heights);
 
 // json.c. Null after a failure. `flags` are jansson's.
 struct json_t *vl_io_parse_json(loader *self, const char *file, const char *text, size_t size, size_t flags);
+
+VOLLEY_END_DECLARATIONS
 
 #endif

@@ -42,6 +42,10 @@ static volley_quat quaternion_of(double m[3][4]) {
                          (float)(table[best][3] / size)};
 }
 
+affine vl_io_shift(volley_vec3 by) {
+    return (affine){{{1, 0, 0, by.x}, {0, 1, 0, by.y}, {0, 0, 1, by.z}}};
+}
+
 affine vl_io_product(const affine *outer, const affine *inner) {
     affine map;
     for (int row = 0; row < 3; row++)
@@ -63,8 +67,7 @@ volley_vec3 vl_io_upright(const loader *self, volley_vec3 point) {
 }
 
 affine vl_io_upright_place(const loader *self) {
-    return self->y_up ? (affine){{{1, 0, 0, 0}, {0, 0, -1, 0}, {0, 1, 0, 0}}}
-                      : (affine){{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    return self->y_up ? (affine){{{1, 0, 0, 0}, {0, 0, -1, 0}, {0, 1, 0, 0}}} : vl_io_shift((volley_vec3){0, 0, 0});
 }
 
 volley_bounds vl_io_grown(volley_bounds bounds) {
@@ -81,6 +84,8 @@ bool vl_io_compose(const volley_object_desc *entry, const affine *place, volley_
     for (int column = 0; column < 3; column++) {
         scale[column] = sqrt(m[0][column] * m[0][column] + m[1][column] * m[1][column] + m[2][column] * m[2][column]) *
                         (column == 0 && volume < 0 ? -1 : 1);
+        if (!(fabs(scale[column]) >= 0x1p-20 && fabs(scale[column]) <= 0x1p20))
+            return false;
         for (int row = 0; row < 3; row++)
             m[row][column] /= scale[column];
     }

@@ -4,12 +4,6 @@
 
 #include "io/support/loader.h"
 
-typedef struct token {
-    const char *text;
-    size_t length;
-    bool quoted;
-} token;
-
 // After the first failure every token is empty, so a parser need only check `failed` where it loops.
 typedef struct tokens {
     loader *loader;
@@ -43,19 +37,6 @@ volley_vec3 vl_tokens_point(tokens *self);
 // Skips to the brace that closes one already taken.
 bool vl_tokens_skip_block(tokens *self);
 
-// An entity of a Quake 3 level or a .map: its keys that matter to collision. Brushes and patches are skipped.
-typedef struct entity {
-    token classname, model, name, origin, angle, rotation, movedir, solid, hide;
-} entity;
-
-// Appends every entity up to the end of the text to a list of `entity`.
-bool vl_tokens_entities(tokens *self, list *entities);
-
-// Reads the numbers within a key's value. A missing key leaves them as they are.
-bool vl_entity_numbers(loader *loader, const char *file, token value, size_t count, float *numbers);
-
-// Notes the first player start as the scene's spawn, with the eye this far above its origin.
-bool vl_entity_note_spawn(loader *loader, const char *file, const entity *entity, float eye_height);
 bool vl_token_starts_with(token token, const char *prefix);
 
 #endif
