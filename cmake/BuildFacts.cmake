@@ -1,4 +1,5 @@
 # Run at every build: writes the commit, compiler and flags that a study records. The file changes only if they do.
+cmake_minimum_required(VERSION 3.22)
 execute_process(COMMAND git -C ${SOURCE} describe --always --dirty --abbrev=12 --exclude "*"
     OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 if(NOT commit OR NOT EXISTS ${SOURCE}/.git)

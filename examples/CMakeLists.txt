@@ -9,6 +9,8 @@ volley_example(areas areas.c)
 volley_example(character character.c)
 volley_example(own_mover own_mover.c)
 volley_example(server_tick server_tick.c)
+volley_example(shooter shooter.c)
+volley_example(stealth stealth.c)
 
 # The code in the README and the manual is cut out of them, so that what CI compiles is what people read.
 function(volley_cut_code page output code)
@@ -36,6 +38,9 @@ volley_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.c)
 if(BUILD_TESTING)
   set_tests_properties(example_areas PROPERTIES PASS_REGULAR_EXPRESSION
         "without a key: yard hall gallery vault\n.*closed.\nclient 1: drop the crate in the gallery\n.*no way\nguard with a key: yard vault\n")
+    set_tests_properties(example_shooter PROPERTIES PASS_REGULAR_EXPRESSION
+        "20: miss as the shooter saw it, miss.*65: headshot as the shooter saw it, miss")
+    set_tests_properties(example_stealth PROPERTIES PASS_REGULAR_EXPRESSION "seen.*lost.*seen.*shadow in the smoke.*lost")
     set_tests_properties(example_readme PROPERTIES PASS_REGULAR_EXPRESSION "hit at 0.4\nclear at 1\n")
 endif()
 

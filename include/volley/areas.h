@@ -109,6 +109,13 @@ VOLLEY_API volley_status volley_areas_get_objects(const volley_areas *areas, vol
 /// end in no area is never culled, nor is one whose filter has flags or a list.
 VOLLEY_API volley_status volley_areas_cull(const volley_areas *areas, volley_query *query);
 
+/// Makes the point `origin` the new origin of a world and of its areas, either of which may be null: it is taken from
+/// every position. Both are committed before and after, and no tree or visibility is built anew. A sight or batch
+/// needs nothing but positions from the new origin, and held views keep the old one. Positions round least if each
+/// coordinate of `origin` is a multiple of a large power of two. After a failure, either neither has moved, or both
+/// have and the areas only lack their commit.
+VOLLEY_API volley_status volley_shift_origin(volley_world *world, volley_areas *areas, volley_vec3 origin);
+
 /// A workspace for routes, for one thread at a time. It owns the results of its last call.
 typedef struct volley_router volley_router;
 

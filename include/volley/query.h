@@ -146,6 +146,9 @@ typedef enum volley_query_kind {
     VOLLEY_QUERY_CLOSEST_RAYCASTS = 16,
     VOLLEY_QUERY_ANY_RAYCASTS = 17,
     VOLLEY_QUERY_MOVES = 18,
+    VOLLEY_QUERY_TRANSMITTANCES = 19,
+    VOLLEY_QUERY_RAY_SPANS = 20,
+    VOLLEY_QUERY_ANY_SHAFTS = 21,
     VOLLEY_QUERY_KIND_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_query_kind;
 

@@ -25,6 +25,13 @@ typedef struct volley_observer {
     uint32_t mask;       ///< The contents that block its sight. Default: all bits
     uint32_t entity;     ///< Passed as in volley_filter. It never sees a target of the same entity
     uint32_t teams;      ///< It looks for targets whose team shares a bit with this. Default: all bits
+    /// The full angle from below to above. With it, `field_of_view` is the angle from left to right. Default: a round
+    /// cone
+    float vertical_field_of_view;
+    volley_vec3 up; ///< For that; of any length, and not along the facing. Default: +z
+    /// A second, round cone for what is close by. A point in either is in view. Default: none, and all around
+    float near_range, near_field_of_view;
+    float urgency; ///< Under a budget, its pairs come up 1 + this times as often. Default: 0
 } volley_observer;
 
 typedef struct volley_target {
@@ -40,6 +47,20 @@ typedef struct volley_sighting {
     uint32_t points;           ///< Bit i: point i is in range, in the cone and not blocked
 } volley_sighting;
 
+/// How well a target is seen.
+typedef struct volley_grade {
+    float share;         ///< Of its points
+    float transmittance; ///< The mean over those
+    float distance;      ///< To the nearest of them
+    float angle;         ///< The least between the facing and one of them, in radians; 0 with no facing
+    uint32_t age;        ///< How many calls ago this was found: 0, unless the budget ran out or the observer sat out
+    uint32_t reserved[3];
+} volley_grade;
+
+/// The results have grades, and translucent objects dim sight as they do a transmittance ray, where they would block
+/// it.
+#define VOLLEY_SIGHT_GRADED 1u
+
 /// The input of one call. An observer or target with a bad value sees nothing or is not seen, and is counted.
 typedef struct volley_sight_frame {
     size_t size;
@@ -50,6 +71,12 @@ typedef struct volley_sight_frame {
     uint32_t filter_flags; ///< For every ray, as in volley_filter
     uint32_t reserved;
     const volley_areas *areas; ///< Optional: points are culled by these, as by volley_areas_cull
+    uint32_t flags;            ///< VOLLEY_SIGHT_ bits
+    float threshold;           ///< Of graded sight: a point whose transmittance is below this is not seen
+    /// Microseconds from the start of the call. After that no more pairs are traced, and the rest keep their last
+    /// answers. The oldest, nearest and most urgent go first, and each call traces some. The results have grades.
+    /// Default: no limit
+    uint64_t budget;
 } volley_sight_frame;
 
 static inline volley_sight_frame volley_sight_frame_of(const volley_observer *observers, size_t observer_count,
@@ -63,7 +90,10 @@ static inline volley_sight_frame volley_sight_frame_of(const volley_observer *ob
                                 sizeof *targets,
                                 0,
                                 0,
-                                NULL};
+                                NULL,
+                                0,
+                                0,
+                                0};
     return frame;
 }
 
@@ -76,7 +106,10 @@ typedef struct volley_sight_results {
     size_t entered_count;
     const volley_sighting *left; ///< Seen before, with those points, and not now; also if either one has gone
     size_t left_count;
-    size_t invalid_count; ///< Observers and targets with bad values
+    size_t invalid_count;       ///< Observers and targets with bad values
+    const volley_grade *grades; ///< One for each of `seen`; null unless the call was graded or had a budget
+    size_t deferred_count;      ///< Pairs that the budget left with an old answer, or none
+    uint64_t oldest_age;        ///< The most calls that any of those has waited
 } volley_sight_results;
 
 /// Takes the options of a batch. Sight groups its rays by observer, so binning and sectors do not apply.

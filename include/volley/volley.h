@@ -15,8 +15,10 @@
 #include <volley/query.h>
 #include <volley/queue.h>
 #include <volley/raycast.h>
+#include <volley/shaft.h>
 #include <volley/shape.h>
 #include <volley/sight.h>
+#include <volley/through.h>
 #include <volley/trace.h>
 #include <volley/world.h>
 

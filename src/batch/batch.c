@@ -217,7 +217,7 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
         parts[i].first_window = self->window_count;
         self->slice_count += divide_up(query->count, slice_length(self, query));
         self->request_count += query->count;
-        bool looks_up = query->count && is_any_hit(query);
+        bool looks_up = query->count && (is_any_hit(query) || query->kind == VOLLEY_QUERY_TRANSMITTANCES);
         bool has_keys =
             looks_up && (is_of_raycasts(query) ? ((const volley_raycasts *)query->requests)->keys.data != NULL
                                                : ((const volley_ray *)query->requests)->key != 0);

@@ -29,6 +29,7 @@
     ROW(volley_hull_desc, plane_count, 48)                                                                             \
     ROW(volley_interest_results, invalid_count, 64)                                                                    \
     ROW(volley_job_desc, user, 32)                                                                                     \
+    ROW(volley_light_ray, reserved, 72)                                                                                \
     ROW(volley_link_desc, cost, 48)                                                                                    \
     ROW(volley_list, count, 8)                                                                                         \
     ROW(volley_mesh_desc, reserved, 96)                                                                                \
@@ -49,12 +50,15 @@
     ROW(volley_raycasts, filter, 160)                                                                                  \
     ROW(volley_region, filter, 56)                                                                                     \
     ROW(volley_route, waypoints, 40)                                                                                   \
+    ROW(volley_shaft, filter, 80)                                                                                      \
     ROW(volley_shape_info, bytes, 64)                                                                                  \
     ROW(volley_sight_frame, areas, 72)                                                                                 \
     ROW(volley_sight_results, invalid_count, 64)                                                                       \
+    ROW(volley_span, flags, 68)                                                                                        \
     ROW(volley_sweep, reserved, 112)                                                                                   \
     ROW(volley_target, points, 24)                                                                                     \
     ROW(volley_touch, material, 48)                                                                                    \
+    ROW(volley_transmittance, transmittance, 8)                                                                        \
     ROW(volley_view_info, nodes_touched, 72)                                                                           \
     ROW(volley_viewer, mask, 24)                                                                                       \
     ROW(volley_workers_desc, user, 40)                                                                                 \

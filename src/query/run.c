@@ -36,6 +36,9 @@ static const kind_traits traits[] = {
     [VOLLEY_QUERY_ANY_RAYCASTS] = {GROWING(volley_raycasts), FIXED(uint8_t), {0}, NULL},
     [VOLLEY_QUERY_MOVES] = {GROWING(volley_move), GROWING(volley_move_result), GROWING(volley_touch),
                             vl_move_character},
+    [VOLLEY_QUERY_TRANSMITTANCES] = {GROWING(volley_light_ray), GROWING(volley_transmittance), {0}, NULL},
+    [VOLLEY_QUERY_RAY_SPANS] = {GROWING(volley_ray), GROWING(volley_list), GROWING(volley_span), vl_list_spans},
+    [VOLLEY_QUERY_ANY_SHAFTS] = {GROWING(volley_shaft), FIXED(uint8_t), {0}, vl_test_shaft},
 };
 
 static bool has_own_sizes(const volley_query *query) {
@@ -157,6 +160,7 @@ static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size
         volley_ball ball;
         volley_region region;
         volley_move move;
+        volley_shaft shaft;
     } request;
     union {
         volley_hit hit;
@@ -180,6 +184,10 @@ static NEVER_INLINE void handle_staged(run *run, const volley_query *query, size
 // Answers the requests from `first` on, or those that `indices` names.
 ALWAYS_INLINE void answer(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
     request_handler *handler = traits[query->kind].handler;
+    if (query->kind == VOLLEY_QUERY_TRANSMITTANCES) {
+        vl_trace_light(run, query, indices, first, count);
+        return;
+    }
     if (!handler) {
         trace_requests(run, query, indices, first, count);
         return;

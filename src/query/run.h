@@ -41,5 +41,9 @@ typedef void request_handler(run *run, const void *request, void *result, void *
 request_handler vl_list_ray_hits, vl_list_sweep_hits, vl_trace_motion, vl_trace_flight;
 request_handler vl_find_contacts, vl_find_contents, vl_find_overlaps, vl_find_escape;
 request_handler vl_find_within_radius, vl_find_within_box, vl_find_nearest, vl_move_character;
+request_handler vl_list_spans, vl_test_shaft;
+
+// transmittance.c: answers the requests from `first` on, or those that `indices` names.
+void vl_trace_light(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count);
 
 #endif

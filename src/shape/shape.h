@@ -51,6 +51,10 @@ volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_
                                 size_t data_bytes, char **data);
 void vl_shape_set_bounds(volley_shape *shape, const aabb *bounds);
 
+// The hull behind planes of double precision.
+volley_status vl_hull_of_faces(const volley_allocator *allocator, const face *faces, uint32_t count,
+                               volley_shape **shape);
+
 // Every constructor goes through this: it checks the common arguments and sets the float mode.
 typedef volley_status shape_maker(const volley_allocator *allocator, const void *desc, volley_shape **shape);
 volley_status vl_shape_create(shape_maker *make, const volley_allocator *allocator, const void *desc,

@@ -2,8 +2,9 @@
 #include "core/sized.h"
 #include "shape/shape.h"
 
-static volley_status add_hull(polytope_builder *builder, const volley_hull_desc *desc, buffer *faces) {
-    uint32_t count = (uint32_t)desc->plane_count;
+static volley_status find_faces(const volley_allocator *allocator, const volley_hull_desc *desc, buffer *faces,
+                                uint32_t *count) {
+    *count = (uint32_t)desc->plane_count;
     if (desc->point_count && desc->plane_count)
         return VOLLEY_ERROR_BAD_OPTION;
     TRY(check_stride(desc->points, sizeof(volley_vec3)));
@@ -16,23 +17,17 @@ static volley_status add_hull(polytope_builder *builder, const volley_hull_desc 
         read_element(desc->points, i, &point, sizeof point);
         TRY(check_point(point));
     }
-    if (desc->plane_count)
-        TRY(vl_widen_planes(builder->allocator, desc->planes, desc->plane_count, faces));
-    else if (desc->point_count < 4)
-        return VOLLEY_ERROR_FLAT_HULL;
-    else
-        TRY(vl_hull_planes(builder->allocator, desc->points, desc->point_count, faces, &count));
-    polytope *added;
-    return vl_polytope_add(builder, faces->data, count, &added);
+    return desc->plane_count       ? vl_widen_planes(allocator, desc->planes, desc->plane_count, faces)
+           : desc->point_count < 4 ? VOLLEY_ERROR_FLAT_HULL
+                                   : vl_hull_planes(allocator, desc->points, desc->point_count, faces, count);
 }
 
-static volley_status make_hull(const volley_allocator *allocator, const void *given, volley_shape **shape) {
-    volley_hull_desc desc;
-    TRY(vl_read_sized(&desc, SIZED(volley_hull_desc), given));
+volley_status vl_hull_of_faces(const volley_allocator *allocator, const face *faces, uint32_t count,
+                               volley_shape **shape) {
     polytope_builder builder = {.allocator = allocator};
-    buffer faces = {NULL, 0};
+    polytope *added;
     char *data;
-    volley_status status = add_hull(&builder, &desc, &faces);
+    volley_status status = vl_polytope_add(&builder, faces, count, &added);
     if (!status) {
         *shape = vl_shape_allocate(allocator, VOLLEY_SHAPE_HULL, NULL, vl_polytopes_bytes(&builder), &data);
         status = *shape ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY;
@@ -41,8 +36,18 @@ static volley_status make_hull(const volley_allocator *allocator, const void *gi
         (*shape)->polytopes = vl_polytopes_pack(&builder, data);
         vl_shape_set_bounds(*shape, &(*shape)->polytopes->bounds);
     }
-    vl_buffer_release(allocator, &faces);
     vl_polytope_builder_release(&builder);
+    return status;
+}
+
+static volley_status make_hull(const volley_allocator *allocator, const void *given, volley_shape **shape) {
+    volley_hull_desc desc;
+    TRY(vl_read_sized(&desc, SIZED(volley_hull_desc), given));
+    buffer faces = {NULL, 0};
+    uint32_t count;
+    volley_status status = find_faces(allocator, &desc, &faces, &count);
+    status = status ? status : vl_hull_of_faces(allocator, faces.data, count, shape);
+    vl_buffer_release(allocator, &faces);
     return status;
 }
 

@@ -3,9 +3,6 @@
 #include "core/sort.h"
 #include "sight/sight.h"
 
-static uint64_t pair_key(const volley_sighting *sighting) {
-    return (uint64_t)sighting->observer << 32 | sighting->target;
-}
 static void append(sighting_list *list, volley_sighting sighting) {
     ((volley_sighting *)list->items.data)[list->count++] = sighting;
 }
@@ -82,6 +79,7 @@ bool vl_sight_compare(volley_sight *self) {
     }
     swap_in_next(self);
     self->last_invalid_count = self->invalid_count;
+    vl_sight_list_grades(self);
     return true;
 }
 
@@ -97,7 +95,10 @@ volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_r
                                  sight->entered.count,
                                  sight->left.items.data,
                                  sight->left.count,
-                                 sight->last_invalid_count};
+                                 sight->last_invalid_count,
+                                 sight->has_grades ? sight->grades.data : NULL,
+                                 sight->deferred_count,
+                                 sight->oldest_age};
     return vl_write_sized(results, &ours, SIZED(volley_sight_results));
 }
 
@@ -116,6 +117,8 @@ static volley_status restore(volley_sight *self, const volley_sighting *seen, si
         ((volley_sighting *)self->next_seen.items.data)[lower_bound(keys, count, pair_key(&seen[i]))] = seen[i];
     self->next_seen.count = count;
     self->entered.count = self->left.count = self->last_invalid_count = 0;
+    self->oldest_age = self->last_answer_count = self->deferred_count = 0;
+    self->has_grades = false;
     swap_in_next(self);
     return VOLLEY_OK;
 }

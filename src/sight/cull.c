@@ -69,14 +69,87 @@ void vl_sight_build_subtree(void *sight, uint32_t lane) {
     fill_lane(self, self->nodes.data, self->aabbs.data, self->aabb_count, lane);
 }
 
+static bool is_narrow(float field_of_view) {
+    return field_of_view > 0 && field_of_view < 6.283185f;
+}
+
 static bool has_cone(const volley_observer *observer) {
-    return observer->field_of_view > 0 && observer->field_of_view < 6.283185f;
+    return is_narrow(observer->field_of_view);
+}
+
+static bool is_shaped(const volley_observer *observer) {
+    return observer->vertical_field_of_view > 0 || observer->near_range > 0;
+}
+
+static vec rightward(const volley_observer *observer) {
+    return cross(widen(observer->facing), is_zero(widen(observer->up)) ? (vec){0, 0, 1} : widen(observer->up));
+}
+
+static bool has_axes(const volley_observer *observer) {
+    return observer->vertical_field_of_view > 0
+               ? !is_zero(rightward(observer))
+               : !is_narrow(observer->near_field_of_view) || !is_zero(widen(observer->facing));
+}
+
+// Of half the angle.
+static double cosine_of(float field_of_view) {
+    double sine, cosine = -1;
+    if (is_narrow(field_of_view))
+        sine_cosine(field_of_view / 2.0 * (1 + CONE_TOLERANCE), &sine, &cosine);
+    return cosine;
+}
+
+typedef struct shaped_view {
+    vec ahead, right; // The second is zero if the far cone is round
+    double range, cosine, vertical_cosine, near_cosine;
+} shaped_view;
+
+static shaped_view shaped_view_of(const volley_observer *observer) {
+    vec facing = widen(observer->facing), none = {0, 0, 0};
+    return (shaped_view){is_zero(facing) ? none : normalized(facing),
+                         observer->vertical_field_of_view > 0 ? normalized(rightward(observer)) : none,
+                         observer->range > 0 ? observer->range : INFINITY,
+                         cosine_of(observer->field_of_view),
+                         max_d(cosine_of(observer->vertical_field_of_view), 0),
+                         cosine_of(observer->near_field_of_view)};
+}
+
+// A round cone around all of it. A corner of the far one is both of its angles off the facing.
+static cone enclosing_cone(const volley_observer *observer, const shaped_view *view) {
+    double cosine = is_zero(view->right) || view->cosine < 0 ? view->cosine : view->cosine * view->vertical_cosine;
+    cosine = observer->near_range > 0 ? min_d(cosine, view->near_cosine) : cosine;
+    volley_vec3 facing = narrow(cosine > -1 ? view->ahead : (vec){0, 0, 0});
+    return (cone){{observer->eye.x, observer->eye.y, observer->eye.z},
+                  {facing.x, facing.y, facing.z},
+                  (float)min_d(max_d(view->range, observer->near_range), 4 * VOLLEY_MAX_COORDINATE),
+                  (float)sqrt(1 - cosine * cosine),
+                  (float)cosine,
+                  observer->teams ? observer->teams : UINT32_MAX};
+}
+
+static uint32_t points_in_shaped_view(const volley_observer *observer, const shaped_view *view,
+                                      const volley_target *target) {
+    uint32_t points = 0;
+    for (uint32_t i = 0; i < target->point_count; i++) {
+        vec offset = sub(widen(target->points[i]), widen(observer->eye));
+        double distance = length(offset), ahead = dot(offset, view->ahead), aside = dot(offset, view->right),
+               level = is_zero(view->right) ? distance : sqrt(ahead * ahead + aside * aside);
+        bool is_far = distance <= view->range && (view->cosine <= -1 || ahead >= view->cosine * level) &&
+                      level >= view->vertical_cosine * distance,
+             is_near = observer->near_range > 0 && distance <= observer->near_range &&
+                       (view->near_cosine <= -1 || ahead >= view->near_cosine * distance);
+        points |= (uint32_t)(is_far || is_near) << i;
+    }
+    return observer->entity && observer->entity == target->entity ? 0 : points;
 }
 
 bool vl_observer_is_valid(const volley_observer *observer) {
     return point_in_range(observer->eye) && point_in_range(observer->facing) && size_in_range(observer->range) &&
            size_in_range(observer->field_of_view) && !(observer->flags & ~VOLLEY_OBSERVER_SITS_OUT) &&
-           !(has_cone(observer) && is_zero(widen(observer->facing)));
+           !(has_cone(observer) && is_zero(widen(observer->facing))) && size_in_range(observer->urgency) &&
+           size_in_range(observer->vertical_field_of_view) && point_in_range(observer->up) &&
+           size_in_range(observer->near_range) && size_in_range(observer->near_field_of_view) &&
+           (!is_shaped(observer) || has_axes(observer));
 }
 
 static cone cone_of(const volley_observer *observer, view_cone *own) {
@@ -179,7 +252,13 @@ void vl_sight_list_candidates(void *sight, uint32_t slice) {
         view_cone *own = (view_cone *)self->view_cones.data + rank;
         if (!own->looks)
             continue;
-        cone_search search = {self->space.view->state.kernels, cone_of(observer, own), candidates, RANKED, 0};
+        shaped_view shape = {{0}};
+        bool shaped = is_shaped(observer);
+        if (shaped)
+            shape = shaped_view_of(observer);
+        cone_search search = {self->space.view->state.kernels,
+                              shaped ? enclosing_cone(observer, &shape) : cone_of(observer, own), candidates, RANKED,
+                              0};
         search_cone(self, &search);
         uint64_t first_pair = atomic_fetch_add_explicit(&self->claimed_pairs, search.count, memory_order_relaxed);
         if (first_pair + search.count > self->pair_room)
@@ -199,9 +278,11 @@ void vl_sight_list_candidates(void *sight, uint32_t slice) {
         if (self->frame.areas)
             vl_areas_find(self->frame.areas, observer->eye, &eye);
         for (size_t i = 0; i < own->pair_count; i++) {
-            uint32_t points = points_in_view(observer, own, target_at(self, (uint32_t)pairs[i]));
+            const volley_target *target = target_at(self, (uint32_t)pairs[i]);
+            uint32_t points =
+                shaped ? points_in_shaped_view(observer, &shape, target) : points_in_view(observer, own, target);
             if (self->frame.areas)
-                points = without_hidden(self->frame.areas, &eye, target_at(self, (uint32_t)pairs[i]), points);
+                points = without_hidden(self->frame.areas, &eye, target, points);
             points_seen[i] = points;
             rays += count_bits(points);
         }

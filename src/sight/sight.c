@@ -29,7 +29,8 @@ void volley_sight_destroy(volley_sight *sight) {
     buffer *buffers[] = {&sight->observer_order,  &sight->target_order,  &sight->view_cones,  &sight->aabbs,
                          &sight->nodes,           &sight->pairs,         &sight->points_seen, &sight->seen.items,
                          &sight->next_seen.items, &sight->entered.items, &sight->left.items,  &sight->scratches,
-                         &sight->turns,           &sight->observers,     &sight->targets};
+                         &sight->turns,           &sight->observers,     &sight->targets,     &sight->answers,
+                         &sight->last_answers,    &sight->urgent,        &sight->grades};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         vl_buffer_release(&sight->space.allocator, buffers[i]);
     vl_workspace_destroy(&sight->space, sizeof *sight);
@@ -102,7 +103,7 @@ static void trace_slice(void *owner, uint32_t slice) {
     ray_scratch *scratch = claim_scratch(self);
     volley_ray few[VOLLEY_MAX_TARGET_POINTS], *rays = scratch ? scratch->rays : few;
     size_t room = scratch ? RAYS_AT_ONCE : COUNT_OF(few);
-    volley_ray model = {.filter.flags = self->frame.filter_flags | VOLLEY_MASK_TARGET};
+    volley_ray model = {{0}};
     uint16_t few_sources[COUNT_OF(few)], *sources = scratch ? scratch->sources : few_sources;
     uint8_t few_outcomes[COUNT_OF(few)], *outcomes = scratch ? scratch->outcomes : few_outcomes;
     static_assert(PAIRS_PER_SLICE * VOLLEY_MAX_TARGET_POINTS <= UINT16_MAX + 1, "A source fits");
@@ -112,20 +113,12 @@ static void trace_slice(void *owner, uint32_t slice) {
     for (size_t pair = 0; pair < pair_count;) {
         size_t count = 0;
         for (; pair < pair_count && count + VOLLEY_MAX_TARGET_POINTS <= room; pair++) {
-            if (pairs[pair] >> 32 != observer_rank) {
-                const volley_observer *observer = observer_at(self, observer_rank = pairs[pair] >> 32);
-                model.start = observer->eye;
-                model.key = observer->id * 0xd6e8feb86659fd93u + 1;
-                model.filter.mask = observer->mask;
-                model.filter.pass_entity = observer->entity;
-            }
+            if (pairs[pair] >> 32 != observer_rank)
+                model = ray_of(self, observer_at(self, observer_rank = pairs[pair] >> 32));
             const volley_target *target = target_at(self, (uint32_t)pairs[pair]);
             FOR_EACH_BIT (point, points_seen[pair]) {
-                volley_ray *ray = &rays[count];
-                *ray = model;
-                ray->end = target->points[point];
-                ray->key += (uint64_t)target->id * VOLLEY_MAX_TARGET_POINTS + point;
-                ray->filter.target_entity = target->entity;
+                rays[count] = model;
+                aim_ray(&rays[count], target, (uint32_t)point);
                 sources[count++] = (uint16_t)(pair * VOLLEY_MAX_TARGET_POINTS + point);
             }
         }
@@ -145,8 +138,12 @@ static phase trace_pairs(volley_sight *self, volley_status *status) {
            rays = atomic_load_explicit(&self->ray_count, memory_order_relaxed);
     if (!reserve_scratches(self, slices) ||
         !vl_occluders_prepare(&self->space.cache, &self->space.allocator, self->space.view, rays, rays,
-                              self->space.desc.max_occluders))
+                              self->space.desc.max_occluders) ||
+        (is_graded(self) && !vl_sight_order_pairs(self)))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    if (is_graded(self))
+        return then(self, vl_sight_grade_pairs, divide_up(self->urgent_count, URGENT_PER_SLICE),
+                    slices >= SLICES_WORTH_SHARING / 2, compare);
     return then(self, trace_slice, slices, slices >= SLICES_WORTH_SHARING, compare);
 }
 
@@ -258,7 +255,8 @@ volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, c
         return VOLLEY_ERROR_TOO_LARGE;
     TRY(vl_check_input(SIZED(volley_observer), ours.observers, ours.observer_size, ours.observer_count));
     TRY(vl_check_input(SIZED(volley_target), ours.targets, ours.target_size, ours.target_count));
-    if (ours.reserved || (ours.filter_flags & VOLLEY_ONLY_LISTED) ||
+    if (ours.reserved || (ours.flags & ~VOLLEY_SIGHT_GRADED) || !(ours.threshold >= 0 && ours.threshold <= 1) ||
+        (ours.filter_flags & VOLLEY_ONLY_LISTED) ||
         !vl_filter_is_valid(&view->state, &(volley_filter){.flags = ours.filter_flags}))
         return VOLLEY_ERROR_BAD_OPTION;
     if (ours.areas)
@@ -269,6 +267,7 @@ volley_status volley_sight_begin(volley_sight *sight, const volley_view *view, c
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     }
     sight->step = put_in_order;
+    sight->deadline = ours.budget && ours.budget < UINT64_MAX / 4000 ? vl_clock() + 1000 * ours.budget : 0;
     sight->invalid_count = 0;
     atomic_store_explicit(&sight->ray_count, 0, memory_order_relaxed);
     *job = &sight->space.job;

@@ -12,7 +12,12 @@ static uint64_t digest_world(volley_isa isa, int objects, uint32_t threads, voll
     for (int kind = MESH; kind <= HEIGHTFIELD; kind++)
         MUST(volley_world_add(self->world, OBJECT(.shape = self->shapes[kind].shape, .flags = VOLLEY_OBJECT_LEVEL),
                               NULL));
-    const volley_view *view = model_fill(self, objects);
+    volley_view_release(model_fill(self, objects));
+    for (int i = 0; i < objects; i += 3)
+        MUST((i % 2 ? volley_edits_set_opacities : volley_edits_set_densities)(volley_world_edits(self->world), 1,
+                                                                               VOLLEY_REPEAT(&self->objects[i].handle),
+                                                                               VOLLEY_REPEAT(&(float){0.25f})));
+    const volley_view *view = commit_and_view(self->world);
     volley_batch *batch = NULL;
     if (threads)
         MUST(volley_batch_create(
@@ -26,7 +31,7 @@ static uint64_t digest_world(volley_isa isa, int objects, uint32_t threads, voll
     return hash;
 }
 
-// A few objects each get a wave of their own, and many go through the world's tree.
+// In a world of a few objects most rays are clear, and in one of many most are blocked.
 static uint64_t digest(volley_isa isa, uint32_t threads, volley_binning binning, size_t requests) {
     return 31 * digest_world(isa, 7, threads, binning, requests) + digest_world(isa, 150, threads, binning, requests);
 }

@@ -72,6 +72,18 @@ static volley_query make_request(model *self, volley_query_kind kind, size_t num
                                                 .step_height = 1,
                                                 .snap_distance = 2};
         return volley_with_touches(volley_moves(request, 0, NULL), NULL, CAPACITY);
+    case VOLLEY_QUERY_TRANSMITTANCES:
+        *(volley_light_ray *)request =
+            (volley_light_ray){at, sweep.end, sweep.key, sweep.filter, number % 2 ? 0.25f : 0};
+        return volley_transmittances(request, 0, NULL);
+    case VOLLEY_QUERY_RAY_SPANS:
+        *(volley_ray *)request = (volley_ray){at, sweep.end, sweep.key, sweep.filter};
+        return volley_ray_spans(request, 0, NULL, NULL, CAPACITY);
+    case VOLLEY_QUERY_ANY_SHAFTS:
+        *(volley_shaft *)request = (volley_shaft){{at, {at.x + 0.25f, at.y + 0.25f, at.z}},
+                                                  {sweep.end, {sweep.end.x + 0.5f, sweep.end.y, sweep.end.z + 0.5f}},
+                                                  sweep.filter};
+        return volley_any_shafts(request, 0, NULL);
     case VOLLEY_QUERY_WITHIN_BOX:
         *(volley_region *)request =
             (volley_region){{at, {at.x + small.x + 3, at.y + small.y + 3, at.z + 2}}, sweep.filter};
@@ -112,7 +124,7 @@ static uint64_t digest(model *self, const volley_view *view, volley_batch *batch
     if (!requests)
         abort();
     self->random = (generator){seed};
-    for (volley_query_kind kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_MOVES; kind++) {
+    for (volley_query_kind kind = VOLLEY_QUERY_CLOSEST_RAYS; kind <= VOLLEY_QUERY_ANY_SHAFTS; kind++) {
         if (kind == VOLLEY_QUERY_CLOSEST_RAYCASTS || kind == VOLLEY_QUERY_ANY_RAYCASTS) // They have the bits of rays
             continue;
         volley_query plain = {0};

@@ -77,3 +77,13 @@ Test(commands, long_files_give_the_same_bytes_on_any_threads) {
         "long.csv --threads $n | cksum; done | uniq | wc -l; volley trace s.json long.csv --any | tail -n 1",
         "1\n60000,hit\n");
 }
+
+Test(commands, trace_gives_transmittance) {
+    write_text("smoke.json",
+               "{\"objects\": [{\"box\": [1, 1, 1], \"density\": 0.5}, {\"box\": [1, 1, 1], \"position\": [0, 4, 0]},"
+               "{\"sphere\": 1, \"position\": [0, 8, 0], \"opacity\": 0.5}]}");
+    write_text("rays.csv",
+               "x0,y0,z0,x1,y1,z1\n-2,0,0,2,0,0\n-2,4,0,2,4,0\n-2,8,0,2,8,0\n-2,12,0,2,12,0\nnan,0,0,1,1,1\n");
+    assert_prints("volley trace smoke.json rays.csv --transmittance",
+                  "id,status,transmittance\n0,clear,0.36787945\n1,hit,0\n2,clear,0.25\n3,clear,1\n4,invalid,\n");
+}

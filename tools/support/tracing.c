@@ -135,17 +135,58 @@ static size_t answer(const void *context, row first, size_t count, text *to) {
     return invalid;
 }
 
+static size_t answer_light(const void *context, row first, size_t count, text *to) {
+    const tracing *self = context;
+    volley_light_ray rays[CHUNK_ROWS];
+    volley_transmittance lights[CHUNK_ROWS];
+    row at = first;
+    for (size_t i = 0; i < count; i++, at.index++) {
+        volley_sweep sweep;
+        (void)read_sweep(self, &at, &sweep);
+        for (uint32_t column = HX; column <= SKIN; column++)
+            if ((column <= HALF_LENGTH || column == SKIN) && row_number(&at, column, 0) != 0)
+                row_fault(&at, column, "makes it a shape, but --transmittance takes only rays");
+        rays[i] = (volley_light_ray){sweep.start, sweep.end, 0, sweep.filter};
+    }
+    volley_query query = volley_transmittances(rays, count, lights);
+    require(volley_run(self->session.view, &query), "tracing");
+    size_t invalid = 0;
+    at = first;
+    for (size_t i = 0; i < count; i++, at.index++) {
+        invalid += lights[i].outcome == VOLLEY_INVALID;
+        row_write_id(&at, to);
+        text_char(to, ',');
+        text_word(to, volley_outcome_name(lights[i].outcome));
+        text_char(to, ',');
+        if (lights[i].outcome != VOLLEY_INVALID)
+            text_float(to, lights[i].transmittance);
+        text_char(to, '\n');
+    }
+    return invalid;
+}
+
 table_job tracing_open(tracing *self, const command *command, int argc, char **argv) {
     *self = (tracing){.any = false};
     session *session = &self->session;
     const option options[] = {{"--any", .flag = &self->any},
+                              {"--transmittance", .flag = &self->transmittance},
                               {"--cull-areas", .flag = &session->wants_areas},
                               {"--mask", .value = &session->mask_text},
                               {0}};
     (void)session_parse(session, command, argc, argv, options, 2, 2);
     if (session->wants_areas && !self->any)
         fail_usage("--cull-areas needs --any");
+    if (self->transmittance && self->any)
+        fail_usage("--transmittance and --any ask for different answers; give one");
     session_load(session, argv[0]);
-    const char *header = self->any ? "id,status\n" : "id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n";
-    return (table_job){argv[1], session->output, header, {columns, COLUMN_COUNT, Z1}, session->threads, answer, self};
+    const char *header = self->transmittance ? "id,status,transmittance\n"
+                         : self->any         ? "id,status\n"
+                                             : "id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n";
+    return (table_job){argv[1],
+                       session->output,
+                       header,
+                       {columns, COLUMN_COUNT, Z1},
+                       session->threads,
+                       self->transmittance ? answer_light : answer,
+                       self};
 }

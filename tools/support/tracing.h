@@ -7,7 +7,7 @@
 
 typedef struct tracing {
     session session;
-    bool any;
+    bool any, transmittance;
 } tracing;
 
 // Reads the arguments and loads the scene.
@@ -23,6 +23,7 @@ table_job tracing_open(tracing *self, const command *command, int argc, char **a
     "  mask,skin           Default: --mask, and 0\n"                                                                   \
     "Output: id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n\n"                                          \
     "  --any          Only whether each is blocked: id,status\n"                                                       \
+    "  --transmittance  For rays, the share of light that smoke and leaves let by: id,status,transmittance\n"          \
     "  --cull-areas   With --any: call a ray blocked if its ends' areas cannot see each other\n" MASK_HELP             \
         SESSION_HELP
 

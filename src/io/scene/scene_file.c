@@ -5,8 +5,9 @@
 
 enum { SCENE_VERSION = 1 };
 
-static const char *const object_keys[] = {"sphere", "capsule",  "box",      "hull",  "mesh",     "heightfield", "level",
-                                          "name",   "position", "rotation", "scale", "contents", "up",          NULL};
+static const char *const object_keys[] = {"sphere",  "capsule", "box",      "hull",     "mesh",  "heightfield",
+                                          "level",   "name",    "position", "rotation", "scale", "contents",
+                                          "density", "opacity", "up",       NULL};
 enum { SHAPE_KEYS = 7 };
 
 bool vl_json_check_keys(scene_file *file, json_t *object, const char *const *known) {
@@ -110,6 +111,13 @@ static bool read_object(scene_file *file, json_t *object, size_t index) {
     if (!read_pose(file, object, &self->entry) || !read_up(file, object, &self->y_up) ||
         (contents && !vl_json_whole_number(file, "contents", contents, &self->entry.contents)))
         return false;
+    const json_t *density = json_object_get(object, "density"), *opacity = json_object_get(object, "opacity");
+    if ((density && !vl_json_numbers(file, "density", density, 0, &self->entry.density)) ||
+        (opacity && !vl_json_numbers(file, "opacity", opacity, 0, &self->entry.opacity)))
+        return false;
+    if (self->entry.density < 0 || self->entry.opacity < 0 || self->entry.opacity > 1)
+        return vl_io_fail(self, file->name, "%s: \"density\" needs 0 or more, and \"opacity\" from 0 to 1",
+                          file->where);
     const char *shape = NULL;
     for (size_t i = 0; i < SHAPE_KEYS; i++) {
         if (shape && json_object_get(object, object_keys[i]))
