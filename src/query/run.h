@@ -5,6 +5,7 @@
 #include "query/hit.h"
 #include <volley/near.h>
 #include <volley/position.h>
+#include <volley/through.h>
 
 typedef struct run {
     const snapshot *state;
@@ -45,5 +46,11 @@ request_handler vl_list_spans, vl_test_shaft;
 
 // transmittance.c: answers the requests from `first` on, or those that `indices` names.
 void vl_trace_light(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count);
+
+// The transmittance of a valid ray that nothing opaque blocks.
+float vl_light_along(run *run, const volley_light_ray *ray);
+
+// So many rays fit a job's stack beside the interleaved walk.
+enum { LIGHT_RAYS_AT_ONCE = 48 };
 
 #endif

@@ -3,8 +3,6 @@
 #include "core/elementary.h"
 #include "query/stretches.h"
 
-enum { AT_ONCE = 96 };
-
 // Depths are summed in fixed point, so that their order makes no difference. Beyond the greatest, no float is left.
 #define DEPTH_UNIT 0x1p-40
 #define GREATEST_DEPTH 104.0
@@ -40,7 +38,7 @@ static void meet_translucent(stretch_search *self, const hot_data *object, uint3
     vl_find_stretches(self, object, index, cold_at(self->search.state, index)->density == 0);
 }
 
-static float light_along(run *run, const volley_light_ray *ray) {
+float vl_light_along(run *run, const volley_light_ray *ray) {
     const snapshot *state = run->state;
     if (!(state->translucent_counts[LEVEL_BVH] | state->translucent_counts[OTHER_BVH]) ||
         (ray->filter.flags & VOLLEY_SKIP_TRANSLUCENT))
@@ -79,11 +77,11 @@ static const volley_light_ray *light_ray_at(const volley_query *query, size_t in
 
 void vl_trace_light(run *run, const volley_query *query, const uint32_t *indices, size_t first, size_t count) {
     const output results = {query->results, query->result_size, query->result_size};
-    for (size_t done = 0; done < count; done += AT_ONCE) {
-        volley_ray rays[AT_ONCE];
+    for (size_t done = 0; done < count; done += LIGHT_RAYS_AT_ONCE) {
+        volley_ray rays[LIGHT_RAYS_AT_ONCE];
         volley_light_ray room;
-        uint8_t outcomes[AT_ONCE];
-        size_t taken = min_size(count - done, AT_ONCE);
+        uint8_t outcomes[LIGHT_RAYS_AT_ONCE];
+        size_t taken = min_size(count - done, LIGHT_RAYS_AT_ONCE);
         for (size_t i = 0; i < taken; i++) {
             const volley_light_ray *ray = light_ray_at(query, indices ? indices[done + i] : first + done + i, &room);
             rays[i] = (volley_ray){ray->start, ray->end, ray->key, ray->filter};
@@ -96,7 +94,7 @@ void vl_trace_light(run *run, const volley_query *query, const uint32_t *indices
             size_t index = indices ? indices[done + i] : first + done + i;
             volley_transmittance result = {outcomes[i], 0};
             if (outcomes[i] == VOLLEY_CLEAR)
-                result.transmittance = light_along(run, light_ray_at(query, index, &room));
+                result.transmittance = vl_light_along(run, light_ray_at(query, index, &room));
             if (outcomes[i] == VOLLEY_CLEAR && result.transmittance == 0)
                 result.outcome = VOLLEY_HIT;
             write_output(&results, index, &result, sizeof result);

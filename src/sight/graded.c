@@ -92,18 +92,18 @@ bool vl_sight_order_pairs(volley_sight *self) {
     return true;
 }
 
-static void grade_pair(volley_sight *self, pair_answer *answer, const volley_transmittance *lights) {
+static void grade_pair(volley_sight *self, pair_answer *answer, const float *lights) {
     uint64_t pair = ((const uint64_t *)self->pairs.data)[answer->pair];
     const volley_observer *observer = observer_at(self, pair >> 32);
     const volley_target *target = target_at(self, (uint32_t)pair);
     double light = 0, distance = INFINITY, angle = INFINITY;
     uint32_t seen = 0;
     FOR_EACH_BIT (point, answer->in_view) {
-        if (lights++->outcome != VOLLEY_CLEAR)
+        if (*lights++ == 0)
             continue;
         vec offset = sub(widen(target->points[point]), widen(observer->eye));
         seen |= 1u << point;
-        light += lights[-1].transmittance;
+        light += lights[-1];
         distance = min_d(distance, length(offset));
         angle = min_d(angle, angle_between(widen(observer->facing), offset));
     }
@@ -113,21 +113,18 @@ static void grade_pair(volley_sight *self, pair_answer *answer, const volley_tra
                                            (float)(light / count_bits(seen)), (float)distance, (float)angle};
 }
 
-enum { RAYS_AT_ONCE = 96 };
-
-static void trace_rays(const volley_sight *self, run *run, const volley_ray *rays, size_t count,
-                       volley_transmittance *lights) {
-    volley_light_ray light_rays[RAYS_AT_ONCE];
-    uint8_t outcomes[RAYS_AT_ONCE];
-    bool dims = self->frame.flags & VOLLEY_SIGHT_GRADED;
-    for (size_t i = 0; dims && i < count; i++)
-        light_rays[i] =
-            (volley_light_ray){rays[i].start, rays[i].end, rays[i].key, rays[i].filter, self->frame.threshold};
-    volley_query query =
-        dims ? volley_transmittances(light_rays, count, lights) : volley_any_rays(rays, count, outcomes);
+static void trace_rays(const volley_sight *self, run *run, const volley_ray *rays, size_t count, float *lights) {
+    uint8_t outcomes[LIGHT_RAYS_AT_ONCE];
+    volley_query query = volley_any_rays(rays, count, outcomes);
     (void)vl_run_requests(run, &query, NULL, 0, count);
-    for (size_t i = 0; !dims && i < count; i++)
-        lights[i] = (volley_transmittance){outcomes[i], 1};
+    for (size_t i = 0; i < count; i++) {
+        lights[i] = outcomes[i] == VOLLEY_CLEAR;
+        if (outcomes[i] != VOLLEY_CLEAR || !(self->frame.flags & VOLLEY_SIGHT_GRADED))
+            continue;
+        volley_light_ray ray = {rays[i].start, rays[i].end, 0, rays[i].filter, self->frame.threshold};
+        ray.filter.flags = self->frame.filter_flags | VOLLEY_MASK_TARGET;
+        lights[i] = vl_light_along(run, &ray);
+    }
 }
 
 void vl_sight_grade_pairs(void *sight, uint32_t slice) {
@@ -138,14 +135,18 @@ void vl_sight_grade_pairs(void *sight, uint32_t slice) {
     run run = workspace_run(&self->space);
     size_t end = min_size((slice + 1) * (size_t)URGENT_PER_SLICE, self->urgent_count);
     for (size_t first = slice * (size_t)URGENT_PER_SLICE, next = first; first < end;) {
-        volley_ray rays[RAYS_AT_ONCE];
-        volley_transmittance lights[RAYS_AT_ONCE];
+        static_assert(LIGHT_RAYS_AT_ONCE >= VOLLEY_MAX_TARGET_POINTS, "A pair's rays are traced together");
+        volley_ray rays[LIGHT_RAYS_AT_ONCE];
+        float lights[LIGHT_RAYS_AT_ONCE];
         size_t count = 0;
-        for (; next < end && count + VOLLEY_MAX_TARGET_POINTS <= RAYS_AT_ONCE; next++) {
+        for (; next < end; next++) {
             const pair_answer *answer = answers_of(&self->answers) + (uint32_t)urgent[next];
+            if (count + count_bits(answer->in_view) > LIGHT_RAYS_AT_ONCE)
+                break;
             uint64_t pair = ((const uint64_t *)self->pairs.data)[answer->pair];
             FOR_EACH_BIT (point, answer->in_view) {
                 rays[count] = ray_of(self, observer_at(self, pair >> 32));
+                rays[count].filter.flags |= self->frame.flags & VOLLEY_SIGHT_GRADED ? VOLLEY_SKIP_TRANSLUCENT : 0;
                 aim_ray(&rays[count++], target_at(self, (uint32_t)pair), (uint32_t)point);
             }
         }

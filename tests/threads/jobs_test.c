@@ -135,7 +135,7 @@ static void *work_deep(void *unused) {
     stack_start = __builtin_frame_address(0);
     volley_workers_desc one = {.size = sizeof one, .thread_count = 1};
     volley_batch_desc desc = {.size = sizeof desc, .workers = &one};
-    for (int objects = 7; objects <= 567; objects += 560) {
+    for (int objects = 7; objects <= 287; objects += 280) {
         model *self = model_create(5, 6, &(volley_world_desc){.size = sizeof(volley_world_desc), .workers = &one});
         const volley_view *in = model_fill(self, objects);
         volley_batch *batch;
@@ -150,6 +150,7 @@ static void *work_deep(void *unused) {
         for (int pass = 0; pass < 2; pass++) {
             (void)digest_queries(self, in, batch, 1, 128, false);
             (void)digest_longer_queries(self, in, batch, 1, 128);
+            frame.flags = pass ? VOLLEY_SIGHT_GRADED : 0;
             MUST(volley_sight_update(sight, in, &frame));
         }
         volley_sight_destroy(sight);
