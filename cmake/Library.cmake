@@ -1,5 +1,5 @@
 # libvolley.
-set(volley_folders core threads bvh shape world narrowphase kernel scalar commit traverse query batch area sight debug)
+set(volley_folders core threads bvh shape world narrowphase kernel scalar commit traverse query batch area sight debug capture)
 list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE volley_patterns)
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 

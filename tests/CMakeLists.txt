@@ -72,7 +72,7 @@ function(volley_suite name)
 endfunction()
 
 volley_suite(library_tests support/checks.c shape/*.c world/*.c narrowphase/*.c commit/*.c traverse/*.c query/*.c
-    batch/*.c area/*.c sight/*.c debug/*.c threads/jobs_test.c threads/pool_test.c)
+    batch/*.c area/*.c sight/*.c debug/*.c capture/*.c threads/jobs_test.c threads/pool_test.c)
 if(NOT BUILD_SHARED_LIBS)
   target_sources(library_tests PRIVATE core/sized_test.c threads/topology_test.c) # They reach hidden symbols
 endif()

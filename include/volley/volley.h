@@ -5,6 +5,7 @@
 #include <volley/areas.h>
 #include <volley/base.h>
 #include <volley/batch.h>
+#include <volley/capture.h>
 #include <volley/cooked.h>
 #include <volley/debug.h>
 #include <volley/edits.h>

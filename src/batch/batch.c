@@ -5,6 +5,7 @@
 // too large for it. So the first is steered by its own hit rate, and the second by size.
 #include "batch/workspace.h"
 #include "core/sized.h"
+#include "world/world.h"
 
 // Requests are sorted in windows of this many, so that the sort is a bounded slice.
 enum { WINDOW = 65536 };
@@ -36,6 +37,7 @@ typedef struct part_of_run {
     size_t first_slice, first_window;
     bool may_use_sectors; // Its requests are any-hit, and the first has no key
     uint32_t *order;      // Null unless it is sorted
+    void *asked;          // For a capture
 } part_of_run;
 
 struct volley_batch {
@@ -158,6 +160,10 @@ static void answer_slice(void *owner, uint32_t slice) {
 }
 
 static void finish(volley_batch *self) {
+    recorder *capture = recorder_of(self->space.view);
+    for (part_of_run *parts = self->parts.data, *each = parts; capture && each && each < parts + self->part_count;
+         each++)
+        capture->answered(capture, self->space.view, &each->query, true, each->asked);
     statistics total = vl_workspace_finish(&self->space, self->request_count);
     size_t unwalked = min_size(total.cache_answers, self->request_count);
     self->any_rays_per_slice =
@@ -236,9 +242,11 @@ static volley_status prepare(volley_batch *self, const volley_view *view, const 
                                        sizeof(uint32_t) << sector_bits(self)))) ||
         !vl_occluders_prepare(&self->space.cache, allocator, view, any_hit, keyed, self->space.desc.max_occluders))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
+    recorder *capture = recorder_of(view);
     for (size_t i = 0, placed = 0; i < count; i++) {
         parts[i].order =
             sorted && should_sort(self, state, &parts[i].query) ? (uint32_t *)self->order.data + placed : NULL;
+        parts[i].asked = capture ? capture->asked(capture, &parts[i].query) : NULL;
         placed += parts[i].order ? parts[i].query.count : 0;
     }
     self->uses_sectors = sorted || keyed < any_hit;

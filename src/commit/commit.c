@@ -36,6 +36,8 @@ static phase publish(commit *self) {
     world->draft.bytes = sizeof *self + self->lists.bytes + self->dirty_leaves.bytes + self->arrivals.bytes +
                          self->aabbs.bytes + self->escapees.bytes + vl_braids_bytes(&self->braids);
     vl_world_publish(world);
+    if (world->recorder)
+        world->recorder->committed(world->recorder, world->latest);
     return (phase){0};
 }
 

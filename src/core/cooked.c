@@ -11,7 +11,7 @@ typedef struct envelope {
     char magic[8];
     uint64_t version, size, checksum;
 } envelope;
-static_assert(sizeof(envelope) == ROW_BYTES, "The format fixes this");
+static_assert(sizeof(envelope) == ENVELOPE_BYTES && sizeof(envelope) == ROW_BYTES, "The format fixes this");
 
 // It is one to one in each argument, so no change to a single word goes unseen.
 static uint64_t mix(uint64_t sum, uint64_t word) {

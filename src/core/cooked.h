@@ -5,6 +5,8 @@
 #include <string.h>
 #include <volley/base.h>
 
+enum { ENVELOPE_BYTES = 32 };
+
 // With no `bytes` it only counts.
 typedef struct cooked_writer {
     char *bytes;
@@ -15,6 +17,13 @@ static inline void put_bytes(cooked_writer *self, const void *data, size_t size)
     if (self->bytes && size)
         memcpy(self->bytes + self->size, data, size);
     self->size += size;
+}
+
+// The size of cooked data whose envelope has been checked.
+static inline size_t cooked_size(const void *bytes) {
+    uint64_t size;
+    memcpy(&size, (const char *)bytes + 2 * sizeof size, sizeof size);
+    return (size_t)size;
 }
 
 typedef struct cooked_reader {

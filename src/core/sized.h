@@ -17,9 +17,11 @@
     ROW(volley_brushes_desc, brush_count, 48)                                                                          \
     ROW(volley_builder_desc, profiler, 24)                                                                             \
     ROW(volley_candidate, narrow_tests, 52)                                                                            \
+    ROW(volley_capture_desc, reserved, 40)                                                                             \
     ROW(volley_contact, mover_feature, 72)                                                                             \
     ROW(volley_contents_result, contents, 8)                                                                           \
     ROW(volley_counters, occluder_hits, 80)                                                                            \
+    ROW(volley_difference, target, 32)                                                                                 \
     ROW(volley_draw_desc, areas, 48)                                                                                   \
     ROW(volley_escape, object, 40)                                                                                     \
     ROW(volley_flight, reserved, 80)                                                                                   \
@@ -49,12 +51,14 @@
     ROW(volley_raycast_hit, primitive, 20)                                                                             \
     ROW(volley_raycasts, filter, 160)                                                                                  \
     ROW(volley_region, filter, 56)                                                                                     \
+    ROW(volley_replay_info, unread_bytes, 32)                                                                          \
     ROW(volley_route, waypoints, 40)                                                                                   \
     ROW(volley_shaft, filter, 80)                                                                                      \
     ROW(volley_shape_info, bytes, 64)                                                                                  \
     ROW(volley_sight_frame, areas, 72)                                                                                 \
     ROW(volley_sight_results, invalid_count, 64)                                                                       \
     ROW(volley_span, flags, 68)                                                                                        \
+    ROW(volley_step, seen_count, 64)                                                                                   \
     ROW(volley_sweep, reserved, 112)                                                                                   \
     ROW(volley_target, points, 24)                                                                                     \
     ROW(volley_touch, material, 48)                                                                                    \

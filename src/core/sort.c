@@ -51,3 +51,15 @@ bool vl_order_by_id(volley_array items, size_t count, uint64_t *order) {
             return false;
     return true;
 }
+
+size_t vl_lower_bound(const uint64_t *keys, size_t count, uint64_t key) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (keys[middle] < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

@@ -10,4 +10,7 @@ void vl_sort_keys(uint64_t *keys, size_t count);
 // For items that begin with a 32-bit id: writes each id above its item's index, sorted. False if an id is used twice.
 bool vl_order_by_id(volley_array items, size_t count, uint64_t *order);
 
+// The place of the first of the sorted keys that is not below `key`.
+size_t vl_lower_bound(const uint64_t *keys, size_t count, uint64_t key);
+
 #endif

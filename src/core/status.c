@@ -32,7 +32,7 @@ const char *volley_status_message(volley_status status) {
         [VOLLEY_ERROR_BUSY] = "an earlier run or commit is still in flight",
         [VOLLEY_ERROR_DUPLICATE] = "an id, name or list is given twice",
         [VOLLEY_ERROR_WRONG_WORLD] = "it belongs to another world",
-        [VOLLEY_ERROR_FILE] = "a file cannot be read",
+        [VOLLEY_ERROR_FILE] = "a file cannot be read or written",
         [VOLLEY_ERROR_FORMAT] = "a file is damaged or of an unknown format",
         [VOLLEY_ERROR_BAD_PORTAL] = "a portal is not a flat convex polygon with an area",
         [VOLLEY_ERROR_BAD_STRIDE] =

@@ -3,7 +3,7 @@
 #include "core/sized.h"
 #include "query/sweeps.h"
 #include "simd/dispatch.h"
-#include "world/edits.h"
+#include "world/world.h"
 
 typedef struct kind_traits {
     sized_type request, result, item;
@@ -94,24 +94,8 @@ static size_t index_at(const uint32_t *indices, size_t first, size_t place) {
     return indices ? indices[place] : first + place;
 }
 
-static char *result_at(const volley_query *query, size_t index) {
-    return (char *)query->results + index * query->result_size;
-}
-
-static const char *request_in(const volley_query *query, size_t index) {
-    return (const char *)query->requests + index * query->request_size;
-}
-
-static char *items_at(const volley_query *query, size_t index) {
-    return query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
-}
-
-// Every result starts with its outcome.
 static bool is_answered(const volley_query *query, size_t index) {
-    uint32_t outcome = 0;
-    if (query->flags & VOLLEY_QUERY_RESUME)
-        memcpy(&outcome, result_at(query, index), min_size(query->result_size, sizeof outcome));
-    return outcome != VOLLEY_NOT_REACHED;
+    return (query->flags & VOLLEY_QUERY_RESUME) && outcome_at(query, index) != VOLLEY_NOT_REACHED;
 }
 
 ALWAYS_INLINE void trace_requests(run *run, const volley_query *query, const uint32_t *indices, size_t first,
@@ -244,12 +228,16 @@ volley_status volley_run(const volley_view *view, const volley_query *query) {
     volley_query own;
     TRY(check_query(query, &own));
     run run = {.state = &view->state};
+    recorder *capture = recorder_of(view);
+    void *asked = capture ? capture->asked(capture, &own) : NULL;
     float_mode callers = vl_enter_float_mode();
     if (own.flags & VOLLEY_QUERY_RESUME)
         (void)resume(&run, &own, NULL, 0, own.count);
     else
         answer(&run, &own, NULL, 0, own.count);
     vl_leave_float_mode(callers);
+    if (capture)
+        capture->answered(capture, view, &own, false, asked);
     return VOLLEY_OK;
 }
 

@@ -28,6 +28,25 @@ static inline bool is_any_hit(const volley_query *query) {
     return is_of_any_rays(query) || query->kind == VOLLEY_QUERY_ANY_SWEEPS;
 }
 
+static inline char *result_at(const volley_query *query, size_t index) {
+    return (char *)query->results + index * query->result_size;
+}
+
+static inline const char *request_in(const volley_query *query, size_t index) {
+    return (const char *)query->requests + index * query->request_size;
+}
+
+static inline char *items_at(const volley_query *query, size_t index) {
+    return query->items ? (char *)query->items + index * query->capacity * query->item_size : NULL;
+}
+
+// Every result starts with its outcome.
+static inline uint32_t outcome_at(const volley_query *query, size_t index) {
+    uint32_t outcome = 0;
+    memcpy(&outcome, result_at(query, index), min_size(query->result_size, sizeof outcome));
+    return outcome;
+}
+
 volley_status vl_check_query(const volley_query *given, volley_query *query);
 
 // Answers the requests from `first` on, or those that `order` names from there on. Returns how many needed it.

@@ -7,21 +7,8 @@ static void append(sighting_list *list, volley_sighting sighting) {
     ((volley_sighting *)list->items.data)[list->count++] = sighting;
 }
 
-// The place of the first key that is not below `key`.
-static size_t lower_bound(const uint64_t *keys, size_t count, uint64_t key) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (keys[middle] < key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 static bool has_target(const volley_sight *self, uint32_t id) {
-    size_t rank = lower_bound(self->target_order.data, self->frame.target_count, (uint64_t)id << 32);
+    size_t rank = vl_lower_bound(self->target_order.data, self->frame.target_count, (uint64_t)id << 32);
     return rank < self->frame.target_count && target_at(self, rank)->id == id;
 }
 
@@ -83,22 +70,26 @@ bool vl_sight_compare(volley_sight *self) {
     return true;
 }
 
+volley_sight_results vl_sight_results(const volley_sight *self) {
+    return (volley_sight_results){0,
+                                  self->seen.items.data,
+                                  self->seen.count,
+                                  self->entered.items.data,
+                                  self->entered.count,
+                                  self->left.items.data,
+                                  self->left.count,
+                                  self->last_invalid_count,
+                                  self->has_grades ? self->grades.data : NULL,
+                                  self->deferred_count,
+                                  self->oldest_age};
+}
+
 volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_results *results) {
     if (!sight)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (job_in_flight(&sight->space.job))
         return VOLLEY_ERROR_BUSY;
-    volley_sight_results ours = {0,
-                                 sight->seen.items.data,
-                                 sight->seen.count,
-                                 sight->entered.items.data,
-                                 sight->entered.count,
-                                 sight->left.items.data,
-                                 sight->left.count,
-                                 sight->last_invalid_count,
-                                 sight->has_grades ? sight->grades.data : NULL,
-                                 sight->deferred_count,
-                                 sight->oldest_age};
+    volley_sight_results ours = vl_sight_results(sight);
     return vl_write_sized(results, &ours, SIZED(volley_sight_results));
 }
 
@@ -114,7 +105,7 @@ static volley_status restore(volley_sight *self, const volley_sighting *seen, si
         if (keys[i] == keys[i - 1])
             return VOLLEY_ERROR_DUPLICATE;
     for (size_t i = 0; i < count; i++)
-        ((volley_sighting *)self->next_seen.items.data)[lower_bound(keys, count, pair_key(&seen[i]))] = seen[i];
+        ((volley_sighting *)self->next_seen.items.data)[vl_lower_bound(keys, count, pair_key(&seen[i]))] = seen[i];
     self->next_seen.count = count;
     self->entered.count = self->left.count = self->last_invalid_count = 0;
     self->oldest_age = self->last_answer_count = self->deferred_count = 0;

@@ -3,6 +3,7 @@
 #include "area/graph.h"
 #include "core/sized.h"
 #include "core/sort.h"
+#include "world/world.h"
 
 enum {
     PAIRS_PER_SLICE = 512,
@@ -50,7 +51,13 @@ static phase then(volley_sight *self, void (*run)(void *, uint32_t), size_t coun
 }
 
 static phase compare(volley_sight *self, volley_status *status) {
-    return end_with(self, vl_sight_compare(self) ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    if (!vl_sight_compare(self))
+        return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
+    recorder *capture = recorder_of(self->space.view);
+    volley_sight_results results = vl_sight_results(self);
+    if (capture)
+        capture->sighted(capture, self->space.view, &self->frame, &results);
+    return end_with(self, VOLLEY_OK, status);
 }
 
 // A slice builds its rays in the first scratch that no other is using, so the same few stay in cache. There is one for

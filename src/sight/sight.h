@@ -97,5 +97,6 @@ static inline uint64_t pair_key(const volley_sighting *sighting) {
 
 // changes.c: makes the lists from the traced pairs. On failure the state is as it was.
 bool vl_sight_compare(volley_sight *self);
+volley_sight_results vl_sight_results(const volley_sight *self);
 
 #endif

@@ -2,6 +2,7 @@
 #include "traverse/callback.h"
 #include "narrowphase/contact.h"
 #include "narrowphase/ray.h"
+#include "world/world.h"
 
 static volley_encounter encounter_with(const search *self, const hot_data *object, uint32_t index) {
     const cold_data *cold = cold_at(self->state, index);
@@ -14,9 +15,16 @@ static volley_encounter encounter_with(const search *self, const hot_data *objec
                               .contents = object->contents};
 }
 
-static bool ask(const volley_encounter *met) {
+static bool ask(const search *self, const volley_encounter *met) {
     const volley_callback *callback = callback_of(met->filter);
-    return callback->accepts(callback->user, met);
+    if (callback->accepts(callback->user, met))
+        return true;
+    static_assert(offsetof(volley_view, state) == 0, "A snapshot that is queried starts its view");
+    const volley_view *view = (const volley_view *)self->state;
+    recorder *capture = recorder_of(view);
+    if (capture)
+        capture->refused(capture, view, met);
+    return false;
 }
 
 // False if the ray misses. Whether it culls back faces is left to the visitor, so either kind of crossing counts.
@@ -54,10 +62,10 @@ bool vl_callback_accepts(const search *self, const transform *transform, const p
     met.primitive = ref->primitive.id;
     met.contents = primitive_contents(ref);
     met.material = primitive_material(ref);
-    return ask(&met);
+    return ask(self, &met);
 }
 
 bool vl_callback_accepts_object(const search *self, const hot_data *object, uint32_t index) {
     volley_encounter met = encounter_with(self, object, index);
-    return ask(&met);
+    return ask(self, &met);
 }

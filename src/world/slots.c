@@ -3,7 +3,6 @@
 
 #define SEGMENT_BYTES (sizeof(slot) << SEGMENT_SHIFT)
 #define SHELF_BYTES (sizeof(slot *) << SHELF_SHIFT)
-#define LAST_GENERATION (UINT32_MAX >> SLOT_BITS)
 
 // The allocator is called outside the lock, since it is the caller's code and may be slow.
 static bool add_segment(slots *slots) {
@@ -55,6 +54,20 @@ volley_status vl_slots_reserve(slots *slots, size_t count, char *handles, size_t
     atomic_store_explicit(&slots->count, used, memory_order_release);
     spin_release(&slots->lock);
     return VOLLEY_OK;
+}
+
+bool vl_slots_offer(slots *slots, volley_object handle) {
+    assert(handle.index < VOLLEY_MAX_OBJECTS && handle.generation - 1 < LAST_GENERATION);
+    while (slots->capacity <= handle.index)
+        if (!add_segment(slots))
+            return false;
+    if (atomic_load_explicit(&slots->count, memory_order_relaxed) <= handle.index)
+        atomic_store_explicit(&slots->count, handle.index + 1, memory_order_relaxed);
+    atomic_store_explicit(&slot_at(slots, handle.index)->state, (handle.generation - 1) << SLOT_BITS,
+                          memory_order_relaxed);
+    slots->free_head = handle.index;
+    slots->free_count = 1;
+    return true;
 }
 
 void vl_slots_free(slots *slots, uint32_t index) {

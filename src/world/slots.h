@@ -7,6 +7,7 @@
 
 // A state is a generation above these bits.
 enum { SLOT_USED = 1, SLOT_ROUND = 2, SLOT_UNEVEN = 4, SLOT_LEVEL = 8, SLOT_BITS = 4 };
+#define LAST_GENERATION (UINT32_MAX >> SLOT_BITS)
 enum { SEGMENT_SHIFT = 10, SHELF_SHIFT = 7 };
 
 typedef struct slot {
@@ -43,6 +44,11 @@ static inline uint32_t slot_state(const slots *slots, volley_object object) {
 
 // Writes `count` new handles `stride` bytes apart, or none.
 volley_status vl_slots_reserve(slots *slots, size_t count, char *handles, size_t stride);
+
+// Makes this the next handle that is given out, and forgets the other free ones. It is for a replay, which has its
+// world to itself. False if memory runs out.
+bool vl_slots_offer(slots *slots, volley_object handle);
+
 void vl_slots_free(slots *slots, uint32_t index);
 size_t vl_slots_bytes(const slots *slots);
 void vl_slots_release(slots *slots);

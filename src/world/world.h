@@ -4,6 +4,7 @@
 
 #include "threads/workers.h"
 #include "world/edits.h"
+#include "world/recorder.h"
 #include "world/slots.h"
 #include "world/view.h"
 
@@ -62,12 +63,19 @@ struct volley_world {
     uint32_t crowded_count;        // Branches that a few more children would split
     uint32_t roots[2 * BVH_COUNT]; // Of the R-trees, and then of their braids
 
+    recorder *recorder; // Null unless it is being captured
+
     struct commit *commit; // The state of the commit in progress
     void (*release_commit)(volley_world *world);
 };
 
 static inline void world_retain(volley_world *world) {
     atomic_fetch_add_explicit(&world->references, 1, memory_order_relaxed);
+}
+
+// The view of an object that is in no world has no recorder.
+static inline recorder *recorder_of(const volley_view *view) {
+    return view->world ? view->world->recorder : NULL;
 }
 
 volley_status vl_world_create(const volley_world_desc *desc, const struct kernels *kernels, volley_world **created);
