@@ -41,6 +41,10 @@ if(BUILD_TESTING)
     set_tests_properties(example_shooter PROPERTIES PASS_REGULAR_EXPRESSION
         "20: miss as the shooter saw it, miss.*65: headshot as the shooter saw it, miss")
     set_tests_properties(example_stealth PROPERTIES PASS_REGULAR_EXPRESSION "seen.*lost.*seen.*shadow in the smoke.*lost")
+    if(TARGET volley_command)
+        add_test(NAME example_stealth_replay COMMAND sh -c "$0 stealth.vcap && $1 replay stealth.vcap --isa scalar"
+            $<TARGET_FILE:example_stealth> $<TARGET_FILE:volley_command>)
+    endif()
     set_tests_properties(example_readme PROPERTIES PASS_REGULAR_EXPRESSION "hit at 0.4\nclear at 1\n")
 endif()
 

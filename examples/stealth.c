@@ -1,8 +1,9 @@
 // A stealth game's frames: a thief creeps past a guard, through smoke and behind a pillar, and the guard's suspicion
-// grows by how well he sees her.
+// grows by how well he sees her. Given a file's name, it captures the frames for `volley replay`.
 #include "example.h"
 
-enum { GUARD = 1, THIEF = 2 };
+enum { GUARD = 1, THIEF = 2, DOOR = 3 };
+enum { MOVER = 2 }; // Contents
 
 static volley_object add(volley_world *world, volley_shape *shape, volley_object_desc desc) {
     volley_object added;
@@ -12,7 +13,11 @@ static volley_object add(volley_world *world, volley_shape *shape, volley_object
     return added;
 }
 
-int main(void) {
+static bool write_to_file(void *file, const void *bytes, size_t size) {
+    return fwrite(bytes, 1, size, file) == size;
+}
+
+int main(int argc, char **argv) {
     volley_world *world;
     volley_sight *sight;
     volley_shape *cube, *ball, *person;
@@ -25,18 +30,30 @@ int main(void) {
     add(world, cube,
         (volley_object_desc){.position = {5, 0, 2}, .scale = {0.5f, 0.5f, 2}, .flags = VOLLEY_OBJECT_LEVEL});
     add(world, ball, (volley_object_desc){.position = {6, 3, 1}, .scale = {1.5f, 1.5f, 1.5f}, .density = 0.6f});
+    // The guard's mask lacks this door's contents, so he sees through it. The manual tracks that mistake down.
+    add(world, cube,
+        (volley_object_desc){
+            .position = {6, -3.5f, 1.1f}, .scale = {0.05f, 0.8f, 1.1f}, .contents = MOVER, .entity = DOOR});
     add(world, person, (volley_object_desc){.position = {0, 0, 0.9f}, .entity = GUARD});
     volley_object thief_body = add(world, person, (volley_object_desc){.entity = THIEF});
 
     // He sees far in a wide, low cone, and notices anything that comes within arm's reach.
     volley_observer guard = {.id = GUARD,
                              .entity = GUARD,
+                             .mask = VOLLEY_SOLID,
                              .eye = {0, 0, 1.7f},
                              .facing = {1, 0, 0},
                              .range = 25,
                              .field_of_view = 1.6f,
                              .vertical_field_of_view = 1,
                              .near_range = 1.5f};
+    FILE *file = argc > 1 ? fopen(argv[1], "wb") : NULL;
+    volley_capture *capture = NULL;
+    if (argc > 1)
+        check(file ? volley_capture_start(
+                         world, &(volley_capture_desc){sizeof(volley_capture_desc), write_to_file, file}, &capture)
+                   : VOLLEY_ERROR_FILE);
+
     float suspicion = 0;
     for (int step = -12; step <= 12; step++) {
         float y = (float)step;
@@ -65,6 +82,8 @@ int main(void) {
         if (results.entered_count || results.left_count)
             printf("y = %d: %s, suspicion %.1f\n", step, results.entered_count ? "seen" : "lost", suspicion);
     }
+    check(volley_capture_stop(capture));
+    check(file && fclose(file) != 0 ? VOLLEY_ERROR_FILE : VOLLEY_OK);
     volley_shape_release(cube);
     volley_shape_release(ball);
     volley_shape_release(person);

@@ -27,7 +27,7 @@ endif()
 
 option(VOLLEY_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 if(VOLLEY_FUZZERS)
-    foreach(name api scene cooked bsp id_tech_4 meshes tables)
+    foreach(name api scene cooked capture bsp id_tech_4 meshes tables)
         volley_program(fuzz_${name} fuzz/${name}.c fuzz/fuzz.c)
         target_link_libraries(fuzz_${name} PRIVATE volley_benchmarks z -fsanitize=fuzzer)
         target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -3,7 +3,7 @@
 #ifndef VOLLEY_BENCH_LEVEL_LEVEL_H
 #define VOLLEY_BENCH_LEVEL_LEVEL_H
 
-#include "geometry.h"
+#include "support/geometry.h"
 #include "support/random.h"
 #include "support/soup.h"
 #include <volley/volley.h>

@@ -133,13 +133,15 @@ uint32_t vl_choose_parent(volley_world *world, uint32_t bvh, const aabb *object,
     if (level == 1)
         weigh_parent(&search, root);
     // Each search looks farther, until it has a parent that no finer one beyond could beat.
-    for (float distance = 0; level > 1; distance = max_f(8 * distance, usual_width / 16)) {
+    float distance = 0;
+    while (level > 1) {
         search.visits = 0;
         search_parents(&search, root, level, distance);
         world->draft.nodes_touched += search.visits;
         if (search.visits >= MAX_VISITS || !(distance < 4 * VOLLEY_MAX_COORDINATE) || !(usual_width > 0) ||
             (search.best && (search.width <= COARSER * usual_width || distance > usual_width / 4)))
             break;
+        distance = max_f(8 * distance, usual_width / 16);
     }
     return search.best ? search.best->branch : NO_INDEX;
 }

@@ -14,4 +14,7 @@ void put_file(const char *path, const void *data, size_t size);
 // The file must load and answer queries, or be refused with a message.
 void try_scene(const char *path);
 
+// Puts the checksum of cooked data right, and returns its size, or 0.
+size_t seal(char *bytes, size_t room);
+
 #endif

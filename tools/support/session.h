@@ -2,6 +2,7 @@
 #ifndef VOLLEY_SUPPORT_SESSION_H
 #define VOLLEY_SUPPORT_SESSION_H
 
+#include "support/captured.h"
 #include "support/program.h"
 #include "support/text.h"
 #include <volley/io.h>
@@ -15,7 +16,26 @@ typedef struct session {
     volley_scene *scene;
     const volley_view *view;
     uint32_t mask;
+
+    // A command that takes captures has no `scene` if it is given one.
+    bool takes_captures;
+    const char *frame_text, *request_text, *observer_text, *target_text, *point_text;
+    capture_file capture;
+    captured_trace *traces; // The frame's, or those that the options choose
+    size_t trace_count;
 } session;
+
+// Whether the options name one trace of a capture. It is then the first, and the view is the one that it was asked of.
+static inline bool session_names_trace(const session *self) {
+    return self->request_text || (self->observer_text && self->target_text);
+}
+
+#define CAPTURE_HELP                                                                                                   \
+    "SCENE may be a capture, FILE.vcap:\n"                                                                             \
+    "  --frame N      Counts from 0. Default: the last\n"                                                              \
+    "  --request N    One of the frame's requests, from 0\n"                                                           \
+    "  --observer ID, --target ID, --point N\n"                                                                        \
+    "                 Rays of its sight. Default point: the first that was seen, or else in view\n\n"
 
 #define SESSION_HELP                                                                                                   \
     "  -o FILE        Write there, whole or not at all, and not to standard output\n"                                  \
@@ -32,7 +52,11 @@ typedef struct session {
 // parse_arguments with the shared options added.
 int session_parse(session *self, const command *command, int argc, char **argv, const option *own, int least, int most);
 void session_load(session *self, const char *path);
+void session_load_capture(session *self, const char *path, const volley_world_desc *world);
 void session_close(session *self);
+
+// Around all objects, or a unit box if there are none.
+volley_bounds session_bounds(const session *self);
 
 // A number, or contents names with commas, spaces, `+` or `|` between.
 bool session_parse_mask(const session *self, const char *text, size_t length, uint32_t *mask);

@@ -44,6 +44,13 @@ static size_t character_length(const unsigned char *at) {
     return allowed ? length : 0;
 }
 
+void text_printable(text *self, const char *word) {
+    for (size_t length; *word; word += length ? length : 1) {
+        length = character_length((const unsigned char *)word);
+        text_bytes(self, length ? word : "?", length ? length : 1);
+    }
+}
+
 void text_markup(text *self, const char *word) {
     while (*word) {
         size_t length = character_length((const unsigned char *)word);

@@ -29,7 +29,8 @@ void text_word(text *self, const char *word);
 void text_float(text *self, float value);
 void text_integer(text *self, int64_t value);
 
-// As the text of an SVG element. A byte that is no part of a UTF-8 character becomes a question mark.
+// A byte that is no part of a UTF-8 character becomes a question mark. The second is for the text of an SVG element.
+void text_printable(text *self, const char *word);
 void text_markup(text *self, const char *word);
 
 // As one CSV cell. Text that a spreadsheet would run as a formula gets an apostrophe in front.

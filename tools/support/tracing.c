@@ -6,6 +6,8 @@ static const char *const columns[COLUMN_COUNT] = {"id", "x0", "y0", "z0", "x1", 
                                                   "z1", "hx", "hy", "hz", "radius", "half_length",
                                                   "qx", "qy", "qz", "qw", "mask",   "skin"};
 
+const table_layout query_layout = {columns, COLUMN_COUNT, Z1};
+
 static volley_volume read_volume(const row *at) {
     volley_volume volume = {.half_extents = row_point(at, HX), .radius = row_number(at, RADIUS, 0)};
     float half_length = row_number(at, HALF_LENGTH, 0);
@@ -28,9 +30,8 @@ static volley_volume read_volume(const row *at) {
     return volume;
 }
 
-// Returns whether it is a plain ray.
-static bool read_sweep(const tracing *self, const row *at, volley_sweep *sweep) {
-    uint32_t mask = self->session.mask;
+bool read_sweep(const session *scene, const row *at, volley_sweep *sweep) {
+    uint32_t mask = scene->mask;
     *sweep = (volley_sweep){.start = row_point(at, X0)};
     sweep->end = row_point(at, X1);
     bool plain = !row_has(at, SKIN);
@@ -40,8 +41,7 @@ static bool read_sweep(const tracing *self, const row *at, volley_sweep *sweep) 
         sweep->volume = read_volume(at);
         sweep->skin = row_number(at, SKIN, 0);
     }
-    if (row_has(at, MASK) &&
-        !session_parse_mask(&self->session, row_text(at, MASK), row_cell(at, MASK).length, &mask)) {
+    if (row_has(at, MASK) && !session_parse_mask(scene, row_text(at, MASK), row_cell(at, MASK).length, &mask)) {
         // A spreadsheet may have written it as 1.0.
         float number = row_number(at, MASK, 0);
         if (!isfinite(number))
@@ -110,7 +110,7 @@ static size_t answer(const void *context, row first, size_t count, text *to) {
     bool all_rays = true;
     row at = first;
     for (size_t i = 0; i < count; i++, at.index++) {
-        all_rays &= read_sweep(self, &at, &sweeps[i]);
+        all_rays &= read_sweep(&self->session, &at, &sweeps[i]);
         rays[i] = (volley_ray){sweeps[i].start, sweeps[i].end, 0, sweeps[i].filter};
     }
     volley_query query =
@@ -142,7 +142,7 @@ static size_t answer_light(const void *context, row first, size_t count, text *t
     row at = first;
     for (size_t i = 0; i < count; i++, at.index++) {
         volley_sweep sweep;
-        (void)read_sweep(self, &at, &sweep);
+        (void)read_sweep(&self->session, &at, &sweep);
         for (uint32_t column = HX; column <= SKIN; column++)
             if ((column <= HALF_LENGTH || column == SKIN) && row_number(&at, column, 0) != 0)
                 row_fault(&at, column, "makes it a shape, but --transmittance takes only rays");
@@ -182,11 +182,7 @@ table_job tracing_open(tracing *self, const command *command, int argc, char **a
     const char *header = self->transmittance ? "id,status,transmittance\n"
                          : self->any         ? "id,status\n"
                                              : "id,status,fraction,x,y,z,nx,ny,nz,object,primitive,contents\n";
-    return (table_job){argv[1],
-                       session->output,
-                       header,
-                       {columns, COLUMN_COUNT, Z1},
-                       session->threads,
-                       self->transmittance ? answer_light : answer,
+    return (table_job){argv[1],      session->output,  header,
+                       query_layout, session->threads, self->transmittance ? answer_light : answer,
                        self};
 }

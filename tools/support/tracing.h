@@ -10,6 +10,11 @@ typedef struct tracing {
     bool any, transmittance;
 } tracing;
 
+extern const table_layout query_layout;
+
+// Returns whether it is a plain ray.
+bool read_sweep(const session *scene, const row *at, volley_sweep *sweep);
+
 // Reads the arguments and loads the scene.
 table_job tracing_open(tracing *self, const command *command, int argc, char **argv);
 

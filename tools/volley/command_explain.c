@@ -140,8 +140,24 @@ static void draw_account(explanation *self) {
     output_close();
 }
 
+static void take_captured(explanation *self, FILE *to) {
+    const captured_trace *trace = self->session.traces;
+    const volley_filter *filter = &trace->sweep.filter;
+    char label[TRACE_LABEL_BYTES];
+    self->sweep = trace->sweep;
+    volley_vec3 a = self->sweep.start, b = self->sweep.end;
+    (void)fprintf(to,
+                  "%s%s\nfrom %g,%g,%g to %g,%g,%g, with mask %u, flags %u, pass entity %u and target entity %u\nas "
+                  "captured: %s\n",
+                  trace_label(trace, label), trace->is_exact ? "" : ", shown as a plain trace", a.x, a.y, a.z, b.x, b.y,
+                  b.z, filter->mask, filter->flags, filter->pass_entity, filter->target_entity,
+                  trace->kind                      ? volley_outcome_name(trace->outcome)
+                  : trace->outcome == VOLLEY_CLEAR ? "seen"
+                                                   : "not seen");
+}
+
 static int run(const command *command, int argc, char **argv) {
-    explanation self = {.count = 0};
+    explanation self = {.session.takes_captures = true};
     const char *from = NULL, *to = NULL, *box = NULL, *radius = NULL, *half_length = NULL, *rotation = NULL,
                *skin = NULL;
     const option options[] = {{"--from", .value = &from},
@@ -154,8 +170,8 @@ static int run(const command *command, int argc, char **argv) {
                               {"--mask", .value = &self.session.mask_text},
                               {0}};
     (void)session_parse(&self.session, command, argc, argv, options, 1, 1);
-    if (!from || !to || (box && (radius || half_length)))
-        fail_usage("explain needs --from and --to, and at most one shape");
+    if (session_names_trace(&self.session) ? from || to : !from || !to || (box && (radius || half_length)))
+        fail_usage("explain needs --from and --to, and at most one shape; or else one trace of a capture");
     float q[4] = {0, 0, 0, 1};
     self.sweep = (volley_sweep){point_option("--from", from), point_option("--to", to),
                                 .volume = {.half_extents = point_option("--box", box)}};
@@ -166,6 +182,9 @@ static int run(const command *command, int argc, char **argv) {
     self.sweep.volume.rotation = (volley_quat){q[0], q[1], q[2], q[3]};
     session_load(&self.session, argv[0]);
     self.sweep.filter = filter_for_mask(self.session.mask);
+    FILE *report = self.session.output && strcmp(self.session.output, "-") == 0 ? stderr : stdout;
+    if (session_names_trace(&self.session))
+        take_captured(&self, report);
     self.account.size = sizeof self.account;
     self.candidates = allocate(MAX_CANDIDATES, sizeof *self.candidates);
     require(volley_explain(self.session.view, &self.sweep, sizeof self.sweep, &self.account, self.candidates,
@@ -174,7 +193,7 @@ static int run(const command *command, int argc, char **argv) {
     if (self.account.hit.outcome == VOLLEY_INVALID)
         fail_usage("the trace is invalid: a size is negative, or the rotation has no length");
     self.count = self.account.candidate_count < MAX_CANDIDATES ? self.account.candidate_count : MAX_CANDIDATES;
-    print_account(&self, self.session.output && strcmp(self.session.output, "-") == 0 ? stderr : stdout);
+    print_account(&self, report);
     if (self.session.output)
         draw_account(&self);
     free(self.candidates);
@@ -186,7 +205,7 @@ const command explain_command = {
     "explain", "Give the account of one trace, and draw it from above",
     "Usage: volley explain SCENE --from X,Y,Z --to X,Y,Z [OPTIONS]\n\n"
     "It prints the sector, the candidates in order and what became of each, and the hit.\n"
-    "-o FILE.svg also draws them. With no shape it traces a ray.\n\n"
+    "-o FILE.svg also draws them. With no shape it traces a ray.\n\n" CAPTURE_HELP
     "  --box HX,HY,HZ, or --radius R and --half-length L\n"
     "  --rotation X,Y,Z,W, --skin S\n" MASK_HELP SESSION_HELP
     "\nExample:\n  volley explain level.bsp --from 0,0,64 --to 500,0,64 --box 15,15,28 -o trace.svg\n",

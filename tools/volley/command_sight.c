@@ -1,14 +1,10 @@
 // volley sight
+#include "observers.h"
 #include "support/output.h"
 #include "support/session.h"
-#include "support/table.h"
 #include "support/workers.h"
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { ID, X, Y, Z, DX, DY, DZ, FOV, RANGE, COLUMN_COUNT };
-static const char *const columns[COLUMN_COUNT] = {"id", "x", "y", "z", "dx", "dy", "dz", "fov", "range"};
 
 // Observers go through the library in groups that could make at most this many pairs, which bounds the memory.
 enum { PAIRS_AT_ONCE = 1 << 24 };
@@ -25,12 +21,12 @@ static void read_targets(const char *path, targets *self) {
     table file;
     rows block = {.count = 0};
     char fault[FAULT_BYTES] = "";
-    table_open(&file, path, (table_layout){columns, DX, Z});
+    table_open(&file, path, target_layout);
     while (table_read(&file, &block)) {
         self->points = reallocate(self->points, self->count + block.count, sizeof *self->points);
         self->id_ends = reallocate(self->id_ends, self->count + block.count, sizeof *self->id_ends);
         for (row at = {&file, &block, 0, fault}; at.index < block.count; at.index++) {
-            self->points[self->count] = row_point(&at, X);
+            self->points[self->count] = read_target(&at);
             row_write_id(&at, &self->ids);
             self->id_ends[self->count++] = self->ids.length;
         }
@@ -42,23 +38,6 @@ static void read_targets(const char *path, targets *self) {
         self->items[i] = (volley_target){.id = (uint32_t)i, .point_count = 1, .points = &self->points[i]};
     rows_free(&block);
     table_close(&file);
-}
-
-// In a file an empty cell means no limit, and 0 means 0.
-static float limit_in(const row *at, uint32_t column, float unit) {
-    float value = row_number(at, column, 0) * unit;
-    return row_has(at, column) && value == 0 ? 1e-30f : value;
-}
-
-static volley_observer read_observer(const row *at, uint32_t mask) {
-    volley_observer observer = {.id = (uint32_t)at->index, .eye = row_point(at, X), .mask = mask};
-    observer.facing = row_point(at, DX);
-    observer.field_of_view = limit_in(at, FOV, (float)(M_PI / 180));
-    observer.range = limit_in(at, RANGE, 1);
-    if (row_has(at, FOV) && row_number(at, FOV, 0) < 360 && observer.facing.x == 0 && observer.facing.y == 0 &&
-        observer.facing.z == 0)
-        row_fault(at, FOV, "needs a direction in dx, dy and dz");
-    return observer;
 }
 
 static void write_pairs(const volley_sight_results *results, row at, const targets *seen) {
@@ -109,7 +88,7 @@ static int run(const command *command, int argc, char **argv) {
     table file;
     rows block = {.count = 0};
     char fault[FAULT_BYTES] = "";
-    table_open(&file, argv[1], (table_layout){columns, COLUMN_COUNT, Z});
+    table_open(&file, argv[1], observer_layout);
     (void)fputs("observer,target\n", output_open(self.output));
     row at = {&file, &block, 0, fault};
     size_t group = PAIRS_AT_ONCE / (seen.count + 1) + 1, invalid_targets = look(sight, &self, NULL, 0, &seen, at),

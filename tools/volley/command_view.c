@@ -1,197 +1,207 @@
-// volley view: a picture of the collision world, one ray a pixel.
-#include "support/output.h"
-#include "support/session.h"
-#include <math.h>
-#include <png.h>
+// volley view: a picture of the collision world.
+#include "picture/camera.h"
+#include "picture/floors.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum colouring { BY_OBJECT, BY_CONTENTS, BY_NORMAL, BY_AREA, BY_COST, COLOURINGS } colouring;
-static const char *const colouring_names[COLOURINGS] = {"object", "contents", "normal", "area", "cost"};
+static const char *const colouring_names[COLOURINGS] = {"surface", "object", "material", "contents",
+                                                        "normal",  "area",   "cost"};
 
-typedef struct camera {
-    session session;
-    colouring colouring;
-    uint32_t width, height;
-    volley_vec3 eye, ahead, right, up;
-    float reach, spread;
-    volley_filter filter;
-    volley_hit centre; // What the view direction meets
-} camera;
+enum { LEAST_LEGEND_HEIGHT = 200 };
 
-static volley_vec3 plus(volley_vec3 a, volley_vec3 b, float times) {
-    return (volley_vec3){a.x + b.x * times, a.y + b.y * times, a.z + b.z * times};
-}
-static float size_of(volley_vec3 v) {
-    return hypotf(hypotf(v.x, v.y), v.z);
-}
-static volley_vec3 unit(volley_vec3 v) {
-    return plus((volley_vec3){0, 0, 0}, v, 1 / size_of(v));
-}
-static volley_vec3 across(volley_vec3 a, volley_vec3 b) {
-    return (volley_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+typedef struct view_options {
+    const char *eye, *at, *cut;
+    bool overview, no_crosshair, no_highlight, no_legend;
+} view_options;
+
+static void face(camera *self, volley_vec3 way) {
+    self->ahead = vec3_length(way) > 0 ? vec3_unit(way) : (volley_vec3){1, 0, 0};
+    self->right = vec3_unit(
+        vec3_cross(self->ahead, fabsf(self->ahead.z) > 0.999f ? (volley_vec3){0, 1, 0} : (volley_vec3){0, 0, 1}));
+    self->up = vec3_cross(self->right, self->ahead);
 }
 
-// A level's spawn point, or else the whole scene from above one corner.
-static void aim(camera *self, const char *eye, const char *at, bool overview) {
-    volley_view_info info = {.size = sizeof info};
-    require(volley_view_get_info(self->session.view, &info), "the scene");
-    volley_vec3 diagonal = info.object_count ? plus(info.bounds.max, info.bounds.min, -1) : (volley_vec3){1, 1, 1};
-    volley_vec3 middle = info.object_count ? plus(info.bounds.min, diagonal, 0.5f) : (volley_vec3){0, 0, 0};
-    if (eye || overview || !volley_scene_spawn(self->session.scene, &self->eye, &self->ahead)) {
-        self->eye =
-            eye ? point_option("--eye", eye) : plus(middle, (volley_vec3){-0.4f, -0.55f, 0.45f}, size_of(diagonal));
-        self->ahead = plus(middle, self->eye, -1);
+// Steps back along the view until the whole box is in the picture.
+static void frame_box(camera *self, volley_bounds box, volley_vec3 way) {
+    volley_vec3 middle = vec3_between(box.min, box.max, 0.5f);
+    float back = 0, tall = self->spread * (float)self->height / (float)self->width;
+    face(self, way);
+    for (int corner = 0; corner < 8; corner++) {
+        volley_vec3 offset =
+            vec3_minus((volley_vec3){corner & 1 ? box.max.x : box.min.x, corner & 2 ? box.max.y : box.min.y,
+                                     corner & 4 ? box.max.z : box.min.z},
+                       middle);
+        back = fmaxf(
+            back, fmaxf(fabsf(vec3_dot(offset, self->right)) / self->spread, fabsf(vec3_dot(offset, self->up)) / tall) -
+                      vec3_dot(offset, self->ahead));
     }
-    if (at)
-        self->ahead = plus(point_option("--at", at), self->eye, -1);
-    if (!(size_of(self->ahead) > 0) && at)
+    self->eye = vec3_plus(middle, self->ahead, -1.04f * back);
+}
+
+// Indoors, it is cut away just above the spawn point and most of the floor.
+static void frame_scene(camera *self, bool may_cut) {
+    floor_grid floors;
+    floors_find(&floors, &self->session, 0, 64);
+    volley_bounds box = session_bounds(&self->session);
+    if (floors.is_indoors && floors_exist(&floors)) {
+        box = floors.bounds;
+        volley_vec3 spawn = {0, 0, -INFINITY}, facing;
+        (void)volley_scene_spawn(self->session.scene, &spawn, &facing);
+        self->cut = may_cut ? fmaxf(floors_quantile(&floors, 0.8) + floors.person, spawn.z) : self->cut;
+    }
+    box.max.z = fmaxf(fminf(box.max.z, self->cut), box.min.z);
+    free(floors.columns);
+    bool is_deep = box.max.y - box.min.y > 1.2f * (box.max.x - box.min.x);
+    frame_box(self, box, is_deep ? (volley_vec3){0.6f, 0.15f, -0.8f} : (volley_vec3){0.15f, 0.6f, -0.8f});
+}
+
+// From the side and above, with all that is higher than the trace cut away.
+static void frame_trace(camera *self, const volley_sweep *sweep, bool may_cut) {
+    volley_vec3 a = sweep->start, b = sweep->end, along = {b.x - a.x, b.y - a.y, 0};
+    float margin = 0.06f * vec3_distance(a, b) + 2 * (sweep->volume.radius + vec3_length(sweep->volume.half_extents));
+    margin = margin > 0 ? margin : self->reach / 100;
+    along = vec3_length(along) > 0 ? vec3_unit(along) : (volley_vec3){1, 0, 0};
+    self->cut = may_cut ? fmaxf(a.z, b.z) + margin : self->cut;
+    frame_box(self,
+              (volley_bounds){{fminf(a.x, b.x) - margin, fminf(a.y, b.y) - margin, fminf(a.z, b.z) - margin},
+                              {fmaxf(a.x, b.x) + margin, fmaxf(a.y, b.y) + margin, fmaxf(a.z, b.z)}},
+              (volley_vec3){0.3f * along.x - along.y, 0.3f * along.y + along.x, -0.9f});
+}
+
+static void aim(camera *self, const view_options *given) {
+    volley_bounds bounds = session_bounds(&self->session);
+    volley_vec3 middle = vec3_between(bounds.min, bounds.max, 0.5f), way;
+    self->reach = vec3_distance(bounds.min, bounds.max);
+    if (given->eye)
+        face(self, vec3_minus(middle, self->eye = point_option("--eye", given->eye)));
+    else if (session_names_trace(&self->session) && !given->overview &&
+             isfinite(vec3_distance(self->session.traces->sweep.start, self->session.traces->sweep.end)))
+        frame_trace(self, &self->session.traces->sweep, !given->cut);
+    else if (!given->overview && volley_scene_spawn(self->session.scene, &self->eye, &way))
+        face(self, way);
+    else
+        frame_scene(self, !given->cut);
+    if (given->at && !(vec3_distance(point_option("--at", given->at), self->eye) > 0))
         fail_usage("--at is the same point as the eye");
-    self->ahead = size_of(self->ahead) > 0 ? unit(self->ahead) : (volley_vec3){1, 0, 0};
-    self->right =
-        unit(across(self->ahead, fabsf(self->ahead.z) > 0.999f ? (volley_vec3){0, 1, 0} : (volley_vec3){0, 0, 1}));
-    self->up = across(self->right, self->ahead);
-    self->reach = fminf(size_of(diagonal) + size_of(plus(middle, self->eye, -1)), VOLLEY_MAX_COORDINATE / 2);
+    if (given->at)
+        face(self, vec3_minus(point_option("--at", given->at), self->eye));
+    self->reach = fminf(self->reach + vec3_distance(middle, self->eye), VOLLEY_MAX_COORDINATE / 2);
 }
 
-static volley_ray ray_through(const camera *self, float x, float y) {
-    volley_vec3 way = unit(plus(plus(self->ahead, self->right, x * self->spread), self->up, y * self->spread));
-    return (volley_ray){self->eye, plus(self->eye, way, self->reach), 0, self->filter};
+static void project(const camera *self, volley_vec3 point, double place[2]) {
+    volley_vec3 offset = vec3_minus(point, self->eye);
+    double zoom = self->width / (2.0 * self->spread * vec3_dot(offset, self->ahead));
+    place[0] = self->width / 2.0 + zoom * vec3_dot(offset, self->right);
+    place[1] = self->height / 2.0 - zoom * vec3_dot(offset, self->up);
 }
 
-// Pale colours that differ between neighbouring numbers, and are never the highlight's orange.
-static volley_vec3 colour_of_number(uint32_t number) {
-    float hue = 2.4f * (float)(number % 4093);
-    return (volley_vec3){0.62f + 0.16f * sinf(hue), 0.72f + 0.2f * sinf(hue + 2.1f), 0.76f + 0.2f * sinf(hue + 4.2f)};
+// Only the part in front of the eye is drawn. It shows through everything.
+static void draw_trace(const camera *self, const captured_trace *trace, const canvas *onto) {
+    volley_vec3 a = trace->sweep.start, b = trace->sweep.end;
+    float nearest = 1e-3f * self->usual_depth, from = vec3_dot(vec3_minus(a, self->eye), self->ahead) - nearest,
+          to = vec3_dot(vec3_minus(b, self->eye), self->ahead) - nearest;
+    double start[2], end[2];
+    if (from < 0 && to < 0)
+        return;
+    project(self, from < 0 ? vec3_between(a, b, from / (from - to)) : a, start);
+    project(self, to < 0 ? vec3_between(a, b, from / (from - to)) : b, end);
+    pen_colour(onto, colour_of_hex(trace->outcome == VOLLEY_CLEAR ? CLEAR_TRACE : BLOCKED_TRACE),
+               self->session.trace_count > 100 ? 0.35 : 1);
+    draw_line(onto, start[0], start[1], end[0], end[1], self->session.trace_count > 100 ? 1 : 2);
+    draw_dot(onto, start[0], start[1], 4);
 }
 
-static volley_vec3 colour_of_cost(const camera *self, const volley_ray *ray) {
-    volley_account account = {.size = sizeof account};
-    volley_sweep sweep = {ray->start, ray->end, 0, ray->filter};
-    require(volley_explain(self->session.view, &sweep, sizeof sweep, &account, NULL, 0, 0), "explaining");
-    float heat = log2f(1 + (float)(account.nodes + account.narrow_tests)) / 2;
-    return (volley_vec3){heat - 0.6f, heat - 1.6f, heat < 1.2f ? heat / 2 : fabsf(heat - 2.2f) * 0.6f};
-}
-
-static volley_vec3 shade(const camera *self, const volley_ray *ray, const volley_hit *hit) {
-    volley_vec3 n = hit->normal,
-                base = colour_of_number(self->colouring == BY_CONTENTS ? hit->contents % 4093 + hit->contents / 4093
-                                                                       : hit->object.index);
-    volley_area area;
-    if (self->colouring == BY_COST)
-        return colour_of_cost(self, ray);
-    if (hit->outcome != VOLLEY_HIT)
-        return (volley_vec3){0.1f, 0.12f, 0.16f};
-    if (self->colouring == BY_NORMAL)
-        return plus((volley_vec3){0.5f, 0.5f, 0.5f}, n, 0.5f);
-    if (self->colouring == BY_AREA) {
-        volley_vec3 before = plus(hit->point, n, 1e-4f * self->reach);
-        require(volley_areas_locate(volley_scene_areas(self->session.scene), 1, VOLLEY_REPEAT(&before), &area),
-                "locating");
-        base = area.index == VOLLEY_NO_AREA ? (volley_vec3){0.3f, 0.3f, 0.3f} : colour_of_number(area.index);
+static void write_picture(const camera *self, const view_options *given) {
+    canvas picture;
+    canvas_open(&picture, self->width, self->height);
+    camera_render(self, &picture);
+    canvas_begin_drawing(&picture);
+    for (size_t i = 0; i < self->session.trace_count; i++)
+        draw_trace(self, &self->session.traces[i], &picture);
+    double x = self->width / 2.0, y = self->height / 2.0;
+    for (int layer = 0; layer < 2 && !given->no_crosshair; layer++) {
+        pen_colour(&picture, colour_of_hex(layer ? PAPER : INK), 1);
+        draw_line(&picture, x - 6, y, x + 6, y, layer ? 1.5 : 3);
+        draw_line(&picture, x, y - 6, x, y + 6, layer ? 1.5 : 3);
     }
-    float light = (0.68f + 0.14f * n.x - 0.2f * n.y + 0.3f * n.z) * (1 - 0.5f * sqrtf(hit->fraction));
-    return plus((volley_vec3){0, 0, 0}, base, 1.25f * light);
+    if (!given->no_legend && self->height >= LEAST_LEGEND_HEIGHT)
+        camera_draw_legend(self, &picture);
+    canvas_save(&picture, self->session.output);
 }
 
-// All of a level would be too much to highlight, so of that only the primitive is.
-static bool is_highlighted(const camera *self, const volley_hit *hit) {
-    volley_object_desc desc = {.size = sizeof desc};
-    if (self->centre.outcome != VOLLEY_HIT || hit->outcome != VOLLEY_HIT ||
-        hit->object.index != self->centre.object.index)
-        return false;
-    require(volley_view_get_object(self->session.view, hit->object, &desc), "the object");
-    return !(desc.flags & VOLLEY_OBJECT_LEVEL) || hit->primitive == self->centre.primitive;
-}
-
-static void render_row(const camera *self, uint32_t y, uint8_t *pixels) {
-    volley_ray *rays = allocate(self->width, sizeof *rays);
-    volley_hit *hits = allocate(self->width, sizeof *hits);
-    float half = (float)self->width / 2, up = (float)self->height / 2 - (float)y - 0.5f;
-    for (uint32_t x = 0; x < self->width; x++)
-        rays[x] = ray_through(self, ((float)x + 0.5f - half) / half, up / half);
-    volley_query query = volley_closest_rays(rays, self->width, hits);
-    require(volley_run(self->session.view, &query), "tracing");
-    for (uint32_t x = 0; x < self->width; x++) {
-        volley_vec3 colour = shade(self, &rays[x], &hits[x]);
-        float side = fabsf((float)x + 0.5f - half);
-        if (is_highlighted(self, &hits[x]))
-            colour = plus((volley_vec3){0.7f, 0.3f, 0}, colour, 0.35f);
-        if (fminf(side, fabsf(up)) < 1 && fmaxf(side, fabsf(up)) < 7)
-            colour = (volley_vec3){1, 1, 1};
-        const float parts[3] = {colour.x, colour.y, colour.z};
-        for (int i = 0; i < 3; i++)
-            *pixels++ = (uint8_t)lrintf(255 * fminf(fmaxf(parts[i], 0), 1));
-    }
-    free(rays);
-    free(hits);
-}
-
-static void write_picture(const camera *self) {
-    uint8_t *pixels = allocate((size_t)self->width * self->height, 3);
-#pragma omp parallel for schedule(dynamic) num_threads((int)self->session.threads)
-    for (uint32_t y = 0; y < self->height; y++)
-        render_row(self, y, pixels + (size_t)3 * self->width * y);
-    png_image image = {
-        .version = PNG_IMAGE_VERSION, .width = self->width, .height = self->height, .format = PNG_FORMAT_RGB};
-    if (!png_image_write_to_stdio(&image, output_open(self->session.output), 0, pixels, 0, NULL))
-        fail("cannot write %s: %s", self->session.output, image.message);
-    output_close();
-    free(pixels);
-}
-
-static int run(const command *command, int argc, char **argv) {
-    camera self = {.colouring = BY_OBJECT};
-    const char *eye = NULL, *at = NULL, *colour = "object", *width = NULL, *height = NULL, *fov = NULL;
-    bool overview = false;
-    const option options[] = {{"--eye", .value = &eye},
-                              {"--at", .value = &at},
-                              {"--colour", .value = &colour},
-                              {"--color", .value = &colour},
+static void read_options(camera *self, view_options *given, const command *command, int argc, char **argv) {
+    const char *chosen = "surface", *width = NULL, *height = NULL, *fov = NULL;
+    const option options[] = {{"--eye", .value = &given->eye},
+                              {"--at", .value = &given->at},
+                              {"--colour", .value = &chosen},
+                              {"--color", .value = &chosen},
                               {"--width", .value = &width},
                               {"--height", .value = &height},
                               {"--fov", .value = &fov},
-                              {"--overview", .flag = &overview},
-                              {"--mask", .value = &self.session.mask_text},
+                              {"--overview", .flag = &given->overview},
+                              {"--cut", .value = &given->cut},
+                              {"--no-crosshair", .flag = &given->no_crosshair},
+                              {"--no-highlight", .flag = &given->no_highlight},
+                              {"--no-legend", .flag = &given->no_legend},
+                              {"--mask", .value = &self->session.mask_text},
                               {0}};
-    (void)session_parse(&self.session, command, argc, argv, options, 1, 1);
-    while (self.colouring < COLOURINGS && strcmp(colour, colouring_names[self.colouring]) != 0)
-        self.colouring++;
-    if (self.colouring == COLOURINGS)
-        fail_usage("--colour needs object, contents, normal, area or cost, not '%s'", colour);
-    if (!self.session.output)
+    (void)session_parse(&self->session, command, argc, argv, options, 1, 1);
+    while (self->colouring < COLOURINGS && strcmp(chosen, colouring_names[self->colouring]) != 0)
+        self->colouring++;
+    if (self->colouring == COLOURINGS)
+        fail_usage("--colour needs surface, object, material, contents, normal, area or cost, not '%s'", chosen);
+    if (!self->session.output)
         fail_usage("view needs -o FILE for the PNG");
-    self.width = (uint32_t)whole_option("--width", width, 960, 1, 16384);
-    self.height = (uint32_t)whole_option("--height", height, 540, 1, 16384);
-    self.spread = tanf((float)whole_option("--fov", fov, 80, 1, 179) * (float)M_PI / 360);
-    self.session.wants_areas = self.colouring == BY_AREA;
+    self->width = (uint32_t)whole_option("--width", width, 960, 1, 16384);
+    self->height = (uint32_t)whole_option("--height", height, 540, 1, 16384);
+    self->spread = tanf((float)whole_option("--fov", fov, 80, 1, 179) * DEGREE / 2);
+    if (given->cut && strcmp(given->cut, "none") != 0)
+        numbers_option("--cut", given->cut, 1, &self->cut);
+    self->session.wants_areas = self->colouring == BY_AREA;
+}
+
+static int run(const command *command, int argc, char **argv) {
+    camera self = {.session.takes_captures = true, .cut = INFINITY};
+    view_options given = {NULL};
+    read_options(&self, &given, command, argc, argv);
     session_load(&self.session, argv[0]);
-    aim(&self, eye, at, overview);
+    aim(&self, &given);
+    // Where the cut goes through a solid, that is drawn dark.
     self.filter = filter_for_mask(self.session.mask);
-    self.filter.flags |= VOLLEY_SKIP_INSIDE;
-    volley_ray ahead = ray_through(&self, 0, 0);
-    self.centre = volley_trace_ray(self.session.view, &ahead);
-    write_picture(&self);
+    self.filter.flags |= self.eye.z > self.cut ? 0 : VOLLEY_SKIP_INSIDE;
+    volley_ray ahead = camera_ray(&self, (float)self.width / 2, (float)self.height / 2);
+    volley_hit centre = volley_trace_ray(self.session.view, &ahead);
+    bool shows_trace = session_names_trace(&self.session);
+    given.no_crosshair |= shows_trace;
+    if (!given.no_highlight)
+        self.highlight = shows_trace ? volley_trace_sweep(self.session.view, &self.session.traces->sweep) : centre;
+    camera_survey(&self);
+    write_picture(&self, &given);
     FILE *report = strcmp(self.session.output, "-") == 0 ? stderr : stdout;
     char name[LABEL_BYTES];
     (void)fprintf(report, "eye: %g,%g,%g\n", self.eye.x, self.eye.y, self.eye.z);
-    if (self.centre.outcome == VOLLEY_HIT)
-        (void)fprintf(report, "along the view: %s, primitive %u, at a distance of %g\n",
-                      session_label(&self.session, self.centre.object, name), self.centre.primitive,
-                      self.centre.fraction * self.reach);
-    else
+    if (centre.outcome == VOLLEY_CLEAR || centre.outcome == VOLLEY_INVALID)
         (void)fprintf(report, "along the view: nothing\n");
+    else
+        (void)fprintf(report, "along the view: %s, primitive %u, at a distance of %g\n",
+                      session_label(&self.session, centre.object, name), centre.primitive,
+                      vec3_distance(self.eye, vec3_between(ahead.start, ahead.end, centre.fraction)));
+    free(self.models);
+    free(self.categories);
     session_close(&self.session);
     return 0;
 }
 
-const command view_command = {"view", "Render the collision world to a PNG, and name what is along the view",
-                              "Usage: volley view SCENE -o FILE.png [OPTIONS]\n\n"
-                              "  --eye X,Y,Z    Default: a level's spawn point, or else an overview\n"
-                              "  --at X,Y,Z     The point to look at\n"
-                              "  --overview     Look from outside, even if there is a spawn point\n"
-                              "  --colour KIND  object (the default), contents, normal, area, or cost: dark for a "
-                              "cheap ray, bright for a dear one\n"
-                              "  --width N, --height N, --fov DEGREES   Default: 960, 540, 80\n" MASK_HELP SESSION_HELP
-                              "\nExample:\n  volley view level.bsp -o level.png --colour normal\n",
-                              run};
+const command view_command = {
+    "view", "Render the collision world to a PNG, and name what is along the view",
+    "Usage: volley view SCENE -o FILE.png [OPTIONS]\n\n" CAPTURE_HELP
+    "  --eye X,Y,Z    Default: a level's spawn point, or else an overview\n"
+    "  --at X,Y,Z     The point to look at\n"
+    "  --overview     Look from outside, even if there is a spawn point\n"
+    "  --cut Z        Leave out what is above this height. Default: the roof of an overview; none keeps it\n"
+    "  --colour KIND  surface (the default), object, material, contents, normal, area, or cost\n"
+    "  --no-crosshair, --no-highlight, --no-legend\n"
+    "  --width N, --height N, --fov DEGREES   Default: 960, 540, 80\n" MASK_HELP SESSION_HELP
+    "\nExample:\n  volley view level.bsp -o level.png --overview --colour material\n",
+    run};

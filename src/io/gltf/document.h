@@ -54,9 +54,9 @@ struct document {
     // document.cpp. False if the file is of glTF 1.
     bool parse(mesh_model *model, const source *from);
 
-    // accessors.cpp. The elements must have `width` components each, and with a `count` other than 0 be that many.
+    // accessors.cpp. The elements must have so many `components` each, and with a `count` other than 0 be that many.
     bytes view(int index);
-    numbers read(int accessor, int width, size_t count = 0);
+    numbers read(int index, int components, size_t count = 0);
 };
 
 // The integers of a normalized accessor become fractions.

@@ -37,8 +37,9 @@ static token take_string(words *text) {
 // "*MESH_FACE 0: A: 0 B: 1 C: 2", with or without the spaces after the colons.
 static bool read_face(ase *self) {
     uint32_t *corners = vl_faces_append(self->text.model->loader, &self->mesh, 3);
-    token word = vl_words_on_line(&self->text);
+    (void)vl_words_on_line(&self->text); // The face's number
     for (size_t i = 0; corners && i < 3; i++) {
+        token word;
         const char label[] = {(char)('A' + i), ':', 0};
         do
             word = vl_words_on_line(&self->text);

@@ -99,7 +99,7 @@ static bool read_header(ply *self) {
 }
 
 static bool take_binary(ply *self, number_type type, double *value) {
-    size_t bytes = type == FLOAT64 ? 8 : type == FLOAT32 ? 4 : (size_t)1 << type / 2;
+    size_t bytes = type == FLOAT64 ? 8 : type / 2 == 0 ? 1 : type / 2 == 1 ? 2 : 4;
     if ((size_t)(self->text.end - self->text.at) < bytes)
         return vl_model_cut_short(self->text.model);
     uint64_t bits = 0, sign = (uint64_t)1 << (8 * bytes - 1);

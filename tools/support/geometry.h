@@ -1,6 +1,6 @@
-// The vectors, transforms and boxes that workloads and peers share.
-#ifndef VOLLEY_BENCH_GEOMETRY_H
-#define VOLLEY_BENCH_GEOMETRY_H
+// The vectors, transforms and boxes that the programs share.
+#ifndef VOLLEY_SUPPORT_GEOMETRY_H
+#define VOLLEY_SUPPORT_GEOMETRY_H
 
 #include <math.h>
 #include <volley/world.h>
@@ -32,6 +32,16 @@ static inline volley_vec3 vec3_cross(volley_vec3 a, volley_vec3 b) {
 }
 static inline float vec3_distance(volley_vec3 a, volley_vec3 b) {
     return hypotf(hypotf(a.x - b.x, a.y - b.y), a.z - b.z);
+}
+
+static inline float vec3_length(volley_vec3 v) {
+    return sqrtf(vec3_dot(v, v));
+}
+static inline volley_vec3 vec3_unit(volley_vec3 v) {
+    return vec3_scaled(v, 1 / vec3_length(v));
+}
+static inline volley_vec3 vec3_between(volley_vec3 from, volley_vec3 to, float share) {
+    return vec3_plus(from, vec3_minus(to, from), share);
 }
 
 // The rotation `first`, and then `second`.
