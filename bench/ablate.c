@@ -2,6 +2,7 @@
 #include "classic.h"
 #include "commands.h"
 #include "referee.h"
+#include "statistics.h"
 #include "support/workers.h"
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // volley-bench areas: a square of rooms with a door in most walls, and objects and viewers that walk about.
 #include "commands.h"
+#include "statistics.h"
 #include "support/random.h"
 
 #include <math.h>

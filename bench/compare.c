@@ -1,6 +1,7 @@
 // volley-bench compare: runs each workload's contest on each level, and reports the ratios.
 #include "commands.h"
 #include "contest.h"
+#include "support/captured.h"
 #include "support/output.h"
 #include "support/text.h"
 #include <math.h>
@@ -88,6 +89,10 @@ static void report_means(const comparison *self, size_t row_count) {
 }
 
 static workload_spec adjusted(const comparison *self, workload_spec spec) {
+    if (spec.pattern == PATTERN_CAPTURED) {
+        spec.frame_count = (uint32_t)self->frames;
+        return spec;
+    }
     if (self->requests) {
         spec.frame_count = self->requests > spec.request_count && spec.frame_count > 12 ? 12 : spec.frame_count;
         spec.request_count = (uint32_t)self->requests;
@@ -105,8 +110,14 @@ static void compare_workload(comparison *self, const level *level, const workloa
         workload_spec spec = adjusted(self, *standard);
         workload work;
         workload_create(&work, &spec, level, self->seed);
-        contest_run(&result, &self->rules, &work);
+        bool has_requests = work.spec.request_count > 0;
+        if (has_requests)
+            contest_run(&result, &self->rules, &work);
         workload_destroy(&work);
+        if (!has_requests) {
+            warn("%s has no requests for %s", level->name, spec.name);
+            return;
+        }
     } else {
         contest_build(&result, &self->rules, level);
     }
@@ -114,12 +125,19 @@ static void compare_workload(comparison *self, const level *level, const workloa
     report(self, level, standard, &result);
 }
 
+// Unless workloads are named, a capture gets only its own, and a level only the others.
+static bool is_wanted(const comparison *self, const workload_spec *spec, const char *path) {
+    if (self->workload_name_count)
+        return is_listed(self->workload_names, self->workload_name_count, name_of(spec));
+    return (spec->pattern == PATTERN_CAPTURED) == (path && is_capture_path(path));
+}
+
 // With a path, this runs the workloads that take any level. With none, it runs those that have their own.
 static void compare_level(comparison *self, const char *path, size_t row_count) {
     level level;
     const char *opened = NULL;
     for (const workload_spec *spec = workload_specs; spec < workload_specs + row_count; spec++) {
-        if (!is_listed(self->workload_names, self->workload_name_count, name_of(spec)) || !path == !spec->own_level)
+        if (!is_wanted(self, spec, path) || !path == !spec->own_level)
             continue;
         const char *wanted = path ? path : spec->own_level;
         if (!opened || strcmp(opened, wanted) != 0) {
@@ -187,7 +205,8 @@ static int run(const command *command, int argc, char **argv) {
                   "bytes", "cached_ratio", "blocked");
     for (int i = 0; i < (level_count ? level_count : 1); i++)
         compare_level(&self, level_count ? argv[i] : "town", row_count);
-    compare_level(&self, NULL, row_count);
+    if (!level_count || self.workload_name_count || !is_capture_path(argv[0]))
+        compare_level(&self, NULL, row_count);
     if (!self.csv)
         report_means(&self, row_count);
     output_close();
@@ -201,7 +220,9 @@ const command compare_command = {
     "compare", "Run Volley and its peers on the same workloads, and check their answers",
     "Usage: volley-bench compare [LEVEL...] [OPTIONS]\n\n"
     "A LEVEL is a file with z up, or a generated one: town, which is the default, city, woods, hills or country.\n"
-    "Volley traces a file as it loads. The peers get its solid parts as triangles.\n\n"
+    "Volley traces a file as it loads. The peers get its solid parts as triangles.\n"
+    "A capture, FILE.vcap, has the workloads capture, which replays all of it, and capture-any, capture-closest\n"
+    "and capture-sweeps: its plain traces among the objects that never change, which the peers answer too.\n\n"
     "  --workload NAME      May be repeated. Default: all of\n"
     "                         sight, sight-slow, sight-chunks, sight-moved, sight-bodies, sight-filtered,\n"
     "                         sight-cold, sight-batch-64, sight-batch-8, sight-single, sight-update, crowd,\n"

@@ -1,6 +1,6 @@
 #include "contest.h"
-#include "commands.h"
 #include "referee.h"
+#include "statistics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,8 @@ bool is_listed(const char *const *names, size_t count, const char *name) {
 static void enlist(contest *self, const contest_rules *rules, const workload *work) {
     for (const engine *const *family = engine_families; *family; family++)
         for (const engine *each = *family; each->name; each++) {
-            if (each != volley_engines && !is_listed(rules->engine_names, rules->engine_name_count, each->name))
+            if (strcmp(each->name, "volley") != 0 &&
+                !is_listed(rules->engine_names, rules->engine_name_count, each->name))
                 continue;
             void *state = each->create(each->mode, work, &rules->settings);
             if (state && self->count == MAX_ENGINES)
@@ -36,14 +37,14 @@ typedef struct dispute {
 // Volley's variants must give its very bits. A peer only has to come within the tolerance.
 static dispute compare_answers(contest *self, const workload *work, uint32_t frame, uint32_t index, answer ours) {
     dispute raised = {false, false};
-    segment request = answer_segment(work, frame, index);
     self->contenders->found += ours.found != 0;
     for (contender *other = self->contenders + 1; other < self->contenders + self->count; other++) {
         answer theirs = other->engine->answer_of(other->state, index);
         other->found += theirs.found != 0;
         if (ours.found == theirs.found && ours.fraction == theirs.fraction)
             continue;
-        bool is_variant = is_volley(other->name), agree = !is_variant && answers_agree(work, request, ours, theirs);
+        bool is_variant = is_volley(other->name),
+             agree = !is_variant && answers_agree(work, answer_segment(work, frame, index), ours, theirs);
         other->differences += !agree;
         raised.by_peer |= !agree && !is_variant;
         raised.by_variant |= is_variant;
@@ -63,7 +64,7 @@ static void check_answers(contest *self, const contest_rules *rules, const workl
         for (size_t i = 0; i < self->count; i++)
             self->contenders[i].engine->run_frame(self->contenders[i].state, frame);
         for (uint32_t index = 0; index < work->answer_count; index++) {
-            answer ours = volley_engines->answer_of(self->contenders->state, index);
+            answer ours = self->contenders->engine->answer_of(self->contenders->state, index);
             dispute raised = compare_answers(self, work, frame, index, ours);
             bool wrong = raised.by_variant, is_due = raised.by_peer || !sampled[ours.found != 0];
             sampled[ours.found != 0] = true;

@@ -6,7 +6,7 @@
 #include "engine.h"
 #include "support/program.h"
 
-enum { MAX_ENGINES = 48, MAX_PASSES = 15 };
+enum { MAX_PASSES = 15 };
 
 typedef struct contest_rules {
     settings settings;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-const engine *const engine_families[] = {volley_engines,
+const engine *const engine_families[] = {volley_engines, replay_engines,
 #ifdef HAS_EMBREE
                                          embree_engines,
 #endif

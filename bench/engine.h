@@ -33,8 +33,10 @@ typedef struct engine {
     void (*destroy)(void *state);
 } engine;
 
+enum { MAX_ENGINES = 48 };
+
 // Each list ends with a null name.
-extern const engine volley_engines[], embree_engines[], jolt_engines[];
+extern const engine volley_engines[], replay_engines[], embree_engines[], jolt_engines[];
 
 // Those that this build has, ending with null.
 extern const engine *const engine_families[];

@@ -147,7 +147,8 @@ answer walk(State &self, uint32_t index, JPH::Vec3 stride, JPH::TempAllocator &s
 
 void *create(int mode, const workload *work, const settings *settings) {
     // Its rays are far behind Embree's, so it is not given the bodies that would have to be written around them.
-    if (has_trait(work, TRAIT_BODIES | TRAIT_UPDATE) || (work->spec.job == MOVES && work->spec.box_count))
+    if (work->spec.job == REPLAY || has_trait(work, TRAIT_BODIES | TRAIT_UPDATE) ||
+        (work->spec.job == MOVES && work->spec.box_count))
         return nullptr;
     // On a level of millions of triangles it is far behind Embree, and slow to build.
     if (((mode & SHRUNKEN) && (work->spec.job != SWEEPS || work->spec.radius == 0)) ||

@@ -31,6 +31,8 @@ typedef struct volley_state {
 
 static bool does_workload(int mode, const workload_spec *spec) {
     bool has_bins = spec->job < NEIGHBOURS && spec->call_size != 1 && !(spec->traits & TRAIT_UPDATE);
+    if (spec->job == REPLAY)
+        return false;
     if (mode == COLD)
         return has_bins && spec->pattern == PATTERN_SIGHT;
     return mode == AS_SHIPPED || (mode == SCALAR ? !spec->box_count : has_bins);

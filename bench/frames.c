@@ -1,6 +1,7 @@
 // volley-bench frames: how much longer a game's slow frames take than its usual one, on a machine that is busy.
 #include "commands.h"
 #include "open_world.h"
+#include "statistics.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,7 @@
 // volley-bench perception: what light through smoke costs beside a closest hit, and how much shafts hide.
 #include "commands.h"
 #include "level/level.h"
+#include "statistics.h"
 #include "support/workers.h"
 
 #include <math.h>

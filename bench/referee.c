@@ -134,6 +134,8 @@ static bool move_is_right(const scenery *around, point start, answer given) {
 }
 
 bool answer_is_right(const workload *work, uint32_t frame, uint32_t index, answer given) {
+    if (work->spec.job == REPLAY)
+        return !given.found;
     segment request = answer_segment(work, frame, index);
     point start = point_of(request.start), end = point_of(request.end);
     scenery around = {work, frame, {UINT32_MAX, UINT32_MAX}};

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "level/level.h"
 #include "scale_sight.h"
+#include "statistics.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

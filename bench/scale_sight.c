@@ -1,6 +1,7 @@
 #include "scale_sight.h"
-#include "commands.h"
 #include "engine.h"
+#include "statistics.h"
+#include "support/program.h"
 #include "support/town.h"
 #include "workload/walkers.h"
 

@@ -1,6 +1,8 @@
 // A level from a file, with the objects that it loads as.
-#include "commands.h"
 #include "level/parts.h"
+#include "statistics.h"
+#include "support/captured.h"
+#include "support/program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,25 @@ static bool looks_like_metres(const level *self) {
     return median < LONGEST_EDGE_IN_METRES || across < NARROWEST_IN_QUAKE_UNITS;
 }
 
+static void take_object(level *self, volley_object_desc desc) {
+    *level_add_object(self, NULL) = desc;
+    volley_shape_retain(desc.shape);
+    uint32_t entity = desc.entity > desc.owner ? desc.entity : desc.owner;
+    self->last_entity = entity > self->last_entity ? entity : self->last_entity;
+}
+
+static void cut_and_measure(level *self, const char *path, level_options options) {
+    level_cut(self, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
+    if (!self->triangle_count)
+        fail("%s has nothing solid", path);
+    if (options.units_per_metre > 0) {
+        self->unit = options.units_per_metre / UNITS_PER_METRE;
+    } else if (!is_id_tech(path) && looks_like_metres(self)) {
+        warn("%s seems to be in metres; if it is not, give its units per metre", path);
+        self->unit = 1.0f / UNITS_PER_METRE;
+    }
+}
+
 void level_load(level *self, const char *path, level_options options) {
     volley_scene *scene;
     const volley_view *view;
@@ -43,21 +64,53 @@ void level_load(level *self, const char *path, level_options options) {
         fail("%s", message);
     require(volley_world_acquire_view(volley_scene_world(scene), &view), path);
     for (uint32_t index = 0; index < volley_scene_object_count(scene); index++) {
-        volley_object_desc *object = level_add_object(self, NULL);
-        require(volley_view_get_object(view, volley_scene_object(scene, index), object), path);
-        volley_shape_retain(object->shape);
-        uint32_t entity = object->entity > object->owner ? object->entity : object->owner;
-        self->last_entity = entity > self->last_entity ? entity : self->last_entity;
+        volley_object_desc desc = {.size = sizeof desc};
+        require(volley_view_get_object(view, volley_scene_object(scene, index), &desc), path);
+        take_object(self, desc);
     }
-    level_cut(self, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
     volley_view_release(view);
     volley_scene_destroy(scene);
-    if (!self->triangle_count)
-        fail("%s has nothing solid", path);
-    if (options.units_per_metre > 0) {
-        self->unit = options.units_per_metre / UNITS_PER_METRE;
-    } else if (!is_id_tech(path) && looks_like_metres(self)) {
-        warn("%s seems to be in metres; if it is not, give --units-per-metre", path);
-        self->unit = 1.0f / UNITS_PER_METRE;
+    cut_and_measure(self, path, options);
+}
+
+static bool stays_put(const volley_view *first, const volley_view *later, volley_object object) {
+    volley_object_desc then = {.size = sizeof then}, now = then;
+    size_t start = offsetof(volley_object_desc, position);
+    return !volley_view_get_object(first, object, &then) && !volley_view_get_object(later, object, &now) &&
+           then.shape == now.shape &&
+           memcmp((const char *)&then + start, (const char *)&now + start,
+                  offsetof(volley_object_desc, entity) - start) == 0;
+}
+
+// It has the opaque objects with flat faces that stay as they are from the middle frame on, by when a level has loaded.
+// A game's contents mean nothing here, so each object that has no primitives with their own is solid.
+void level_load_capture(level *self, const char *path, level_options options) {
+    capture_file file;
+    size_t count;
+    capture_open(&file, path, NULL);
+    while (capture_next(&file) && file.step.frame < file.info.frame_count / 2)
+        continue;
+    const volley_view *first = file.step.view;
+    volley_view_retain(first);
+    require(volley_view_get_objects(first, NULL, 0, &count), path);
+    volley_object *objects = allocate(count, sizeof *objects);
+    require(volley_view_get_objects(first, objects, count, &count), path);
+    while (capture_next(&file))
+        for (size_t i = 0; file.step.kind == VOLLEY_STEP_COMMIT && i < count; i++)
+            objects[i].generation *= stays_put(first, file.step.view, objects[i]);
+    for (size_t i = 0; i < count; i++) {
+        volley_object_desc desc = {.size = sizeof desc};
+        volley_shape_info shape = {.size = sizeof shape};
+        if (volley_view_get_object(first, objects[i], &desc) || volley_shape_get_info(desc.shape, &shape) ||
+            shape.kind <= VOLLEY_SHAPE_CAPSULE || desc.density > 0 || desc.opacity > 0 || !desc.contents ||
+            (desc.flags & ~VOLLEY_OBJECT_LEVEL))
+            continue;
+        desc.contents = shape.contents;
+        take_object(self, desc);
     }
+    free(objects);
+    volley_view_release(first);
+    capture_close(&file);
+    self->capture = memcpy(allocate(strlen(path) + 1, 1), path, strlen(path) + 1);
+    cut_and_measure(self, path, options);
 }

@@ -1,4 +1,5 @@
 #include "level/parts.h"
+#include "support/captured.h"
 #include "support/program.h"
 
 #include <stdio.h>
@@ -65,7 +66,8 @@ static void drop_objects(level *self) {
     free(self->fronts);
     free(self->solids);
     free(self->floor_areas);
-    level bare = {.unit = self->unit, .corners = self->corners, .triangle_count = self->triangle_count};
+    level bare = {
+        .capture = self->capture, .unit = self->unit, .corners = self->corners, .triangle_count = self->triangle_count};
     memcpy(bare.name, self->name, sizeof bare.name);
     *self = bare;
 }
@@ -84,6 +86,8 @@ void level_open_with(level *self, const char *path, level_options options) {
     uint32_t floor_objects = UINT32_MAX;
     if (level_is_generated(path))
         floor_objects = level_generate(self, path, options.small);
+    else if (is_capture_path(path))
+        level_load_capture(self, path, options);
     else
         level_load(self, path, options);
     level_find_floors(self, floor_objects);
@@ -115,7 +119,9 @@ void level_open_town(level *self, uint32_t blocks) {
 
 void level_close(level *self) {
     drop_objects(self);
+    free(self->capture);
     free(self->corners);
+    self->capture = NULL;
     self->corners = NULL;
 }
 

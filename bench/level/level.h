@@ -20,6 +20,7 @@ typedef struct level_solid {
 
 typedef struct level {
     char name[64];
+    char *capture;               // Its path, if the level is what never changes in one
     float unit;                  // The length of one of Quake's units in the level's own
     volley_object_desc *objects; // Each holds a reference to its shape, and states its rotation and scale
     uint32_t object_count;

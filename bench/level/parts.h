@@ -31,5 +31,6 @@ void level_find_floors(level *self, uint32_t floor_objects);
 uint32_t level_generate(level *self, const char *name, bool small);
 void level_generate_town(level *self, uint32_t blocks);
 void level_load(level *self, const char *path, level_options options);
+void level_load_capture(level *self, const char *path, level_options options);
 
 #endif

@@ -1,4 +1,4 @@
-// volley-mpi study. Rank 0 measures nothing, so that it is always free to hand out a point and to record a row.
+// volley-mpi study. Rank 0 measures nothing, so that it is always free to hand out points and to record their rows.
 #include "mpi/ranks.h"
 #include "study/journal.h"
 #include "study/runner.h"
@@ -8,11 +8,10 @@
 #include <string.h>
 
 static bool hand_out(journal *results, int rank) {
-    size_t number;
-    bool any = journal_take(results, &number);
-    if (any)
-        send_text(&(text){(char *)&number, sizeof number, 0}, rank, TAG_WORK);
-    return any;
+    size_t numbers[MAX_INTERLEAVED], count = journal_take(results, (size_t)rank_count - 1, numbers);
+    if (count)
+        send_text(&(text){(char *)numbers, count * sizeof *numbers, 0}, rank, TAG_WORK);
+    return count > 0;
 }
 
 static void lead(const study *self) {
@@ -38,14 +37,15 @@ static void follow(const study *self) {
     message_tag tag;
     runner_open(&measuring, &self->plan);
     for (bool first = true; receive_text(&message, &tag, true), tag == TAG_WORK; first = false) {
-        size_t number;
+        size_t numbers[MAX_INTERLEAVED], count = message.length / sizeof *numbers;
         if (first) {
             make_folders(self->folder);
             machine_record(&measuring.machine, self->folder);
         }
-        memcpy(&number, message.data, sizeof number);
+        memcpy(numbers, message.data, message.length);
         message.length = 0;
-        runner_measure(&measuring, number, &message);
+        for (size_t done = 0; done < count;)
+            done += runner_measure(&measuring, numbers + done, count - done, &message);
         send_text(&message, 0, TAG_RESULT);
     }
     runner_close(&measuring);
@@ -64,7 +64,7 @@ static int run(const command *command, int argc, char **argv) {
     return 0;
 }
 
-const command mpi_study_command = {"study", "Run a study, handing each point to a rank that is free",
+const command mpi_study_command = {"study", "Run a study, handing points to each rank that is free",
                                    "Usage: mpirun volley-mpi" STUDY_HELP
                                    "With several ranks, rank 0 only hands out the points.\n\nExample:\n  mpirun -n 3 "
                                    "volley-mpi study s.json -o results\n",

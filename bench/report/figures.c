@@ -1,7 +1,9 @@
 #include "report/figures.h"
 #include "report/chart.h"
+#include "statistics.h"
 #include "support/program.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,8 +55,12 @@ static const result *find(const figure *self, const result *like, uint32_t axes)
     return NULL;
 }
 
+// With its 95% confidence interval.
 static mark quotient(const result *row, axis x, const result *above, const result *below) {
-    return (mark){0, row->fields[x], above->mean / below->mean, above->low / below->high, above->high / below->low};
+    double ratio = above->mean / below->mean,
+           reach =
+               row->repeats > 1 ? exp(student_t(0.05, 2 * row->repeats - 2) * hypot(above->error, below->error)) : 1;
+    return (mark){0, row->fields[x], ratio, ratio / reach, ratio * reach};
 }
 
 // False if the row has no place in the figure.

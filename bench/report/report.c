@@ -1,13 +1,12 @@
 // volley-bench report: one HTML page that needs no other file.
 #include "commands.h"
+#include "report/changes.h"
 #include "report/figures.h"
 #include "support/output.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-// A change counts if the ranges of the two runs' repeats are apart, and the means differ by more than this share.
-#define LEAST_CHANGE 0.05
 
 static void add_element(text *page, const char *tag, const char *words) {
     text_char(page, '<');
@@ -69,44 +68,64 @@ static void describe_run(const run_results *run, const char *label, text *page) 
     text_word(page, "</ul>\n");
 }
 
-// Equal texts are one pointer, so their bytes are a key.
-static int by_axes(const void *a, const void *b) {
-    return memcmp(a, b, AXIS_COUNT * sizeof(const char *));
+static void add_change(text *page, const change *shown) {
+    char interval[96];
+    (void)snprintf(interval, sizeof interval, "%.2f to %.2f", shown->low, shown->high);
+    add_number(page, shown->ratio);
+    add_element(page, "td", isfinite(shown->high) ? interval : "");
+    add_element(page, "td", (const char *const[]){"", "faster", "slower", "the answers differ"}[shown->verdict]);
 }
 
-static void write_changes(run_results *before, const run_results *after, text *page) {
-    size_t common = 0, changed = 0;
-    char summary[256];
-    text table = {0};
-    qsort(before->rows, before->count, sizeof(result), by_axes);
-    begin_table(&table, (const char *const[]){"before_us", "after_us", "after / before", "verdict", NULL});
-    for (const result *now = after->rows; now < after->rows + after->count; now++) {
-        const result *then = bsearch(now, before->rows, before->count, sizeof(result), by_axes);
-        if (!then || !(then->mean > 0) || !(now->mean > 0))
-            continue;
-        bool slower = now->low > then->high && now->mean > then->mean * (1 + LEAST_CHANGE),
-             faster = now->high < then->low && then->mean > now->mean * (1 + LEAST_CHANGE);
-        // A peer's answers depend on which of its modes was fastest.
-        bool differs = now->fields[HASH] != then->fields[HASH] && now->fields[STUDY] == then->fields[STUDY] &&
-                       strncmp(now->fields[ENGINE], "volley", 6) == 0;
-        common++;
-        if (!slower && !faster && !differs)
-            continue;
-        changed++;
-        begin_row(&table, now);
-        add_number(&table, then->mean);
-        add_number(&table, now->mean);
-        add_number(&table, now->mean / then->mean);
-        add_element(&table, "td", differs ? "the answers differ" : slower ? "slower" : "faster");
+static void write_groups(const changes *found, text *page) {
+    if (found->count == found->point_count)
+        return;
+    text_word(page, "<table><tr><th>engine</th><th>workload</th><th>points</th><th>after / "
+                    "before</th><th>interval</th><th>verdict</th>");
+    for (const change *each = found->items + found->point_count; each < found->items + found->count; each++) {
+        text_word(page, "</tr>\n<tr>");
+        add_element(page, "td", each->row->fields[ENGINE]);
+        add_element(page, "td", each->of_all_workloads ? "all" : each->row->fields[WORKLOAD]);
+        text_word(page, "<td>");
+        text_integer(page, (int64_t)each->point_count);
+        text_word(page, "</td>");
+        add_change(page, each);
     }
+    text_word(page, "</tr></table>\n");
+}
+
+// Returns whether Volley got slower, or gave other answers.
+static bool write_changes(run_results *before, const run_results *after, text *page) {
+    changes found = changes_find(before, after);
+    size_t changed[2] = {0, 0};
+    bool is_worse = false;
+    for (size_t i = 0; i < found.count; i++) {
+        changed[i >= found.point_count] += found.items[i].verdict != UNCHANGED;
+        is_worse |= found.items[i].verdict >= SLOWER && is_volley(found.items[i].row->fields[ENGINE]);
+    }
+    char summary[512];
     (void)snprintf(summary, sizeof summary,
-                   "<h2>What changed</h2><p>%zu of the %zu points in common changed beyond the noise: their repeats' "
-                   "ranges are apart, and their means differ by over %.0f%%.</p>\n",
-                   changed, common, 100 * LEAST_CHANGE);
+                   "<h2>What changed</h2><p>%zu of the %zu points in common changed beyond the noise, and %zu of %zu "
+                   "groups of them. "
+                   "The intervals hold together with %.0f%% confidence, and a change counts if all of its interval is "
+                   "past %.0f%%. If the peers changed too, the machine did.</p>\n",
+                   changed[0], found.point_count, changed[1], found.count - found.point_count, 100 * (1 - FALSE_ALARM),
+                   100 * LEAST_CHANGE);
     text_word(page, summary);
-    text_word(&table, "</tr></table></div>\n");
-    text_bytes(page, table.data, changed ? table.length : 0);
-    free(table.data);
+    write_groups(&found, page);
+    text_word(page,
+              changed[0] ? "<details open><summary>Each point</summary>" : "<details><summary>Each point</summary>");
+    begin_table(page, (const char *const[]){"before_us", "after_us", "after / before", "interval", "verdict", NULL});
+    for (int is_same = 0; is_same < 2; is_same++)
+        for (const change *each = found.items; each < found.items + found.point_count; each++)
+            if ((each->verdict == UNCHANGED) == is_same) {
+                begin_row(page, each->row);
+                add_number(page, each->before);
+                add_number(page, each->after);
+                add_change(page, each);
+            }
+    text_word(page, "</tr></table></div></details>\n");
+    free(found.items);
+    return is_worse;
 }
 
 static void write_points(const run_results *run, text *page) {
@@ -125,11 +144,17 @@ static void write_points(const run_results *run, text *page) {
 
 static int run(const command *command, int argc, char **argv) {
     const char *output = NULL;
-    int folder_count =
-        parse_arguments(command, argc, argv,
-                        (const option[]){{"-o", .value = &output}, {"--output", .value = &output}, {0}}, NULL, 1, argc);
+    bool fails_if_slower = false;
+    int folder_count = parse_arguments(command, argc, argv,
+                                       (const option[]){{"-o", .value = &output},
+                                                        {"--output", .value = &output},
+                                                        {"--fail-if-slower", .flag = &fails_if_slower},
+                                                        {0}},
+                                       NULL, 1, argc);
     run_results runs[2];
     size_t count = results_read(argv, (size_t)folder_count, runs);
+    if (fails_if_slower && count < 2)
+        fail("--fail-if-slower needs two runs, the older first");
     const run_results *latest = &runs[count - 1];
     const char *name = json_string_value(json_object_get(latest->facts, "name"));
     name = name && *name ? name : "Volley study";
@@ -148,10 +173,11 @@ static int run(const command *command, int argc, char **argv) {
     add_element(&page, "h1", name);
     for (size_t i = 0; i < count; i++)
         describe_run(&runs[i], count == 1 ? "Results" : i ? "After" : "Before", &page);
-    text_word(&page, "<p>A time is the median of the repeats' means, and an error bar runs from the fastest repeat to "
-                     "the slowest.</p>\n");
-    if (count == 2)
-        write_changes(&runs[0], latest, &page);
+    text_word(
+        &page,
+        "<p>In the charts, a time is the median of the repeats' means, and its bar runs from the fastest repeat to "
+        "the slowest. A ratio's bar is its 95% confidence interval.</p>\n");
+    bool is_worse = count == 2 && write_changes(&runs[0], latest, &page);
     figures_write(latest, &page);
     write_points(latest, &page);
     text_word(&page, "</body></html>\n");
@@ -160,13 +186,16 @@ static int run(const command *command, int argc, char **argv) {
     output_close();
     free(page.data);
     results_free(runs, count);
+    if (is_worse && fails_if_slower)
+        fail("Volley is slower in the later run, or its answers differ; the report says where");
     return 0;
 }
 
 const command report_command = {
     "report", "Turn a study's results into one HTML page",
-    "Usage: volley-bench report DIR... [-o FILE.html]\n\n"
+    "Usage: volley-bench report DIR... [-o FILE.html] [--fail-if-slower]\n\n"
     "Folders of one study with no point in common are shards, and are merged. A folder that repeats points, or is of\n"
     "another study, begins a second run: the page then charts that one, and lists what changed. It needs gnuplot.\n\n"
+    "  --fail-if-slower  Exit with 1 if Volley got slower beyond the noise, or its answers differ\n\n"
     "Example:\n  volley-bench report before after -o report.html\n",
     run};

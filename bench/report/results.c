@@ -1,18 +1,12 @@
 #include "report/results.h"
-#include "study/journal.h"
+#include "study/rows.h"
 #include "support/table.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    NUMBER_COUNT = 5,
-    FIRST_FIELD = 1,
-    FIRST_NUMBER = FIRST_FIELD + FIELD_COUNT,
-    COLUMN_COUNT = FIRST_NUMBER + NUMBER_COUNT
-};
 
 static json_t *texts;
 
@@ -24,52 +18,39 @@ static const char *interned(const char *bytes, size_t length) {
     return json_string_value(json_object_getn(texts, bytes, length));
 }
 
-static void add_row(run_results *into, const row *at) {
+// A spreadsheet may have written 4096 as 4096.00.
+static const char *axis_value(const row *at, axis which) {
+    uint32_t column = FIRST_AXIS_COLUMN + which;
+    if (!row_has(at, column) || !((which >= OBJECTS && which <= SECTORS && which != SEED) || which == THREADS))
+        return interned(row_text(at, column), row_cell(at, column).length);
+    text number = {0};
+    text_float(&number, row_number(at, column, 0));
+    const char *found = interned(number.data, number.length);
+    free(number.data);
+    return found;
+}
+
+static void add_row(void *context, const row *at, const char *study, size_t point) {
+    run_results *into = context;
+    const char *planned = json_string_value(json_object_get(into->facts, "id"));
     if (!(into->count & (into->count - 1)))
         into->rows = reallocate(into->rows, 2 * into->count + 1, sizeof *into->rows);
     result *next = &into->rows[into->count++];
-    double *numbers[NUMBER_COUNT] = {&next->median, &next->p99, &next->mean, &next->low, &next->high};
-    for (uint32_t i = 0; i < FIELD_COUNT; i++)
-        next->fields[i] = interned(row_text(at, FIRST_FIELD + i), row_cell(at, FIRST_FIELD + i).length);
-    for (uint32_t i = 0; i < NUMBER_COUNT; i++)
-        *numbers[i] = row_number(at, FIRST_NUMBER + i, 0);
-}
-
-// A study may have been killed in the middle of its last row.
-static bool ends_whole(const char *path) {
-    FILE *file = fopen(path, "rb");
-    bool whole = file && fseek(file, -1, SEEK_END) == 0 && fgetc(file) == '\n';
-    if (file)
-        (void)fclose(file);
-    return whole;
-}
-
-static void read_rows(run_results *into, const char *path) {
-    const char *names[COLUMN_COUNT] = {"id",        [FIRST_FIELD + STUDY] = "study",
-                                       "point",     "status",
-                                       "reason",    "answers_hash",
-                                       "cpu",       "commit",
-                                       "median_us", "p99_us",
-                                       "mean_us",   "low_us",
-                                       "high_us"};
-    memcpy(names + FIRST_FIELD, axis_names, sizeof axis_names);
-    table file;
-    rows block = {.count = 0};
-    char fault[FAULT_BYTES] = "";
-    size_t before = into->count;
-    table_open(&file, path, (table_layout){names, COLUMN_COUNT, FIRST_FIELD + ENGINE, .expects_others = true});
-    while (table_read(&file, &block))
-        for (row at = {&file, &block, 0, fault}; at.index < block.count; at.index++) {
-            if (*fault)
-                fail("%s", fault);
-            add_row(into, &at);
-        }
-    if (into->count > before && !ends_whole(path))
-        into->count--;
-    else if (*fault)
-        fail("%s", fault);
-    rows_free(&block);
-    table_close(&file);
+    study = study ? study : planned ? planned : "";
+    *next = (result){.fields[STUDY] = interned(study, strlen(study)),
+                     .point = point,
+                     .repeats = (size_t)fminf(fmaxf(row_number(at, REPEATS_COLUMN, 1), 1), 1000)};
+    for (axis which = 0; which < AXIS_COUNT; which++)
+        next->fields[which] = axis_value(at, which);
+    for (uint32_t column = STATUS_COLUMN; column <= COMMIT_COLUMN; column++)
+        next->fields[STATUS + column - STATUS_COLUMN] = interned(row_text(at, column), row_cell(at, column).length);
+    double *numbers[] = {&next->median, &next->p99, &next->mean, &next->low, &next->high, &next->best};
+    for (uint32_t column = MEDIAN_COLUMN; column <= BEST_COLUMN; column++)
+        *numbers[column - MEDIAN_COLUMN] = row_number(at, column, 0);
+    // Format 1 has only the range of the repeats, which for a few is about the root of their number in deviations.
+    double root = sqrt((double)next->repeats),
+           from_range = next->low > 0 && next->high > next->low ? log(next->high / next->low) / fmin(root, 3.5) : 0;
+    next->error = row_number(at, DEVIATION_COLUMN, (float)from_range) / root;
 }
 
 static run_results read_folder(const char *name) {
@@ -78,16 +59,17 @@ static run_results read_folder(const char *name) {
     if (!folder)
         fail("%s: %s", name, strerror(errno));
     (void)json_array_append_new(json_object_get(found.facts, "folders"), json_string_nocheck(name));
+    json_t *plan = read_folder_plan(name);
+    found.planned = (size_t)json_integer_value(json_object_get(plan, "points"));
+    (void)json_object_set(found.facts, "id", json_object_get(plan, "id"));
+    (void)json_object_set(found.facts, "name", json_object_get(json_object_get(plan, "study"), "name"));
+    json_decref(plan);
     for (const struct dirent *each; (each = readdir(folder));) {
         char path[4096];
         (void)snprintf(path, sizeof path, "%s/%s", name, each->d_name);
         json_t *record = strstr(each->d_name, ".json") ? json_load_file(path, 0, NULL) : NULL;
         if (is_results_file(each->d_name))
-            read_rows(&found, path);
-        if (strcmp(each->d_name, "plan.json") == 0) {
-            found.planned = (size_t)json_integer_value(json_object_get(record, "points"));
-            (void)json_object_set(found.facts, "name", json_object_get(json_object_get(record, "study"), "name"));
-        }
+            results_visit(path, FIRST_AXIS_COLUMN + ENGINE, add_row, &found);
         if (json_is_string(json_object_get(record, "host")))
             (void)json_object_set(json_object_get(found.facts, "machines"),
                                   json_string_value(json_object_get(record, "host")), record);
@@ -99,10 +81,16 @@ static run_results read_folder(const char *name) {
     return found;
 }
 
+static const char *point_key(const result *row) {
+    static char key[24];
+    (void)snprintf(key, sizeof key, "%zu", row->point);
+    return key;
+}
+
 static bool continues(const run_results *run, const run_results *shard) {
     for (size_t i = 0; run->count && i < shard->count; i++)
         if (shard->rows[i].fields[STUDY] != run->rows->fields[STUDY] ||
-            json_object_get(json_object_get(run->facts, "points"), shard->rows[i].fields[POINT]))
+            json_object_get(json_object_get(run->facts, "points"), point_key(&shard->rows[i])))
             return false;
     return true;
 }
@@ -117,8 +105,8 @@ static void merge(run_results *run, run_results *shard) {
     run->planned = shard->planned;
     run->rows = reallocate(run->rows, run->count + shard->count, sizeof *run->rows);
     for (size_t i = 0; i < shard->count; i++)
-        if (!json_object_get(points, shard->rows[i].fields[POINT])) {
-            (void)json_object_set_new_nocheck(points, shard->rows[i].fields[POINT], json_true());
+        if (!json_object_get(points, point_key(&shard->rows[i]))) {
+            (void)json_object_set_new_nocheck(points, point_key(&shard->rows[i]), json_true());
             run->rows[run->count++] = shard->rows[i];
         }
     free(shard->rows);
@@ -126,9 +114,8 @@ static void merge(run_results *run, run_results *shard) {
 }
 
 static int by_point(const void *a, const void *b) {
-    double difference =
-        strtod(((const result *)a)->fields[POINT], NULL) - strtod(((const result *)b)->fields[POINT], NULL);
-    return (difference > 0) - (difference < 0);
+    return (((const result *)a)->point > ((const result *)b)->point) -
+           (((const result *)a)->point < ((const result *)b)->point);
 }
 
 size_t results_read(char *const *folders, size_t folder_count, run_results runs[2]) {

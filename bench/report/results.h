@@ -5,11 +5,14 @@
 #include "study/plan.h"
 
 // The first are the axes.
-enum { STUDY = AXIS_COUNT, POINT, STATUS, REASON, HASH, CPU, COMMIT, FIELD_COUNT };
+enum { STUDY = AXIS_COUNT, STATUS, REASON, HASH, CPU, COMMIT, FIELD_COUNT };
 
 typedef struct result {
-    const char *fields[FIELD_COUNT];     // Equal texts are one pointer
+    const char *fields[FIELD_COUNT]; // Equal texts are one pointer
+    size_t point, repeats;
     double median, p99, mean, low, high; // All 0 for a skipped point
+    double best;                         // 0 in format 1
+    double error;                        // The standard error of the logarithm of a time; 0 if it has one repeat
 } result;
 
 typedef struct run_results {

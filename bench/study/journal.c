@@ -31,37 +31,21 @@ static void claim_folder(const journal *self) {
         output_close();
         json_decref(record);
     }
-    json_t *record = json_load_file(path, 0, NULL);
+    json_t *record = read_folder_plan(self->study->folder);
     const char *id = json_string_value(json_object_get(record, "id"));
     if (!id || strcmp(id, plan->id) != 0)
         fail_as_another(self);
     json_decref(record);
 }
 
-// Returns the length of the file's whole rows.
-static off_t read_rows(journal *self, const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        fail("%s: %s", path, strerror(errno));
-    const plan *plan = &self->study->plan;
-    char *line = NULL;
-    size_t room = 0, id_length = strlen(plan->id);
-    off_t whole = 0;
-    for (ssize_t length; (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n'; whole += length) {
-        if (!whole && strcmp(line, RESULT_HEADER) != 0)
-            fail("%s does not start with the header that this release writes; choose another folder", path);
-        if (!whole)
-            continue;
-        size_t number = strncmp(line, plan->id, id_length) == 0 ? strtoul(line + id_length + 1, NULL, 10) : SIZE_MAX;
-        if (number >= plan->point_count)
-            fail_as_another(self);
-        self->done[number] = true;
-    }
-    if (ferror(file))
-        fail("%s: %s", path, strerror(errno));
-    (void)fclose(file);
-    free(line);
-    return whole;
+static void note_done(void *context, const row *at, const char *study, size_t point) {
+    journal *self = context;
+    if (study && strlen(study) == strlen(self->study->plan.id) && strcmp(study, self->study->plan.id) != 0)
+        fail_as_another(self);
+    if (point >= self->study->plan.point_count)
+        row_fault(at, POINT_COLUMN, "is not a point of this study");
+    else
+        self->done[point] = true;
 }
 
 static void read_folder(journal *self) {
@@ -70,15 +54,11 @@ static void read_folder(journal *self) {
         char path[sizeof self->path];
         (void)snprintf(path, sizeof path, "%s/%s", self->study->folder, each->d_name);
         if (is_results_file(each->d_name))
-            (void)read_rows(self, path);
+            results_visit(path, POINT_COLUMN, note_done, self);
     }
     if (!folder || errno)
         fail("%s: %s", self->study->folder, strerror(errno));
     (void)closedir(folder);
-}
-
-bool is_results_file(const char *name) {
-    return strncmp(name, "results", 7) == 0 && strcmp(name + strlen(name) - 4, ".csv") == 0;
 }
 
 static void append(const journal *self, const char *bytes, size_t length) {
@@ -89,48 +69,87 @@ static void append(const journal *self, const char *bytes, size_t length) {
         fail_to_write(self->path);
 }
 
-void journal_open(journal *self, const study *study) {
-    *self = (journal){study, .done = allocate(study->plan.point_count, sizeof(bool))};
-    char shard[32] = "";
+// The shard's own file, or the first beside it that rows can be appended to.
+static void choose_file(journal *self) {
+    const study *study = self->study;
+    char shard[32] = "", more[32] = "";
     if (study->shard_count > 1)
         (void)snprintf(shard, sizeof shard, "-%u-of-%u", study->shard, study->shard_count);
-    (void)snprintf(self->path, sizeof self->path, "%s/results%s.csv", study->folder, shard);
-    make_folders(study->folder);
-    read_folder(self);
-    claim_folder(self);
+    for (unsigned next = 2;; (void)snprintf(more, sizeof more, "-part-%u", next++)) {
+        (void)snprintf(self->path, sizeof self->path, "%s/results%s%s.csv", study->folder, shard, more);
+        results_form form = results_form_of(self->path);
+        if (form.is_empty || form.format)
+            return;
+    }
+}
+
+static void open_file(journal *self) {
     self->descriptor = open(self->path, O_WRONLY | O_CREAT | O_APPEND, 0666);
     if (self->descriptor < 0)
         fail_to_write(self->path);
     // Some cluster file systems have no locks, and there it goes on without.
     if (flock(self->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fail("another process is writing %s", self->path);
-    off_t whole = read_rows(self, self->path);
-    if (ftruncate(self->descriptor, whole) != 0)
+    results_form form = results_form_of(self->path);
+    results_visit(self->path, POINT_COLUMN, note_done, self);
+    if (form.torn_bytes &&
+        ftruncate(self->descriptor, lseek(self->descriptor, 0, SEEK_END) - (off_t)form.torn_bytes) != 0)
         fail_to_write(self->path);
-    if (!whole)
-        append(self, RESULT_HEADER, strlen(RESULT_HEADER));
-    for (size_t number = 0; number < study->plan.point_count; number++)
-        self->left += !self->done[number] && study_has_point(study, number);
+    if (form.is_empty || form.lacks_newline)
+        append(self, form.is_empty ? RESULT_HEADER "\n" : "\n", form.is_empty ? sizeof RESULT_HEADER : 1);
+    self->format = form.is_empty ? RESULTS_FORMAT : form.format;
 }
 
-bool journal_take(journal *self, size_t *number) {
-    size_t count = self->study->plan.point_count;
-    while (self->next < count && (self->done[self->next] || !study_has_point(self->study, self->next)))
-        self->next++;
-    *number = self->next++;
+static size_t count_left(const journal *self) {
+    size_t left = 0;
+    for (size_t number = 0; number < self->study->plan.point_count; number++)
+        left += !self->done[number] && study_has_point(self->study, number);
+    return left;
+}
+
+void journal_open(journal *self, const study *study) {
+    *self = (journal){study, .descriptor = -1, .done = allocate(study->plan.point_count, sizeof(bool))};
+    make_folders(study->folder);
+    read_folder(self);
+    claim_folder(self);
+    choose_file(self);
+    if (count_left(self) || access(self->path, F_OK) == 0 || study->shard_count > 1)
+        open_file(self);
+    self->left = count_left(self);
+}
+
+size_t journal_take(journal *self, size_t workers, size_t *numbers) {
+    const plan *plan = &self->study->plan;
+    size_t count = 0, engines = json_array_size(json_object_get(plan->values, "engine"));
+    size_t most = (self->left - self->written) / (workers > 1 ? 2 * workers : 1) + engines;
+    for (; self->next < plan->point_count; self->next++) {
+        if (self->next % engines == 0 && count + engines > (most < MAX_INTERLEAVED ? most : MAX_INTERLEAVED))
+            break;
+        if (!self->done[self->next] && study_has_point(self->study, self->next))
+            numbers[count++] = self->next;
+    }
     progress_show((double)self->written / (double)(self->left + !self->left), "points", self->written);
-    return *number < count;
+    return count;
 }
 
-void journal_append(journal *self, const text *row) {
-    append(self, row->data, row->length);
-    self->written++;
+// A file of format 1 lacks the last columns, which are plain numbers.
+void journal_append(journal *self, const text *rows) {
+    text fitted = {0};
+    for (const char *row = rows->data, *end; row < rows->data + rows->length; row = end + 1, self->written++) {
+        const char *kept = end = memchr(row, '\n', (size_t)(rows->data + rows->length - row));
+        for (int dropped = 0; self->format == 1 && dropped < ADDED_COLUMNS;)
+            dropped += *--kept == ',';
+        text_bytes(&fitted, row, (size_t)(kept - row));
+        text_char(&fitted, '\n');
+    }
+    append(self, fitted.data, fitted.length);
+    free(fitted.data);
 }
 
 void journal_close(journal *self) {
     progress_end();
-    if (close(self->descriptor) != 0)
+    if (self->descriptor >= 0 && close(self->descriptor) != 0)
         fail_to_write(self->path);
-    warn("%zu points added to %s", self->written, self->path);
+    warn("%zu points added to %s", self->written, self->descriptor >= 0 ? self->path : self->study->folder);
     free(self->done);
 }

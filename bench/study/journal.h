@@ -1,5 +1,5 @@
 // A study's folder. Each shard appends whole rows to a file of its own and syncs them, so a kill can leave at most one
-// torn row, which the next run cuts off.
+// torn row, which the next run cuts off. A file that a user has saved in another form is read, but never written.
 #ifndef VOLLEY_BENCH_STUDY_JOURNAL_H
 #define VOLLEY_BENCH_STUDY_JOURNAL_H
 
@@ -30,14 +30,12 @@ void study_run_here(const study *self);
     "  --dry-run    List the points, and estimate the time from small trials\n\n"                                      \
     "Each of these keys takes a value or a list:\n"                                                                    \
     "  level, workload, objects, batch, move_length, seed, sectors, isa, threads, pinning, engine\n"                   \
-    "These take one value: name, frames, repeats, warmup, version\n\n"
-
-bool is_results_file(const char *name);
+    "These take one value: name, frames, repeats, warmup, units_per_metre, version\n\n"
 
 typedef struct journal {
     const study *study;
     char path[4096];
-    int descriptor;
+    int descriptor, format;
     bool *done;
     size_t next, left, written;
 } journal;
@@ -45,9 +43,10 @@ typedef struct journal {
 // Makes the folder or checks that it is this study's, and finds what any shard has done there.
 void journal_open(journal *self, const study *study);
 
-// The next point to do; false if there is none.
-bool journal_take(journal *self, size_t *number);
-void journal_append(journal *self, const text *row);
+// The next points to do, if `workers` share them; 0 if there are none. A point's engines stay together. There must be
+// room for MAX_INTERLEAVED.
+size_t journal_take(journal *self, size_t workers, size_t *numbers);
+void journal_append(journal *self, const text *rows);
 void journal_close(journal *self);
 
 #endif

@@ -1,4 +1,5 @@
 #include "study/plan.h"
+#include "support/captured.h"
 #include "support/program.h"
 #include "support/table.h"
 
@@ -101,13 +102,32 @@ static void read_axis(plan *self, axis which) {
         fail("%s: it has more than the limit of %d points", self->path, MAX_POINTS);
 }
 
-char *plan_level_path(const plan *self, const char *level) {
+void plan_open_level(const plan *self, const char *name, level *opened) {
     const char *slash = strrchr(self->path, '/');
     text path = {0};
-    if (slash && *level != '/' && !level_is_generated(level))
+    if (slash && *name != '/' && !level_is_generated(name))
         text_bytes(&path, self->path, (size_t)(slash + 1 - self->path));
-    text_bytes(&path, level, strlen(level) + 1);
-    return path.data;
+    text_bytes(&path, name, strlen(name) + 1);
+    if (self->version == 1)
+        level_open(opened, path.data);
+    else
+        level_open_with(opened, path.data,
+                        (level_options){.units_per_metre = (float)json_number_value(
+                                            json_object_get(self->values, "units_per_metre"))});
+    free(path.data);
+}
+
+// A capture's requests are part of what is studied.
+static uint64_t hash_level(uint64_t hash, const level *loaded) {
+    if (!loaded->capture) {
+        (void)level_point(loaded, &(generator){1}, 56 * loaded->unit);
+        return hash_more(hash, loaded->corners, 3 * loaded->triangle_count * sizeof *loaded->corners);
+    }
+    capture_file file;
+    capture_open(&file, loaded->capture, NULL);
+    hash = hash_more(hash, file.bytes, file.size);
+    capture_close(&file);
+    return hash;
 }
 
 // Loading each level now finds a bad one before anything runs.
@@ -119,15 +139,13 @@ static void identify(plan *self) {
     free(canonical);
     const json_t *levels = json_object_get(self->values, "level");
     for (size_t i = 0; i < json_array_size(levels); i++) {
-        char *path = plan_level_path(self, json_string_value(json_array_get(levels, i)));
+        const char *name = json_string_value(json_array_get(levels, i));
         level loaded;
-        if (!level_is_generated(path)) {
-            level_open(&loaded, path);
-            (void)level_point(&loaded, &(generator){1}, 56);
-            hash = hash_more(hash, loaded.corners, 3 * loaded.triangle_count * sizeof *loaded.corners);
+        if (!level_is_generated(name)) {
+            plan_open_level(self, name, &loaded);
+            hash = hash_level(hash, &loaded);
             level_close(&loaded);
         }
-        free(path);
     }
     (void)snprintf(self->id, sizeof self->id, "%016llx", (unsigned long long)hash);
 }
@@ -147,25 +165,50 @@ static json_t *read_file(const char *path) {
     return given;
 }
 
-void plan_open(plan *self, const char *path) {
+json_t *read_folder_plan(const char *folder) {
+    char path[4096];
+    (void)snprintf(path, sizeof path, "%s/plan.json", folder);
+    return json_load_file(path, 0, NULL);
+}
+
+// The versions differ only in how a level's file is traced. A study that names none resumes in its folder's, and
+// otherwise takes the lowest that traces its levels as they load. So the ids of release 1.0 stay.
+static double default_version(const plan *self, const char *folder) {
+    json_t *record = folder ? read_folder_plan(folder) : NULL, *levels = json_object_get(self->values, "level");
+    double resumed = json_number_value(json_object_get(json_object_get(record, "study"), "version"));
+    json_decref(record);
+    for (size_t i = 0; resumed == 0 && i < json_array_size(levels); i++)
+        if (!level_is_generated(json_string_value(json_array_get(levels, i))))
+            return 2;
+    return resumed == 2 ? 2 : 1;
+}
+
+void plan_open(plan *self, const char *path, const char *folder) {
     *self = (plan){path, json_loads(defaults, JSON_DECODE_INT_AS_REAL, NULL), .point_count = 1};
     json_t *given = read_file(path), *value;
     const char *key;
     json_object_foreach (given, key, value) {
-        if (!json_object_get(self->values, key))
+        if (!json_object_get(self->values, key) && strcmp(key, "units_per_metre") != 0)
             fail("%s: unknown key \"%s\"; 'volley-bench study --help' lists the keys", path, key);
         (void)json_object_set(self->values, key, value);
     }
+    bool names_version = json_object_get(given, "version");
     json_decref(given);
     if (!json_is_string(json_object_get(self->values, "name")))
         refuse(self, "name", json_object_get(self->values, "name"), "text");
-    (void)whole_number(self, "version", json_object_get(self->values, "version"), 1, 1);
     value = json_object_get(self->values, "frames");
     self->frames = json_is_null(value) ? 0 : whole_number(self, "frames", value, 1, 10000);
     self->repeats = whole_number(self, "repeats", json_object_get(self->values, "repeats"), 1, 1000);
     self->warmup = whole_number(self, "warmup", json_object_get(self->values, "warmup"), 0, 1000);
     for (axis which = 0; which < AXIS_COUNT; which++)
         read_axis(self, which);
+    if (!names_version)
+        (void)json_object_set_new(self->values, "version", json_real(default_version(self, folder)));
+    self->version = whole_number(self, "version", json_object_get(self->values, "version"), 1, 2);
+    value = json_object_get(self->values, "units_per_metre");
+    if (value && (self->version == 1 || !(json_number_value(value) >= 0.001 && json_number_value(value) <= 10000)))
+        refuse(self, "units_per_metre", value,
+               "a number from 0.001 to 10000, and a level's file in a study of version 2");
     for (size_t number = 0; number < self->point_count; number++) {
         workload_spec spec = plan_point(self, number).spec;
         if (workload_stored_items(&spec) > MAX_STORED)

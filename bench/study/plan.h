@@ -26,7 +26,7 @@ extern const char *const axis_names[AXIS_COUNT], *const pinning_names[];
 typedef struct plan {
     const char *path;
     json_t *values; // Every key, and for each axis a list. Null in a list stands for the workload's own value
-    uint32_t frames, repeats, warmup;
+    uint32_t version, frames, repeats, warmup;
     size_t point_count;
     char id[17]; // A hash of the values, and of the levels' bytes
 } plan;
@@ -39,13 +39,16 @@ typedef struct study_point {
     settings settings;
 } study_point;
 
-// Fails on a key or value that no machine could run.
-void plan_open(plan *self, const char *path);
+// Fails on a key or value that no machine could run. `folder` is that of the results, and may be null.
+void plan_open(plan *self, const char *path, const char *folder);
 void plan_close(plan *self);
 study_point plan_point(const plan *self, size_t number);
 
-// A level's file is relative to the study's. The caller frees the text.
-char *plan_level_path(const plan *self, const char *level);
+// A level's file is relative to the study's.
+void plan_open_level(const plan *self, const char *name, level *opened);
+
+// The plan.json of a folder of results, or null.
+json_t *read_folder_plan(const char *folder);
 
 static inline uint64_t hash_more(uint64_t hash, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++)

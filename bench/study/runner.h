@@ -2,17 +2,11 @@
 #ifndef VOLLEY_BENCH_STUDY_RUNNER_H
 #define VOLLEY_BENCH_STUDY_RUNNER_H
 
-#include "study/events.h"
 #include "study/machine.h"
-#include "study/plan.h"
+#include "study/rows.h"
 #include "support/text.h"
 
-#define POINT_COLUMNS "point,level,workload,objects,batch,move_length,seed,sectors,isa,threads,pinning,engine"
-#define RESULT_HEADER                                                                                                  \
-    "study," POINT_COLUMNS                                                                                             \
-    ",status,reason,mode,frames,repeats,median_us,p99_us,mean_us,low_us,high_us,spread,requests_per_s,answers_hash,"   \
-    "memory_bytes,bins,nodes,candidates,narrow_tests,early_outs,occluder_tries,occluder_hits," EVENT_COLUMNS           \
-    ",host,cpu,commit\n"
+enum { MAX_INTERLEAVED = 256 };
 
 // It keeps the latest level and workload, which the next point is likely to share.
 typedef struct runner {
@@ -21,14 +15,16 @@ typedef struct runner {
     const char *level_name;
     level level;
     workload work;
+    workload_spec spec; // That it was made from
     uint64_t seed;
 } runner;
 
 void runner_open(runner *self, const plan *plan);
 void runner_close(runner *self);
 
-// Appends the point's row, with its line ending. A row never has another.
-void runner_measure(runner *self, size_t number, text *row);
+// Measures the first of the points, and as many more as make a block. Their repeats take turns, so that the machine's
+// moods fall on all alike and show in each point's error. Appends a line for each, and returns how many.
+size_t runner_measure(runner *self, const size_t *numbers, size_t count, text *rows);
 
 // Appends the point's own columns, its status and the seconds that it should take, which it also returns. The estimate
 // scales up a small trial of each level, workload, engine and instruction set; `trials` is an object that keeps those.

@@ -27,7 +27,7 @@ void study_open(study *self, const command *command, int argc, char **argv) {
         fail_usage("study needs -o DIR");
     self->shard = (uint32_t)(index % count);
     self->shard_count = (uint32_t)count;
-    plan_open(&self->plan, argv[0]);
+    plan_open(&self->plan, argv[0], self->folder);
 }
 
 bool study_has_point(const study *self, size_t number) {
@@ -63,10 +63,12 @@ void study_run_here(const study *self) {
     journal_open(&results, self);
     runner_open(&measuring, &self->plan);
     machine_record(&measuring.machine, self->folder);
-    for (size_t number; journal_take(&results, &number); row.length = 0) {
-        runner_measure(&measuring, number, &row);
-        journal_append(&results, &row);
-    }
+    size_t numbers[MAX_INTERLEAVED];
+    for (size_t count; (count = journal_take(&results, 1, numbers)) > 0;)
+        for (size_t done = 0; done < count; row.length = 0) {
+            done += runner_measure(&measuring, numbers + done, count - done, &row);
+            journal_append(&results, &row);
+        }
     journal_close(&results);
     runner_close(&measuring);
     free(row.data);

@@ -18,4 +18,6 @@ void make_segments(workload *self, generator *random);
 // The boxes, and the bodies of the people that make_sight made.
 void make_objects(workload *self, generator *random);
 
+void make_captured(workload *self);
+
 #endif

@@ -46,6 +46,10 @@ const workload_spec workload_specs[] = {
     {"closest-terrain", BULLETS, .own_level = "hills"},
     {"closest-single-terrain", BULLETS, .own_level = "hills", .call_size = 1},
     {"sight-game", SIGHT, .own_level = "country", .traits = TRAIT_BODIES | TRAIT_COLD},
+    {"capture", REPLAY, PATTERN_CAPTURED},
+    {"capture-any", ANY_RAYS, PATTERN_CAPTURED},
+    {"capture-closest", CLOSEST_RAYS, PATTERN_CAPTURED},
+    {"capture-sweeps", SWEEPS, PATTERN_CAPTURED},
     {.name = NULL}};
 
 const workload_spec *find_workload(const char *name) {

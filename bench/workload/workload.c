@@ -27,6 +27,10 @@ static void change_form(workload *self) {
 void workload_create(workload *self, const workload_spec *spec, const level *level, uint64_t seed) {
     generator random = {seed};
     *self = (workload){*spec, level, .answer_count = spec->request_count};
+    if (spec->pattern == PATTERN_CAPTURED) {
+        make_captured(self);
+        return;
+    }
     self->spec.half_extents = vec3_scaled(spec->half_extents, level->unit);
     self->spec.radius *= level->unit;
     self->spec.move_length *= level->unit;

@@ -7,7 +7,7 @@
 
 VOLLEY_BEGIN_DECLARATIONS
 
-typedef enum job_kind { ANY_RAYS, CLOSEST_RAYS, SWEEPS, NEIGHBOURS, MOVES } job_kind;
+typedef enum job_kind { ANY_RAYS, CLOSEST_RAYS, SWEEPS, NEIGHBOURS, MOVES, REPLAY } job_kind;
 
 typedef enum pattern {
     PATTERN_SIGHT,
@@ -17,7 +17,8 @@ typedef enum pattern {
     PATTERN_POINTS,
     PATTERN_BULLETS,
     PATTERN_LIDAR,
-    PATTERN_WALK
+    PATTERN_WALK,
+    PATTERN_CAPTURED // The level is a capture, which decides the requests and frames. It may have none of the kind
 } pattern;
 
 // All but TRAIT_COLD are for sight.

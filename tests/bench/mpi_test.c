@@ -43,16 +43,16 @@ Test(mpi, an_error_gives_one_message_and_no_output) {
 }
 
 Test(mpi, a_killed_study_resumes_on_other_ranks) {
-    cr_assert_eq(shell("echo \"{\\\"seed\\\": [$(seq -s, 200)], \\\"batch\\\": 256, \\\"frames\\\": 4}\" >study.json"),
+    cr_assert_eq(shell("echo \"{\\\"seed\\\": [$(seq -s, 600)], \\\"batch\\\": 256, \\\"frames\\\": 4}\" >study.json"),
                  0);
     assert_prints(
         "./ranks 2 sh -c 'echo $$ >>pids; exec volley-mpi study study.json -o r' & until [ \"$(cat r/results.csv | wc "
-        "-l)\" -gt 3 ]; do :; done; kill -9 $(cat pids); wait; test $(wc -l <r/results.csv) -lt 201",
+        "-l)\" -gt 3 ]; do :; done; kill -9 $(cat pids); wait; test $(wc -l <r/results.csv) -lt 601",
         "");
     assert_prints(
         "./ranks 3 volley-mpi study study.json -o r && ./ranks 1 volley-mpi study study.json -o alone && for run in r "
         "alone; do cut -d, -f2,26 $run/results.csv | sort >$run.txt; done && cmp r.txt alone.txt && wc -l <r.txt",
-        "201\n");
+        "601\n");
     cr_assert(!HAS_HWLOC || strstr(read_text("err"), "share cores"));
 }
 #endif

@@ -1,5 +1,8 @@
 // volley-bench study and report. These check rows and answers, never times.
 #include "files.h"
+#include "statistics.h"
+#include "study/rows.h"
+#include <math.h>
 #include <stdio.h>
 
 static void set_up(void) {
@@ -51,15 +54,15 @@ Test(study, faults_come_before_anything_runs) {
 }
 
 Test(study, a_killed_study_resumes) {
-    cr_assert_eq(shell("echo \"{\\\"seed\\\": [$(seq -s, 300)], \\\"batch\\\": 256, \\\"frames\\\": 4}\" >long.json"),
+    cr_assert_eq(shell("echo \"{\\\"seed\\\": [$(seq -s, 600)], \\\"batch\\\": 256, \\\"frames\\\": 4}\" >long.json"),
                  0);
     assert_prints("volley-bench study long.json -o r & until [ \"$(cat r/results.csv | wc -l)\" -gt 3 ]; do :; done; "
-                  "kill -9 $!; wait; test $(wc -l <r/results.csv) -lt 301",
+                  "kill -9 $!; wait; test $(wc -l <r/results.csv) -lt 601",
                   "");
-    assert_prints("truncate -s -20 r/results.csv && volley-bench report r | grep -c 'of 300 points' && volley-bench "
+    assert_prints("truncate -s -20 r/results.csv && volley-bench report r | grep -c 'of 600 points' && volley-bench "
                   "study long.json -o r",
                   "1\n");
-    EACH_POINT_ONCE("r/results.csv", 300);
+    EACH_POINT_ONCE("r/results.csv", 600);
     assert_prints("awk -F, '{print NF}' r/results.csv | uniq | wc -l", "1\n");
     assert_fails("cp r/results.csv kept; volley-bench study s.json -o r", 1, "a different study");
     assert_prints("volley-bench study long.json -o r && cmp kept r/results.csv", "");
@@ -83,7 +86,7 @@ Test(study, shards_merge_and_runs_compare) {
     // A second run in which point 0 took far longer.
     assert_prints(
         "mkdir after && cp shard1/plan.json shard*/results* after && sed -Ei "
-        "'s/^([^,]*,0,([^,]*,){16})([^,]*,){5}/\\19e8,9e8,9e8,9e8,9e8,/' "
+        "'s/^([^,]*,0,.*,)[^,]*(,[^,]*,2)$/\\19e18\\2/' "
         "after/results*.csv && "
         "volley-bench report shard1 shard2 shard3 after | grep -oE '[0-9]+ of the [0-9]+ points|slower|faster<'",
         "1 of the 12 points\nslower\n");
@@ -93,12 +96,21 @@ Test(study, shards_merge_and_runs_compare) {
 // Release 1.0 wrote this id and these hashes. A study that it began resumes only if the id stays, and its rows can be
 // set beside later ones only if the requests do. Both depend on the order of the level's triangles.
 Test(study, a_study_of_release_1_0_is_the_same_study) {
-    write_text("old.json", "{\"level\": [\"town\", \"keep.bsp\"], \"workload\": [\"sight\", \"crowd\", \"box-short\"], "
-                           "\"objects\": 50, \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
+    write_text(
+        "old.json",
+        "{\"version\": 1, \"level\": [\"town\", \"keep.bsp\"], \"workload\": [\"sight\", \"crowd\", \"box-short\"], "
+        "\"objects\": 50, \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
     assert_prints("cp $SAMPLES/keep.bsp . && volley-bench study old.json -o r && cut -d, -f1 r/results.csv | uniq",
                   "study\nc15931d7a4041455\n");
     assert_prints("grep -E ',(sight|crowd),' r/results.csv | cut -d, -f26",
                   "xb2943b79762a95c4\nxb2943b79762a95c4\nx3abe19eb4d284325\nx3abe19eb4d284325\n");
+    // It resumes in its own columns with no version named, and a new folder traces the level as it loads.
+    assert_prints("sed -i 's/\"version\": 1, //' old.json && head -n 4 r/results.csv | cut -d, -f-42 >part && mv part "
+                  "r/results.csv && "
+                  "volley-bench study old.json -o r && awk -F, '{print NF}' r/results.csv | uniq -c | tr -d ' ' && "
+                  "volley-bench study old.json -o new && grep -c '\"version\": 2' new/plan.json && volley-bench report "
+                  "r new | grep -c 'of the 6 points'",
+                  "742\n1\n1\n");
 }
 
 Test(study, a_heightfield_is_cut_as_in_release_1_0) {
@@ -108,7 +120,7 @@ Test(study, a_heightfield_is_cut_as_in_release_1_0) {
         (void)fprintf(file, "%s%d", i == 0 ? "[" : i % 70 ? "," : "],[", i * i % 11);
     (void)fputs("]]}}]}", file);
     cr_assert_eq(fclose(file), 0);
-    write_text("old.json", "{\"level\": \"hill.json\", \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
+    write_text("old.json", "{\"version\": 1, \"level\": \"hill.json\", \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
     assert_prints("volley-bench study old.json -o r && tail -n 1 r/results.csv | cut -d, -f1,26",
                   "2d87726c0d8e3d12,xe64848a156a40b25\n");
 }
@@ -119,4 +131,75 @@ Test(study, runs_the_workloads_of_games) {
                "128, \"frames\": 2, \"repeats\": 1, \"engine\": [\"volley\", \"embree\", \"embree-cached\"]}");
     assert_prints("volley-bench study game.json -o r && grep -c ',volley,ok,' r/results.csv", "3\n");
     assert_prints("awk -F, '$14 == \"ok\" && ($13 ~ /cached/) != ($16 ~ /cached/)' r/results.csv", "");
+}
+
+Test(study, edited_results_are_read_and_never_lose_a_row) {
+    write_text("e.json", "{\"workload\": \"random-any\", \"batch\": [64, 128, 256], \"frames\": 1, \"repeats\": 2}");
+    cr_assert_eq(shell("volley-bench study e.json -o r"), 0);
+    const char *const edits[] = {"cat",
+                                 "sed 's/$/\\r/'",
+                                 "tr '\\n' '\\r'",
+                                 "head -c -1",
+                                 "sed '1s/^/\\xef\\xbb\\xbf/'",
+                                 "iconv -t UTF-16",
+                                 "sed 's/,/;/g; s/\\([0-9]\\)\\.\\([0-9]\\)/\\1,\\2/g'",
+                                 "tr , '\\t'",
+                                 "sed '1s/$/,my note/'",
+                                 "sed '2,$s/^[^,]*/1.2E+15/'",
+                                 "awk -F, -v OFS=, '{ first = $1; $1 = $3; $3 = first; print }'",
+                                 "sed '2i,,,'",
+                                 "sed '$a,,mean,12'"};
+    for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
+        char line[1024];
+        (void)snprintf(line, sizeof line,
+                       "rm -rf e; cp -r r e; sed 3d r/results.csv | %s >saved; cp saved e/results.csv; volley-bench "
+                       "study e.json -o e 2>&1 | grep -c ' 1 points added' && "
+                       "head -c $(wc -c <saved) e/results.csv | cmp - saved && volley-bench report r e | grep -c 'of "
+                       "the 3 points in common'",
+                       edits[i]);
+        assert_prints(line, "1\n1\n");
+    }
+}
+
+// The times are made up: each point has its own, with 4% of noise.
+static void write_run(const char *folder, double slowdown, generator *random) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "mkdir -p %s", folder);
+    cr_assert_eq(shell(path), 0);
+    (void)snprintf(path, sizeof path, "%s/results.csv", folder);
+    FILE *file = fopen(path, "w");
+    (void)fputs("study," POINT_COLUMNS ",repeats,mean_us,low_us,high_us,best_us,deviation\n", file);
+    for (int point = 0; point < 60; point++) {
+        double time = (100 + point) * (point < 20 ? slowdown : 1) * (1 + random_between(random, -0.07f, 0.07f));
+        (void)fprintf(file, "s,%d,town,w%d,0,64,,%d,4096,best,1,none,volley,3,%f,%f,%f,%f,0.07\n", point, point / 20,
+                      point, time, time, time, time);
+    }
+    cr_assert_eq(fclose(file), 0);
+}
+
+Test(study, noise_is_no_change_and_a_slowdown_of_one_workload_is_found) {
+    generator random = {5};
+    write_run("before", 1, &random);
+    for (int trial = 0; trial < 10; trial++) {
+        write_run("same", 1, &random);
+        write_run("slow", 1.15, &random);
+        assert_prints("volley-bench report before same --fail-if-slower -o a.html && grep -c '<p>0 of the 60 "
+                      "points.*and 0 of 4 groups' a.html",
+                      "1\n");
+        assert_fails("volley-bench report before slow --fail-if-slower -o a.html", 1, "slower");
+    }
+    assert_prints("volley-bench report slow before --fail-if-slower | grep -c '<td>w0</td><td>20<.*faster'", "1\n");
+    cr_assert(fabs(student_t(0.05, 1) - 12.706) < 1e-3 && fabs(student_t(0.05, 4) - 2.776) < 1e-3 &&
+              fabs(student_t(0.001, 29) - 3.659) < 1e-3);
+}
+
+Test(study, a_capture_is_a_workload) {
+    write_text(
+        "c.json",
+        "{\"level\": \"s.vcap\", \"workload\": [\"capture\", \"capture-any\", \"capture-sweeps\"], \"repeats\": 2}");
+    assert_prints(
+        "cp $SAMPLES/stealth-1.vcap s.vcap && volley-bench study c.json -o r && cut -d, -f4,14,17 r/results.csv",
+        "workload,status,frames\ncapture,ok,26\ncapture-any,ok,21\ncapture-sweeps,skipped,0\n");
+    assert_prints("volley-bench compare s.vcap --csv --passes 1 | grep ,volley, | cut -d, -f2,9",
+                  "capture,0\ncapture-any,0\n");
 }

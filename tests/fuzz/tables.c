@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     study.values = NULL;
     if (!setjmp(back)) {
         if (is_study)
-            plan_open(&study, "fuzzed");
+            plan_open(&study, "fuzzed", NULL);
         else
             read_table();
     }

@@ -166,9 +166,13 @@ static uint32_t bin_of(const floor_grid *self, float z) {
                       HEIGHT_BINS);
 }
 
+// The highest floor in this bin or below it.
 static float top_of_bin(const floor_grid *self, uint32_t bin) {
-    return self->bounds.min.z +
-           (float)(bin + 1) / HEIGHT_BINS * (self->bounds.max.z - self->bounds.min.z + self->person);
+    float top = self->bounds.min.z;
+    for (const column *each = self->columns; each < self->columns + (size_t)self->width * self->height; each++)
+        for (uint32_t i = 0; i < each->count; i++)
+            top = bin_of(self, each->floors[i]) <= bin ? fmaxf(top, each->floors[i]) : top;
+    return top;
 }
 
 static double count_by_height(const floor_grid *self, double counts[HEIGHT_BINS]) {
@@ -185,10 +189,7 @@ float floors_quantile(const floor_grid *self, double share) {
     uint32_t bin = 0;
     while (bin + 1 < HEIGHT_BINS && (left -= counts[bin]) > 0)
         bin++;
-    float found = self->bounds.min.z;
-    for (uint32_t i = 0; i < self->width * self->height; i++)
-        found = fmaxf(found, floor_below(self, i % self->width, i / self->width, top_of_bin(self, bin)));
-    return found;
+    return top_of_bin(self, bin);
 }
 
 // A split uncovers each floor that lies below it and has the next one above it. The splits are chosen greedily. Where

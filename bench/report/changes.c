@@ -1,0 +1,94 @@
+// Times are compared as logarithms. A point's error is its own, or that of the runs as a whole if that is greater,
+// since a few repeats can agree by luck. A group's is that of the mean of its points' ratios, so it shows a small
+// change that they share. Every interval is widened for the number of comparisons (Bonferroni).
+#include "report/changes.h"
+#include "statistics.h"
+#include "support/program.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_GROUP = 4, MOST_DEGREES = 30 };
+
+// Equal texts are one pointer, so their bytes are a key.
+static int by_axes(const void *a, const void *b) {
+    return memcmp(a, b, AXIS_COUNT * sizeof(const char *));
+}
+
+// Until the comparisons have been counted, `low` holds a change's standard error and `high` its degrees of freedom.
+static void match_points(changes *self, run_results *before, const run_results *after) {
+    double squares = 0, degrees = 0;
+    for (const result *now = after->rows; before->count && now < after->rows + after->count; now++) {
+        const result *then = bsearch(now, before->rows, before->count, sizeof(result), by_axes);
+        if (!then || !(then->low > 0) || !(now->low > 0))
+            continue;
+        bool has_best = then->best > 0 && now->best > 0;
+        // A peer's answers depend on which of its modes was fastest.
+        bool differs = now->fields[HASH] != then->fields[HASH] && *now->fields[HASH] && *then->fields[HASH] &&
+                       now->fields[STUDY] == then->fields[STUDY] && is_volley(now->fields[ENGINE]);
+        change *made = &self->items[self->count++];
+        *made = (change){now,
+                         1,
+                         false,
+                         has_best ? then->best : then->low,
+                         has_best ? now->best : now->low,
+                         .low = hypot(then->error, now->error),
+                         .verdict = differs ? ANSWERS_DIFFER : UNCHANGED};
+        made->ratio = made->after / made->before;
+        squares += made->low * made->low;
+        degrees += (double)(then->repeats + now->repeats - 2);
+    }
+    self->point_count = self->count;
+    for (change *each = self->items; each < self->items + self->count; each++) {
+        each->low = fmax(each->low, sqrt(squares / (double)self->count));
+        each->high = fmin(degrees, MOST_DEGREES);
+    }
+}
+
+static bool is_in(const change *group, const result *row) {
+    return row->fields[ENGINE] == group->row->fields[ENGINE] &&
+           (group->of_all_workloads || row->fields[WORKLOAD] == group->row->fields[WORKLOAD]);
+}
+
+static void add_group(changes *self, change group, double *ratios) {
+    size_t of_engine = 0;
+    double sum = 0;
+    for (const change *each = self->items + self->point_count; each < self->items + self->count; each++)
+        if (each->of_all_workloads == group.of_all_workloads && is_in(each, group.row))
+            return;
+    for (const change *each = self->items; each < self->items + self->point_count; each++) {
+        of_engine += each->row->fields[ENGINE] == group.row->fields[ENGINE];
+        if (is_in(&group, each->row))
+            sum += log(ratios[group.point_count++] = each->ratio);
+    }
+    group.ratio = exp(sum / (double)group.point_count);
+    group.low = log_deviation(ratios, group.point_count) / sqrt((double)group.point_count);
+    group.high = (double)group.point_count - 1;
+    if (group.point_count >= LEAST_GROUP && (group.of_all_workloads || group.point_count < of_engine))
+        self->items[self->count++] = group;
+}
+
+changes changes_find(run_results *before, const run_results *after) {
+    changes found = {allocate(2 * after->count, sizeof(change))};
+    double *ratios = allocate(after->count, sizeof *ratios), t = 0, degrees = -1;
+    if (before->count)
+        qsort(before->rows, before->count, sizeof(result), by_axes);
+    match_points(&found, before, after);
+    for (size_t i = 0; i < 2 * found.point_count; i++)
+        add_group(&found, (change){found.items[i % found.point_count].row, .of_all_workloads = i < found.point_count},
+                  ratios);
+    for (change *each = found.items; each < found.items + found.count; each++) {
+        if (each->high != degrees)
+            t = student_t(FALSE_ALARM / (double)found.count, (size_t)(degrees = each->high));
+        double reach = degrees > 0 ? exp(t * each->low) : INFINITY;
+        each->low = each->ratio / reach;
+        each->high = each->ratio * reach;
+        if (!each->verdict)
+            each->verdict = each->low > 1 + LEAST_CHANGE          ? SLOWER
+                            : each->high < 1 / (1 + LEAST_CHANGE) ? FASTER
+                                                                  : UNCHANGED;
+    }
+    free(ratios);
+    return found;
+}
