@@ -1,6 +1,10 @@
-// Times are compared as logarithms. A point's error is its own, or that of the runs as a whole if that is greater,
-// since a few repeats can agree by luck. A group's is that of the mean of its points' ratios, so it shows a small
-// change that they share. Every interval is widened for the number of comparisons (Bonferroni).
+// Times are compared as logarithms, and every interval is widened for the number of comparisons (Bonferroni).
+//
+// A point's error is its own, or that of the runs as a whole if that is greater, since a few repeats can agree by luck.
+// They can also all fall in a busy spell, so its interval is at least as wide as the spells that the runs show.
+//
+// A group's ratio is the trimmed mean of its points' (Tukey and McLaughlin, 1963), which shows a small change that they
+// share.
 #include "report/changes.h"
 #include "statistics.h"
 #include "support/program.h"
@@ -9,7 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_GROUP = 4, MOST_DEGREES = 30 };
+enum { LEAST_GROUP = 4, MOST_DEGREES = 30, TRIMMED_ONE_IN = 8 };
+
+// A spell is the most that a point's slowest repeat took over its fastest. Past this it was a stall, which hits only
+// one.
+#define LONGEST_SPELL 3.0
 
 // Equal texts are one pointer, so their bytes are a key.
 static int by_axes(const void *a, const void *b) {
@@ -46,6 +54,13 @@ static void match_points(changes *self, run_results *before, const run_results *
     }
 }
 
+static double busy_spell(const run_results *run) {
+    double spell = 1;
+    for (const result *each = run->rows; each < run->rows + run->count; each++)
+        spell = each->high < LONGEST_SPELL * each->low ? fmax(spell, each->high / each->low) : spell;
+    return spell;
+}
+
 static bool is_in(const change *group, const result *row) {
     return row->fields[ENGINE] == group->row->fields[ENGINE] &&
            (group->of_all_workloads || row->fields[WORKLOAD] == group->row->fields[WORKLOAD]);
@@ -53,18 +68,24 @@ static bool is_in(const change *group, const result *row) {
 
 static void add_group(changes *self, change group, double *ratios) {
     size_t of_engine = 0;
-    double sum = 0;
     for (const change *each = self->items + self->point_count; each < self->items + self->count; each++)
         if (each->of_all_workloads == group.of_all_workloads && is_in(each, group.row))
             return;
     for (const change *each = self->items; each < self->items + self->point_count; each++) {
         of_engine += each->row->fields[ENGINE] == group.row->fields[ENGINE];
         if (is_in(&group, each->row))
-            sum += log(ratios[group.point_count++] = each->ratio);
+            ratios[group.point_count++] = each->ratio;
     }
-    group.ratio = exp(sum / (double)group.point_count);
-    group.low = log_deviation(ratios, group.point_count) / sqrt((double)group.point_count);
-    group.high = (double)group.point_count - 1;
+    size_t count = group.point_count, trimmed = count / TRIMMED_ONE_IN, kept = count - 2 * trimmed;
+    double sum = 0;
+    (void)quantile(ratios, count, 0);
+    for (size_t i = trimmed; i < trimmed + kept; i++)
+        sum += log(ratios[i]);
+    for (size_t i = 0; i < count; i++)
+        ratios[i] = fmin(fmax(ratios[i], ratios[trimmed]), ratios[count - 1 - trimmed]);
+    group.ratio = exp(sum / (double)kept);
+    group.low = log_deviation(ratios, count) * sqrt((double)count) / (double)kept;
+    group.high = (double)kept - 1;
     if (group.point_count >= LEAST_GROUP && (group.of_all_workloads || group.point_count < of_engine))
         self->items[self->count++] = group;
 }
@@ -72,6 +93,7 @@ static void add_group(changes *self, change group, double *ratios) {
 changes changes_find(run_results *before, const run_results *after) {
     changes found = {allocate(2 * after->count, sizeof(change))};
     double *ratios = allocate(after->count, sizeof *ratios), t = 0, degrees = -1;
+    double spell = fmax(busy_spell(before), busy_spell(after));
     if (before->count)
         qsort(before->rows, before->count, sizeof(result), by_axes);
     match_points(&found, before, after);
@@ -81,7 +103,7 @@ changes changes_find(run_results *before, const run_results *after) {
     for (change *each = found.items; each < found.items + found.count; each++) {
         if (each->high != degrees)
             t = student_t(FALSE_ALARM / (double)found.count, (size_t)(degrees = each->high));
-        double reach = degrees > 0 ? exp(t * each->low) : INFINITY;
+        double reach = degrees > 0 ? fmax(exp(t * each->low), each->point_count == 1 ? spell : 1) : INFINITY;
         each->low = each->ratio / reach;
         each->high = each->ratio * reach;
         if (!each->verdict)
