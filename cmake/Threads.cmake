@@ -1,5 +1,5 @@
 # The threads of libvolley's pool. By their flags, not their imported target, so that an installed Volley needs no find module.
 if(VOLLEY_THREADS)
     target_compile_definitions(volley PRIVATE VOLLEY_HAS_THREADS)
-    target_link_libraries(volley PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+    volley_link_privately(volley ${CMAKE_THREAD_LIBS_INIT})
 endif()

@@ -11,6 +11,7 @@
 //   lacks as zero and never write them. Handles and one-byte outcomes never grow.
 // - An earlier release writes zeros to the fields that it lacks. If one of those is set in a struct that it reads, even
 //   in one request of an array, the call fails with VOLLEY_ERROR_UNKNOWN_FIELD.
+// - A pointer may be null only where its comment says so. Lengths are in the caller's units, and angles in radians.
 // - Unknown flags are refused, and `reserved` must be 0.
 // - The error bound is 4 units in the last place of the largest coordinate involved.
 #ifndef VOLLEY_BASE_H
@@ -21,7 +22,7 @@
 #include <stdint.h>
 
 #define VOLLEY_VERSION_MAJOR 1
-#define VOLLEY_VERSION_MINOR 0
+#define VOLLEY_VERSION_MINOR 1
 #define VOLLEY_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(VOLLEY_BUILDING_SHARED)
@@ -30,6 +31,11 @@
 #define VOLLEY_API __attribute__((visibility("default")))
 #else
 #define VOLLEY_API
+#endif
+
+// These helpers are also exported, for languages that cannot read this header.
+#ifndef VOLLEY_INLINE
+#define VOLLEY_INLINE static inline
 #endif
 
 #ifdef __cplusplus
@@ -84,10 +90,15 @@ typedef enum volley_status {
     VOLLEY_STATUS_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_status;
 
-/// A static sentence that describes the status. Never null.
+/// Explains a status.
+/// @param status Any value.
+/// @return A static sentence, never null.
+/// @threads Any.
 VOLLEY_API const char *volley_status_message(volley_status status);
 
-/// The version of the linked library, as "major.minor.patch".
+/// The version of the linked library.
+/// @return Static text: "major.minor.patch".
+/// @threads Any.
 VOLLEY_API const char *volley_version(void);
 
 /// A point or direction, in the caller's units.
@@ -120,7 +131,12 @@ typedef struct volley_array {
     size_t stride;
 } volley_array;
 
-static inline volley_array volley_array_of(const void *data, size_t stride) {
+/// Describes values in the caller's memory.
+/// @param data The first value, or null for no array.
+/// @param stride The bytes from one to the next.
+/// @return The description.
+/// @threads Any.
+VOLLEY_INLINE volley_array volley_array_of(const void *data, size_t stride) {
     volley_array array = {data, stride};
     return array;
 }
@@ -150,13 +166,21 @@ typedef enum volley_isa {
     VOLLEY_ISA_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_isa;
 
-/// Whether this build has the kernels and this CPU can run them.
+/// Asks for an instruction set.
+/// @param isa Any value.
+/// @return Whether this build has its kernels and this CPU can run them.
+/// @threads Any.
 VOLLEY_API bool volley_isa_available(volley_isa isa);
 
-/// What VOLLEY_ISA_BEST stands for on this CPU.
+/// Finds the best instruction set.
+/// @return What VOLLEY_ISA_BEST stands for on this CPU.
+/// @threads Any.
 VOLLEY_API volley_isa volley_isa_best(void);
 
-/// "best", "scalar", "sse2", "avx2", "avx512" or "neon"; null for any other value.
+/// Names an instruction set.
+/// @param isa Any value.
+/// @return "best", "scalar", "sse2", "avx2", "avx512" or "neon"; null for any other value.
+/// @threads Any.
 VOLLEY_API const char *volley_isa_name(volley_isa isa);
 
 VOLLEY_END_DECLARATIONS

@@ -32,27 +32,53 @@ typedef struct volley_batch_desc {
     uint32_t flags; ///< VOLLEY_BATCH_ bits
 } volley_batch_desc;
 
-/// It makes no thread until a run needs one.
+/// Makes a batch. It makes no thread until a run needs one.
+/// @param desc May be null.
+/// @param batch Gets the batch.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_batch_create(const volley_batch_desc *desc, volley_batch **batch);
 
-/// No run may be in flight. Null is ignored.
+/// Frees a batch. No run may be in flight.
+/// @param batch Null is ignored.
+/// @threads The batch's one user.
 VOLLEY_API void volley_batch_destroy(volley_batch *batch);
 
 /// Answers `count` queries of any kinds, and returns when they are done.
+/// @param batch The batch.
+/// @param view A held view.
+/// @param queries `count` queries.
+/// @param count The number of queries.
+/// @return VOLLEY_OK also if requests are invalid, which their own results say. VOLLEY_ERROR_BUSY while another run is
+///     in flight.
+/// @threads The batch's one user.
 VOLLEY_API volley_status volley_batch_run(volley_batch *batch, const volley_view *view, const volley_query *queries,
                                           size_t count);
 
-/// The same as a job for the host's workers. It holds the view and copies the volley_query structs; the arrays that
-/// they point to must stay until the job is done.
+/// Begins volley_batch_run as a job for the host's workers. It holds the view and copies the volley_query structs; the
+/// arrays that they point to must stay until the job is done.
+/// @param batch The batch.
+/// @param view A held view.
+/// @param queries `count` queries.
+/// @param count The number of queries.
+/// @param desc Callbacks for the job. May be null.
+/// @param job Gets the job.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads The batch's one user.
 VOLLEY_API volley_status volley_batch_begin(volley_batch *batch, const volley_view *view, const volley_query *queries,
                                             size_t count, const volley_job_desc *desc, volley_job **job);
 
 /// Stops the run in flight, from any thread. The run still ends in the usual way, but the requests that it has not
 /// started say VOLLEY_NOT_REACHED. With no run in flight it does nothing.
+/// @param batch The batch.
+/// @threads Any.
 VOLLEY_API void volley_batch_cancel(volley_batch *batch);
 
-/// Makes every later run stop in the same way this long after it began; 0 lifts the budget. Each run answers at least
-/// one slice of requests.
+/// Makes every later run stop, as if cancelled, this long after it began. Each run answers at least one slice of
+/// requests.
+/// @param batch The batch.
+/// @param microseconds 0 lifts the budget.
+/// @threads Any.
 VOLLEY_API void volley_batch_set_budget(volley_batch *batch, uint64_t microseconds);
 
 /// What a run did. The counts describe work, not answers: they differ between instruction sets and runs.
@@ -70,6 +96,10 @@ typedef struct volley_counters {
 } volley_counters;
 
 /// The counters of the last run that ended.
+/// @param batch The batch.
+/// @param counters Is filled. The caller sets its size.
+/// @return VOLLEY_ERROR_BUSY while a run is in flight.
+/// @threads The batch's one user.
 VOLLEY_API volley_status volley_batch_get_counters(const volley_batch *batch, volley_counters *counters);
 
 VOLLEY_END_DECLARATIONS

@@ -9,19 +9,43 @@
 
 VOLLEY_BEGIN_DECLARATIONS
 
-/// Writes a shape to `bytes`, and their number to `size`. With null `bytes` it gives only the size. It fails with
-/// VOLLEY_ERROR_TOO_LARGE, and writes only the size, if that is above `capacity`. Any thread may call it.
+/// Cooks a shape.
+/// @param shape The shape.
+/// @param bytes Room for the bytes, or null to ask only for their number.
+/// @param capacity The bytes of that room.
+/// @param size Gets the number of bytes.
+/// @return VOLLEY_ERROR_TOO_LARGE if they do not fit.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_save(const volley_shape *shape, void *bytes, size_t capacity, size_t *size);
 
 /// Makes a shape from saved bytes, such as those of a mapped file. They need no alignment, are copied, and may be
-/// followed by others. Bad ones give VOLLEY_ERROR_FORMAT, VOLLEY_ERROR_CUT_SHORT, VOLLEY_ERROR_CHECKSUM or
-/// VOLLEY_ERROR_NEWER_FORMAT. `allocator` may be null. Any thread may call it.
+/// followed by others.
+/// @param allocator May be null, for the C library's.
+/// @param bytes The saved bytes.
+/// @param size How many of them may be read.
+/// @param shape Gets the shape, with one reference.
+/// @return For bad bytes: VOLLEY_ERROR_FORMAT, VOLLEY_ERROR_CUT_SHORT, VOLLEY_ERROR_CHECKSUM or
+///     VOLLEY_ERROR_NEWER_FORMAT.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_load(const volley_allocator *allocator, const void *bytes, size_t size,
                                            volley_shape **shape);
 
-/// The same two for a committed graph of areas, with its doors' states and its visibility. Handles of areas and links
-/// mean the same in the loaded graph.
+/// Cooks a committed graph of areas, with its doors' states and its visibility.
+/// @param areas The graph.
+/// @param bytes Room for the bytes, or null to ask only for their number.
+/// @param capacity The bytes of that room.
+/// @param size Gets the number of bytes.
+/// @return VOLLEY_ERROR_TOO_LARGE if they do not fit.
+/// @threads Any, between edits of the graph.
 VOLLEY_API volley_status volley_areas_save(const volley_areas *areas, void *bytes, size_t capacity, size_t *size);
+
+/// Makes a graph from saved bytes. Handles of areas and links mean the same in it.
+/// @param allocator May be null, for the C library's.
+/// @param bytes The saved bytes.
+/// @param size How many of them may be read.
+/// @param areas Gets the graph.
+/// @return As volley_shape_load does.
+/// @threads Any.
 VOLLEY_API volley_status volley_areas_load(const volley_allocator *allocator, const void *bytes, size_t size,
                                            volley_areas **areas);
 

@@ -37,6 +37,15 @@ typedef struct volley_account {
 
 /// Traces a sweep, or a ray as the sweep of a point, and writes its first `capacity` candidates: the level's objects
 /// and then the others, each by entry time. A tree visits them in nearly that order, and finds the same hit.
+/// @param view A held view.
+/// @param sweep The sweep.
+/// @param sweep_size sizeof(volley_sweep).
+/// @param account Is filled. The caller sets its size.
+/// @param candidates Room for `capacity` of them. May be null if that is 0.
+/// @param candidate_size sizeof(volley_candidate).
+/// @param capacity The most to write.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_explain(const volley_view *view, const volley_sweep *sweep, size_t sweep_size,
                                         volley_account *account, volley_candidate *candidates, size_t candidate_size,
                                         size_t capacity);
@@ -64,6 +73,10 @@ typedef struct volley_draw_desc {
 } volley_draw_desc;
 
 /// Calls `line` for each edge of what is asked for, on the calling thread and in the caller's float mode.
+/// @param view A held view.
+/// @param desc What to draw, and the callback.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_draw(const volley_view *view, const volley_draw_desc *desc);
 
 VOLLEY_END_DECLARATIONS

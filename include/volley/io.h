@@ -31,32 +31,69 @@ typedef struct volley_scene_desc {
 
 /// Loads a file, chosen by its ending, or "ARCHIVE:LEVEL", into a new world and commits it. It loads all of the file or
 /// none. On failure it writes a sentence that names the file and the cause to `message`, which may be null.
+/// @param path The file.
+/// @param desc May be null.
+/// @param scene Gets the scene.
+/// @param message Gets a sentence on failure. May be null.
+/// @param message_size The bytes of room in `message`.
+/// @return VOLLEY_ERROR_FILE if it cannot be read, and VOLLEY_ERROR_FORMAT if it is bad.
+/// @threads Any.
 VOLLEY_API volley_status volley_scene_load(const char *path, const volley_scene_desc *desc, volley_scene **scene,
                                            char *message, size_t message_size);
 
-/// The same for a cooked scene in memory, such as a mapped `.volley` file. The bytes need no alignment, and are copied.
+/// Loads a cooked scene from memory, such as a mapped `.volley` file. The bytes need no alignment, and are copied.
+/// @param bytes The saved bytes.
+/// @param size How many of them may be read.
+/// @param desc May be null.
+/// @param scene Gets the scene.
+/// @param message Gets a sentence on failure. May be null.
+/// @param message_size The bytes of room in `message`.
+/// @return As volley_shape_load does.
+/// @threads Any.
 VOLLEY_API volley_status volley_scene_load_cooked(const void *bytes, size_t size, const volley_scene_desc *desc,
                                                   volley_scene **scene, char *message, size_t message_size);
 
-/// Cooks a scene as its last commits left it: its objects and their shapes, names and materials, and its areas. The
-/// other arguments are as for volley_shape_save, but after a failure `bytes` may have been written to. Objects keep
-/// their order, and are numbered from 0 again if any were removed.
+/// Cooks a scene as its last commits left it: its objects and their shapes, names and materials, and its areas. Objects
+/// keep their order, and are numbered from 0 again if any were removed. After a failure `bytes` may have been written
+/// to.
+/// @param scene The scene.
+/// @param bytes Room for the bytes, or null to ask only for their number.
+/// @param capacity The bytes of that room.
+/// @param size Gets the number of bytes.
+/// @return VOLLEY_ERROR_TOO_LARGE if they do not fit.
+/// @threads The thread that commits its world and areas.
 VOLLEY_API volley_status volley_scene_save(const volley_scene *scene, void *bytes, size_t capacity, size_t *size);
 
-/// Destroys the scene's world too. Null is ignored.
+/// Frees a scene, with its world and areas.
+/// @param scene Null is ignored.
+/// @threads The thread that commits its world and areas.
 VOLLEY_API void volley_scene_destroy(volley_scene *scene);
 
 /// The world, for queries and further edits. Each loaded object's key is its index in the scene; the objects that one
 /// entry of a scene file brings share that entry's.
+/// @param scene The scene. May be null, which has nothing.
+/// @return The world, which the scene owns.
+/// @threads Any.
 VOLLEY_API volley_world *volley_scene_world(const volley_scene *scene);
 
-/// The loaded objects have the indices from 0 up to this count.
+/// Counts the loaded objects.
+/// @param scene The scene. May be null, which has nothing.
+/// @return The count. They have the indices from 0 up to it.
+/// @threads Any.
 VOLLEY_API size_t volley_scene_object_count(const volley_scene *scene);
 
-/// All zeros for an index past the count.
+/// Finds a loaded object's handle.
+/// @param scene The scene. May be null, which has nothing.
+/// @param index The object's index in the scene.
+/// @return All zeros for an index past the count.
+/// @threads Any.
 VOLLEY_API volley_object volley_scene_object(const volley_scene *scene, uint32_t index);
 
-/// Null if the object has no name. This and the other texts are valid as long as the scene is.
+/// Names a loaded object.
+/// @param scene The scene. May be null, which has nothing.
+/// @param index The object's index in the scene.
+/// @return Null if it has no name. The text is valid as long as the scene is.
+/// @threads Any.
 VOLLEY_API const char *volley_scene_object_name(const volley_scene *scene, uint32_t index);
 
 /// What a level file says of a material. The library allocates this struct, so it may gain fields at its end.
@@ -66,28 +103,60 @@ typedef struct volley_material {
     uint32_t contents;
 } volley_material;
 
-/// The material that a hit on the object with this index reports. Null if the object's file has no table of materials,
-/// as only a Quake 3 level does, or if the table has no such entry. It is valid as long as the scene is.
+/// Looks up the material that a hit reports.
+/// @param scene The scene. May be null, which has nothing.
+/// @param index The object's index in the scene.
+/// @param material The hit's.
+/// @return Null if the object's file has no table of materials, or the table has no such entry. It is valid as long as
+///     the scene is.
+/// @threads Any.
 VOLLEY_API const volley_material *volley_scene_material(const volley_scene *scene, uint32_t index, uint32_t material);
 
 /// The scene's areas, committed. They have the indices from 0 up to the count, a level's first.
+/// @param scene The scene. May be null, which has nothing.
+/// @return The graph, which the scene owns.
+/// @threads Any.
 VOLLEY_API volley_areas *volley_scene_areas(const volley_scene *scene);
+
+/// Counts the loaded areas.
+/// @param scene The scene. May be null, which has nothing.
+/// @return The count.
+/// @threads Any.
 VOLLEY_API size_t volley_scene_area_count(const volley_scene *scene);
 
-/// How many links the file gave those areas; 0 for a null scene. Any thread may ask.
+/// Counts the links that the file gave its areas.
+/// @param scene The scene. May be null, which has nothing.
+/// @return The count.
+/// @threads Any.
 VOLLEY_API size_t volley_scene_link_count(const volley_scene *scene);
 
-/// Null if the area has no name.
+/// Names a loaded area.
+/// @param scene The scene. May be null, which has nothing.
+/// @param index The area's index.
+/// @return Null if it has no name. The text is valid as long as the scene is.
+/// @threads Any.
 VOLLEY_API const char *volley_scene_area_name(const volley_scene *scene, uint32_t index);
 
-/// What loading left out and why, a sentence each; null past the last.
+/// Tells what loading left out, and why.
+/// @param scene The scene. May be null, which has nothing.
+/// @param index Counts from 0.
+/// @return A sentence, or null past the last. It is valid as long as the scene is.
+/// @threads Any.
 VOLLEY_API const char *volley_scene_note(const volley_scene *scene, size_t index);
 
-/// Where a level's first player start has its eye, and which way it faces. False if there is none.
+/// Finds a level's first player start.
+/// @param scene The scene. May be null, which has nothing.
+/// @param eye Gets where his eye is.
+/// @param facing Gets which way he faces.
+/// @return False if there is none.
+/// @threads Any.
 VOLLEY_API bool volley_scene_spawn(const volley_scene *scene, volley_vec3 *eye, volley_vec3 *facing);
 
-/// The bits of a contents name, such as "playerclip", in the scene's game; 0 if it has no such name. Letter case is
-/// ignored.
+/// Looks up a contents name in the scene's game.
+/// @param scene The scene. May be null, which has nothing.
+/// @param name Such as "playerclip", in any letter case.
+/// @return Its bits, or 0 if there is no such name.
+/// @threads Any.
 VOLLEY_API uint32_t volley_scene_contents_bits(const volley_scene *scene, const char *name);
 
 VOLLEY_END_DECLARATIONS

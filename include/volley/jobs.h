@@ -18,8 +18,10 @@ typedef enum volley_pinning {
     VOLLEY_PINNING_32_BITS = 0x7fffffff, ///< Not a value: it fixes the size
 } volley_pinning;
 
-/// The cores that this process may use, by its affinity, its OpenMP places and its CPU quota; 1 in a build with no
-/// threads. Any thread may call it. It reads the machine's topology, which takes some milliseconds.
+/// Counts the cores that this process may use, by its affinity, its OpenMP places and its CPU quota. It reads the
+/// machine's topology, which takes some milliseconds.
+/// @return The count; 1 in a build with no threads.
+/// @threads Any.
 VOLLEY_API uint32_t volley_default_thread_count(void);
 
 /// Worker threads that any number of batches, sights and worlds share, also for calls that run at the same time. They
@@ -35,15 +37,22 @@ typedef struct volley_pool_desc {
 } volley_pool_desc;
 
 /// Makes a pool and starts its threads, so that no frame has to. If the system refuses a thread, the pool works with
-/// those that it has. `desc` may be null. Any thread may call it.
+/// those that it has.
+/// @param desc May be null.
+/// @param pool Gets the pool, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_pool_create(const volley_pool_desc *desc, volley_pool **pool);
 
-/// Drops the caller's reference. The threads end when the last batch, sight or world that uses them is destroyed. Null
-/// is ignored. Any thread may call it.
+/// Drops the caller's reference. The threads end when the last batch, sight or world that uses them is destroyed.
+/// @param pool Null is ignored.
+/// @threads Any.
 VOLLEY_API void volley_pool_release(volley_pool *pool);
 
-/// The threads that the pool has, counting the caller's: fewer than were asked for if the system refused some, and 0
-/// for null. Any thread may call it.
+/// Counts a pool's threads, the caller's included.
+/// @param pool May be null.
+/// @return Fewer than were asked for if the system refused some, and 0 for null.
+/// @threads Any.
 VOLLEY_API uint32_t volley_pool_thread_count(const volley_pool *pool);
 
 /// Callbacks that show Volley's work as zones in the host's profiler. They are called around each slice of a job and
@@ -114,12 +123,21 @@ typedef struct volley_job_desc {
 
 /// Does one slice of the job, if one is ready. Any number of threads may call it in any order, also after the job is
 /// done. It never waits for another thread, uses no thread-local state, and fits a 64 KB stack.
+/// @param job The job.
+/// @return Whether to call again.
+/// @threads Any.
 VOLLEY_API volley_progress volley_job_work(volley_job *job);
 
-/// How many calls of volley_job_work could start a slice right now.
+/// Asks how many workers a job can use.
+/// @param job The job.
+/// @return How many calls of volley_job_work could start a slice right now.
+/// @threads Any.
 VOLLEY_API uint32_t volley_job_ready_count(const volley_job *job);
 
-/// How the job ended, or VOLLEY_ERROR_BUSY if it has not.
+/// Asks how a job ended.
+/// @param job The job.
+/// @return Its status, or VOLLEY_ERROR_BUSY if it has not.
+/// @threads Any.
 VOLLEY_API volley_status volley_job_status(const volley_job *job);
 
 VOLLEY_END_DECLARATIONS

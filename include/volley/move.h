@@ -58,18 +58,32 @@ typedef struct volley_move_result {
 #define VOLLEY_MAX_TOUCHES 16
 
 /// Moves each character, as if the others stood still.
-static inline volley_query volley_moves(const volley_move *moves, size_t count, volley_move_result *results) {
+/// @param moves `count` moves.
+/// @param count The number of requests.
+/// @param results Room for `count` results.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_moves(const volley_move *moves, size_t count, volley_move_result *results) {
     return volley_query_of(VOLLEY_QUERY_MOVES, count, moves, sizeof *moves, results, sizeof *results);
 }
 
 /// Makes a query of moves also list what each touched, in order and once for each primitive. Move i has its touches
 /// from `touches[i * capacity]` on.
-static inline volley_query volley_with_touches(volley_query query, volley_touch *touches, size_t capacity) {
+/// @param query From volley_moves.
+/// @param touches Room for `capacity` touches for each move.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_with_touches(volley_query query, volley_touch *touches, size_t capacity) {
     return volley_query_with_items(query, touches, sizeof *touches, capacity);
 }
 
-/// One move, now. A null argument gives VOLLEY_INVALID.
-static inline volley_move_result volley_move_character(const volley_view *view, const volley_move *move) {
+/// Moves one character, now.
+/// @param view A held view.
+/// @param move The move.
+/// @return Where it ends. A null argument gives VOLLEY_INVALID.
+/// @threads Any.
+VOLLEY_INLINE volley_move_result volley_move_character(const volley_view *view, const volley_move *move) {
     volley_move_result result = {VOLLEY_INVALID, 0, 0, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0}, 0, 0, 0};
     volley_query query = volley_moves(move, 1, &result);
     (void)volley_run(view, &query);

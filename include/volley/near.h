@@ -26,7 +26,14 @@ typedef struct volley_neighbour {
 } volley_neighbour;
 
 /// The objects that reach into each ball, by index.
-static inline volley_query volley_within_radius(const volley_ball *balls, size_t count, volley_list *lists,
+/// @param balls `count` balls.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param objects Room for `count * capacity` handles.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_within_radius(const volley_ball *balls, size_t count, volley_list *lists,
                                                 volley_object *objects, size_t capacity) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_WITHIN_RADIUS, count, balls, sizeof *balls, lists, sizeof *lists), objects,
@@ -34,7 +41,14 @@ static inline volley_query volley_within_radius(const volley_ball *balls, size_t
 }
 
 /// The objects that reach into each box, by index.
-static inline volley_query volley_within_box(const volley_region *regions, size_t count, volley_list *lists,
+/// @param regions `count` boxes.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param objects Room for `count * capacity` handles.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_within_box(const volley_region *regions, size_t count, volley_list *lists,
                                              volley_object *objects, size_t capacity) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_WITHIN_BOX, count, regions, sizeof *regions, lists, sizeof *lists), objects,
@@ -43,7 +57,14 @@ static inline volley_query volley_within_box(const volley_region *regions, size_
 
 /// The `k` objects nearest to each centre and within its radius, nearest first, so a count is at most `k`, which must
 /// not be 0. For no limit, give a radius of VOLLEY_MAX_COORDINATE.
-static inline volley_query volley_nearest(const volley_ball *balls, size_t count, volley_list *lists,
+/// @param balls `count` balls.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param neighbours Room for `count * k` of them.
+/// @param k The most to find for each request, at least 1.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_nearest(const volley_ball *balls, size_t count, volley_list *lists,
                                           volley_neighbour *neighbours, size_t k) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_NEAREST, count, balls, sizeof *balls, lists, sizeof *lists), neighbours,

@@ -32,7 +32,14 @@ typedef struct volley_contact {
 /// One contact for each primitive within the margin, nearest first. With a direction, they are the primitives that
 /// would block a move of `margin` that way, and those that it is inside: this is the ground check. The outcome is
 /// VOLLEY_INSIDE if it sinks into any, and VOLLEY_HIT if there are only others.
-static inline volley_query volley_contacts(const volley_position *positions, size_t count, volley_list *lists,
+/// @param positions `count` positions.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param contacts Room for `count * capacity` contacts.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_contacts(const volley_position *positions, size_t count, volley_list *lists,
                                            volley_contact *contacts, size_t capacity) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_CONTACTS, count, positions, sizeof *positions, lists, sizeof *lists), contacts,
@@ -45,13 +52,25 @@ typedef struct volley_contents_result {
 } volley_contents_result;
 
 /// The contents at each position.
-static inline volley_query volley_contents(const volley_position *positions, size_t count,
+/// @param positions `count` positions.
+/// @param count The number of requests.
+/// @param results Room for `count` results.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_contents(const volley_position *positions, size_t count,
                                            volley_contents_result *results) {
     return volley_query_of(VOLLEY_QUERY_CONTENTS, count, positions, sizeof *positions, results, sizeof *results);
 }
 
 /// The objects that each position overlaps, by index. The outcome is VOLLEY_HIT if there are any.
-static inline volley_query volley_overlaps(const volley_position *positions, size_t count, volley_list *lists,
+/// @param positions `count` positions.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param objects Room for `count * capacity` handles.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_overlaps(const volley_position *positions, size_t count, volley_list *lists,
                                            volley_object *objects, size_t capacity) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_OVERLAPS, count, positions, sizeof *positions, lists, sizeof *lists), objects,
@@ -69,7 +88,12 @@ typedef struct volley_escape {
 
 /// The move that frees each position, also called depenetration. Out of one primitive it is the shortest; out of
 /// several it is short, but may not be. It never takes the volume's centre through a surface that it was in front of.
-static inline volley_query volley_escapes(const volley_position *positions, size_t count, volley_escape *escapes) {
+/// @param positions `count` positions.
+/// @param count The number of requests.
+/// @param escapes Room for `count` results.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_escapes(const volley_position *positions, size_t count, volley_escape *escapes) {
     return volley_query_of(VOLLEY_QUERY_ESCAPES, count, positions, sizeof *positions, escapes, sizeof *escapes);
 }
 

@@ -18,7 +18,10 @@ typedef enum volley_outcome {
     VOLLEY_INVALID = 4, ///< The request has a NaN, an infinity, a negative size, a stale handle or a value out of range
 } volley_outcome;
 
-/// "not-reached", "clear", "hit", "inside" or "invalid".
+/// Names an outcome.
+/// @param outcome A volley_outcome.
+/// @return "not-reached", "clear", "hit", "inside" or "invalid".
+/// @threads Any.
 VOLLEY_API const char *volley_outcome_name(uint32_t outcome);
 
 /// Leaves out the objects of the level.
@@ -91,7 +94,11 @@ typedef struct volley_callback {
 } volley_callback;
 
 /// The filter, made to ask the callback. That takes the place of `objects`, so give a list in the callback.
-static inline volley_filter volley_with_callback(volley_filter filter, const volley_callback *callback) {
+/// @param filter Any filter.
+/// @param callback It must stay until the requests are answered.
+/// @return The changed filter.
+/// @threads Any.
+VOLLEY_INLINE volley_filter volley_with_callback(volley_filter filter, const volley_callback *callback) {
     const void *in_place_of_list = callback;
     filter.flags |= VOLLEY_HAS_CALLBACK;
     filter.objects = (const volley_object *)in_place_of_list;
@@ -106,18 +113,32 @@ typedef struct volley_volume {
     const volley_shape *shape; ///< A hull or another convex shape, in place of the sizes above
 } volley_volume;
 
-static inline volley_volume volley_box_volume(float half_x, float half_y, float half_z) {
+/// Describes a box to sweep or place.
+/// @param half_x Half of its extent along x, in the world's units.
+/// @param half_y The same along y.
+/// @param half_z The same along z.
+/// @return The volume, unrotated.
+/// @threads Any.
+VOLLEY_INLINE volley_volume volley_box_volume(float half_x, float half_y, float half_z) {
     volley_volume volume = {{half_x, half_y, half_z}, 0, {0, 0, 0, 1}, NULL};
     return volume;
 }
 
-/// The axis runs `half_length` each way along z.
-static inline volley_volume volley_capsule_volume(float radius, float half_length) {
+/// Describes a capsule along z to sweep or place.
+/// @param radius In the world's units, 0 or more.
+/// @param half_length From the centre to that of a cap, in the world's units.
+/// @return The volume, unrotated.
+/// @threads Any.
+VOLLEY_INLINE volley_volume volley_capsule_volume(float radius, float half_length) {
     volley_volume volume = {{0, 0, half_length}, radius, {0, 0, 0, 1}, NULL};
     return volume;
 }
 
-static inline volley_volume volley_sphere_volume(float radius) {
+/// Describes a sphere to sweep or place.
+/// @param radius In the world's units, 0 or more.
+/// @return The volume.
+/// @threads Any.
+VOLLEY_INLINE volley_volume volley_sphere_volume(float radius) {
     return volley_capsule_volume(radius, 0);
 }
 
@@ -172,15 +193,30 @@ typedef struct volley_query {
     size_t capacity;
 } volley_query;
 
-/// The typed functions in the other headers call these two.
-static inline volley_query volley_query_of(volley_query_kind kind, size_t count, const void *requests,
+/// Describes a query of any kind. The typed functions in the other headers call it.
+/// @param kind Which.
+/// @param count The number of requests.
+/// @param requests `count` of that kind's requests.
+/// @param request_size The bytes of one request.
+/// @param results Room for `count` results.
+/// @param result_size The bytes of one result.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_query_of(volley_query_kind kind, size_t count, const void *requests,
                                            size_t request_size, void *results, size_t result_size) {
     volley_query query = {sizeof(volley_query), kind, 0, count, requests, request_size, results,
                           result_size,          NULL, 0, 0};
     return query;
 }
 
-static inline volley_query volley_query_with_items(volley_query query, void *items, size_t item_size, size_t capacity) {
+/// Gives a query room for lists or details. The typed functions call it.
+/// @param query From volley_query_of.
+/// @param items Room for `capacity` items for each request.
+/// @param item_size The bytes of one item.
+/// @param capacity The most items to write for each request. May be 0.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_query_with_items(volley_query query, void *items, size_t item_size, size_t capacity) {
     query.items = items;
     query.item_size = item_size;
     query.capacity = capacity;
@@ -189,9 +225,17 @@ static inline volley_query volley_query_with_items(volley_query query, void *ite
 
 /// Answers the requests on the calling thread, and allocates nothing. A bad request does not fail the call: its own
 /// result says VOLLEY_INVALID.
+/// @param view A held view.
+/// @param query A query from one of the typed functions.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_run(const volley_view *view, const volley_query *query);
 
-/// The same against one object that is in no world. Results name it as index 0, generation 1.
+/// Answers a query against one object that is in no world. Results name it as index 0, generation 1.
+/// @param object The object.
+/// @param query A query from one of the typed functions.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_run_on_object(const volley_object_desc *object, const volley_query *query);
 
 VOLLEY_END_DECLARATIONS

@@ -14,14 +14,23 @@ typedef struct volley_vectors {
 } volley_vectors;
 
 /// Vectors of three floats each, `stride` bytes apart: an array of volley_vec3, or a member of an array of structs.
-static inline volley_vectors volley_strided_vectors(const void *first, size_t stride) {
+/// @param first The x of the first vector, or null for no array.
+/// @param stride In bytes; 0 repeats one vector.
+/// @return The description.
+/// @threads Any.
+VOLLEY_INLINE volley_vectors volley_strided_vectors(const void *first, size_t stride) {
     const float *x = (const float *)first;
     volley_vectors vectors = {x, x ? x + 1 : x, x ? x + 2 : x, stride};
     return vectors;
 }
 
 /// Vectors as a structure of arrays (SoA).
-static inline volley_vectors volley_split_vectors(const float *x, const float *y, const float *z) {
+/// @param x A float for each vector.
+/// @param y The same.
+/// @param z The same.
+/// @return The description.
+/// @threads Any.
+VOLLEY_INLINE volley_vectors volley_split_vectors(const float *x, const float *y, const float *z) {
     volley_vectors vectors = {x, y, z, sizeof(float)};
     return vectors;
 }
@@ -50,24 +59,44 @@ typedef struct volley_raycast_hit {
 } volley_raycast_hit;
 
 /// The first thing that blocks each of `count` raycasts. `casts` must stay for as long as its arrays do.
-static inline volley_query volley_closest_raycasts(const volley_raycasts *casts, size_t count,
+/// @param casts Describes all of them.
+/// @param count The number of requests.
+/// @param hits Room for `count` hits.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_closest_raycasts(const volley_raycasts *casts, size_t count,
                                                    volley_raycast_hit *hits) {
     return volley_query_of(VOLLEY_QUERY_CLOSEST_RAYCASTS, count, casts, sizeof *casts, hits, sizeof *hits);
 }
 
 /// Makes a query of closest raycasts also write each one's full hit, with its point, normal and material.
-static inline volley_query volley_with_hits(volley_query query, volley_hit *hits) {
+/// @param query From volley_closest_raycasts.
+/// @param hits Room for a hit for each raycast.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_with_hits(volley_query query, volley_hit *hits) {
     return volley_query_with_items(query, hits, sizeof *hits, 1);
 }
 
 /// Whether anything blocks each of `count` raycasts, as volley_any_rays says it.
-static inline volley_query volley_any_raycasts(const volley_raycasts *casts, size_t count, uint8_t *outcomes) {
+/// @param casts Describes all of them.
+/// @param count The number of requests.
+/// @param outcomes Room for `count` bytes.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_any_raycasts(const volley_raycasts *casts, size_t count, uint8_t *outcomes) {
     return volley_query_of(VOLLEY_QUERY_ANY_RAYCASTS, count, casts, sizeof *casts, outcomes, sizeof *outcomes);
 }
 
-/// One raycast, now, which finds what has any bit of `mask`, or everything if that is 0. `range` may be INFINITY. A
-/// null view gives VOLLEY_INVALID.
-static inline volley_raycast_hit volley_raycast(const volley_view *view, volley_vec3 origin, volley_vec3 direction,
+/// Casts one ray, now.
+/// @param view A held view.
+/// @param origin Where it starts.
+/// @param direction Of any length but zero.
+/// @param range In the world's units. May be INFINITY.
+/// @param mask The contents to find; 0 for all.
+/// @return The first hit. A null view gives VOLLEY_INVALID.
+/// @threads Any.
+VOLLEY_INLINE volley_raycast_hit volley_raycast(const volley_view *view, volley_vec3 origin, volley_vec3 direction,
                                                 float range, uint32_t mask) {
     volley_raycasts cast = {{&origin.x, &origin.y, &origin.z, 0},
                             {&direction.x, &direction.y, &direction.z, 0},

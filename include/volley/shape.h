@@ -30,14 +30,30 @@ typedef enum volley_shape_kind {
 } volley_shape_kind;
 
 /// A solid sphere around the origin.
+/// @param allocator May be null, for the C library's.
+/// @param radius In the world's units, 0 or more.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_sphere(const volley_allocator *allocator, float radius,
                                                     volley_shape **shape);
 
 /// A solid capsule whose axis runs `half_length` each way along z.
+/// @param allocator May be null, for the C library's.
+/// @param radius In the world's units, 0 or more.
+/// @param half_length From the centre to that of a cap, in the world's units.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_capsule(const volley_allocator *allocator, float radius, float half_length,
                                                      volley_shape **shape);
 
 /// A solid box around the origin.
+/// @param allocator May be null, for the C library's.
+/// @param half_extents In the world's units, 0 or more.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_box(const volley_allocator *allocator, volley_vec3 half_extents,
                                                  volley_shape **shape);
 
@@ -53,6 +69,11 @@ typedef struct volley_hull_desc {
 /// A solid convex hull. Fails with VOLLEY_ERROR_FLAT_HULL if it has no volume, and VOLLEY_ERROR_OPEN_HULL if its planes
 /// do not close it. Points go through qhull, which takes its scratch memory from the C library; a build without qhull
 /// answers VOLLEY_ERROR_UNSUPPORTED to them.
+/// @param allocator May be null, for the C library's.
+/// @param desc Its points or planes.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_hull(const volley_allocator *allocator, const volley_hull_desc *desc,
                                                   volley_shape **shape);
 
@@ -84,6 +105,11 @@ typedef struct volley_mesh_desc {
 } volley_mesh_desc;
 
 /// A surface of triangles. Those with no area are dropped and counted; the others keep their indices.
+/// @param allocator May be null, for the C library's.
+/// @param desc Its vertices and triangles.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_mesh(const volley_allocator *allocator, const volley_mesh_desc *desc,
                                                   volley_shape **shape);
 
@@ -105,6 +131,11 @@ typedef struct volley_brushes_desc {
 } volley_brushes_desc;
 
 /// A set of brushes. Empty and open ones are dropped and counted; the others keep their indices.
+/// @param allocator May be null, for the C library's.
+/// @param desc Their planes.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_brushes(const volley_allocator *allocator, const volley_brushes_desc *desc,
                                                      volley_shape **shape);
 
@@ -123,6 +154,11 @@ typedef struct volley_heightfield_desc {
 } volley_heightfield_desc;
 
 /// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample.
+/// @param allocator May be null, for the C library's.
+/// @param desc Its samples.
+/// @param shape Gets the shape, with one reference.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_create_heightfield(const volley_allocator *allocator,
                                                          const volley_heightfield_desc *desc, volley_shape **shape);
 
@@ -135,29 +171,56 @@ typedef struct volley_builder_desc {
     const volley_profiler *profiler;   ///< Optional, and copied
 } volley_builder_desc;
 
-/// Makes a builder. `desc` may be null.
+/// Makes a builder.
+/// @param desc May be null.
+/// @param builder Gets the builder.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_builder_create(const volley_builder_desc *desc, volley_builder **builder);
 
 /// Frees a builder, and a shape that was not taken from it. A build may be unfinished, but no call of volley_job_work
-/// may be running on it, or come later. Null is ignored.
+/// may be running on it, or come later.
+/// @param builder Null is ignored.
+/// @threads The builder's one user.
 VOLLEY_API void volley_builder_destroy(volley_builder *builder);
 
-/// Begins what volley_shape_create_mesh does, as a job for volley_job_work. The arrays that `desc` points to must stay
-/// unchanged until it is done, and its `workers` is ignored. `job_desc` may be null. Fails with VOLLEY_ERROR_BUSY
-/// while an earlier build is running. An earlier shape that was not taken is released.
+/// Begins what volley_shape_create_mesh does, as a job for volley_job_work. An earlier shape that was not taken is
+/// released.
+/// @param builder The builder.
+/// @param desc Its arrays must stay unchanged until the job is done, and its `workers` is ignored.
+/// @param job_desc Callbacks for the job. May be null.
+/// @param job Gets the job.
+/// @return VOLLEY_ERROR_BUSY while an earlier build is running.
+/// @threads The builder's one user.
 VOLLEY_API volley_status volley_builder_begin_mesh(volley_builder *builder, const volley_mesh_desc *desc,
                                                    const volley_job_desc *job_desc, volley_job **job);
 
-/// The same for volley_shape_create_brushes.
+/// Begins what volley_shape_create_brushes does, as volley_builder_begin_mesh does for a mesh.
+/// @param builder The builder.
+/// @param desc Its arrays must stay unchanged until the job is done.
+/// @param job_desc Callbacks for the job. May be null.
+/// @param job Gets the job.
+/// @return VOLLEY_ERROR_BUSY while an earlier build is running.
+/// @threads The builder's one user.
 VOLLEY_API volley_status volley_builder_begin_brushes(volley_builder *builder, const volley_brushes_desc *desc,
                                                       const volley_job_desc *job_desc, volley_job **job);
 
-/// Hands the caller the finished shape, with its one reference. Otherwise it returns why the build failed,
-/// VOLLEY_ERROR_BUSY while that is running, or VOLLEY_ERROR_STALE_HANDLE if there is no shape to take.
+/// Hands the caller the finished shape.
+/// @param builder The builder.
+/// @param shape Gets the shape, with its one reference.
+/// @return Why the build failed, VOLLEY_ERROR_BUSY while it is running, or VOLLEY_ERROR_STALE_HANDLE if there is no
+///     shape to take.
+/// @threads The builder's one user.
 VOLLEY_API volley_status volley_builder_take_shape(volley_builder *builder, volley_shape **shape);
 
-/// Add and drop a reference. Objects hold their own, so a shape can be released once it is added. Null is ignored.
+/// Adds a reference.
+/// @param shape Null is ignored.
+/// @threads Any.
 VOLLEY_API void volley_shape_retain(volley_shape *shape);
+
+/// Drops a reference. Objects hold their own, so a shape can be released once it is added.
+/// @param shape Null is ignored.
+/// @threads Any.
 VOLLEY_API void volley_shape_release(volley_shape *shape);
 
 typedef struct volley_shape_info {
@@ -170,7 +233,11 @@ typedef struct volley_shape_info {
     size_t bytes;
 } volley_shape_info;
 
-/// Fills `info`, whose size the caller has set.
+/// Describes a shape.
+/// @param shape The shape.
+/// @param info Is filled. The caller sets its size.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info *info);
 
 /// A shape's geometry, as the arguments that would create it again. Only what belongs to its kind is set. The library
@@ -189,11 +256,18 @@ typedef struct volley_geometry {
     const volley_heightfield_desc *heightfield;
 } volley_geometry;
 
-/// Reads a shape's geometry back. The result is a copy, which outlives the shape. `allocator` may be null.
+/// Reads a shape's geometry back.
+/// @param allocator May be null, for the C library's.
+/// @param shape The shape.
+/// @param geometry Gets a copy, which outlives the shape.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_geometry_create(const volley_allocator *allocator, const volley_shape *shape,
                                                 const volley_geometry **geometry);
 
-/// Null is ignored.
+/// Frees such a copy.
+/// @param geometry Null is ignored.
+/// @threads Any.
 VOLLEY_API void volley_geometry_destroy(const volley_geometry *geometry);
 
 typedef enum volley_feature_kind {
@@ -214,8 +288,15 @@ typedef struct volley_feature {
     uint16_t index;
 } volley_feature;
 
-/// The corners of a feature of a hull or brush, in the shape's frame and in no particular order. Writes at most
-/// `capacity` of them, and their true number to `count`.
+/// Finds the corners of a feature of a hull or brush, in the shape's frame and in no particular order.
+/// @param shape The shape.
+/// @param primitive The brush's index, or 0 for a hull.
+/// @param feature From a hit or contact.
+/// @param corners Room for `capacity` corners. May be null if that is 0.
+/// @param capacity The most to write.
+/// @param count Gets the true number.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_shape_get_feature(const volley_shape *shape, uint32_t primitive, volley_feature feature,
                                                   volley_vec3 *corners, size_t capacity, size_t *count);
 

@@ -79,7 +79,14 @@ typedef struct volley_sight_frame {
     uint64_t budget;
 } volley_sight_frame;
 
-static inline volley_sight_frame volley_sight_frame_of(const volley_observer *observers, size_t observer_count,
+/// Describes one call of sight.
+/// @param observers `observer_count` observers.
+/// @param observer_count May be 0.
+/// @param targets `target_count` targets.
+/// @param target_count May be 0.
+/// @return A frame with every option at its default. It points to the arrays.
+/// @threads Any.
+VOLLEY_INLINE volley_sight_frame volley_sight_frame_of(const volley_observer *observers, size_t observer_count,
                                                        const volley_target *targets, size_t target_count) {
     volley_sight_frame frame = {sizeof(volley_sight_frame),
                                 observers,
@@ -112,26 +119,60 @@ typedef struct volley_sight_results {
     uint64_t oldest_age;        ///< The most calls that any of those has waited
 } volley_sight_results;
 
-/// Takes the options of a batch. Sight groups its rays by observer, so binning and sectors do not apply.
+/// Makes the state of sight, in which nobody sees anybody.
+/// @param desc The options of a batch. May be null.
+/// @param sight Gets it.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads Any.
 VOLLEY_API volley_status volley_sight_create(const volley_batch_desc *desc, volley_sight **sight);
 
-/// No call may be in flight. Null is ignored.
+/// Frees the state of sight. No call may be in flight.
+/// @param sight Null is ignored.
+/// @threads The sight's one user.
 VOLLEY_API void volley_sight_destroy(volley_sight *sight);
 
-/// Finds who sees whom in the view. Fails with VOLLEY_ERROR_DUPLICATE if an id is used twice.
+/// Finds who sees whom in a view.
+/// @param sight The state of sight.
+/// @param view A held view.
+/// @param frame The observers and targets.
+/// @return VOLLEY_ERROR_DUPLICATE if an id is used twice.
+/// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_update(volley_sight *sight, const volley_view *view,
                                              const volley_sight_frame *frame);
 
-/// The same as a job for the host's workers. It holds the view; the frame's arrays must stay until the job is done.
+/// Begins volley_sight_update as a job for the host's workers. It holds the view; the frame's arrays must stay until
+/// the job is done.
+/// @param sight The state of sight.
+/// @param view A held view.
+/// @param frame The observers and targets.
+/// @param desc Callbacks for the job. May be null.
+/// @param job Gets the job.
+/// @return VOLLEY_OK, or why it failed.
+/// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_begin(volley_sight *sight, const volley_view *view,
                                             const volley_sight_frame *frame, const volley_job_desc *desc,
                                             volley_job **job);
 
-/// The results and the counters of the last update. Both fail with VOLLEY_ERROR_BUSY while one is in flight.
+/// Reads the results of the last update.
+/// @param sight The state of sight.
+/// @param results Is filled. The caller sets its size.
+/// @return VOLLEY_ERROR_BUSY while one is in flight.
+/// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_get_results(const volley_sight *sight, volley_sight_results *results);
+
+/// Reads the counters of the last update.
+/// @param sight The state of sight.
+/// @param counters Is filled. The caller sets its size.
+/// @return VOLLEY_ERROR_BUSY while one is in flight.
+/// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_get_counters(const volley_sight *sight, volley_counters *counters);
 
 /// Replaces the state with pairs in any order. To save a game, store `seen`; to load it, give that back here.
+/// @param sight The state of sight.
+/// @param seen `count` pairs. May be null if that is 0.
+/// @param count The number of pairs.
+/// @return VOLLEY_ERROR_DUPLICATE if a pair comes twice.
+/// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_restore(volley_sight *sight, const volley_sighting *seen, size_t count);
 
 VOLLEY_END_DECLARATIONS

@@ -21,13 +21,22 @@ typedef struct volley_transmittance {
 
 /// The share of light that gets along each ray. An object with neither a density nor an opacity stops all of it. Any
 /// other lets through exp(-density * the length inside it), and (1 - opacity) at each crossing of its surface.
-static inline volley_query volley_transmittances(const volley_light_ray *rays, size_t count,
+/// @param rays `count` rays.
+/// @param count The number of requests.
+/// @param results Room for `count` results.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_transmittances(const volley_light_ray *rays, size_t count,
                                                  volley_transmittance *results) {
     return volley_query_of(VOLLEY_QUERY_TRANSMITTANCES, count, rays, sizeof *rays, results, sizeof *results);
 }
 
-/// One of those, now. An invalid ray gives 0.
-static inline float volley_trace_light(const volley_view *view, const volley_light_ray *ray) {
+/// Finds the transmittance along one ray, now.
+/// @param view A held view.
+/// @param ray The ray.
+/// @return From 0 to 1. An invalid ray gives 0.
+/// @threads Any.
+VOLLEY_INLINE float volley_trace_light(const volley_view *view, const volley_light_ray *ray) {
     volley_transmittance result = {VOLLEY_INVALID, 0};
     volley_query query = volley_transmittances(ray, 1, &result);
     (void)volley_run(view, &query);
@@ -57,7 +66,14 @@ typedef struct volley_span {
 /// The first `k` spans of each ray, in the order in which it enters them, so a count is at most `k`, which must not be
 /// 0. Those of different objects may overlap. The outcome is VOLLEY_INSIDE if the ray starts in one. The filter's
 /// target entity is not used.
-static inline volley_query volley_ray_spans(const volley_ray *rays, size_t count, volley_list *lists,
+/// @param rays `count` rays.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param spans Room for `count * k` spans.
+/// @param k The most to find for each request, at least 1.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_ray_spans(const volley_ray *rays, size_t count, volley_list *lists,
                                             volley_span *spans, size_t k) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_RAY_SPANS, count, rays, sizeof *rays, lists, sizeof *lists), spans, sizeof *spans,

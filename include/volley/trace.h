@@ -67,40 +67,81 @@ typedef struct volley_hit_detail {
 } volley_hit_detail;
 
 /// The first thing that blocks each ray.
-static inline volley_query volley_closest_rays(const volley_ray *rays, size_t count, volley_hit *hits) {
+/// @param rays `count` rays.
+/// @param count The number of requests.
+/// @param hits Room for `count` hits.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_closest_rays(const volley_ray *rays, size_t count, volley_hit *hits) {
     return volley_query_of(VOLLEY_QUERY_CLOSEST_RAYS, count, rays, sizeof *rays, hits, sizeof *hits);
 }
 
 /// Whether anything blocks each ray: VOLLEY_CLEAR, VOLLEY_HIT (also for a start inside) or VOLLEY_INVALID.
-static inline volley_query volley_any_rays(const volley_ray *rays, size_t count, uint8_t *outcomes) {
+/// @param rays `count` rays.
+/// @param count The number of requests.
+/// @param outcomes Room for `count` bytes.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_any_rays(const volley_ray *rays, size_t count, uint8_t *outcomes) {
     return volley_query_of(VOLLEY_QUERY_ANY_RAYS, count, rays, sizeof *rays, outcomes, sizeof *outcomes);
 }
 
-/// The same two for sweeps. A sweep of a point with no skin is a ray, so one array can mix both.
-static inline volley_query volley_closest_sweeps(const volley_sweep *sweeps, size_t count, volley_hit *hits) {
+/// The first thing that blocks each sweep (a shape cast). A sweep of a point with no skin is a ray, so one array can
+/// mix both.
+/// @param sweeps `count` sweeps.
+/// @param count The number of requests.
+/// @param hits Room for `count` hits.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_closest_sweeps(const volley_sweep *sweeps, size_t count, volley_hit *hits) {
     return volley_query_of(VOLLEY_QUERY_CLOSEST_SWEEPS, count, sweeps, sizeof *sweeps, hits, sizeof *hits);
 }
 
-static inline volley_query volley_any_sweeps(const volley_sweep *sweeps, size_t count, uint8_t *outcomes) {
+/// Whether anything blocks each sweep, as volley_any_rays says it.
+/// @param sweeps `count` sweeps.
+/// @param count The number of requests.
+/// @param outcomes Room for `count` bytes.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_any_sweeps(const volley_sweep *sweeps, size_t count, uint8_t *outcomes) {
     return volley_query_of(VOLLEY_QUERY_ANY_SWEEPS, count, sweeps, sizeof *sweeps, outcomes, sizeof *outcomes);
 }
 
 /// Makes a query of closest rays, closest sweeps, motions or first collisions also write a detail for each request.
-static inline volley_query volley_with_details(volley_query query, volley_hit_detail *details) {
+/// @param query A query from one of the typed functions.
+/// @param details Room for a detail for each request.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_with_details(volley_query query, volley_hit_detail *details) {
     return volley_query_with_items(query, details, sizeof *details, 1);
 }
 
 /// The nearest `k` hits of each ray, in order, so a count is at most `k`, which must not be 0. Primitives that it
 /// starts in come first, as VOLLEY_INSIDE. Hits on one object at one fraction from one side count once, as at an edge
 /// that triangles share.
-static inline volley_query volley_ray_hits(const volley_ray *rays, size_t count, volley_list *lists, volley_hit *hits,
+/// @param rays `count` rays.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param hits Room for `count * k` hits.
+/// @param k The most to find for each request, at least 1.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_ray_hits(const volley_ray *rays, size_t count, volley_list *lists, volley_hit *hits,
                                            size_t k) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_RAY_HITS, count, rays, sizeof *rays, lists, sizeof *lists), hits, sizeof *hits, k);
 }
 
-/// The same for sweeps: where each first meets a primitive, as if the others were not there.
-static inline volley_query volley_sweep_hits(const volley_sweep *sweeps, size_t count, volley_list *lists,
+/// The nearest `k` hits of each sweep, as for rays: where it first meets each primitive, as if the others were not
+/// there.
+/// @param sweeps `count` sweeps.
+/// @param count The number of requests.
+/// @param lists Room for `count` outcomes and counts.
+/// @param hits Room for `count * k` hits.
+/// @param k The most to find for each request, at least 1.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_sweep_hits(const volley_sweep *sweeps, size_t count, volley_list *lists,
                                              volley_hit *hits, size_t k) {
     return volley_query_with_items(
         volley_query_of(VOLLEY_QUERY_SWEEP_HITS, count, sweeps, sizeof *sweeps, lists, sizeof *lists), hits,
@@ -128,7 +169,12 @@ typedef struct volley_motion_result {
 } volley_motion_result;
 
 /// Where each motion is stopped.
-static inline volley_query volley_motions(const volley_motion *motions, size_t count, volley_motion_result *results) {
+/// @param motions `count` motions.
+/// @param count The number of requests.
+/// @param results Room for `count` results.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_motions(const volley_motion *motions, size_t count, volley_motion_result *results) {
     return volley_query_of(VOLLEY_QUERY_MOTIONS, count, motions, sizeof *motions, results, sizeof *results);
 }
 
@@ -144,28 +190,46 @@ typedef struct volley_flight {
     uint32_t reserved;
 } volley_flight;
 
-/// What each flight hits first. The time of the collision is `fraction * duration`.
-static inline volley_query volley_first_collisions(const volley_flight *flights, size_t count, volley_hit *hits) {
+/// What each flight hits first. The time of impact is `fraction * duration`.
+/// @param flights `count` flights.
+/// @param count The number of requests.
+/// @param hits Room for `count` hits.
+/// @return A query for volley_run or a batch. It points to the arrays, which must stay until it is answered.
+/// @threads Any.
+VOLLEY_INLINE volley_query volley_first_collisions(const volley_flight *flights, size_t count, volley_hit *hits) {
     return volley_query_of(VOLLEY_QUERY_FIRST_COLLISIONS, count, flights, sizeof *flights, hits, sizeof *hits);
 }
 
-/// One ray or sweep, now. A null argument gives VOLLEY_INVALID.
-static inline volley_hit volley_trace_ray(const volley_view *view, const volley_ray *ray) {
+/// Traces one ray, now.
+/// @param view A held view.
+/// @param ray The ray.
+/// @return The first hit. A null argument gives VOLLEY_INVALID.
+/// @threads Any.
+VOLLEY_INLINE volley_hit volley_trace_ray(const volley_view *view, const volley_ray *ray) {
     volley_hit hit = {VOLLEY_INVALID, 0, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0}, 0, 0, 0, 0, 0};
     volley_query query = volley_closest_rays(ray, 1, &hit);
     (void)volley_run(view, &query);
     return hit;
 }
 
-static inline volley_hit volley_trace_sweep(const volley_view *view, const volley_sweep *sweep) {
+/// Traces one sweep, now.
+/// @param view A held view.
+/// @param sweep The sweep.
+/// @return The first hit. A null argument gives VOLLEY_INVALID.
+/// @threads Any.
+VOLLEY_INLINE volley_hit volley_trace_sweep(const volley_view *view, const volley_sweep *sweep) {
     volley_hit hit = {VOLLEY_INVALID, 0, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0}, 0, 0, 0, 0, 0};
     volley_query query = volley_closest_sweeps(sweep, 1, &hit);
     (void)volley_run(view, &query);
     return hit;
 }
 
-/// Whether the ray is valid and nothing blocks it.
-static inline bool volley_ray_is_clear(const volley_view *view, const volley_ray *ray) {
+/// Tests one line of sight, now.
+/// @param view A held view.
+/// @param ray The ray.
+/// @return Whether the ray is valid and nothing blocks it.
+/// @threads Any.
+VOLLEY_INLINE bool volley_ray_is_clear(const volley_view *view, const volley_ray *ray) {
     uint8_t outcome = VOLLEY_INVALID;
     volley_query query = volley_any_rays(ray, 1, &outcome);
     (void)volley_run(view, &query);

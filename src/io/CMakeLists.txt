@@ -19,7 +19,8 @@ volley_library_options(volley_io)
 set_target_properties(volley_io PROPERTIES EXPORT_NAME io)
 target_include_directories(volley_io SYSTEM PRIVATE ${VOLLEY_IO_LIBRARIES_INCLUDE_DIRS}
     ${MESHOPTIMIZER_INCLUDE_DIR} ${GLU_INCLUDE_DIR})
-target_link_libraries(volley_io PUBLIC volley PRIVATE ${VOLLEY_IO_LIBRARIES_LINK_LIBRARIES}
+target_link_libraries(volley_io PUBLIC volley)
+volley_link_privately(volley_io ${VOLLEY_IO_LIBRARIES_LINK_LIBRARIES}
     ${MESHOPTIMIZER_LIBRARY} ${GLU_LIBRARY})
 set_target_properties(volley_io PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(volley_io volley_text PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -28,7 +29,7 @@ set_target_properties(volley_io volley_text PROPERTIES CXX_VISIBILITY_PRESET hid
 set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(FILTER cxx_runtime INCLUDE REGEX "^(std)?c[+][+]$")
 list(TRANSFORM cxx_runtime PREPEND -l)
-target_link_libraries(volley_io PRIVATE ${cxx_runtime})
+volley_link_privately(volley_io ${cxx_runtime})
 if(BUILD_SHARED_LIBS AND UNIX AND NOT APPLE)
     target_link_options(volley_io PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()

@@ -7,7 +7,7 @@ typedef void every_request_and_result(volley_ray, volley_sweep, volley_motion, v
                                       volley_neighbour, volley_brush, volley_outcome, volley_feature_kind, volley_move,
                                       volley_move_result, volley_touch, volley_raycasts, volley_raycast_hit,
                                       volley_callback, volley_light_ray, volley_transmittance, volley_span,
-                                      volley_shaft);
+                                      volley_shaft, volley_grade, volley_encounter);
 
 void record_layouts(every_request_and_result *unused);
 void record_layouts(every_request_and_result *unused) {

@@ -30,3 +30,12 @@ if(TARGET Volley::io)
     target_compile_definitions(game PRIVATE WITH_IO)
     target_link_libraries(game PRIVATE Volley::io)
 endif()
+
+# The hash of results, in a program that is linked with this project's flags. Its requests are made without them.
+if(HASHES)
+    add_executable(hash ${FROM}/tests/programs/same_bits.c ${FROM}/tests/support/model.c ${FROM}/tests/support/digest.c ${FROM}/tools/support/reference.c)
+    set_target_properties(hash PROPERTIES UNITY_BUILD OFF)
+    target_compile_options(hash PRIVATE -O1 -fno-fast-math -ffp-contract=off -fno-lto)
+    target_include_directories(hash PRIVATE ${FROM}/tests/support ${FROM}/tools)
+    target_link_libraries(hash PRIVATE Volley::volley)
+endif()
