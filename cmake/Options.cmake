@@ -33,6 +33,7 @@ function(volley_target_options target)
     -Wall -Wextra -Wpedantic -Wconversion -Wundef -Wformat=2
     -Wno-missing-field-initializers # Zero means default throughout the API
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes -Wvla>
+    $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion> # An enumerator is C's only named int constant
     $<$<BOOL:${MINGW}>:-Wno-float-conversion> # Its own isinf and isfinite set that off
         $<$<BOOL:${VOLLEY_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 $<$<BOOL:${APPLE}>:_DARWIN_C_SOURCE>)

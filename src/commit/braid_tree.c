@@ -128,7 +128,7 @@ static aabb link_group(braids *self, uint32_t bvh, uint32_t group, uint32_t dept
         made->block->surface += surface_of(world, &children[lane]);
     }
     aabb box = box_of(world, number);
-    made->home = aabb_bounds(&box);
+    made->region = aabb_bounds(&box);
     return box;
 }
 
@@ -314,9 +314,9 @@ static void search_places(place_search *self, const block *at, float area, float
 }
 
 static void widen_home(branch *holder, const aabb *child) {
-    aabb home = bounds_aabb(holder->home);
-    aabb_include(&home, child);
-    holder->home = aabb_bounds(&home);
+    aabb region = bounds_aabb(holder->region);
+    aabb_include(&region, child);
+    holder->region = aabb_bounds(&region);
 }
 
 // Adds a leaf or a subtree to a braid that is not empty.
@@ -343,7 +343,7 @@ static bool insert(braids *self, uint32_t bvh, aabb child) {
         made->weight = weight + weight_of(world, partner.child);
         made->block->surface = surface_of(world, &partner) + surface_of(world, &child);
         child = box_of(world, pair);
-        made->home = aabb_bounds(&child);
+        made->region = aabb_bounds(&child);
     }
     // A node is mended at once if a child has been stretched over much of it.
     for (uint32_t churn = weight;; churn = weight) {
@@ -460,11 +460,11 @@ bool vl_braid_take_out(braids *self, uint32_t place) {
 }
 
 bool vl_braid_keeps(const braids *self, uint32_t place, const aabb *leaf) {
-    aabb home = bounds_aabb(branch_at(self->world, place / WIDTH)->home);
-    bool keeps = aabb_area(leaf) <= 2 * aabb_area(&home);
+    aabb region = bounds_aabb(branch_at(self->world, place / WIDTH)->region);
+    bool keeps = aabb_area(leaf) <= 2 * aabb_area(&region);
     for (int axis = 0; axis < 3; axis++) {
         float centre = (leaf->min[axis] + leaf->max[axis]) / 2;
-        keeps &= home.min[axis] <= centre && centre <= home.max[axis];
+        keeps &= region.min[axis] <= centre && centre <= region.max[axis];
     }
     return keeps;
 }

@@ -1,7 +1,7 @@
 // Renews a world's BVH bit by bit. Upkeep mends the leaves, but each split above them leaves the tree a little more
 // ragged. So a sweep cuts space in halves, depth first, as a build from nothing would. When a region is down to a few
-// hundred objects, they leave their nodes for new ones. The sweep goes as fast as edits wear the tree, and the tree is
-// whole after each step.
+// hundred objects, they leave their nodes for new ones. The sweep goes as fast as edits degrade the tree, and the tree
+// is whole after each step.
 #include "bvh/partition.h"
 #include "commit/commit.h"
 

@@ -1,3 +1,4 @@
+// The world's part of volley_shift_origin.
 #ifndef VOLLEY_COMMIT_SHIFT_H
 #define VOLLEY_COMMIT_SHIFT_H
 

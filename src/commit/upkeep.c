@@ -1,7 +1,7 @@
-// Keeps a world's BVH good while objects come, go and wander. It is an R-tree: every leaf is at the same depth, so no
-// order of edits makes it deep. An object that escapes from its leaf's centroid bounds is inserted again, and a node
-// whose subtree has seen enough such changes deals its grandchildren out afresh. Both are paid for by the edits that
-// cause them.
+// Keeps a world's BVH good while objects come, go and wander. It is an R-tree (Guttman, 1984): every leaf is at the
+// same depth, so no order of edits makes it deep. An object that escapes from its leaf's centroid bounds is inserted
+// again, and a node whose subtree has seen enough such changes deals its grandchildren out afresh. Both are paid for by
+// the edits that cause them.
 #include "bvh/partition.h"
 #include "commit/commit.h"
 

@@ -1,4 +1,5 @@
-// The narrow phase of rays, in double precision.
+// The narrow phase of rays, in double precision. A triangle is tested in the ray's own sheared frame, where both
+// triangles at an edge get the same edge function, so the test is watertight (Woop, Benthin and Wald, 2013).
 #ifndef VOLLEY_NARROWPHASE_RAY_H
 #define VOLLEY_NARROWPHASE_RAY_H
 

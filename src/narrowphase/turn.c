@@ -1,5 +1,5 @@
-// A turning mover against one primitive, by conservative advancement: a plane parts the two, and the mover turns only
-// as far as no vertex could have crossed it. So it never passes through anything, however thin.
+// A turning mover against one primitive, by conservative advancement (Mirtich, 1996): a plane parts the two, and the
+// mover turns only as far as no vertex could have crossed it. So it never passes through anything, however thin.
 #include "narrowphase/sweep.h"
 
 enum { MAX_STEPS = 2048 };

@@ -18,7 +18,7 @@ enum { MAX_CHOICES = 96, MAX_TRIED = 40, MAX_PLANES = 16, MAX_BRANCHES = 5, MAX_
 typedef struct crossing_search {
     trace trace;
     double within, slack; // It is in solids up to this time
-    double first;         // The earliest meeting after that
+    double first;         // The earliest hit after that
 } crossing_search;
 
 static void visit_for_crossing(search *search, const transform *transform, const primitive_ref *ref) {

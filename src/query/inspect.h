@@ -1,3 +1,4 @@
+// What other queries share with those that read a view back.
 #ifndef VOLLEY_QUERY_INSPECT_H
 #define VOLLEY_QUERY_INSPECT_H
 

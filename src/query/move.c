@@ -237,11 +237,11 @@ static bool look_down(character *self, path *way, double distance) {
 }
 
 static NEVER_INLINE bool stands_at(character *self, vec position, volley_vec3 *ground_point) {
-    path probe;
-    begin_path(&probe, position);
-    if (!look_down(self, &probe, ground_reach(self)) || !(probe.flags & VOLLEY_MOVE_ON_GROUND))
+    path lookout;
+    begin_path(&lookout, position);
+    if (!look_down(self, &lookout, ground_reach(self)) || !(lookout.flags & VOLLEY_MOVE_ON_GROUND))
         return false;
-    *ground_point = probe.ground.point;
+    *ground_point = lookout.ground.point;
     return true;
 }
 

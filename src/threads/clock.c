@@ -1,3 +1,4 @@
+// The monotonic clock, for budgets.
 #include "threads/job.h"
 
 #ifdef _WIN32

@@ -4,8 +4,8 @@
 #ifdef _OPENMP
 #include <omp.h>
 
-static void drain(volley_job *job, share *shares, uint32_t share_count, uint32_t home) {
-    for (uint32_t slice; claim_from_any(shares, share_count, &home, &slice);)
+static void drain(volley_job *job, share *shares, uint32_t share_count, uint32_t own_share) {
+    for (uint32_t slice; claim_from_any(shares, share_count, &own_share, &slice);)
         vl_job_run_claimed(job, slice);
 }
 

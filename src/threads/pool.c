@@ -94,8 +94,8 @@ static void wait_for_post(volley_pool *self, uint32_t seen) {
 static void help(volley_pool *self, size_t index, uint32_t seat) {
     board *posted = &self->boards[index];
     share *shares = shares_of(self, index);
-    uint32_t home = seat % self->shares_per_board, slice;
-    for (bool first = true; claim_from_any(shares, self->shares_per_board, &home, &slice); first = false) {
+    uint32_t own_share = seat % self->shares_per_board, slice;
+    for (bool first = true; claim_from_any(shares, self->shares_per_board, &own_share, &slice); first = false) {
         if (first)
             wake_for(self, self->placement ? WAKES_EACH : slices_left(shares));
         vl_job_run_claimed(posted->job, slice);
@@ -171,7 +171,7 @@ static void wait_for_slices(board *posted) {
 }
 
 bool vl_pool_run(volley_pool *pool, volley_job *job) {
-    uint32_t index, slice_count = job->current.slice_count, home = 0, done = 0;
+    uint32_t index, slice_count = job->current.slice_count, own_share = 0, done = 0;
     assert(slice_count > 1 && slice_count < CALLER_SLEEPS);
     // With no worker there is still the caller to pin.
     if (!is_running(pool) || (volley_pool_thread_count(pool) == 1 && !pool->placement) || !take_board(pool, &index))
@@ -186,7 +186,7 @@ bool vl_pool_run(volley_pool *pool, volley_job *job) {
     deal_slices(shares, pool->shares_per_board, slice_count);
     atomic_fetch_add(&pool->posts, 1);
     wake_for(pool, slice_count - 1);
-    for (uint32_t slice; claim_from_any(shares, pool->shares_per_board, &home, &slice); done++)
+    for (uint32_t slice; claim_from_any(shares, pool->shares_per_board, &own_share, &slice); done++)
         vl_job_run_claimed(job, slice);
     if (atomic_fetch_sub_explicit(&posted->unfinished, done, memory_order_acq_rel) != done)
         wait_for_slices(posted);

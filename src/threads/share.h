@@ -31,12 +31,12 @@ static inline bool claim_slice(share *from, uint32_t *slice) {
     return true;
 }
 
-// Claims from share `*home` until that is empty, and then moves `*home` on to another.
-static inline bool claim_from_any(share *shares, uint32_t share_count, uint32_t *home, uint32_t *slice) {
+// Claims from share `*own_share` until that is empty, and then moves `*own_share` on to another.
+static inline bool claim_from_any(share *shares, uint32_t share_count, uint32_t *own_share, uint32_t *slice) {
     for (uint32_t tried = 0; tried < share_count; tried++) {
-        if (claim_slice(&shares[*home], slice))
+        if (claim_slice(&shares[*own_share], slice))
             return true;
-        *home = *home + 1 < share_count ? *home + 1 : 0;
+        *own_share = *own_share + 1 < share_count ? *own_share + 1 : 0;
     }
     return false;
 }

@@ -17,9 +17,9 @@ typedef struct branch {
             uint32_t next;            // In the list of its level's branches to refit
             float centroid_bounds[6]; // Of a leaf or a parent of leaves: where its objects' doubled centres belong
         };
-        struct {                // In a braid
-            uint32_t weight;    // The leaves below it
-            volley_bounds home; // Where its own leaves belong
+        struct {                  // In a braid
+            uint32_t weight;      // The leaves below it
+            volley_bounds region; // Where its own leaves belong
         };
     };
     uint16_t escaped; // Of a leaf: the lanes whose objects have left it

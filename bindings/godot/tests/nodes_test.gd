@@ -116,3 +116,13 @@ func test_what_is_approximated_gets_a_warning() -> void:
 	add_body(SphereShape3D.new(), Vector3.ZERO).scale = Vector3(1, 2, 1)
 	var warnings := "".join(world._get_configuration_warnings())
 	check("prism" in warnings and "left out" in warnings and "uneven" in warnings, warnings)
+
+
+func test_the_manuals_script() -> void:
+	world.free()
+	world = (load("res://tests/manual.gd") as GDScript).new()
+	root.add_child(world)
+	var shooter := add_body(CapsuleShape3D.new(), Vector3.ZERO)
+	var wall := add_body(box(Vector3.ONE), Vector3(0, 0, -5))
+	var aims := PackedVector3Array([Vector3(0, 0, -9), Vector3(0, 0, 9)])
+	check(world.call("first_in_the_way", shooter, aims) == [wall, null], "it finds the wall")

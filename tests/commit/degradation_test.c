@@ -27,7 +27,7 @@ static void tear_down(void) {
     close_world();
 }
 
-TestSuite(wear, .init = set_up, .fini = tear_down);
+TestSuite(degradation, .init = set_up, .fini = tear_down);
 
 static double nodes_visited(const volley_view *in) {
     static volley_ray rays[RAYS];
@@ -73,11 +73,11 @@ static void teleport(int frames, int each) {
     }
 }
 
-Test(wear, a_few_teleport_in_each_commit) {
+Test(degradation, a_few_teleport_in_each_commit) {
     teleport(4000, 50);
 }
 
-Test(wear, many_teleport_in_each_commit) {
+Test(degradation, many_teleport_in_each_commit) {
     teleport(40, COUNT / 4);
 }
 
@@ -96,15 +96,15 @@ static void park(float spread) {
     }
 }
 
-Test(wear, a_pool_parks_objects_at_one_point) {
+Test(degradation, a_pool_parks_objects_at_one_point) {
     park(0);
 }
 
-Test(wear, a_pool_parks_objects_far_apart) {
+Test(degradation, a_pool_parks_objects_far_apart) {
     park(1e5f);
 }
 
-Test(wear, all_gather_and_scatter_again_bit_by_bit) {
+Test(degradation, all_gather_and_scatter_again_bit_by_bit) {
     for (uint32_t round = 0; round < 4; round++)
         for (uint32_t i = 0; i < COUNT; i++) {
             put_at(i, round % 2 ? anywhere(&chance) : random_vec3(&chance, 0, 50));
@@ -118,7 +118,7 @@ static int by_value(const void *a, const void *b) {
     return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-Test(wear, all_wander_and_no_commit_stands_out) {
+Test(degradation, all_wander_and_no_commit_stands_out) {
     enum { FRAMES = 600 };
     static volley_vec3 steps[COUNT];
     uint64_t work[FRAMES];
