@@ -7,8 +7,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <volley/capture.h>
 
-enum { WARM_FRAMES = 20 };
+enum { WARM_FRAMES = 20, KEPT_FRAMES = 120 };
 
 static void *keep_busy(void *stop) {
     while (!atomic_load_explicit((atomic_bool *)stop, memory_order_relaxed))
@@ -22,17 +23,19 @@ static void report(const char *name, double *times, size_t count) {
 }
 
 static int run(const command *command, int argc, char **argv) {
-    bool quick = false, idle = false;
+    bool quick = false, idle = false, capturing = false;
     const char *frames_text = NULL, *threads_text = NULL;
-    const option options[] = {{"--quick", .flag = &quick},
-                              {"--idle", .flag = &idle},
-                              {"--frames", .value = &frames_text},
-                              {"--threads", .value = &threads_text},
-                              {0}};
+    const option options[] = {{"--quick", .flag = &quick},           {"--idle", .flag = &idle},
+                              {"--capture", .flag = &capturing},     {"--frames", .value = &frames_text},
+                              {"--threads", .value = &threads_text}, {0}};
     parse_arguments(command, argc, argv, options, NULL, 0, 0);
     size_t count = whole_option("--frames", frames_text, quick ? 60 : 2000, 1, 10000000);
     uint32_t threads = (uint32_t)whole_option("--threads", threads_text, volley_default_thread_count(), 1, 1024);
     open_world *game = open_world_create(quick ? 1 : 3, threads);
+    volley_capture *capture = NULL;
+    const volley_capture_desc last_frames = {.size = sizeof last_frames, .kept_frames = KEPT_FRAMES};
+    if (capturing)
+        require(volley_capture_start(open_world_world(game), &last_frames, &capture), "the capture");
     double *times = allocate((FRAME_PARTS + 1) * count, sizeof *times), *whole = times + FRAME_PARTS * count;
     atomic_bool stop = idle;
     pthread_t busy;
@@ -55,6 +58,7 @@ static int run(const command *command, int argc, char **argv) {
     printf("The 99th percentile is %.2f times the median.\n",
            quantile(whole, count, 0.99) / quantile(whole, count, 0.5));
     free(times);
+    require(volley_capture_stop(capture), "the capture");
     open_world_destroy(game);
     return 0;
 }
@@ -64,5 +68,6 @@ const command frames_command = {"frames", "Measure a whole game's slowest frames
                                 "  --frames N   Default: 2000\n"
                                 "  --threads N  Of the pool. Default: the cores that this process may use\n"
                                 "  --idle       With no busy thread\n"
+                                "  --capture    While a capture keeps the last 120 frames\n"
                                 "  --quick      A small world, and 60 frames\n\nExample:\n  volley-bench frames\n",
                                 run};

@@ -183,6 +183,10 @@ open_world *open_world_create(uint32_t side, uint32_t threads) {
     return self;
 }
 
+volley_world *open_world_world(const open_world *self) {
+    return self->world;
+}
+
 void open_world_destroy(open_world *self) {
     volley_view_release(self->view);
     volley_builder_destroy(self->builder);

@@ -19,6 +19,8 @@ extern const frame_part frame_parts[FRAME_PARTS];
 open_world *open_world_create(uint32_t side, uint32_t threads);
 void open_world_destroy(open_world *self);
 
+volley_world *open_world_world(const open_world *self);
+
 // How many times a chunk has come in.
 uint32_t open_world_arrivals(const open_world *self);
 

@@ -1,7 +1,7 @@
 # The same bits everywhere need one order of operations, whatever a parent project asks for.
 set(volley_float_options -fno-fast-math -ffp-contract=off -fno-math-errno)
 
-# Nobody steps through Volley to debug a game, and unoptimised it is some twenty times slower.
+# Nobody steps through Volley to debug a game, and unoptimised its kernels are far too slow to play with.
 include(CMakeDependentOption)
 cmake_dependent_option(VOLLEY_OPTIMIZE "Optimise Volley also in a parent's debug build" ON "NOT PROJECT_IS_TOP_LEVEL" OFF)
 set(volley_is_unoptimised "$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>")

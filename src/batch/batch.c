@@ -165,7 +165,7 @@ static void finish(volley_batch *self) {
          each++)
         capture->answered(capture, self->space.view, &each->query, true, each->asked);
     statistics total = vl_workspace_finish(&self->space, self->request_count);
-    size_t unwalked = min_size(total.cache_answers, self->request_count);
+    size_t unwalked = (size_t)min_count(total.cache_answers, self->request_count);
     self->any_rays_per_slice =
         min_size(WALKS_PER_SLICE * (self->request_count / (self->request_count - unwalked + 1)), MOST_ANY_RAYS);
     if (total.sector_tries)

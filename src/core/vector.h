@@ -31,6 +31,9 @@ static inline float max_f(float a, float b) {
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
+static inline uint64_t min_count(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
 static inline size_t max_size(size_t a, size_t b) {
     return a > b ? a : b;
 }

@@ -29,10 +29,10 @@ struct stretch_search {
 };
 
 // Goes through the objects of one of the world's BVHs, nearest first.
-void vl_meet_objects(stretch_search *self, uint32_t bvh);
+void vl_meet_objects(stretch_search *self, uint32_t which);
 
 // Hands over an object's stretches in order. With `as_sheets`, each triangle that blocks the ray is a stretch by
 // itself.
-void vl_find_stretches(stretch_search *self, const hot_data *object, uint32_t index, bool as_sheets);
+void vl_find_stretches(stretch_search *owner, const hot_data *object, uint32_t index, bool as_sheets);
 
 #endif

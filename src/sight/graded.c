@@ -118,7 +118,7 @@ static void trace_rays(const volley_sight *self, run *run, const volley_ray *ray
     volley_query query = volley_any_rays(rays, count, outcomes);
     (void)vl_run_requests(run, &query, NULL, 0, count);
     for (size_t i = 0; i < count; i++) {
-        lights[i] = outcomes[i] == VOLLEY_CLEAR;
+        lights[i] = outcomes[i] == VOLLEY_CLEAR ? 1.0f : 0.0f;
         if (outcomes[i] != VOLLEY_CLEAR || !(self->frame.flags & VOLLEY_SIGHT_GRADED))
             continue;
         volley_light_ray ray = {rays[i].start, rays[i].end, 0, rays[i].filter, self->frame.threshold};

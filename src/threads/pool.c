@@ -115,7 +115,7 @@ static void work(system_thread *thread) {
         if (atomic_load(&self->stopping))
             return;
         FOR_EACH_BIT (index, atomic_load_explicit(&self->boards_in_use, memory_order_relaxed))
-            help(self, index, me->seat);
+            help(self, (size_t)index, me->seat);
         wait_for_post(self, seen);
     }
 }

@@ -116,7 +116,7 @@ void vl_weigh_clearances(occluder_cache *self, uint64_t tries, uint64_t hits) {
     for (; self->clearance_tries >= 2 * (uint64_t)RECENT_TRIES; self->clearance_tries /= 2)
         self->clearance_hits /= 2;
     self->clearance_tries += tries;
-    self->clearance_hits = min_size(self->clearance_hits + hits, 16 * self->clearance_tries);
+    self->clearance_hits = min_count(self->clearance_hits + hits, 16 * self->clearance_tries);
 }
 
 // ---- Storing

@@ -97,7 +97,7 @@ static void narrow_packet_triangle(packet_walk *self, uint32_t lane) {
     const ray_hit model = hit_on_triangle(&self->at, lane, triangle->id, 0, primitive_front(triangle), false);
     FOR_EACH_BIT (i, promising_rays(self, &found, fractions) | rays->other_axes) {
         if (fractions[i] < 0 || fractions[i] == self->fractions[i] || (rays->other_axes >> i & 1)) {
-            narrow_singly(self, i, 1u << lane);
+            narrow_singly(self, (size_t)i, 1u << lane);
             continue;
         }
         ray_hit *best = &self->best[i];
@@ -122,7 +122,7 @@ static void narrow_packet_polytope(packet_walk *self, const polytope *solid) {
     FOR_EACH_BIT (i, promising_rays(self, &found, fractions)) {
         ray_hit *best = &self->best[i];
         if (fractions[i] < 0) {
-            narrow_singly(self, i, 1);
+            narrow_singly(self, (size_t)i, 1);
         } else if (beats_hit(&self->at, fractions[i], solid->primitive, best)) {
             *best = model;
             best->time = found.times[i];

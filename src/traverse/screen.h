@@ -111,7 +111,7 @@ typedef struct view_lanes {
 } view_lanes;
 
 ALWAYS_INLINE view_lanes lanes_of_view(const snapshot *state) {
-    uint32_t unchanged = (uint32_t)min_size(state->commit - state->level_edited_at, 1u << 30);
+    uint32_t unchanged = (uint32_t)min_count(state->commit - state->level_edited_at, 1u << 30);
     return (view_lanes){splat_bits(unchanged - (uint32_t)state->commit + 0x80000000u),
                         splat_bits(unchanged + 1 + 0x80000000u)};
 }

@@ -84,6 +84,13 @@ Test(pictures, map_has_a_panel_for_each_storey_and_writes_what_is_seen) {
     assert_fails("volley map hall.json -o m.png --cost --areas", 2, "one of");
 }
 
+// Houses hide the horizon from most of a town, which is not indoors for all that.
+Test(pictures, map_keeps_the_outskirts_of_a_town) {
+    assert_prints("volley demo --frames 1 --save town.json >/dev/null && volley map town.json -o m.png --size 100 "
+                  "--cost --values c.csv && awk -F, 'NR > 1 && $1 < 60 && $3 < 1 { n++ } END { print (n > 80) }' c.csv",
+                  "1\n");
+}
+
 Test(pictures, explain_keeps_names_as_text) {
     assert_prints("volley explain \"$SAMPLES/rooms.json\" --from 1,1,1 --to 9,1,1 --radius 0.5 -o e.svg | grep -Eo "
                   "'candidates: 1|tested: blocks at .*|result: [a-z]*'",

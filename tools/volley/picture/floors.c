@@ -6,9 +6,10 @@ enum { MOST_HITS = 48, SURVEY_CELLS = 128, WAYS_OUT = 7, HEIGHT_BINS = 256 };
 
 #define QUAKE_PERSON 56.0f
 #define STEEPEST_NORMAL 0.7f
-// A scene with no spawn point is indoors if this share of its floor is closed in. A storey is split off if that
-// uncovers this share.
+// A scene with no spawn point is indoors if this share of its floor is closed in, and less than this share of that
+// leads straight on to floor that is not. A storey is split off if that uncovers this share.
 #define INDOOR_SHARE 0.36
+#define LEAKY_SHARE 0.025
 #define WORTH_A_PANEL 0.04
 
 // Files do not state their units. A level is in Quake's, and so is whatever is as large and as coarse as one.
@@ -129,6 +130,24 @@ static volley_bounds bounds_of_floors(const floor_grid *self) {
     return box;
 }
 
+// Counts the grid's floors from which one cell's walk leads out into the open. Among the houses of a town most spots
+// seem closed in, but many of them lie beside one that does not.
+static size_t count_leaks(const floor_grid *self) {
+    volley_bounds world = session_bounds(self->scene);
+    size_t leaks = 0;
+    for (uint32_t place = 0; place < self->width * self->height; place++)
+        for (uint32_t i = 0; i < self->columns[place].count; i++) {
+            volley_vec3 feet =
+                floors_point(self, place % self->width, place / self->width, self->columns[place].floors[i]);
+            volley_ray step = {{feet.x, feet.y, feet.z + WAIST_LEVEL * self->person}, .filter = solid_filter(self)};
+            step.end = step.start;
+            feet.x = step.end.x += self->cell;
+            leaks += volley_ray_is_clear(self->scene->view, &step) &&
+                     !is_closed_in(self, feet, vec3_distance(world.min, world.max));
+        }
+    return leaks;
+}
+
 // Coarse grids first tell which way the triangles face, whether the scene is indoors, and where its floors lie.
 void floors_find(floor_grid *self, const session *scene, float person, uint32_t cells) {
     volley_vec3 spawn, facing;
@@ -147,7 +166,8 @@ void floors_find(floor_grid *self, const session *scene, float person, uint32_t 
     self->is_indoors = true;
     size_t closed_in = fill_grid(self, around, SURVEY_CELLS);
     self->is_indoors = is_level ? closed_in && is_closed_in(self, spawn, vec3_distance(around.min, around.max))
-                                : (double)closed_in > INDOOR_SHARE * (double)all;
+                                : (double)closed_in > INDOOR_SHARE * (double)all &&
+                                      (double)count_leaks(self) < LEAKY_SHARE * (double)closed_in;
     if (all) {
         volley_bounds found = self->is_indoors ? bounds_of_floors(self) : outdoors;
         volley_vec3 margin = {3 * self->cell, 3 * self->cell, 0};
@@ -177,10 +197,11 @@ static float top_of_bin(const floor_grid *self, uint32_t bin) {
 
 static double count_by_height(const floor_grid *self, double counts[HEIGHT_BINS]) {
     double total = 0;
-    for (const column *each = self->columns; each < self->columns + (size_t)self->width * self->height;
-         total += each++->count)
+    for (const column *each = self->columns; each < self->columns + (size_t)self->width * self->height; each++) {
+        total += each->count;
         for (uint32_t i = 0; i < each->count; i++)
             counts[bin_of(self, each->floors[i])]++;
+    }
     return total;
 }
 

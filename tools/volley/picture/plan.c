@@ -180,6 +180,11 @@ static void draw_legend(const drawing *self) {
     (void)draw_text(onto, x, y, 0, "a person is %g high", plan->floors.person);
 }
 
+// A floor at 0 is found within a rounding error of it, on either side.
+static double to_hundredths(double height) {
+    return round(100 * height) / 100 + 0.0;
+}
+
 void plan_draw(plan *self, const char *title) {
     const floor_grid *floors = &self->floors;
     uint32_t wide = floors->width + LEFT + RIGHT, tall = floors->height + ABOVE + BELOW;
@@ -203,7 +208,8 @@ void plan_draw(plan *self, const char *title) {
     canvas_begin_drawing(&made.canvas);
     for (const storey *panel = self->storeys; panel < self->storeys + self->storey_count; panel++) {
         (void)draw_text(&made.canvas, panel->left, panel->upper - 8.0, 0, "%s, floors from z = %.4g to %.4g", title,
-                        fmaxf(panel->bottom, floors->bounds.min.z), fminf(panel->top, floors->bounds.max.z));
+                        to_hundredths(fmaxf(panel->bottom, floors->bounds.min.z)),
+                        to_hundredths(fminf(panel->top, floors->bounds.max.z)));
         draw_axes(&made, panel);
         draw_overlays(&made, panel);
     }
