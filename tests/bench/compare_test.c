@@ -34,7 +34,7 @@ Test(compare, sight_has_a_ratio_for_each_kind_of_peer) {
 }
 
 Test(compare, the_help_lists_every_workload) {
-    cr_assert_eq(shell("volley-bench compare --help | tr -s ', \\n' ' '"), 0);
+    cr_assert_eq(shell("volley-bench compare --help | tr -s ',: \\n' ' '"), 0);
     for (const workload_spec *spec = workload_specs; spec->name; spec++) {
         char word[64];
         (void)snprintf(word, sizeof word, " %s ", spec->name);

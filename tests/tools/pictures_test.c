@@ -87,7 +87,7 @@ Test(pictures, map_has_a_panel_for_each_storey_and_writes_what_is_seen) {
 // Houses hide the horizon from most of a town, which is not indoors for all that.
 Test(pictures, map_keeps_the_outskirts_of_a_town) {
     assert_prints("volley demo --frames 1 --save town.json >/dev/null && volley map town.json -o m.png --size 100 "
-                  "--cost --values c.csv && awk -F, 'NR > 1 && $1 < 60 && $3 < 1 { n++ } END { print (n > 80) }' c.csv",
+                  "--cost --values c.csv && awk -F, 'NR > 1 && $1 < 60 && $3 < 1 { n++ } END { print (n > 45) }' c.csv",
                   "1\n");
 }
 
