@@ -4,7 +4,6 @@ set(volley_float_options -fno-fast-math -ffp-contract=off -fno-math-errno)
 # Nobody steps through Volley to debug a game, and unoptimised its kernels are far too slow to play with.
 include(CMakeDependentOption)
 cmake_dependent_option(VOLLEY_OPTIMIZE "Optimise Volley also in a parent's debug build" ON "NOT PROJECT_IS_TOP_LEVEL" OFF)
-set(volley_is_unoptimised "$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>")
 if(VOLLEY_OPTIMIZE AND MSVC)
     # These checks cannot go with optimisation. The change holds only in Volley's own folder.
     string(REGEX REPLACE "[-/](RTC[1csu]+|Od|Ob0)" "" CMAKE_C_FLAGS_DEBUG "${CMAKE_C_FLAGS_DEBUG}")
@@ -19,6 +18,7 @@ function(volley_target_options target)
     set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_${config} OFF)
   endforeach()
   if(VOLLEY_OPTIMIZE)
+    set(volley_is_unoptimised "$<NOT:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>>")
     target_compile_options(${target} PRIVATE "$<${volley_is_unoptimised}:$<IF:$<BOOL:${MSVC}>,/O2,-O3>>")
     target_compile_definitions(${target} PRIVATE "$<${volley_is_unoptimised}:NDEBUG>")
   endif()
@@ -35,7 +35,7 @@ function(volley_target_options target)
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes -Wvla>
     $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion> # An enumerator is C's only named int constant
     $<$<BOOL:${MINGW}>:-Wno-float-conversion> # Its own isinf and isfinite set that off
-        $<$<BOOL:${VOLLEY_WERROR}>:-Werror>)
+    $<$<BOOL:${VOLLEY_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 $<$<BOOL:${APPLE}>:_DARWIN_C_SOURCE>)
 endfunction()
 

@@ -34,7 +34,8 @@ def describe_function(comment: str, function: re.Match[str], faults: list[str]) 
     if not purpose or len(tags) != len(wanted) or not all(map(str.startswith, tags, wanted)):
         faults.append(f"{function['name']} needs a purpose, and then @{', @'.join(map(str.strip, wanted))}")
         return
-    yield f"### {function['name']}\n\n```c\n{function['result']}{function['name']}({' '.join(function['parameters'].split())});\n```"
+    declaration = f"{function['result']}{function['name']}({' '.join(function['parameters'].split())});"
+    yield f"### {function['name']}\n\n```c\n{declaration}\n```"
     yield as_markdown(purpose)
     labels = [f"`{name}`" for name in names] + ["**Returns**"] * (function["result"] != "void ") + ["**Threads**"]
     yield "\n".join(
