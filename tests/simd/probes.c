@@ -2,6 +2,7 @@
 #include "probes.h"
 #include "simd/clearance.h"
 #include "simd/convex.h"
+#include "simd/frustum.h"
 #include "simd/occluders.h"
 #include "simd/sweeps.h"
 
@@ -81,6 +82,24 @@ static uint32_t sweep_block(const traversal_ray *ray, const outline *outline, co
     return sweep_triangles(ray, outline, rows_of_block(block), lanes_in_mask(block, ray->mask), times);
 }
 
+static frustum frustum_of(const move_intervals *moves) {
+    frustum made = {.t_max = 1, .mask = UINT32_MAX};
+    (void)prepare_frustum(&made, (vec){moves->origin[0], moves->origin[1], moves->origin[2]}, moves->low, moves->high,
+                          0);
+    return made;
+}
+
+static bool frustum_crosses(const move_intervals *moves, const node *boxes) {
+    _Alignas(CACHE_LINE) float times[WIDTH];
+    const frustum made = frustum_of(moves);
+    return frustum_crosses_node(&made, boxes, times) & 1;
+}
+
+static bool frustum_may_hit(const move_intervals *moves, const quad_block *block) {
+    const frustum made = frustum_of(moves);
+    return triangles_in_frustum(&made, rows_of_block(block)) & 1;
+}
+
 const probes FOR_THIS_ISA(probes) = {
     .table = &FOR_THIS_ISA(kernels),
     .prepare = prepare,
@@ -96,4 +115,6 @@ const probes FOR_THIS_ISA(probes) = {
     .share_along = share_along,
     .share_among_triangles = share_among_triangles,
     .stays_off_polytope = stays_off_polytope,
+    .frustum_crosses = frustum_crosses,
+    .frustum_may_hit = frustum_may_hit,
 };

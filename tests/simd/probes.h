@@ -10,6 +10,10 @@ typedef struct one_cell {
     float x[2], y[2], heights[2][2];
 } one_cell;
 
+typedef struct move_intervals {
+    float origin[3], low[3], high[3];
+} move_intervals;
+
 // A kernel that takes a ray in each lane gets the same one in all of them.
 typedef struct probes {
     const kernels *table;
@@ -29,6 +33,8 @@ typedef struct probes {
     float (*share_among_triangles)(const traversal_ray *ray, const ray_leads *leads, const quad_block *triangles,
                                    float enough);
     bool (*stays_off_polytope)(const traversal_ray *ray, const ray_leads *leads, const polytope *solid, float share);
+    bool (*frustum_crosses)(const move_intervals *moves, const node *boxes);
+    bool (*frustum_may_hit)(const move_intervals *moves, const quad_block *triangles);
 } probes;
 
 extern const probes vl_sse2_probes, vl_avx2_probes, vl_avx512_probes, vl_neon_probes;

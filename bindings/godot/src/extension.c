@@ -45,8 +45,10 @@ void *list_reserve(list *self, size_t count, size_t item_size) {
         return self->items;
     size_t bytes = (count + count / 2 + 1) * item_size;
     void *grown = realloc(self->items, bytes);
-    if (!succeeded(grown ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY, "making room"))
+    if (!grown) {
+        (void)succeeded(VOLLEY_ERROR_OUT_OF_MEMORY, "making room");
         return NULL;
+    }
     self->bytes = bytes;
     return self->items = grown;
 }

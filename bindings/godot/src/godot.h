@@ -63,7 +63,7 @@ bool succeeded(volley_status status, const char *what);
 
 // Arguments, whose types have been checked.
 typedef const GDExtensionConstVariantPtr *arguments;
-void *value_in(GDExtensionConstVariantPtr variant);
+void *value_in(GDExtensionConstVariantPtr of);
 static inline int64_t whole_at(arguments given, int place) {
     return *(const int64_t *)value_in(given[place]);
 }
