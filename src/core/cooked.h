@@ -34,7 +34,7 @@ typedef struct cooked_reader {
 
 // The next `count` elements, which may not be aligned. Null if they are not all there.
 static inline const char *take_array(cooked_reader *self, uint64_t count, size_t element_size) {
-    self->ran_out |= count > self->left / element_size;
+    self->ran_out |= element_size && count > self->left / element_size;
     if (self->ran_out)
         return NULL;
     self->next += count * element_size;
