@@ -69,7 +69,7 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
     if (detail)
         *detail = (volley_hit_detail){.entity = 0};
     if (found->outcome == VOLLEY_CLEAR) {
-        *hit = clear_hit(end);
+        set_clear_hit(hit, end);
         return;
     }
     const primitive_ref *ref = &found->ref;
@@ -78,7 +78,7 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
         detail->user = cold_at(search->state, ref->slot.object)->user;
     }
     if (found->outcome == VOLLEY_INSIDE) {
-        *hit = hit_of(found, search->start, (vec){0, 0, 0}, (vec){0, 0, 0});
+        set_hit(hit, found, search->start, (vec){0, 0, 0}, (vec){0, 0, 0});
     } else if (search->mover) {
         vl_write_sweep_hit(self, found, hit, detail);
     } else {
@@ -86,8 +86,8 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
         vec normal = ray_normal(ref->object, is_triangle,
                                 is_triangle ? primitive_front(&ref->primitive) : found->impact.normal, found->flags),
             point = add_scaled(search->start, search->move, found->impact.time);
-        *hit = hit_of(found, stepped_back(search->start, search->move, end, found->impact.time, normal, ref->object),
-                      point, normal);
+        set_hit(hit, found, stepped_back(search->start, search->move, end, found->impact.time, normal, ref->object),
+                point, normal);
         if (detail)
             describe_ray_hit(found, point, normal, detail);
     }
@@ -99,7 +99,7 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
 static NEVER_INLINE void write_in_full(const trace_list *list, const traced_ray *traced) {
     const volley_ray *ray = traced->ray;
     const ray_hit *best = traced->hit;
-    volley_hit hit;
+    volley_hit room, *hit = begin_hit(list, traced->request, &room);
     volley_hit_detail detail, *wanted = list->details.data ? &detail : NULL;
     if (best) {
         trace whole;
@@ -112,11 +112,11 @@ static NEVER_INLINE void write_in_full(const trace_list *list, const traced_ray 
             whole.best.impact.time = best->time;
             whole.best.impact.normal = best->normal;
         }
-        vl_write_hit(&whole, &whole.best, ray->end, &hit, wanted);
+        vl_write_hit(&whole, &whole.best, ray->end, hit, wanted);
     } else {
-        write_invalid(ray->start, &hit, wanted);
+        write_invalid(ray->start, hit, wanted);
     }
-    write_hit_and_detail(list, traced->request, &hit, &detail);
+    end_hit_and_detail(list, traced->request, &room, &detail);
 }
 
 ALWAYS_INLINE void write_plain_hit(const trace_list *list, const traced_ray *traced, bool of_quads) {
@@ -138,9 +138,11 @@ ALWAYS_INLINE void write_plain_hit(const trace_list *list, const traced_ray *tra
     }
     vec start = widen(traced->ray->start), move = sub(widen(traced->ray->end), start),
         normal = ray_normal(best->object, found.ref.primitive.is_triangle, best->normal, best->flags);
-    volley_hit hit = hit_of(&found, stepped_back(start, move, traced->ray->end, best->time, normal, best->object),
-                            add_scaled(start, move, best->time), normal);
-    write_output(&list->hits, traced->request, &hit, sizeof hit);
+    volley_hit room;
+    set_hit(begin_hit(list, traced->request, &room), &found,
+            stepped_back(start, move, traced->ray->end, best->time, normal, best->object),
+            add_scaled(start, move, best->time), normal);
+    end_hit(list, traced->request, &room);
 }
 
 static NEVER_INLINE void write_compact_hits(const trace_list *list, const traced_ray *rays, uint32_t count) {
@@ -191,8 +193,9 @@ void vl_write_hits(const trace_list *list, const traced_ray *rays, uint32_t coun
         write_plain_hit(list, &rays[lists[OF_OTHERS][i]], false);
     for (uint32_t i = 0; i < counts[CLEAR]; i++) {
         const traced_ray *clear = &rays[lists[CLEAR][i]];
-        volley_hit hit = clear_hit(clear->ray->end);
-        write_output(&list->hits, clear->request, &hit, sizeof hit);
+        volley_hit room;
+        set_clear_hit(begin_hit(list, clear->request, &room), clear->ray->end);
+        end_hit(list, clear->request, &room);
     }
     for (uint32_t i = 0; i < counts[UNUSUAL]; i++)
         write_in_full(list, &rays[lists[UNUSUAL][i]]);

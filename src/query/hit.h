@@ -19,28 +19,40 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
 // The same for the closest-hit rays of a list.
 hit_writer vl_write_hits;
 
-ALWAYS_INLINE volley_hit hit_of(const trace_hit *found, vec stop, vec point, vec normal) {
+// Hits are written in place, a field at a time. A copy would have to wait for every division before it, since a wide
+// load cannot take its bytes from several stores that are still under way.
+ALWAYS_INLINE void set_hit(volley_hit *hit, const trace_hit *found, vec stop, vec point, vec normal) {
     const primitive_ref *ref = &found->ref;
-    return (volley_hit){found->outcome,
-                        found->fraction,
-                        narrow(stop),
-                        narrow(point),
-                        narrow(normal),
-                        primitive_object(ref),
-                        0,
-                        ref->primitive.id,
-                        primitive_contents(ref),
-                        material_at(ref, point, found->flags & VOLLEY_HIT_EXIT ? negated(normal) : normal),
-                        found->outcome == VOLLEY_HIT ? found->flags : 0u};
+    hit->outcome = found->outcome;
+    hit->fraction = found->fraction;
+    hit->end = narrow(stop);
+    hit->point = narrow(point);
+    hit->normal = narrow(normal);
+    hit->object = primitive_object(ref);
+    hit->part = 0;
+    hit->primitive = ref->primitive.id;
+    hit->contents = primitive_contents(ref);
+    hit->flags = found->outcome == VOLLEY_HIT ? found->flags : 0u;
+    hit->material = material_at(ref, point, found->flags & VOLLEY_HIT_EXIT ? negated(normal) : normal);
 }
 
-static inline volley_hit clear_hit(volley_vec3 end) {
-    return (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
+// Where to write a request's hit: in the caller's array if that has the library's layout, and otherwise in `room`.
+ALWAYS_INLINE volley_hit *begin_hit(const trace_list *list, uint32_t request, volley_hit *room) {
+    return list->hits.size == sizeof *room ? (volley_hit *)(list->hits.data + request * list->hits.stride) : room;
 }
 
-static inline void write_hit_and_detail(const trace_list *list, uint32_t request, const volley_hit *hit,
-                                        const volley_hit_detail *detail) {
-    write_output(&list->hits, request, hit, sizeof *hit);
+ALWAYS_INLINE void end_hit(const trace_list *list, uint32_t request, const volley_hit *room) {
+    if (list->hits.size != sizeof *room)
+        write_output(&list->hits, request, room, sizeof *room);
+}
+
+static inline void set_clear_hit(volley_hit *hit, volley_vec3 end) {
+    *hit = (volley_hit){.outcome = VOLLEY_CLEAR, .fraction = 1, .end = end};
+}
+
+static inline void end_hit_and_detail(const trace_list *list, uint32_t request, const volley_hit *room,
+                                      const volley_hit_detail *detail) {
+    end_hit(list, request, room);
     if (list->details.data)
         write_output(&list->details, request, detail, sizeof *detail);
 }

@@ -54,15 +54,14 @@ static const volley_raycasts *raycasts_of(const volley_query *query, volley_rayc
     return room;
 }
 
-ALWAYS_INLINE volley_status check_query(const volley_query *given, volley_query *query) {
-    if (!given)
-        return VOLLEY_ERROR_NULL_ARGUMENT;
-    if (stated_size(given) == sizeof *query)
-        memcpy(query, given, sizeof *query);
-    else
-        TRY(vl_read_sized(query, SIZED(volley_query), given));
+static volley_status read_query(const volley_query *given, volley_query *query) {
+    TRY(vl_read_sized(query, SIZED(volley_query), given));
     if (!query->capacity)
         query->items = NULL;
+    return VOLLEY_OK;
+}
+
+ALWAYS_INLINE volley_status check_query(const volley_query *query) {
     if (query->kind < 1 || (size_t)query->kind >= COUNT_OF(traits) || (query->flags & ~VOLLEY_QUERY_RESUME))
         return VOLLEY_ERROR_BAD_OPTION;
     const kind_traits *kind = &traits[query->kind];
@@ -87,7 +86,10 @@ ALWAYS_INLINE volley_status check_query(const volley_query *given, volley_query 
 }
 
 volley_status vl_check_query(const volley_query *given, volley_query *query) {
-    return check_query(given, query);
+    if (!given)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    TRY(read_query(given, query));
+    return check_query(query);
 }
 
 static size_t index_at(const uint32_t *indices, size_t first, size_t place) {
@@ -223,21 +225,26 @@ size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t
 }
 
 volley_status volley_run(const volley_view *view, const volley_query *query) {
-    if (!view)
+    if (!view || !query)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    volley_query own;
-    TRY(check_query(query, &own));
+    // The caller has mostly just written the query, and a copy would wait for those stores.
+    volley_query room;
+    if (stated_size(query) != sizeof room || (query->items && !query->capacity)) {
+        TRY(read_query(query, &room));
+        query = &room;
+    }
+    TRY(check_query(query));
     run run = {.state = &view->state};
     recorder *capture = recorder_of(view);
-    void *asked = capture ? capture->asked(capture, &own) : NULL;
+    void *asked = capture ? capture->asked(capture, query) : NULL;
     float_mode callers = vl_enter_float_mode();
-    if (own.flags & VOLLEY_QUERY_RESUME)
-        (void)resume(&run, &own, NULL, 0, own.count);
+    if (query->flags & VOLLEY_QUERY_RESUME)
+        (void)resume(&run, query, NULL, 0, query->count);
     else
-        answer(&run, &own, NULL, 0, own.count);
+        answer(&run, query, NULL, 0, query->count);
     vl_leave_float_mode(callers);
     if (capture)
-        capture->answered(capture, view, &own, false, asked);
+        capture->answered(capture, view, query, false, asked);
     return VOLLEY_OK;
 }
 

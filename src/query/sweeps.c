@@ -11,7 +11,7 @@ static bool is_ray(const volley_sweep *sweep) {
 }
 
 static NEVER_INLINE void trace_volume(const trace_list *list, uint32_t request, const volley_sweep *sweep) {
-    volley_hit hit;
+    volley_hit room, *hit = begin_hit(list, request, &room);
     volley_hit_detail detail, *wanted = list->details.data ? &detail : NULL;
     trace self;
     convex mover;
@@ -22,29 +22,35 @@ static NEVER_INLINE void trace_volume(const trace_list *list, uint32_t request, 
             vl_bound_by_target(&self);
         if (self.search.t_max >= 0)
             search_world(&self.search);
-        vl_write_hit(&self, &self.best, sweep->end, &hit, wanted);
+        vl_write_hit(&self, &self.best, sweep->end, hit, wanted);
     } else {
-        write_invalid(sweep->start, &hit, wanted);
+        write_invalid(sweep->start, hit, wanted);
     }
-    write_hit_and_detail(list, request, &hit, &detail);
+    end_hit_and_detail(list, request, &room, &detail);
 }
 
-void vl_trace_sweeps(const trace_list *list) {
-    uint32_t indices[RAYS_AT_ONCE];
+static NEVER_INLINE void trace_as_rays(const trace_list *list, const uint32_t *indices, uint32_t count) {
     trace_list rays = *list;
     rays.of_sweeps = false;
     rays.indices = indices;
+    rays.count = count;
+    trace_listed(&rays);
+}
+
+void vl_trace_sweeps(const trace_list *list) {
     for (uint32_t next = 0; next < list->count;) {
-        for (rays.count = 0; next < list->count && rays.count < RAYS_AT_ONCE; next++) {
+        uint32_t indices[RAYS_AT_ONCE], count = 0;
+        for (; next < list->count && count < RAYS_AT_ONCE; next++) {
             uint32_t request = request_index(list, next);
             volley_sweep room;
             const volley_sweep *sweep = sweep_at(list, request, &room);
             if (is_ray(sweep))
-                indices[rays.count++] = request;
+                indices[count++] = request;
             else
                 trace_volume(list, request, sweep);
         }
-        trace_listed(&rays);
+        if (count)
+            trace_as_rays(list, indices, count);
     }
 }
 

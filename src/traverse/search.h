@@ -33,7 +33,17 @@ struct search {
 
 static inline void begin_search(search *self, const snapshot *state, const volley_filter *filter, statistics *stats,
                                 visitor *visit, vec start, vec move) {
-    *self = (search){state, stats, visit, filter_of(state, filter, 0), start, move, NULL, 0, 1};
+    self->state = state;
+    self->stats = stats;
+    self->visit = visit;
+    self->filter = filter_of(state, filter, 0);
+    self->start = start;
+    self->move = move;
+    self->mover = NULL;
+    self->growth = 0;
+    self->t_max = 1;
+    self->offset = (vec){0, 0, 0};
+    self->buried = self->counts_cuts = self->takes_repeats = false;
 }
 
 // The same request, filters and mover with another visitor.
