@@ -38,6 +38,11 @@ static void stage_flags(edit_statistics *stats, uint32_t *staged, uint32_t flags
     stats->adds[of_level ? LEVEL_BVH : OTHER_BVH]++;
 }
 
+// Edits of the other kinds change no slot, and can fail only by naming an object that is still to be added.
+static bool is_staged(uint32_t kind) {
+    return kind == EDIT_ADD || kind == EDIT_REMOVE || kind == EDIT_SCALE || kind == EDIT_FLAGS || kind == EDIT_SHAPE;
+}
+
 static volley_status stage(edit_statistics *stats, const slots *slots, uint32_t kind, const edit *change) {
     uint32_t *staged = &slot_at(slots, change->object.index)->staged, removed = change->object.generation << SLOT_BITS;
     if (kind == EDIT_ADD) {
@@ -67,7 +72,7 @@ bool vl_check_edits(commit *self) {
     edit_statistics *stats = &self->stats;
     for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
         uint32_t kind = at->run->kind;
-        for (uint32_t i = at->done; i < at->done + count; i++) {
+        for (uint32_t i = at->done; (self->awaits_adds || is_staged(kind)) && i < at->done + count; i++) {
             const edit *change = edit_at(at->run, i);
             volley_status status = stage(stats, &self->world->slots, kind, change);
             if (status) {
@@ -111,17 +116,24 @@ static void count_object(commit *self, const hot_data *object, int sign) {
         draft->composite_count += (uint32_t)sign;
 }
 
-static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_data *object) {
-    volley_world *world = self->world;
-    braid *braid = &self->braids.of[bvh_of(object)];
+ALWAYS_INLINE void tell_braid(commit *self, uint32_t bvh, uint32_t kind, uint32_t index) {
+    braid *braid = &self->braids.of[bvh];
     braid->edit_count += kind != EDIT_ADD && kind != EDIT_REMOVE && kind < EDIT_VELOCITY;
     if (braid->follows_edits && kind < EDIT_VELOCITY)
-        vl_braid_note(&self->braids, bvh_of(object), index);
+        vl_braid_note(&self->braids, bvh, index);
+}
+
+static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_data *object) {
+    volley_world *world = self->world;
+    if (object->flags & VOLLEY_OBJECT_LEVEL) {
+        tell_braid(self, LEVEL_BVH, kind, index);
+        world->draft.level_edited_at = world->pool.commit;
+    } else {
+        tell_braid(self, OTHER_BVH, kind, index);
+    }
     bool moves = kind == EDIT_POSE || kind == EDIT_POSITION || kind == EDIT_ROTATION || kind == EDIT_SCALE;
     object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) | (uint32_t)world->pool.commit
                                                                                                 << EDITED_SHIFT;
-    if (object->flags & VOLLEY_OBJECT_LEVEL)
-        world->draft.level_edited_at = world->pool.commit;
 }
 
 // It waits among the arrivals until all edits are applied.

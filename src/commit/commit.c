@@ -336,6 +336,8 @@ static volley_status prepare(volley_world *world, volley_edits *const *lists, si
     self->status = VOLLEY_OK;
     self->cursor = (edit_cursor){0};
     self->stats = (edit_statistics){.index_count = world->draft.index_count};
+    self->awaits_adds =
+        vl_slots_taken(&world->slots) != world->draft.object_counts[LEVEL_BVH] + world->draft.object_counts[OTHER_BVH];
     self->dirty_leaf_count = self->arrival_count = self->progress = self->filled_bvh = 0;
     memset(self->escaped_counts, 0, sizeof self->escaped_counts);
     memset(self->dirty_branches, 0xff, sizeof self->dirty_branches);

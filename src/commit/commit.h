@@ -49,6 +49,7 @@ struct commit {
     size_t list_count;
     edit_cursor cursor;
     edit_statistics stats;
+    bool awaits_adds; // Some handle has been given out whose object is not in the world yet
 
     buffer dirty_leaves, arrivals; // uint32_t branches; volley_object
     uint32_t dirty_leaf_count, arrival_count;

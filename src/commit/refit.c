@@ -35,8 +35,11 @@ void vl_refit_leaf(commit *self, uint32_t number) {
         return;
     node *objects = &leaf->block->node;
     const hot_data *hot[WIDTH];
+    const table pages = world->draft.hot;
+    const uint32_t count = leaf->count;
+    UNROLLED
     for (uint32_t lane = 0; lane < WIDTH; lane++)
-        hot[lane] = hot_at(&world->draft, objects->children[lane < leaf->count ? lane : 0] & ~LEAF);
+        hot[lane] = hot_in(&pages, objects->children[lane < count ? lane : 0] & ~LEAF);
     // An object can go a long way within a coarse leaf, and end up where a fine one would suit it.
     float usual_width = self->renewals[leaf->bvh].usual_width;
     bool is_coarse = usual_width > 0 && centroid_bounds_width(leaf->centroid_bounds) > usual_width;

@@ -30,6 +30,8 @@ static inline volley_status check_coordinate(float value) {
 }
 
 static inline volley_status check_point(volley_vec3 p) {
+    if (point_in_range(p))
+        return VOLLEY_OK;
     TRY(check_coordinate(p.x));
     TRY(check_coordinate(p.y));
     return check_coordinate(p.z);
@@ -40,10 +42,15 @@ static inline volley_status check_size(float size) {
     return size < 0 ? VOLLEY_ERROR_NEGATIVE_SIZE : VOLLEY_OK;
 }
 
-// The squared length must suit float arithmetic, or be exactly zero.
-static inline volley_status check_rotation(volley_quat q) {
+// Whether its squared length suits float arithmetic.
+static inline bool rotation_in_range(volley_quat q) {
     float squared = q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w;
-    if ((squared >= 1e-12f && squared <= 1e12f) || (q.x == 0 && q.y == 0 && q.z == 0 && q.w == 0))
+    return squared >= 1e-12f && squared <= 1e12f;
+}
+
+// All zeros is valid too, and means no rotation.
+static inline volley_status check_rotation(volley_quat q) {
+    if (rotation_in_range(q) || (q.x == 0 && q.y == 0 && q.z == 0 && q.w == 0))
         return VOLLEY_OK;
     return isfinite(q.x) && isfinite(q.y) && isfinite(q.z) && isfinite(q.w) ? VOLLEY_ERROR_OUT_OF_RANGE
                                                                             : VOLLEY_ERROR_NOT_FINITE;

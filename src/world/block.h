@@ -115,7 +115,7 @@ static inline block *pool_block(const pool *pool, uint32_t reference) {
 }
 
 static inline bool pool_is_frozen(const pool *pool, const block *block) {
-    return block->birth <= pool->frozen;
+    return pool->frozen && block->birth <= pool->frozen; // The first spares a cache miss
 }
 
 // After this, `count` blocks can be taken or copied without fail.

@@ -59,9 +59,10 @@ static volley_status check_scale(volley_vec3 scale, bool round) {
 }
 
 static inline volley_status settle_rotation(volley_quat *rotation) {
+    if (rotation_in_range(*rotation))
+        return VOLLEY_OK;
     TRY(check_rotation(*rotation));
-    if (rotation->w == 0 && is_unrotated(*rotation))
-        rotation->w = 1;
+    rotation->w = 1; // It was all zeros
     return VOLLEY_OK;
 }
 

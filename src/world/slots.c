@@ -84,6 +84,13 @@ void vl_slots_free(slots *slots, uint32_t index) {
     spin_release(&slots->lock);
 }
 
+uint32_t vl_slots_taken(slots *slots) {
+    spin_acquire(&slots->lock);
+    uint32_t taken = atomic_load_explicit(&slots->count, memory_order_relaxed) - slots->free_count;
+    spin_release(&slots->lock);
+    return taken;
+}
+
 size_t vl_slots_bytes(const slots *slots) {
     size_t segments = divide_up(atomic_load_explicit(&slots->count, memory_order_relaxed), 1u << SEGMENT_SHIFT);
     return segments * SEGMENT_BYTES + divide_up(segments, 1u << SHELF_SHIFT) * SHELF_BYTES;

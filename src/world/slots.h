@@ -50,6 +50,10 @@ volley_status vl_slots_reserve(slots *slots, size_t count, char *handles, size_t
 bool vl_slots_offer(slots *slots, volley_object handle);
 
 void vl_slots_free(slots *slots, uint32_t index);
+
+// At least the number of handles that are reserved or in the world.
+uint32_t vl_slots_taken(slots *slots);
+
 size_t vl_slots_bytes(const slots *slots);
 void vl_slots_release(slots *slots);
 
