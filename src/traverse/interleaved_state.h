@@ -110,7 +110,7 @@ typedef struct cohort {
 } cohort;
 
 // It copies all that a list can hold, which is quicker than a loop whose end is mispredicted. So do the loops of
-// `deal`.
+// `deal_up_to`.
 ALWAYS_INLINE void copy_ids(walk_id *to, const walk_id *from) {
     UNROLLED
     for (uint32_t first = 0; first < MAX_WALKS; first += LANES)
@@ -119,10 +119,10 @@ ALWAYS_INLINE void copy_ids(walk_id *to, const walk_id *from) {
 
 // Lists each walk for its next step, a register of walks at a time. Appending them singly would make each wait for the
 // list's length that the one before it stored.
-ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) {
+ALWAYS_INLINE void deal_up_to(interleaved *self, const cohort *walks, uint32_t most) {
     lanes steps[MAX_WALKS / LANES], present = splat_bits(0);
     UNROLLED
-    for (uint32_t first = 0; first < walk_count(mode); first += LANES) {
+    for (uint32_t first = 0; first < most; first += LANES) {
         lane_mask used = lane_less_bits(lane_numbers(first), splat_bits(walks->count));
         steps[first / LANES] = lane_where(used, lane_load(walks->next_steps + first));
         present = lane_or(present, steps[first / LANES]);
@@ -135,7 +135,7 @@ ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) 
     FOR_EACH_BIT (step, all) {
         size_t length = self->ranks[step] / STEP_COUNT;
         UNROLLED
-        for (size_t first = 0; first < walk_count(mode); first += LANES) {
+        for (size_t first = 0; first < most; first += LANES) {
             uint32_t chosen = mask_bits(lane_same_bits(steps[first / LANES], splat_bits(1u << step)));
             lane_store_chosen(&self->lists[step][length], lane_load(walks->ids + first), chosen);
             length += count_lanes(chosen);
@@ -143,6 +143,14 @@ ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) 
         assert(length <= MAX_WALKS && (STEPS_IN_USE >> step & 1));
         self->ranks[step] = (uint32_t)(length * STEP_COUNT + step);
     }
+}
+
+// Few walks are left in a small batch, and at the end of any.
+ALWAYS_INLINE void deal(interleaved *self, const cohort *walks, walk_mode mode) {
+    if (walks->count <= WIDTH)
+        deal_up_to(self, walks, WIDTH);
+    else
+        deal_up_to(self, walks, walk_count(mode));
 }
 
 ALWAYS_INLINE void set_t_max(walk *walk, float t_max) {
