@@ -145,23 +145,27 @@ ALWAYS_INLINE void write_plain_hit(const trace_list *list, const traced_ray *tra
     end_hit(list, traced->request, &room);
 }
 
+// They are written in place, as set_hit explains.
 static NEVER_INLINE void write_compact_hits(const trace_list *list, const traced_ray *rays, uint32_t count) {
     const output to = list->compact_hits;
     for (const traced_ray *each = rays; each < rays + count; each++) {
         const ray_hit *best = each->hit;
-        volley_raycast_hit hit = {VOLLEY_INVALID};
+        volley_raycast_hit room,
+            *hit = to.size == sizeof room ? (volley_raycast_hit *)(to.data + each->request * to.stride) : &room;
         if (best && best->fraction <= 1) {
-            double distance = best->time * length(sub(widen(each->ray->end), widen(each->ray->start)));
-            hit = (volley_raycast_hit){VOLLEY_HIT + (best->fraction < 0),
-                                       (float)distance + 0.0f,
-                                       {best->slot.object, best->object->generation},
-                                       best->primitive};
-        } else if (best) {
-            hit.outcome = VOLLEY_CLEAR;
-            hit.distance = list->raycasts->ends.x ? (float)length(sub(widen(each->ray->end), widen(each->ray->start)))
-                                                  : range_at(list->raycasts, each->request);
+            hit->outcome = VOLLEY_HIT + (best->fraction < 0);
+            hit->distance = (float)(best->time * length(sub(widen(each->ray->end), widen(each->ray->start)))) + 0.0f;
+            hit->object = (volley_object){best->slot.object, best->object->generation};
+            hit->primitive = best->primitive;
+        } else {
+            *hit = (volley_raycast_hit){best ? VOLLEY_CLEAR : VOLLEY_INVALID};
+            if (best)
+                hit->distance = list->raycasts->ends.x
+                                    ? (float)length(sub(widen(each->ray->end), widen(each->ray->start)))
+                                    : range_at(list->raycasts, each->request);
         }
-        write_output(&to, each->request, &hit, sizeof hit);
+        if (hit == &room)
+            write_output(&to, each->request, &room, sizeof room);
     }
 }
 

@@ -22,6 +22,13 @@ static inline float range_at(const volley_raycasts *casts, size_t index) {
     return range;
 }
 
+// The index may be past the end of the arrays, so the addresses are worked out as numbers.
+ALWAYS_INLINE void prefetch_raycast(const volley_raycasts *casts, size_t index) {
+    const volley_vectors *second = casts->ends.x ? &casts->ends : &casts->directions;
+    PREFETCH((const void *)((uintptr_t)casts->origins.x + index * casts->origins.stride));
+    PREFETCH((const void *)((uintptr_t)second->x + index * second->stride));
+}
+
 // Where a ray from a valid origin leaves the range of coordinates, if it goes that far.
 volley_vec3 vl_far_end(vec origin, vec direction, double times);
 

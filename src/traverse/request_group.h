@@ -100,6 +100,8 @@ ALWAYS_INLINE void load_requests(request_group *self, uint32_t first, const voll
 static NEVER_INLINE void read_raycasts(volley_raycasts casts, const uint32_t *indices, size_t count,
                                        volley_ray *restrict rooms, const volley_ray **restrict rays) {
     for (size_t i = 0; i < count; i++) {
+        // The processor does not fetch far enough ahead of reads that come in such bursts.
+        prefetch_raycast(&casts, indices[i] + GROUP);
         read_raycast(&casts, indices[i], &rooms[i]);
         rays[i] = &rooms[i];
     }
