@@ -78,17 +78,12 @@ ALWAYS_INLINE void launch_stacks(const interleaved *self, const void *walks, lan
                    filter[2], filter[3]);
 }
 
-// Clips the long rays among some walks that have just been launched. The times of their targets were found with loose
-// bounds, so the narrow phase is left to settle those. A clearance would hold only for the clipped part.
-static NEVER_INLINE void clip_long_rays(const snapshot *state, walk *const *walks, uint32_t chosen) {
+static NEVER_INLINE void clip_long_rays(const snapshot *state, walk *const *walks, const volley_ray *const *rays,
+                                        uint32_t chosen) {
+    const clip_box box = clip_box_of(state);
     FOR_EACH_BIT (lane, chosen) {
-        walk *own = walks[lane];
-        float length;
-        vec start = widen(own->ray->start);
-        own->course = vl_clip_to_world(state, start, sub(widen(own->ray->end), start));
-        (void)prepare_ray(&own->in_world, &own->course, SHAPE_SLACK * state->reach, &length);
-        own->in_world.t_definite = own->in_world.t_definite < 1 ? 0.0f : 1.0f;
-        own->in_world.t_max = 1;
+        vec start = widen(rays[lane]->start);
+        clip_to_box(&box, start, sub(widen(rays[lane]->end), start), &walks[lane]->course);
     }
 }
 
@@ -114,6 +109,18 @@ ALWAYS_INLINE void launch_lanes(interleaved *self, const walk_id *ids, const req
     UNROLLED
     for (int row = 0; row < QUEUE_ROWS; row++)
         pending[row] = lane_load(&queue->rows[row][place]);
+    // The times of a long ray's target were found with loose bounds, so the narrow phase is left to settle those. A
+    // clearance would hold only for the clipped part.
+    if (mask_bits(is_long)) {
+        const course *courses[LANES];
+        clip_long_rays(self->state, walks, rays, mask_bits(is_long));
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            courses[lane] = &walks[lane]->course;
+        in_world = gather_rays(courses);
+        pending[T_MAX_ROW] = lane_select(is_long, splat(1), pending[T_MAX_ROW]);
+        pending[T_DEFINITE_ROW] = lane_select(mask_and(is_long, lane_less(pending[T_DEFINITE_ROW], splat(1))), splat(0),
+                                              pending[T_DEFINITE_ROW]);
+    }
     gather_fields(rays, offsetof(volley_ray, filter), filter);
     gather_fields(rays, offsetof(volley_ray, filter) + LIST_ROW, tail);
 
@@ -144,8 +151,6 @@ ALWAYS_INLINE void launch_lanes(interleaved *self, const walk_id *ids, const req
         walks[lane]->ray = rays[lane];
     scatter_fields(walks, offsetof(walk, in_world), lane_select(seeks, splat(1), pending[T_MAX_ROW]),
                    mode == ANY_RAYS ? pending[T_DEFINITE_ROW] : splat(1), settled_masks(filter[0]), filter[1]);
-    if (mask_bits(is_long))
-        clip_long_rays(self->state, walks, mask_bits(is_long));
 }
 
 // Starts a walk for each of the queue's last traces, as many as the cohort counts.

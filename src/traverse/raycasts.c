@@ -1,16 +1,5 @@
 #include "traverse/raycasts.h"
 
-volley_vec3 vl_far_end(vec origin, vec direction, double times) {
-    if (!(times >= 0) || is_zero(direction) || !isfinite(dot(direction, direction)))
-        return (volley_vec3){NAN, NAN, NAN};
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        double by = component(direction, axis);
-        if (by != 0)
-            times = min_d(times, (copysign(VOLLEY_MAX_COORDINATE, by) - component(origin, axis)) / by);
-    }
-    return narrow(add_scaled(origin, direction, times));
-}
-
 static volley_status check_vectors(const volley_vectors *vectors) {
     if (!vectors->x || !vectors->y || !vectors->z)
         return VOLLEY_ERROR_NULL_ARGUMENT;

@@ -29,8 +29,17 @@ ALWAYS_INLINE void prefetch_raycast(const volley_raycasts *casts, size_t index) 
     PREFETCH((const void *)((uintptr_t)second->x + index * second->stride));
 }
 
-// Where a ray from a valid origin leaves the range of coordinates, if it goes that far.
-volley_vec3 vl_far_end(vec origin, vec direction, double times);
+// How many directions take a valid origin to the end of the range of coordinates. An axis without a move gives infinity
+// or NaN, and min_d passes over both.
+ALWAYS_INLINE double times_to_edge(vec origin, vec direction) {
+    double times = INFINITY;
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        double by = component(direction, axis);
+        times = min_d((copysign(VOLLEY_MAX_COORDINATE, by) - component(origin, axis)) / by, times);
+    }
+    return times;
+}
 
 // One that is invalid gets an end that is not a number.
 ALWAYS_INLINE void read_raycast(const volley_raycasts *casts, size_t index, volley_ray *ray) {
@@ -44,10 +53,11 @@ ALWAYS_INLINE void read_raycast(const volley_raycasts *casts, size_t index, voll
         return;
     }
     vec origin = widen(ray->start), direction = widen(vector_at(&casts->directions, index));
-    double times = range_at(casts, index) / length(direction);
-    vec end = add_scaled(origin, direction, times);
-    bool is_in_range = (times >= 0) & (fabs(end.x) + fabs(end.y) + fabs(end.z) <= VOLLEY_MAX_COORDINATE);
-    ray->end = is_in_range ? narrow(end) : vl_far_end(origin, direction, times);
+    double range = range_at(casts, index), squared = dot(direction, direction);
+    double times = range < INFINITY ? range / sqrt(squared) : range;
+    if (!(times * magnitude(direction) + magnitude(origin) <= VOLLEY_MAX_COORDINATE))
+        times = min_d(times_to_edge(origin, direction), times);
+    ray->end = narrow(add_scaled(origin, direction, range >= 0 && squared > 0 && squared < INFINITY ? times : NAN));
 }
 
 // The status of a whole query of them.

@@ -1,6 +1,6 @@
 """Times Volley beside Open3D's RaycastingScene, from NumPy in to NumPy out, on equal threads.
 
-Usage: python benchmark.py MESH_OR_TRI... Open3D gets its rays already packed as it wants them, which is not timed.
+Usage: python compare.py MESH_OR_TRI... Open3D gets its rays already packed as it wants them, which is not timed.
 """
 
 import argparse
