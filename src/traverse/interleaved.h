@@ -166,6 +166,13 @@ static NEVER_INLINE void trace_raycasts(const trace_list *list) {
 }
 
 static void trace_all(const trace_list *list) {
+#ifdef VOLLEY_LANES_AVX512
+    // So few requests would leave half of each register empty, and gathering for that half is not free.
+    if (list->count <= LANES / 2) {
+        vl_avx2_walks.trace_all(list);
+        return;
+    }
+#endif
     if (list->raycasts)
         trace_raycasts(list);
     else
