@@ -127,7 +127,7 @@ static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_
     volley_world *world = self->world;
     if (object->flags & VOLLEY_OBJECT_LEVEL) {
         tell_braid(self, LEVEL_BVH, kind, index);
-        world->draft.level_edited_at = world->pool.commit;
+        vl_note_level_edit(self, index, kind == EDIT_ADD);
     } else {
         tell_braid(self, OTHER_BVH, kind, index);
     }

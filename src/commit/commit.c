@@ -179,6 +179,7 @@ static phase take_out_escaped(commit *self) {
 static phase refit_upper_levels(commit *self) {
     volley_world *world = self->world;
     vl_refit_upper_levels(self);
+    vl_note_refitted_level(self);
     for (uint32_t i = 0; i < self->dirty_leaf_count; i++) {
         const branch *leaf = branch_at(world, ((const uint32_t *)self->dirty_leaves.data)[i]);
         self->escaped_counts[leaf->bvh] += count_bits(leaf->escaped);

@@ -72,6 +72,7 @@ struct commit {
     size_t aabb_count;
     bool doubled; // It at least doubles the world, so its large buffers are unlikely to be needed again
 
+    uint64_t level_box_begun; // The commit that last emptied the box of the level's changes
     braids braids;
 };
 
@@ -102,6 +103,11 @@ static inline size_t copies_for(const volley_world *world, size_t paths) {
 bool vl_check_edits(commit *self);
 bool vl_apply_edits(commit *self);
 void vl_undo_checks(commit *self);
+
+// level_changes.c. The first is for an object of the level that is about to be edited, and the second follows the
+// refit. Arrivals are noted as their boxes are worked out.
+void vl_note_level_edit(commit *self, uint32_t index, bool is_new);
+void vl_note_refitted_level(commit *self);
 
 // branch.c: single nodes
 bool vl_reserve_nodes(volley_world *world, size_t new_nodes, size_t other_blocks);

@@ -80,7 +80,10 @@ uint32_t vl_arrival_aabbs(commit *self, uint32_t bvh, uint32_t *next, aabb *aabb
     for (uint32_t lane = count; lane < WIDTH; lane++)
         hot[lane] = hot[0];
     self->kernels->place(hot, count, &placed);
-    for (uint32_t lane = 0; lane < count; lane++)
+    for (uint32_t lane = 0; lane < count; lane++) {
         aabbs[lane] = node_aabb(&placed, lane);
+        if (bvh == LEVEL_BVH)
+            aabb_include(&self->world->draft.level_changes, &aabbs[lane]);
+    }
     return count;
 }

@@ -105,21 +105,21 @@ ALWAYS_INLINE void look_up_group(const request_group *group, occluder_cache *cac
 
 // ---- Trying what was found
 
-// What a group's tests need of the view, across lanes.
-typedef struct view_lanes {
-    lanes commit_shift, commit_bound;
-} view_lanes;
-
-ALWAYS_INLINE view_lanes lanes_of_view(const snapshot *state) {
-    uint32_t unchanged = (uint32_t)min_count(state->commit - state->level_edited_at, 1u << 30);
-    return (view_lanes){splat_bits(unchanged - (uint32_t)state->commit + 0x80000000u),
-                        splat_bits(unchanged + 1 + 0x80000000u)};
+// Whether each entry is from a commit between `first` and the view's. The top bit makes a signed comparison an unsigned
+// one.
+ALWAYS_INLINE lane_mask made_since(const snapshot *state, uint64_t first, lanes entry_commits) {
+    uint32_t span = (uint32_t)min_count(state->commit - first, 1u << 30);
+    return lane_less_bits(lane_add_bits(entry_commits, splat_bits(span - (uint32_t)state->commit + 0x80000000u)),
+                          splat_bits(span + 1 + 0x80000000u));
 }
 
-// Whether each entry is from a commit between the level's last edit and the view's. The top bit makes a signed
-// comparison an unsigned one.
-ALWAYS_INLINE lane_mask knows_level(const view_lanes *view, lanes entry_commits) {
-    return lane_less_bits(lane_add_bits(entry_commits, view->commit_shift), view->commit_bound);
+// Whether the level along each ray is as its entry knew it.
+ALWAYS_INLINE lane_mask knows_level(const snapshot *state, lanes3 start, lanes3 end, lanes entry_commits) {
+    lane_mask knows_all = made_since(state, state->level_edited_at, entry_commits);
+    if (!state->level_changed_after)
+        return knows_all;
+    return mask_or(knows_all, mask_and(made_since(state, state->level_changed_after, entry_commits),
+                                       miss_box(start, end, &state->level_changes)));
 }
 
 // The occluders in these lanes that are still as they were, and that their rays' filters admit.
@@ -182,7 +182,7 @@ typedef struct group_verdicts {
 // Enqueues one register's requests, apart from those that their entries answer. Sweeps have only their occluders'
 // leaves to go by.
 ALWAYS_INLINE void try_entries(const request_group *group, const group_entries *found, uint32_t first,
-                               const view_lanes *view, request_queue *queue, group_verdicts *verdicts) {
+                               request_queue *queue, group_verdicts *verdicts) {
     const trace_list *list = group->list;
     const cache_entry *entries[LANES];
     UNROLLED
@@ -195,7 +195,7 @@ ALWAYS_INLINE void try_entries(const request_group *group, const group_entries *
     gather_entries(entries, lane_has_bit(flags, WAS_CLEAR), &occluders, &clearances);
     lanes3 start = load3(group->ends, first), end = load3(group->ends + 3, first);
     lane_mask leafless = lane_is_zero(occluders.leaf);
-    lane_mask usual = mask_and(knows_level(view, occluders.commit),
+    lane_mask usual = mask_and(knows_level(list->state, start, end, occluders.commit),
                                lane_disjoint(filter_flags, splat_bits(VOLLEY_SKIP_LEVEL | VOLLEY_ONLY_LISTED)));
     uint32_t valid = (uint32_t)(group->valid >> first) & ALL_LANES, rays = list->of_sweeps ? 0 : valid;
 
@@ -245,14 +245,13 @@ ALWAYS_INLINE void write_outcomes(const request_group *group, uint64_t blocked) 
 
 ALWAYS_INLINE void try_cache(request_group *group, request_queue *queue) {
     const trace_list *list = group->list;
-    const view_lanes view = lanes_of_view(list->state);
     group_entries found;
     group_verdicts verdicts = {0, 0, 0};
     uint32_t queued = queue->count;
     found.by_sectors = list->sectors && group->valid != group->keyed ? key_by_sectors(group, list->sectors) : 0;
     look_up_group(group, list->cache, &found);
     for (uint32_t first = 0; first < group->count; first += LANES)
-        try_entries(group, &found, first, &view, queue, &verdicts);
+        try_entries(group, &found, first, queue, &verdicts);
     write_outcomes(group, verdicts.blocked);
 
     statistics *stats = list->stats;

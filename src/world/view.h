@@ -30,6 +30,10 @@ typedef struct snapshot {
     uint64_t birth;
     uint64_t commit;
     uint64_t level_edited_at; // The last commit that added, edited or removed an object of the level
+    // Outside the box, the level is as it was after the commit below, so what is cached about other places is still
+    // true. That commit is 0 while the level has been made in one.
+    aabb level_changes;
+    uint64_t level_changed_after;
     size_t bytes;
     uint64_t nodes_touched;
 } snapshot;

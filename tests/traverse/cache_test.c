@@ -207,16 +207,20 @@ Test(cache, one_batch_serves_one_world_after_another) {
     volley_batch_destroy(batch);
 }
 
+static void open_bare_level(uint64_t seed) {
+    open_scene(seed, VOLLEY_ISA_BEST, 0.002f);
+    for (model_object *object = scene->objects; object < scene->objects + OBJECTS; object++)
+        if (!(object->desc.flags & VOLLEY_OBJECT_LEVEL) || object->shape->kind < MESH) {
+            MUST(volley_world_remove(scene->world, object->handle));
+            object->shape = NULL;
+        }
+    open_batch(0);
+}
+
 // Blocked rays are spared their walks by occluders, and clear ones by clearances.
 Test(cache, slow_rays_mostly_skip_their_walks_in_batches_of_any_length) {
     for (size_t length = 35; length <= RAYS; length *= 20) {
-        open_scene(7, VOLLEY_ISA_BEST, 0.002f);
-        for (model_object *object = scene->objects; object < scene->objects + OBJECTS; object++)
-            if (!(object->desc.flags & VOLLEY_OBJECT_LEVEL) || object->shape->kind < MESH) {
-                MUST(volley_world_remove(scene->world, object->handle));
-                object->shape = NULL;
-            }
-        open_batch(0);
+        open_bare_level(7);
         const volley_view *in = commit_and_view(scene->world);
         volley_counters cold = check_frame(in, length, scene->objects), warm = cold;
         for (int frame = 0; frame < 6; frame++) {
@@ -232,6 +236,70 @@ Test(cache, slow_rays_mostly_skip_their_walks_in_batches_of_any_length) {
         volley_view_release(in);
         close_all();
     }
+}
+
+static volley_object add_crate(float x, uint32_t flags) {
+    volley_shape *box;
+    volley_object made;
+    MUST(volley_shape_create_box(NULL, (volley_vec3){1, 2, 3}, &box));
+    MUST(volley_world_add(scene->world, OBJECT(.shape = box, .position = {x, 0, 0}, .flags = flags), &made));
+    volley_shape_release(box);
+    return made;
+}
+
+// Commits, and returns the nodes that a frame then visits.
+static uint64_t nodes_of_next_frame(void) {
+    const volley_view *in = commit_and_view(scene->world);
+    drift(0.002f);
+    uint64_t nodes = check_frame(in, RAYS, NULL).nodes;
+    volley_view_release(in);
+    return nodes;
+}
+
+Test(cache, stays_warm_while_chunks_stream_elsewhere) {
+    open_bare_level(7);
+    uint64_t cold = nodes_of_next_frame();
+    for (int frame = 0; frame < 6; frame++)
+        (void)nodes_of_next_frame();
+    for (int frame = 0; frame < 4; frame++) {
+        volley_object far = add_crate(4 * SPREAD, VOLLEY_OBJECT_LEVEL);
+        cr_assert_lt(nodes_of_next_frame(), cold / 3);
+        MUST(volley_world_remove(scene->world, far));
+        cr_assert_lt(nodes_of_next_frame(), cold / 3);
+    }
+    close_all();
+}
+
+// One small object changes at a time, so most rays go on trusting their entries. The run outlasts the box of changes.
+Test(cache, sees_each_kind_of_change_to_a_part_of_the_level) {
+    open_bare_level(9);
+    volley_edits *edits = volley_world_edits(scene->world);
+    volley_object crate = add_crate(0, VOLLEY_OBJECT_LEVEL);
+    for (uint32_t change = 0; change < 14; change++) {
+        for (uint32_t frame = 0; frame < 70; frame++) {
+            if (frame < 66)
+                MUST(volley_world_commit(scene->world));
+            else
+                (void)nodes_of_next_frame();
+        }
+        const float x = (float)(change % 5) * 5 - 10;
+        const uint32_t flags = change % 7 == 4 ? VOLLEY_OBJECT_DISABLED : VOLLEY_OBJECT_LEVEL;
+        if (change % 7 == 0)
+            MUST(volley_world_remove(scene->world, crate));
+        else if (change % 7 == 1)
+            crate = add_crate(x, VOLLEY_OBJECT_LEVEL);
+        else if (change % 7 == 2)
+            MUST(volley_world_set_pose(scene->world, crate, (volley_vec3){x, 1, 0}, (volley_quat){0, 0, 0, 1}));
+        else if (change % 7 == 3)
+            MUST(volley_world_set_scale(scene->world, crate, (volley_vec3){2, 2, 2}));
+        else if (change % 7 < 6)
+            MUST(volley_edits_set_flags(edits, 1, VOLLEY_ARRAY(&crate), VOLLEY_ARRAY(&flags)));
+        else
+            MUST(volley_edits_set_contents(edits, 1, VOLLEY_ARRAY(&crate), VOLLEY_ARRAY(&(uint32_t){0})));
+        (void)nodes_of_next_frame();
+        (void)nodes_of_next_frame();
+    }
+    close_all();
 }
 
 Test(cache, max_occluders_bounds_its_memory) {
