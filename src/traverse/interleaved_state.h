@@ -49,7 +49,10 @@ typedef struct walk {
     // This is a row too.
     float share; // Of the clearance that an any-hit ray seeks, what is left so far; or 0
     float target_time;
-    _Alignas(8) const volley_ray *ray;
+    union {
+        const volley_ray *ray;
+        uint32_t rest_of_row[2]; // Where pointers are shorter
+    };
 
     // The bottom of the stack is NO_CHILD, whose kind is STEP_DONE.
     uint32_t stack[STACK_ROOM + WIDTH];
@@ -61,6 +64,8 @@ typedef struct walk {
         };
     };
 } walk;
+
+static_assert(offsetof(walk, stack) - offsetof(walk, share) == 4 * sizeof(float), "The row ends before the stack");
 
 // Any-hit walks have no entry times, so they lie closer together.
 enum {
