@@ -24,41 +24,27 @@ typedef struct cooked_link {
     uint32_t unused;
 } cooked_link;
 
-// What an area sees is most of a level's data, and it mostly sees areas whose indices are close. So a list of areas is
-// stored as some of the words of a bit set. `said_seen_count` and `seen_count` count these.
-typedef struct area_bits {
+// What an area sees is most of a level's data, so it is stored as the words of a bit set that are not 0. A cooked
+// area's `seen_count` counts these.
+typedef struct seen_word {
     uint32_t word, bits;
-} area_bits;
+} seen_word;
 
 static_assert(sizeof(cooked_graph) == 16 && sizeof(cooked_area) == 48 && sizeof(cooked_link) == 80 &&
-                  sizeof(sight_step) == 8,
+                  sizeof(sight_step) == 8 && sizeof(area_group) == 12,
               "The format fixes these");
 
-// Takes either a list of handles, whose stale ones it leaves out, or one of indices. Returns the number of words.
-static uint32_t write_areas(const volley_areas *self, const volley_area *handles, const uint32_t *indices,
-                            uint32_t count, cooked_writer *to) {
-    area_bits open = {0, 0};
+// Returns the number of words.
+static uint32_t write_seen(const area *viewer, cooked_writer *to) {
+    const uint32_t *seen = viewer->seen.data;
     uint32_t written = 0;
-    for (uint32_t i = 0; i <= count; i++) {
-        if (i < count && handles && !area_is_alive(self, handles[i]))
-            continue;
-        uint32_t index = i == count ? UINT32_MAX : handles ? handles[i].index : indices[i];
-        if (open.bits && index / 32 != open.word) {
-            put_bytes(to, &open, sizeof open);
-            open.bits = 0;
-            written++;
-        }
-        open = (area_bits){index / 32, open.bits | 1u << index % 32};
+    for (uint32_t i = 0; i < viewer->seen_count; written++) {
+        seen_word made = {seen[i] / 32, 0};
+        for (; i < viewer->seen_count && seen[i] / 32 == made.word; i++)
+            made.bits |= 1u << seen[i] % 32;
+        put_bytes(to, &made, sizeof made);
     }
     return written;
-}
-
-static uint32_t write_said_seen(const volley_areas *self, const area *viewer, cooked_writer *to) {
-    return write_areas(self, viewer->said_seen.data, NULL, viewer->said_seen_count, to);
-}
-
-static uint32_t write_seen(const volley_areas *self, const area *viewer, cooked_writer *to) {
-    return write_areas(self, NULL, viewer->seen.data, viewer->seen_count, to);
 }
 
 static void write_graph(const void *what, cooked_writer *to) {
@@ -81,19 +67,18 @@ static void write_graph(const void *what, cooked_writer *to) {
     }
     for (uint32_t i = 0; i < self->area_count; i++) {
         const area *each = area_at(self, i);
-        cooked_writer nowhere = {NULL, 0};
         cooked_area made = {each->traced_at,
                             each->relinked_at,
                             each->generation,
                             each->alive,
                             each->first_half_edge,
                             each->cell_count,
-                            write_said_seen(self, each, &nowhere),
-                            write_seen(self, each, &nowhere),
+                            each->said_seen_count,
+                            write_seen(each, &(cooked_writer){NULL, 0}),
                             each->alive ? each->sight_step_count : 0};
         put_bytes(to, &made, sizeof made);
-        (void)write_said_seen(self, each, to);
-        (void)write_seen(self, each, to);
+        put_bytes(to, each->said_seen.data, made.said_seen_count * sizeof(area_group));
+        (void)write_seen(each, to);
         put_bytes(to, each->sight_tree.data, made.sight_step_count * sizeof(sight_step));
         for (uint32_t cell = 0; cell < each->cell_count; cell++)
             vl_write_shape(((const area_cell *)each->cells.data)[cell].shape, to);
@@ -116,45 +101,33 @@ static volley_status copy_array(volley_areas *self, cooked_reader *from, uint32_
     return VOLLEY_OK;
 }
 
-// Writes each index at the start of an element of `to`.
-ALWAYS_INLINE volley_status read_areas(volley_areas *self, cooked_reader *from, uint32_t word_count,
-                                       uint32_t area_count, size_t element_size, buffer *to, uint32_t *count) {
-    const char *words = take_array(from, word_count, sizeof(area_bits));
-    area_bits each;
-    uint64_t total = 0;
-    for (size_t i = 0; words && i < word_count; i++) {
-        memcpy(&each, words + i * sizeof each, sizeof each);
-        if (!each.bits || (uint64_t)each.word * 32 + highest_bit(each.bits) >= area_count)
-            return VOLLEY_ERROR_FORMAT;
-        total += count_bits(each.bits);
-    }
-    if (!words || total > VOLLEY_MAX_OBJECTS)
+static volley_status read_seen(volley_areas *self, cooked_reader *from, uint32_t word_count, uint32_t area_count,
+                               area *viewer) {
+    const char *words = take_array(from, word_count, sizeof(seen_word));
+    seen_word each = {0, 0};
+    uint32_t count = 0;
+    if (!words || !word_count)
         return VOLLEY_ERROR_FORMAT;
-    if (total && !vl_buffer_reserve(&self->allocator, to, (size_t)total, element_size))
+    for (size_t i = 0; i < word_count; i++) {
+        uint32_t least = i ? each.word + 1 : 0;
+        memcpy(&each, words + i * sizeof each, sizeof each);
+        if (each.word < least || !each.bits || (uint64_t)each.word * 32 + highest_bit(each.bits) >= area_count)
+            return VOLLEY_ERROR_FORMAT;
+        count += count_bits(each.bits);
+    }
+    if (!vl_buffer_reserve(&self->allocator, &viewer->seen, count, sizeof(uint32_t)))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    char *next = to->data;
+    uint32_t *seen = viewer->seen.data, *next = seen;
     for (size_t i = 0; i < word_count; i++) {
         memcpy(&each, words + i * sizeof each, sizeof each);
         FOR_EACH_BIT (bit, each.bits) {
-            memcpy(next, &(uint32_t){each.word * 32 + (uint32_t)bit}, sizeof(uint32_t));
-            next += element_size;
+            *next++ = each.word * 32 + (uint32_t)bit;
         }
     }
-    *count = (uint32_t)total;
+    viewer->seen_count = count;
+    viewer->lowest_seen = seen[0];
+    viewer->highest_seen = seen[count - 1];
     return VOLLEY_OK;
-}
-
-// The lists were read as indices, before the later areas' generations were known.
-static bool complete_handles(volley_areas *self) {
-    bool alive = true;
-    for (uint32_t index = 0; index < self->area_count; index++) {
-        volley_area *said = area_at(self, index)->said_seen.data;
-        for (uint32_t i = 0, count = area_at(self, index)->said_seen_count; i < count; i++) {
-            said[i].generation = area_at(self, said[i].index)->generation;
-            alive &= area_at(self, said[i].index)->alive;
-        }
-    }
-    return alive;
 }
 
 static volley_status read_link(volley_areas *self, cooked_reader *from, uint32_t area_count) {
@@ -185,16 +158,11 @@ static volley_status read_link(volley_areas *self, cooked_reader *from, uint32_t
     return head.alive || !head.portal_count ? VOLLEY_OK : VOLLEY_ERROR_FORMAT;
 }
 
-static bool check_visibility(const volley_areas *self, area *viewer) {
-    const uint32_t *seen = viewer->seen.data;
+static bool check_sight_tree(const volley_areas *self, const area *viewer) {
     const sight_step *tree = viewer->sight_tree.data;
-    bool fine = viewer->seen_count > 0;
-    for (uint32_t i = 1; i < viewer->seen_count; i++)
-        fine &= seen[i] > seen[i - 1];
+    bool fine = true;
     for (uint32_t i = 0; i < viewer->sight_step_count; i++)
         fine &= tree[i].half_edge / 2 < self->link_count && tree[i].end > i;
-    viewer->lowest_seen = fine ? seen[0] : 0;
-    viewer->highest_seen = fine ? seen[viewer->seen_count - 1] : 0;
     return fine;
 }
 
@@ -232,11 +200,10 @@ static volley_status read_area(volley_areas *self, cooked_reader *from, uint32_t
         return from->ran_out ? VOLLEY_ERROR_FORMAT : VOLLEY_OK;
     }
     self->living_areas++;
-    TRY(read_areas(self, from, head.said_seen_count, area_count, sizeof(volley_area), &made->said_seen,
-                   &made->said_seen_count));
-    TRY(read_areas(self, from, head.seen_count, area_count, sizeof(uint32_t), &made->seen, &made->seen_count));
+    TRY(copy_array(self, from, made->said_seen_count = head.said_seen_count, sizeof(area_group), &made->said_seen));
+    TRY(read_seen(self, from, head.seen_count, area_count, made));
     TRY(copy_array(self, from, made->sight_step_count = head.sight_step_count, sizeof(sight_step), &made->sight_tree));
-    if (!check_visibility(self, made))
+    if (!check_sight_tree(self, made))
         return VOLLEY_ERROR_FORMAT;
     TRY(read_cells(self, from, made, head.cell_count));
     return vl_add_cells(self, made, index);
@@ -270,7 +237,7 @@ static volley_status read_graph(volley_areas *self, cooked_reader *from) {
         TRY(read_link(self, from, head.area_count));
     while (self->area_count < head.area_count)
         TRY(read_area(self, from, head.area_count));
-    if (!check_lists(self) || !complete_handles(self))
+    if (!check_lists(self))
         return VOLLEY_ERROR_FORMAT;
     self->uncommitted = self->cells_changed = true;
     TRY(volley_areas_commit(self));

@@ -200,6 +200,19 @@ volley_status volley_areas_remove(volley_areas *areas, volley_area area) {
     return VOLLEY_OK;
 }
 
+// Returns the number of groups. With no `groups` it only counts.
+static uint32_t group_areas(const volley_area *handles, size_t count, area_group *groups) {
+    uint32_t group_count = 0;
+    for (size_t i = 0; i < count; group_count++) {
+        area_group made = {handles[i].index / 32, 0, handles[i].generation};
+        for (; i < count && handles[i].index / 32 == made.word && handles[i].generation == made.generation; i++)
+            made.bits |= 1u << handles[i].index % 32;
+        if (groups)
+            groups[group_count] = made;
+    }
+    return group_count;
+}
+
 volley_status volley_areas_set_seen(volley_areas *areas, volley_area area, const volley_area *seen, size_t count) {
     if (!areas || (count && !seen))
         return VOLLEY_ERROR_NULL_ARGUMENT;
@@ -209,11 +222,9 @@ volley_status volley_areas_set_seen(volley_areas *areas, volley_area area, const
         if (!area_is_alive(areas, i < count ? seen[i] : area))
             return VOLLEY_ERROR_STALE_HANDLE;
     struct area *viewer = area_at(areas, area.index);
-    if (!vl_buffer_reserve(&areas->allocator, &viewer->said_seen, count, sizeof *seen))
+    if (!vl_buffer_reserve(&areas->allocator, &viewer->said_seen, group_areas(seen, count, NULL), sizeof(area_group)))
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    if (count)
-        memcpy(viewer->said_seen.data, seen, count * sizeof *seen);
-    viewer->said_seen_count = (uint32_t)count;
+    viewer->said_seen_count = group_areas(seen, count, viewer->said_seen.data);
     viewer->stale = areas->uncommitted = true;
     return VOLLEY_OK;
 }

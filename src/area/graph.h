@@ -23,6 +23,12 @@ typedef struct sight_step {
     uint32_t half_edge, end;
 } sight_step;
 
+// An area mostly sees areas whose indices are close. So a list of handles is kept as some of the words of a bit set.
+typedef struct area_group {
+    uint32_t word, bits; // Bit i is for the index 32 word + i
+    uint32_t generation; // Of all of them
+} area_group;
+
 typedef struct area {
     uint32_t generation, next_free;
     bool alive, changed, stale; // Its links changed; its row of seen areas must be made again
@@ -30,7 +36,7 @@ typedef struct area {
     buffer cells; // area_cell
     uint32_t cell_count;
     uint32_t first_half_edge; // A half edge is a link times two, plus the end that it is taken from
-    buffer said_seen;         // volley_area
+    buffer said_seen;         // area_group
     buffer seen;              // uint32_t, ascending
     uint32_t said_seen_count, seen_count;
     uint32_t lowest_seen, highest_seen;

@@ -226,9 +226,14 @@ bool vl_area_update_seen(volley_areas *self, uint32_t index) {
          half_edge = next_half_edge(self, half_edge))
         if (lets_sight_through(link_at(self, half_edge / 2)))
             note(&sight, half_edge_target(self, half_edge));
-    for (uint32_t i = 0; i < viewer->said_seen_count; i++)
-        if (area_is_alive(self, ((const volley_area *)viewer->said_seen.data)[i]))
-            note(&sight, ((const volley_area *)viewer->said_seen.data)[i].index);
+    for (uint32_t i = 0; i < viewer->said_seen_count; i++) {
+        const area_group *said = (const area_group *)viewer->said_seen.data + i;
+        FOR_EACH_BIT (bit, said->bits) {
+            volley_area handle = {32 * said->word + (uint32_t)bit, said->generation};
+            if (area_is_alive(self, handle))
+                note(&sight, handle.index);
+        }
+    }
     forget_found(&sight);
     if (!vl_buffer_reserve(&self->allocator, &viewer->seen, sight.found_count, sizeof(uint32_t)))
         return false;

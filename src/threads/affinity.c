@@ -1,8 +1,6 @@
 // The processors that the process may use. One thread's mask does not tell: a host may have pinned that thread, and
 // under OMP_PROC_BIND or OMP_PLACES, OpenMP binds the first thread to one place as the program loads.
-#define _GNU_SOURCE      // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for sched_getaffinity
-#define _DARWIN_C_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for the count of
-                         // processors
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for sched_getaffinity
 #include "core/compiler.h"
 #include "threads/topology.h"
 

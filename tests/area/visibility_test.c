@@ -208,3 +208,48 @@ Test(visibility, seeing_is_not_transitive_and_no_areas_are_one) {
     MUST(volley_areas_commit(graph));
     cr_assert(seen_from(graph, 0) == 5 && seen_from(graph, 1) == 6 && seen_from(graph, 2) == 7);
 }
+
+// Rooms come and go, so a list mixes generations, and some of its handles go stale. It is in no order, and has repeats.
+Test(visibility, stored_lists_survive_removals_and_cooking) {
+    enum { COUNT = 150, LISTED = 90 };
+    generator random = {11};
+    volley_area rooms[COUNT], said[LISTED], seen[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        rooms[i] = add_room(graph, 2.0f * (float)i, 0, 1, 1);
+    for (int round = 0; round < 12; round++) {
+        bool expected[COUNT] = {true};
+        for (uint32_t i = 0; i < LISTED; i++) {
+            said[i] = rooms[i % 8 ? (said[i - 1].index + 1) % COUNT : random_below(&random, COUNT)];
+            expected[said[i].index] = true;
+        }
+        MUST(volley_areas_set_seen(graph, rooms[0], said, LISTED));
+        for (int i = 0; i < 20; i++) {
+            uint32_t index = 1 + random_below(&random, COUNT - 1);
+            MUST(volley_areas_remove(graph, rooms[index]));
+            rooms[index] = add_room(graph, 2.0f * (float)index, 0, 1, 1);
+            cr_assert_eq(rooms[index].index, index);
+            expected[index] = false;
+        }
+        MUST(volley_areas_commit(graph));
+        size_t size, count;
+        MUST(volley_areas_save(graph, NULL, 0, &size));
+        void *bytes = malloc(size);
+        MUST(volley_areas_save(graph, bytes, size, &size));
+        volley_areas_destroy(graph);
+        MUST(volley_areas_load(NULL, bytes, size, &graph));
+        free(bytes);
+        // First as it was stored, and then as it is worked out again once a room that it sees has gone.
+        for (int pass = 0; pass < 2; pass++) {
+            bool found[COUNT] = {false};
+            MUST(volley_areas_get_seen(graph, rooms[0], seen, COUNT, &count));
+            for (size_t i = 0; i < count; i++)
+                found[seen[i].index] = true;
+            cr_assert_arr_eq(found, expected, sizeof found);
+            uint32_t last = seen[count - 1].index;
+            MUST(volley_areas_remove(graph, rooms[last]));
+            rooms[last] = add_room(graph, 2.0f * (float)last, 0, 1, 1);
+            expected[last] = false;
+            MUST(volley_areas_commit(graph));
+        }
+    }
+}
