@@ -1,40 +1,60 @@
 #include "simd/dispatch.h"
+#include <stdatomic.h>
 
-#if defined(VOLLEY_HAS_AVX2) && defined(_MSC_VER)
-// The features of leaf 7 that the kernels use, and the registers that the operating system must save.
-static bool cpu_has(uint32_t features, uint32_t saved_registers) {
-    enum { FMA_POPCNT_OSXSAVE = 1 << 12 | 1 << 23 | 1 << 27 };
-    int basic[4], extended[4];
-    __cpuid(basic, 1);
-    __cpuidex(extended, 7, 0);
-    return (basic[2] & FMA_POPCNT_OSXSAVE) == FMA_POPCNT_OSXSAVE && (_xgetbv(0) & saved_registers) == saved_registers &&
-           ((uint32_t)extended[1] & features) == features;
+// The processor is asked directly, since __builtin_cpu_supports needs a runtime library that some toolchains lack.
+#ifdef VOLLEY_HAS_AVX2
+#ifdef _MSC_VER
+static void read_leaf(int leaf, uint32_t registers[4]) {
+    __cpuidex((int *)registers, leaf, 0);
+}
+static uint32_t saved_registers(void) {
+    return (uint32_t)_xgetbv(0);
+}
+#else
+#include <cpuid.h>
+
+static void read_leaf(unsigned leaf, uint32_t registers[4]) {
+    __cpuid_count(leaf, 0, registers[0], registers[1], registers[2], registers[3]);
+}
+static uint32_t saved_registers(void) {
+    uint32_t low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#endif
+
+static bool has_all(uint32_t bits, uint32_t wanted) {
+    return (bits & wanted) == wanted;
 }
 
-static bool has_avx2(void) {
-    return cpu_has(1u << 3 | 1u << 5 | 1u << 8, 0x06);
-}
-static bool has_avx512(void) {
-    return has_avx2() && cpu_has(1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 0xe6);
-}
-#elif defined(VOLLEY_HAS_AVX2)
-static bool has_avx2(void) {
-    __builtin_cpu_init(); // A constructor of the host may get here before the compiler's own has run
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("bmi2");
+// The processor must have the instructions, and the operating system must save their registers.
+static volley_isa find_widest_isa(void) {
+    const uint32_t fma_popcnt_osxsave = 1u << 12 | 1u << 23 | 1u << 27, bmi_avx2_bmi2 = 1u << 3 | 1u << 5 | 1u << 8,
+                   avx512_f_dq_bw_vl = 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, ymm = 0x06, zmm = 0xe6;
+    uint32_t basic[4], extended[4];
+    read_leaf(1, basic);
+    read_leaf(7, extended);
+    if (!has_all(basic[2], fma_popcnt_osxsave) || !has_all(extended[1], bmi_avx2_bmi2) ||
+        !has_all(saved_registers(), ymm))
+        return VOLLEY_ISA_SSE2;
+    return has_all(extended[1], avx512_f_dq_bw_vl) && has_all(saved_registers(), zmm) ? VOLLEY_ISA_AVX512
+                                                                                      : VOLLEY_ISA_AVX2;
 }
 
-static bool has_avx512(void) {
-    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+// In a virtual machine, asking takes many microseconds.
+static volley_isa widest_isa(void) {
+    static atomic_int known = VOLLEY_ISA_BEST;
+    if (atomic_load_explicit(&known, memory_order_relaxed) == VOLLEY_ISA_BEST)
+        atomic_store_explicit(&known, (int)find_widest_isa(), memory_order_relaxed);
+    return (volley_isa)atomic_load_explicit(&known, memory_order_relaxed);
 }
 #endif
 
 const kernels *vl_kernels_for(volley_isa isa) {
 #ifdef VOLLEY_HAS_AVX2
-    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX512) && has_avx512())
+    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX512) && widest_isa() == VOLLEY_ISA_AVX512)
         return &vl_avx512_kernels;
-    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX2) && has_avx2())
+    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX2) && widest_isa() != VOLLEY_ISA_SSE2)
         return &vl_avx2_kernels;
 #endif
 #ifdef VOLLEY_HAS_SSE2
