@@ -4,7 +4,7 @@
 // They can also all fall in a busy spell, so its interval is at least as wide as the spells that the runs show.
 //
 // A group's ratio is the trimmed mean of its points' (Tukey and McLaughlin, 1963), which shows a small change that they
-// share.
+// share. The machine's own drift is such a change, so it is measured by a yardstick and taken out.
 #include "report/changes.h"
 #include "statistics.h"
 #include "support/program.h"
@@ -19,17 +19,38 @@ enum { LEAST_GROUP = 4, MOST_DEGREES = 30, TRIMMED_ONE_IN = 8 };
 // one.
 #define LONGEST_SPELL 3.0
 
+// An engine feels the machine's drift more or less than the yardstick does, so this share of it widens every interval.
+#define DRIFT_DOUBT 0.2
+
 // Equal texts are one pointer, so their bytes are a key.
 static int by_axes(const void *a, const void *b) {
     return memcmp(a, b, AXIS_COUNT * sizeof(const char *));
 }
 
+static const result *earlier_row(const run_results *before, const result *now) {
+    const result *then = before->count ? bsearch(now, before->rows, before->count, sizeof(result), by_axes) : NULL;
+    return then && then->low > 0 && now->low > 0 ? then : NULL;
+}
+
+// Another kind of processor is what the user is comparing, and no drift.
+static double find_drift(const run_results *before, const run_results *after) {
+    double sum = 0, count = 0;
+    for (const result *now = after->rows; now < after->rows + after->count; now++) {
+        const result *then = earlier_row(before, now);
+        if (then && (!(then->yardstick > 0 && now->yardstick > 0) || then->fields[CPU] != now->fields[CPU]))
+            return 0;
+        sum += then ? log(now->yardstick / then->yardstick) : 0;
+        count += then != NULL;
+    }
+    return count > 0 ? exp(sum / count) : 0;
+}
+
 // Until the comparisons have been counted, `low` holds a change's standard error and `high` its degrees of freedom.
-static void match_points(changes *self, run_results *before, const run_results *after) {
+static void match_points(changes *self, const run_results *before, const run_results *after) {
     double squares = 0, degrees = 0;
-    for (const result *now = after->rows; before->count && now < after->rows + after->count; now++) {
-        const result *then = bsearch(now, before->rows, before->count, sizeof(result), by_axes);
-        if (!then || !(then->low > 0) || !(now->low > 0))
+    for (const result *now = after->rows; now < after->rows + after->count; now++) {
+        const result *then = earlier_row(before, now);
+        if (!then)
             continue;
         bool has_best = then->best > 0 && now->best > 0;
         // A peer's answers depend on which of its modes was fastest.
@@ -43,7 +64,7 @@ static void match_points(changes *self, run_results *before, const run_results *
                          has_best ? now->best : now->low,
                          .low = hypot(then->error, now->error),
                          .verdict = differs ? ANSWERS_DIFFER : UNCHANGED};
-        made->ratio = made->after / made->before;
+        made->ratio = made->after / made->before / (self->drift > 0 ? self->drift : 1);
         squares += made->low * made->low;
         degrees += (double)(then->repeats + now->repeats - 2);
     }
@@ -96,6 +117,8 @@ changes changes_find(run_results *before, const run_results *after) {
     double spell = fmax(busy_spell(before), busy_spell(after));
     if (before->count)
         qsort(before->rows, before->count, sizeof(result), by_axes);
+    found.drift = find_drift(before, after);
+    double doubt = found.drift > 0 ? exp(DRIFT_DOUBT * fabs(log(found.drift))) : 1;
     match_points(&found, before, after);
     for (size_t i = 0; i < 2 * found.point_count; i++)
         add_group(&found, (change){found.items[i % found.point_count].row, .of_all_workloads = i < found.point_count},
@@ -103,7 +126,7 @@ changes changes_find(run_results *before, const run_results *after) {
     for (change *each = found.items; each < found.items + found.count; each++) {
         if (each->high != degrees)
             t = student_t(FALSE_ALARM / (double)found.count, (size_t)(degrees = each->high));
-        double reach = degrees > 0 ? fmax(exp(t * each->low), each->point_count == 1 ? spell : 1) : INFINITY;
+        double reach = degrees > 0 ? doubt * fmax(exp(t * each->low), each->point_count == 1 ? spell : 1) : INFINITY;
         each->low = each->ratio / reach;
         each->high = each->ratio * reach;
         if (!each->verdict)

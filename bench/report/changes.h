@@ -23,6 +23,7 @@ typedef struct change {
 typedef struct changes {
     change *items; // The points, and then the groups
     size_t point_count, count;
+    double drift; // How much longer the yardstick took in the later run. The ratios are divided by it. 0 if unknown
 } changes;
 
 // It sorts `before`. The caller frees the items.

@@ -107,10 +107,17 @@ static bool write_changes(run_results *before, const run_results *after, text *p
                    "<h2>What changed</h2><p>%zu of the %zu points in common changed beyond the noise, and %zu of %zu "
                    "groups of them. "
                    "The intervals hold together with %.0f%% confidence, and a change counts if all of its interval is "
-                   "past %.0f%%. If the peers changed too, the machine did.</p>\n",
+                   "past %.0f%%.</p>\n",
                    changed[0], found.point_count, changed[1], found.count - found.point_count, 100 * (1 - FALSE_ALARM),
                    100 * LEAST_CHANGE);
     text_word(page, summary);
+    (void)snprintf(summary, sizeof summary,
+                   "<p>A fixed yardstick took %.2f times as long in the later run. That is the machine's own drift, "
+                   "and the ratios are divided by it.</p>\n",
+                   found.drift);
+    text_word(page, found.drift > 0 ? summary
+                                    : "<p>The runs have no yardstick in common, so the ratios include any change of "
+                                      "the machine. If the peers changed too, the machine did.</p>\n");
     write_groups(&found, page);
     text_word(page,
               changed[0] ? "<details open><summary>Each point</summary>" : "<details><summary>Each point</summary>");

@@ -47,6 +47,7 @@ static void add_row(void *context, const row *at, const char *study, size_t poin
     double *numbers[] = {&next->median, &next->p99, &next->mean, &next->low, &next->high, &next->best};
     for (uint32_t column = MEDIAN_COLUMN; column <= BEST_COLUMN; column++)
         *numbers[column - MEDIAN_COLUMN] = row_number(at, column, 0);
+    next->yardstick = row_number(at, YARDSTICK_COLUMN, 0);
     // Format 1 has only the range of the repeats, which for a few is about the root of their number in deviations.
     double root = sqrt((double)next->repeats),
            from_range = next->low > 0 && next->high > next->low ? log(next->high / next->low) / fmin(root, 3.5) : 0;

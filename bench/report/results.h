@@ -11,7 +11,7 @@ typedef struct result {
     const char *fields[FIELD_COUNT]; // Equal texts are one pointer
     size_t point, repeats;
     double median, p99, mean, low, high; // All 0 for a skipped point
-    double best;                         // 0 in format 1
+    double best, yardstick;              // 0 in format 1
     double error;                        // The standard error of the logarithm of a time; 0 if it has one repeat
 } result;
 

@@ -76,6 +76,7 @@ void measure_repeat(measurement *self, const plan *plan, const workload *work, u
         time_mode(self, each, states[i], plan, work, repeat);
         each->best = best_time(each->frames, frames, repeat + 1);
     }
+    time_yardstick(self->yardstick);
     for (size_t i = 0; i < count; i++)
         self->modes[i].mode->destroy(states[i]);
     qsort(self->modes, count, sizeof *self->modes, by_best_time);
@@ -161,6 +162,7 @@ void measurement_finish(measurement *self, const plan *plan, const machine *mach
     add_word(row, machine->commit);
     add_number(row, best ? best->best : -1, 3);
     add_number(row, best ? log_deviation(best->means, plan->repeats) : -1, 4);
+    add_number(row, best ? best_time(self->yardstick, YARDSTICK_SAMPLES, 1) : -1, 3);
     add_number(row, RESULTS_FORMAT, 0);
     row->data[row->length - 1] = '\n';
     for (size_t i = 0; i < self->mode_count; i++)

@@ -4,6 +4,7 @@
 
 #include "study/machine.h"
 #include "study/rows.h"
+#include "study/yardstick.h"
 
 typedef struct timings {
     const engine *mode;
@@ -20,6 +21,7 @@ typedef struct measurement {
     size_t mode_count;
     volley_counters counters;
     size_t bytes;
+    double yardstick[YARDSTICK_SAMPLES];
 } measurement;
 
 // A peer's name stands for all of its modes, but those with a cache go by a name of their own.

@@ -60,10 +60,11 @@ static void visit_row(const row *at, row_visitor *visit, void *context) {
 }
 
 void results_visit(const char *path, uint32_t required, row_visitor *visit, void *context) {
-    const char *names[RESULT_COLUMN_COUNT] = {"id",      "study",        "point",   [STATUS_COLUMN] = "status",
-                                              "reason",  "answers_hash", "cpu",     "commit",
-                                              "repeats", "median_us",    "p99_us",  "mean_us",
-                                              "low_us",  "high_us",      "best_us", "deviation"};
+    const char *names[RESULT_COLUMN_COUNT] = {"id",          "study",        "point",   [STATUS_COLUMN] = "status",
+                                              "reason",      "answers_hash", "cpu",     "commit",
+                                              "repeats",     "median_us",    "p99_us",  "mean_us",
+                                              "low_us",      "high_us",      "best_us", "deviation",
+                                              "yardstick_us"};
     memcpy(names + FIRST_AXIS_COLUMN, axis_names, sizeof axis_names);
     results_form form = results_form_of(path);
     if (form.is_empty)

@@ -13,8 +13,8 @@
     "memory_bytes,bins,nodes,candidates,narrow_tests,early_outs,occluder_tries,occluder_hits," EVENT_COLUMNS           \
     ",host,cpu,commit"
 // The last is one character, so a row that has it is whole.
-#define RESULT_HEADER FIRST_HEADER ",best_us,deviation,format"
-enum { RESULTS_FORMAT = 2, ADDED_COLUMNS = 3 };
+#define RESULT_HEADER FIRST_HEADER ",best_us,deviation,yardstick_us,format"
+enum { RESULTS_FORMAT = 2, ADDED_COLUMNS = 4 };
 
 bool is_results_file(const char *name);
 
@@ -44,6 +44,7 @@ enum {
     HIGH_COLUMN,
     BEST_COLUMN,
     DEVIATION_COLUMN,
+    YARDSTICK_COLUMN,
     RESULT_COLUMN_COUNT
 };
 

@@ -161,28 +161,28 @@ Test(study, edited_results_are_read_and_never_lose_a_row) {
     }
 }
 
-// The times are made up: each point has its own, with 4% of noise.
-static void write_run(const char *folder, double slowdown, generator *random) {
+// The times are made up: each point has its own, with 4% of noise. The machine's drift shows in the yardstick too.
+static void write_run(const char *folder, double slowdown, double drift, generator *random) {
     char path[64];
     (void)snprintf(path, sizeof path, "mkdir -p %s", folder);
     cr_assert_eq(shell(path), 0);
     (void)snprintf(path, sizeof path, "%s/results.csv", folder);
     FILE *file = fopen(path, "w");
-    (void)fputs("study," POINT_COLUMNS ",repeats,mean_us,low_us,high_us,best_us,deviation\n", file);
+    (void)fputs("study," POINT_COLUMNS ",repeats,mean_us,low_us,high_us,best_us,deviation,yardstick_us\n", file);
     for (int point = 0; point < 60; point++) {
-        double time = (100 + point) * (point < 20 ? slowdown : 1) * (1 + random_between(random, -0.07f, 0.07f));
-        (void)fprintf(file, "s,%d,town,w%d,0,64,,%d,4096,best,1,none,volley,3,%f,%f,%f,%f,0.07\n", point, point / 20,
-                      point, time, time, time, time);
+        double time = drift * (100 + point) * (point < 20 ? slowdown : 1) * (1 + random_between(random, -0.07f, 0.07f));
+        (void)fprintf(file, "s,%d,town,w%d,0,64,,%d,4096,best,1,none,volley,3,%f,%f,%f,%f,0.07,%f\n", point, point / 20,
+                      point, time, time, time, time, 100 * drift);
     }
     cr_assert_eq(fclose(file), 0);
 }
 
 Test(study, noise_is_no_change_and_a_slowdown_of_one_workload_is_found) {
     generator random = {5};
-    write_run("before", 1, &random);
+    write_run("before", 1, 1, &random);
     for (int trial = 0; trial < 10; trial++) {
-        write_run("same", 1, &random);
-        write_run("slow", 1.15, &random);
+        write_run("same", 1, 0.8 + 0.05 * trial, &random);
+        write_run("slow", 1.15, 0.9 + 0.012 * trial, &random);
         assert_prints("volley-bench report before same --fail-if-slower -o a.html && grep -c '<p>0 of the 60 "
                       "points.*and 0 of 4 groups' a.html",
                       "1\n");
