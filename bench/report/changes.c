@@ -19,8 +19,10 @@ enum { LEAST_GROUP = 4, MOST_DEGREES = 30, TRIMMED_ONE_IN = 8 };
 // one.
 #define LONGEST_SPELL 3.0
 
-// An engine feels the machine's drift more or less than the yardstick does, so this share of it widens every interval.
+// An engine feels the machine's drift more or less than the yardstick does, so a share of it widens every interval. The
+// yardstick is like Volley's work. The peers do less in a cycle, and feel about half as much.
 #define DRIFT_DOUBT 0.2
+#define PEERS_DRIFT_DOUBT 0.5
 
 // Equal texts are one pointer, so their bytes are a key.
 static int by_axes(const void *a, const void *b) {
@@ -118,7 +120,7 @@ changes changes_find(run_results *before, const run_results *after) {
     if (before->count)
         qsort(before->rows, before->count, sizeof(result), by_axes);
     found.drift = find_drift(before, after);
-    double doubt = found.drift > 0 ? exp(DRIFT_DOUBT * fabs(log(found.drift))) : 1;
+    double drift = found.drift > 0 ? fabs(log(found.drift)) : 0;
     match_points(&found, before, after);
     for (size_t i = 0; i < 2 * found.point_count; i++)
         add_group(&found, (change){found.items[i % found.point_count].row, .of_all_workloads = i < found.point_count},
@@ -126,6 +128,7 @@ changes changes_find(run_results *before, const run_results *after) {
     for (change *each = found.items; each < found.items + found.count; each++) {
         if (each->high != degrees)
             t = student_t(FALSE_ALARM / (double)found.count, (size_t)(degrees = each->high));
+        double doubt = exp(drift * (is_volley(each->row->fields[ENGINE]) ? DRIFT_DOUBT : PEERS_DRIFT_DOUBT));
         double reach = degrees > 0 ? doubt * fmax(exp(t * each->low), each->point_count == 1 ? spell : 1) : INFINITY;
         each->low = each->ratio / reach;
         each->high = each->ratio * reach;

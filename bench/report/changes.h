@@ -6,7 +6,7 @@
 
 // The chance that any interval of a report misses its true ratio, and the least change that counts.
 #define FALSE_ALARM 0.05
-#define LEAST_CHANGE 0.05
+#define LEAST_CHANGE 0.03
 
 typedef enum verdict { UNCHANGED, FASTER, SLOWER, ANSWERS_DIFFER } verdict;
 

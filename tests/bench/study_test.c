@@ -86,7 +86,7 @@ Test(study, shards_merge_and_runs_compare) {
     // A second run in which point 0 took far longer.
     assert_prints(
         "mkdir after && cp shard1/plan.json shard*/results* after && sed -Ei "
-        "'s/^([^,]*,0,.*,)[^,]*(,[^,]*,2)$/\\19e18\\2/' "
+        "'s/^([^,]*,0,.*,)[^,]*(,[^,]*,[^,]*,2)$/\\19e18\\2/' "
         "after/results*.csv && "
         "volley-bench report shard1 shard2 shard3 after | grep -oE '[0-9]+ of the [0-9]+ points|slower|faster<'",
         "1 of the 12 points\nslower\n");
