@@ -36,6 +36,7 @@ typedef struct source {
     bool is_placed;
     transform3d transform;
     list parts;
+    const char *addresses[2]; // Of the node and the body. They may have been freed, so these are only to prefetch
 } source;
 
 typedef struct watcher {

@@ -18,9 +18,11 @@ int64_t add_source(mirror *self, arguments given) {
         !list_reserve(&self->sources, place + 1, sizeof(source)))
         return -1;
     self->sources.count += place == self->sources.count;
-    ((source *)self->sources.items)[place] =
-        (source){(uint64_t)whole_at(given, 1), (uint64_t)whole_at(given, 2), (uint64_t)whole_at(given, 3),
-                 (source_kind)whole_at(given, 4), (uint32_t)whole_at(given, 5)};
+    source *made = (source *)self->sources.items + place;
+    *made = (source){(uint64_t)whole_at(given, 1), (uint64_t)whole_at(given, 2), (uint64_t)whole_at(given, 3),
+                     (source_kind)whole_at(given, 4), (uint32_t)whole_at(given, 5)};
+    made->addresses[0] = godot.object_get_instance_from_id(made->node);
+    made->addresses[1] = godot.object_get_instance_from_id(made->body);
     return 0;
 }
 
@@ -94,6 +96,20 @@ static volley_status place_part(volley_edits *edits, const source *owner, const 
                                            VOLLEY_REPEAT(&placed.rotation));
 }
 
+// A sync mostly waits for the nodes' memory, which the rest of the frame has pushed out of the cache.
+enum { FETCHED_AHEAD = 3, FETCHED_BYTES = 1024 };
+
+static void prefetch_source(const source *each) {
+#ifdef __GNUC__
+    for (size_t offset = 0; each->addresses[0] && each->addresses[1] && offset < FETCHED_BYTES; offset += 64) {
+        __builtin_prefetch(each->addresses[0] + offset);
+        __builtin_prefetch(each->addresses[1] + offset);
+    }
+#else
+    (void)each;
+#endif
+}
+
 // Returns how many nodes have been given another shape, and lists their instance ids. It commits only if there are
 // none.
 int64_t sync_sources(mirror *self, arguments given) {
@@ -101,6 +117,8 @@ int64_t sync_sources(mirror *self, arguments given) {
     bool is_paused = truth_at(given, 0);
     for (size_t i = 0; i < self->sources.count; i++) {
         source *each = (source *)self->sources.items + i;
+        if (i + FETCHED_AHEAD < self->sources.count)
+            prefetch_source(each + FETCHED_AHEAD);
         GDExtensionObjectPtr node = each->node ? node_in_tree(each->node) : NULL;
         if (node && each->kind == OF_SHAPE_NODE && shape_id_of(node) != each->resource) {
             uint64_t *ids = resized(given[1], reshaped + 1);
