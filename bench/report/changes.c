@@ -122,9 +122,9 @@ changes changes_find(run_results *before, const run_results *after) {
     found.drift = find_drift(before, after);
     double drift = found.drift > 0 ? fabs(log(found.drift)) : 0;
     match_points(&found, before, after);
-    for (size_t i = 0; i < 2 * found.point_count; i++)
-        add_group(&found, (change){found.items[i % found.point_count].row, .of_all_workloads = i < found.point_count},
-                  ratios);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < found.point_count; i++)
+            add_group(&found, (change){found.items[i].row, .of_all_workloads = pass == 0}, ratios);
     for (change *each = found.items; each < found.items + found.count; each++) {
         if (each->high != degrees)
             t = student_t(FALSE_ALARM / (double)found.count, (size_t)(degrees = each->high));
