@@ -43,6 +43,18 @@ Test(commands, help_info_and_demo) {
                   "1\n");
 }
 
+// Both are in metres. A wall across the floor hides some of the crates.
+Test(commands, demo_runs_in_a_level) {
+    write_text("open.json", "{\"objects\": [{\"box\": [40, 40, 1]}]}");
+    write_text("wall.json", "{\"objects\": [{\"box\": [40, 40, 1]}, {\"box\": [0.01, 40, 9]}]}");
+    assert_prints("seen() { volley demo $1 --frames 1 | sed -n 's/.*; \\([0-9]*\\) crates seen.*/\\1/p'; }; "
+                  "[ $(seen wall.json) -gt 1000 ] && [ $(seen wall.json) -lt $(($(seen open.json) * 9 / 10)) ]",
+                  "");
+    write_text("none.json", "{\"objects\": []}");
+    assert_fails("volley demo none.json", 1, "has no floor");
+    assert_fails("volley demo open.json --save t.json", 2, "takes no SCENE");
+}
+
 Test(commands, wrong_usage_and_bad_input) {
     assert_fails("volley", 2, "no command");
     assert_fails("volley trace s.json", 2, "needs 2 files");

@@ -1,4 +1,5 @@
-// volley demo: guards walk a generated town and look for crates.
+// volley demo: guards walk a level, or a generated town, and look for crates.
+#include "picture/floors.h"
 #include "support/output.h"
 #include "support/random.h"
 #include "support/session.h"
@@ -7,13 +8,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BLOCKS = 6, GUARDS = 256, CRATES = 1024, STRIDE = 4 };
+enum { BLOCKS = 6, GUARDS = 256, CRATES = 1024, STRIDE = 4, GUARD_HEIGHT = 56, FLOOR_CELLS = 256 };
+
+// Above any entity of a level.
+enum { FIRST_ENTITY = 1 << 30 };
 
 typedef struct demo {
     volley_world *world;
     volley_batch *batch;
     volley_sight *sight;
     generator random;
+    floor_grid floors; // Of a level. The town has none
+    float unit;        // The length of one of Quake's units
     volley_object bodies[GUARDS], boxes[CRATES];
     volley_sweep steps[GUARDS];
     volley_hit stops[GUARDS];
@@ -28,48 +34,78 @@ static volley_vec3 street_point(generator *random, float height, float lane) {
     return random_below(random, 2) ? (volley_vec3){along, across, height} : (volley_vec3){across, along, height};
 }
 
+static volley_vec3 standing_point(demo *self, float height, float lane) {
+    const floor_grid *floors = &self->floors;
+    while (floors->columns) {
+        uint32_t x = random_below(&self->random, floors->width), y = random_below(&self->random, floors->height);
+        const column *at = &floors->columns[(size_t)y * floors->width + x];
+        if (at->count)
+            return floors_point(floors, x, y, at->floors[random_below(&self->random, at->count)] + height * self->unit);
+    }
+    return street_point(&self->random, height, lane);
+}
+
 static void turn(demo *self, volley_observer *guard) {
     float angle = random_between(&self->random, 0, 6.2831853f);
     guard->facing = (volley_vec3){cosf(angle), sinf(angle), 0};
 }
 
-static size_t populate(demo *self) {
+static size_t open_town(demo *self, const volley_world_desc *desc) {
     town streets = build_town(BLOCKS, 1);
     volley_mesh_desc mesh = {
         .size = sizeof mesh, .vertices = VOLLEY_ARRAY(streets.corners), .vertex_count = 3 * streets.triangle_count};
-    volley_shape *level, *body, *crate;
-    require(volley_shape_create_mesh(NULL, &mesh, &level), "the town");
-    require(volley_shape_create_capsule(NULL, 15, 13, &body), "a guard");
-    require(volley_shape_create_box(NULL, (volley_vec3){10, 10, 10}, &crate), "a crate");
-    require(volley_world_add(
-                self->world,
-                &(volley_object_desc){.size = sizeof(volley_object_desc), .shape = level, .flags = VOLLEY_OBJECT_LEVEL},
-                NULL),
-            "the town");
+    volley_object_desc level = {.size = sizeof level, .flags = VOLLEY_OBJECT_LEVEL};
+    require(volley_world_create(desc, &self->world), "the world");
+    require(volley_shape_create_mesh(NULL, &mesh, &level.shape), "the town");
+    require(volley_world_add(self->world, &level, NULL), "the town");
+    volley_shape_release(level.shape);
+    free(streets.corners);
+    self->unit = 1;
+    return streets.triangle_count;
+}
+
+static void open_level(demo *self, session *options, const char *path) {
+    session_load(options, path);
+    floors_find(&self->floors, options, 0, FLOOR_CELLS);
+    if (!floors_exist(&self->floors))
+        fail("%s has no floor with room for a guard %g high; see --up", path, self->floors.person);
+    self->world = volley_scene_world(options->scene);
+    self->unit = self->floors.person / GUARD_HEIGHT;
+}
+
+static void populate(demo *self) {
+    const float unit = self->unit;
+    volley_shape *body, *crate;
+    require(volley_shape_create_capsule(NULL, 15 * unit, 13 * unit, &body), "a guard");
+    require(volley_shape_create_box(NULL, (volley_vec3){10 * unit, 10 * unit, 10 * unit}, &crate), "a crate");
     for (uint32_t i = 0; i < GUARDS; i++) {
         volley_object_desc guard = {
-            .size = sizeof guard, .shape = body, .position = street_point(&self->random, 29, 56), .entity = 1 + i};
+            .size = sizeof guard, .shape = body, .position = standing_point(self, 29, 56), .entity = FIRST_ENTITY + i};
         require(volley_world_add(self->world, &guard, &self->bodies[i]), "a guard");
-        self->guards[i] = (volley_observer){
-            .id = i, .eye = guard.position, .field_of_view = 2, .range = 1500, .entity = guard.entity};
-        self->steps[i] = (volley_sweep){.filter = {.flags = VOLLEY_SKIP_INSIDE, .pass_entity = guard.entity},
-                                        .volume = {.shape = body}};
+        self->guards[i] = (volley_observer){.id = i,
+                                            .eye = guard.position,
+                                            .field_of_view = 2,
+                                            .range = 1500 * unit,
+                                            .mask = VOLLEY_SOLID,
+                                            .entity = guard.entity};
+        self->steps[i] =
+            (volley_sweep){.filter = {.mask = VOLLEY_SOLID, .flags = VOLLEY_SKIP_INSIDE, .pass_entity = guard.entity},
+                           .volume = {.shape = body}};
         turn(self, &self->guards[i]);
     }
     for (uint32_t i = 0; i < CRATES; i++) {
-        self->crate_centres[i] = street_point(&self->random, 10, 100);
-        volley_object_desc desc = {
-            .size = sizeof desc, .shape = crate, .position = self->crate_centres[i], .entity = 1 + GUARDS + i};
+        self->crate_centres[i] = standing_point(self, 10, 100);
+        volley_object_desc desc = {.size = sizeof desc,
+                                   .shape = crate,
+                                   .position = self->crate_centres[i],
+                                   .entity = FIRST_ENTITY + GUARDS + i};
         desc.rotation = (volley_quat){0, 0, random_between(&self->random, -1, 1), 1};
         require(volley_world_add(self->world, &desc, &self->boxes[i]), "a crate");
         self->crates[i] =
             (volley_target){.id = i, .entity = desc.entity, .point_count = 1, .points = &self->crate_centres[i]};
     }
-    volley_shape_release(level);
     volley_shape_release(body);
     volley_shape_release(crate);
-    free(streets.corners);
-    return streets.triangle_count;
 }
 
 static void run_frame(demo *self) {
@@ -81,7 +117,7 @@ static void run_frame(demo *self) {
     for (uint32_t i = 0; i < GUARDS; i++) {
         volley_vec3 at = self->guards[i].eye, way = self->guards[i].facing;
         self->steps[i].start = at;
-        self->steps[i].end = (volley_vec3){at.x + STRIDE * way.x, at.y + STRIDE * way.y, at.z};
+        self->steps[i].end = vec3_plus(at, way, STRIDE * self->unit);
     }
     volley_query query = volley_closest_sweeps(self->steps, GUARDS, self->stops);
     require(volley_batch_run(self->batch, view, &query, 1), "walking");
@@ -131,21 +167,33 @@ static void save_scene(const demo *self, const char *path) {
 static int run(const command *command, int argc, char **argv) {
     session options = {0};
     const char *frames_text = NULL, *saved = NULL;
-    (void)session_parse(&options, command, argc, argv,
-                        (const option[]){{"--frames", .value = &frames_text}, {"--save", .value = &saved}, {0}}, 0, 0);
+    bool has_level =
+        session_parse(&options, command, argc, argv,
+                      (const option[]){{"--frames", .value = &frames_text}, {"--save", .value = &saved}, {0}}, 0, 1);
+    if (has_level && is_capture_path(argv[0]))
+        fail_usage("the demo needs a level, not a capture");
+    if (has_level && saved)
+        fail_usage("--save writes the generated town, so it takes no SCENE");
     uint64_t frames = whole_option("--frames", frames_text, 300, 1, 100000000);
     volley_workers_desc workers = program_workers(options.threads);
     volley_batch_desc batch = {.size = sizeof batch, .workers = &workers, .flags = VOLLEY_BATCH_COUNT};
     demo *self = allocate(1, sizeof *self);
-    require(volley_world_create(
-                &(volley_world_desc){.size = sizeof(volley_world_desc), .workers = &workers, .isa = options.isa},
-                &self->world),
-            "the world");
+    size_t triangles = 0;
+    if (has_level)
+        open_level(self, &options, argv[0]);
+    else
+        triangles = open_town(
+            self, &(volley_world_desc){.size = sizeof(volley_world_desc), .workers = &workers, .isa = options.isa});
+    populate(self);
     require(volley_batch_create(&batch, &self->batch), "the batch");
     require(volley_sight_create(&batch, &self->sight), "sight");
     FILE *to = output_open(options.output);
-    (void)fprintf(to, "A town of %zu triangles, with %d guards and %d crates, on %s and %u thread%s.\n", populate(self),
-                  GUARDS, CRATES, volley_isa_name(options.isa ? options.isa : volley_isa_best()), options.threads,
+    if (has_level)
+        (void)fputs("The level", to);
+    else
+        (void)fprintf(to, "A town of %zu triangles", triangles);
+    (void)fprintf(to, ", with %d guards and %d crates, on %s and %u thread%s.\n", GUARDS, CRATES,
+                  volley_isa_name(options.isa ? options.isa : volley_isa_best()), options.threads,
                   options.threads == 1 ? "" : "s");
     double spent = 0;
     volley_counters counters = {.size = sizeof counters};
@@ -172,15 +220,19 @@ static int run(const command *command, int argc, char **argv) {
         save_scene(self, saved);
     volley_sight_destroy(self->sight);
     volley_batch_destroy(self->batch);
-    volley_world_destroy(self->world);
+    if (has_level)
+        session_close(&options);
+    else
+        volley_world_destroy(self->world);
+    free(self->floors.columns);
     free(self);
     return 0;
 }
 
-const command demo_command = {"demo", "Run guards and crates in a generated town",
-                              "Usage: volley demo [OPTIONS]\n\n"
-                              "  --frames N     Default: 300\n"
-                              "  --save FILE    Write the last frame as a scene file, for the other commands\n"
-                              "  -o FILE, --threads N, --isa NAME   As for the other commands\n"
-                              "\nExample:\n  volley demo --frames 1000 --isa sse2\n",
-                              run};
+const command demo_command = {
+    "demo", "Run guards and crates in a level, or in a generated town",
+    "Usage: volley demo [SCENE] [OPTIONS]\n\n"
+    "  --frames N     Default: 300\n"
+    "  --save FILE    Write the town's last frame as a scene file, for the other commands\n" SESSION_HELP
+    "\nExample:\n  volley demo --frames 1000 --isa sse2\n",
+    run};
