@@ -150,8 +150,7 @@ static NEVER_INLINE void write_compact_hits(const trace_list *list, const traced
     const output to = list->compact_hits;
     for (const traced_ray *each = rays; each < rays + count; each++) {
         const ray_hit *best = each->hit;
-        volley_raycast_hit room,
-            *hit = to.size == sizeof room ? (volley_raycast_hit *)(to.data + each->request * to.stride) : &room;
+        volley_raycast_hit room, *hit = begin_output(&to, each->request, &room, sizeof room);
         if (best && best->fraction <= 1) {
             hit->outcome = VOLLEY_HIT + (best->fraction < 0);
             hit->distance = (float)(best->time * length(sub(widen(each->ray->end), widen(each->ray->start)))) + 0.0f;
@@ -164,8 +163,7 @@ static NEVER_INLINE void write_compact_hits(const trace_list *list, const traced
                                     ? (float)length(sub(widen(each->ray->end), widen(each->ray->start)))
                                     : range_at(list->raycasts, each->request);
         }
-        if (hit == &room)
-            write_output(&to, each->request, &room, sizeof room);
+        end_output(&to, each->request, &room, sizeof room);
     }
 }
 

@@ -36,14 +36,12 @@ ALWAYS_INLINE void set_hit(volley_hit *hit, const trace_hit *found, vec stop, ve
     hit->material = material_at(ref, point, found->flags & VOLLEY_HIT_EXIT ? negated(normal) : normal);
 }
 
-// Where to write a request's hit: in the caller's array if that has the library's layout, and otherwise in `room`.
 ALWAYS_INLINE volley_hit *begin_hit(const trace_list *list, uint32_t request, volley_hit *room) {
-    return list->hits.size == sizeof *room ? (volley_hit *)(list->hits.data + request * list->hits.stride) : room;
+    return begin_output(&list->hits, request, room, sizeof *room);
 }
 
 ALWAYS_INLINE void end_hit(const trace_list *list, uint32_t request, const volley_hit *room) {
-    if (list->hits.size != sizeof *room)
-        write_output(&list->hits, request, room, sizeof *room);
+    end_output(&list->hits, request, room, sizeof *room);
 }
 
 static inline void set_clear_hit(volley_hit *hit, volley_vec3 end) {

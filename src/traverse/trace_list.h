@@ -37,6 +37,17 @@ ALWAYS_INLINE void write_output(const output *to, size_t index, const void *resu
         vl_copy_structs(to->data + index * to->stride, to->size, result, size, 1);
 }
 
+// Where to write such a result: in the caller's array if that has the library's layout, and otherwise in `room`, from
+// which end_output then copies it.
+ALWAYS_INLINE void *begin_output(const output *to, size_t index, void *room, size_t size) {
+    return to->size == size ? to->data + index * to->stride : room;
+}
+
+ALWAYS_INLINE void end_output(const output *to, size_t index, const void *room, size_t size) {
+    if (to->size != size)
+        write_output(to, index, room, size);
+}
+
 struct trace_list {
     const snapshot *state;
     statistics *stats;

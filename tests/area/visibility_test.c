@@ -24,6 +24,16 @@ static void tear_down(void) {
 
 TestSuite(visibility, .init = set_up, .fini = tear_down);
 
+static void go_on_from_cooked_bytes(void) {
+    size_t size;
+    MUST(volley_areas_save(graph, NULL, 0, &size));
+    void *bytes = malloc(size);
+    MUST(volley_areas_save(graph, bytes, size, &size));
+    volley_areas_destroy(graph);
+    MUST(volley_areas_load(NULL, bytes, size, &graph));
+    free(bytes);
+}
+
 static volley_area add_room(volley_areas *to, float x, float y, float width, float depth) {
     volley_area made;
     MUST(volley_areas_add(to, &(volley_area_desc){sizeof(volley_area_desc), {{x, y, 0}, {x + width, y + depth, 1}}},
@@ -116,15 +126,8 @@ Test(visibility, never_hides_a_clear_ray_and_follows_doors) {
             cr_assert(seen[(int)from.y * SIDE + (int)from.x] >> ((int)to.y * SIDE + (int)to.x) & 1);
             far_pairs += point_distance(from, to) > 4;
         }
-        if (round % 2) { // It goes on from its cooked bytes
-            size_t size;
-            MUST(volley_areas_save(graph, NULL, 0, &size));
-            void *bytes = malloc(size);
-            MUST(volley_areas_save(graph, bytes, size, &size));
-            volley_areas_destroy(graph);
-            MUST(volley_areas_load(NULL, bytes, size, &graph));
-            free(bytes);
-        }
+        if (round % 2)
+            go_on_from_cooked_bytes();
         door *flipped = &doors[random_below(&random, SIDE - 1) * SIDE + (size_t)round % (SIDE - 1)][round % 2];
         MUST(volley_areas_set_open(graph, flipped->link, flipped->open = !flipped->open));
         if (round % 3 == 2) { // The same doorway anew, with a wider opening
@@ -231,16 +234,11 @@ Test(visibility, stored_lists_survive_removals_and_cooking) {
             expected[index] = false;
         }
         MUST(volley_areas_commit(graph));
-        size_t size, count;
-        MUST(volley_areas_save(graph, NULL, 0, &size));
-        void *bytes = malloc(size);
-        MUST(volley_areas_save(graph, bytes, size, &size));
-        volley_areas_destroy(graph);
-        MUST(volley_areas_load(NULL, bytes, size, &graph));
-        free(bytes);
+        go_on_from_cooked_bytes();
         // First as it was stored, and then as it is worked out again once a room that it sees has gone.
         for (int pass = 0; pass < 2; pass++) {
             bool found[COUNT] = {false};
+            size_t count;
             MUST(volley_areas_get_seen(graph, rooms[0], seen, COUNT, &count));
             for (size_t i = 0; i < count; i++)
                 found[seen[i].index] = true;

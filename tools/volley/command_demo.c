@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BLOCKS = 6, GUARDS = 256, CRATES = 1024, STRIDE = 4, GUARD_HEIGHT = 56, FLOOR_CELLS = 256 };
+enum { BLOCKS = 6, GUARDS = 256, CRATES = 1024, STRIDE = 4, FLOOR_CELLS = 256 };
 
 // Above any entity of a level.
 enum { FIRST_ENTITY = 1 << 30 };
@@ -70,7 +70,7 @@ static void open_level(demo *self, session *options, const char *path) {
     if (!floors_exist(&self->floors))
         fail("%s has no floor with room for a guard %g high; see --up", path, self->floors.person);
     self->world = volley_scene_world(options->scene);
-    self->unit = self->floors.person / GUARD_HEIGHT;
+    self->unit = self->floors.person / QUAKE_PERSON;
 }
 
 static void populate(demo *self) {

@@ -4,7 +4,6 @@
 
 enum { MOST_HITS = 48, SURVEY_CELLS = 128, WAYS_OUT = 7, HEIGHT_BINS = 256 };
 
-#define QUAKE_PERSON 56.0f
 #define STEEPEST_NORMAL 0.7f
 // A scene with no spawn point is indoors if this share of its floor is closed in, and less than this share of that
 // leads straight on to floor that is not. A storey is split off if that uncovers this share.

@@ -7,6 +7,9 @@
 
 enum { MAX_LAYERS = 6, MAX_STOREYS = 4 };
 
+// A person's height in Quake's units.
+#define QUAKE_PERSON 56.0f
+
 // Shares of a person's height.
 #define EYE_LEVEL 0.9f
 #define WAIST_LEVEL 0.55f
