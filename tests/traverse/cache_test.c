@@ -322,3 +322,20 @@ Test(cache, max_occluders_bounds_its_memory) {
         close_all();
     }
 }
+
+Test(cache, smoke_in_the_level_blocks_only_the_rays_that_do_not_skip_it, .init = open_world, .fini = close_world) {
+    enum { COUNT = 32 };
+    uint8_t outcomes[COUNT];
+    add_box((volley_vec3){1, 9, 9}, OBJECT(.flags = VOLLEY_OBJECT_LEVEL, .density = 0.1f));
+    open_batch(0);
+    for (int frame = 0; frame < 4; frame++) {
+        for (uint32_t i = 0; i < COUNT; i++)
+            rays[i] =
+                (volley_ray){{-5, 0.1f * (float)i, 0}, {5, 0, 0}, i + 1, {0, frame < 3 ? 0 : VOLLEY_SKIP_TRANSLUCENT}};
+        volley_query query = volley_any_rays(rays, COUNT, outcomes);
+        MUST(volley_batch_run(batch, view, &query, 1));
+        for (uint32_t i = 0; i < COUNT; i++)
+            cr_assert_eq(outcomes[i], frame < 3 ? VOLLEY_HIT : VOLLEY_CLEAR);
+    }
+    volley_batch_destroy(batch);
+}
