@@ -1,9 +1,27 @@
 # libvolley.
-set(volley_folders core threads bvh shape world narrowphase kernel scalar commit traverse query batch area sight debug capture exports)
+set(volley_folders core threads lanes bvh shape world narrowphase kernel scalar commit commit/rtree commit/regions traverse cache
+  trace query batch area sight debug capture exports)
 list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE volley_patterns)
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 
+# These are compiled for each instruction set. The single walks are also compiled for the scalar reference.
+set(volley_single_walks traverse/hit_walk.c traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c
+  trace/single_ray.c)
+set(volley_lane_sources simd/kernels.c traverse/packet_walk.c traverse/wave.c traverse/wave_frames.c traverse/wave_leaves.c
+  cache/look_up.c trace/load_group.c trace/staged.c trace/write_hits.c)
+list(TRANSFORM volley_single_walks PREPEND ${PROJECT_SOURCE_DIR}/src/)
+list(TRANSFORM volley_lane_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+list(REMOVE_ITEM volley_sources ${volley_lane_sources})
+
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  find_path(SIMDE_INCLUDE_DIR simde/x86/sse2.h CMAKE_FIND_ROOT_PATH_BOTH)
+  if(NOT SIMDE_INCLUDE_DIR)
+    message(FATAL_ERROR "Volley needs SIMDe's headers: install libsimde-dev, or set SIMDE_INCLUDE_DIR.")
+  endif()
+endif()
+
 add_library(volley ${volley_sources} ${PROJECT_SOURCE_DIR}/src/simd/dispatch.c)
+target_compile_definitions(volley PRIVATE VOLLEY_THIS_ISA=scalar)
 add_library(Volley::volley ALIAS volley)
 target_include_directories(volley PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -11,6 +29,16 @@ target_include_directories(volley PUBLIC
 function(volley_library_options target)
   volley_target_options(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  if(SIMDE_INCLUDE_DIR)
+    target_include_directories(${target} SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+  endif()
+  if(EMSCRIPTEN)
+    target_compile_options(${target} PRIVATE -msimd128)
+  endif()
+  if(NOT MSVC)
+    # A tree's lines and a wave's arena each hold structs of many types.
+    target_compile_options(${target} PRIVATE -fno-strict-aliasing)
+  endif()
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL VOLLEY_BUILDING_SHARED)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
@@ -20,28 +48,24 @@ function(volley_library_options target)
 endfunction()
 volley_library_options(volley)
 
-# One source of the kernels and one of the walks, compiled for each instruction set. Only these objects get the flags.
+# Only these objects get an instruction set's flags.
 function(volley_kernels isa)
   string(TOUPPER ${isa} ISA)
-  add_library(volley_${isa} OBJECT ${PROJECT_SOURCE_DIR}/src/simd/kernels.c ${PROJECT_SOURCE_DIR}/src/traverse/walks.c
-    ${PROJECT_SOURCE_DIR}/src/traverse/volume_walks.c)
+  add_library(volley_${isa} OBJECT ${volley_single_walks} ${volley_lane_sources})
   volley_library_options(volley_${isa})
-  target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES VOLLEY_LANES_${ISA})
+  target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES VOLLEY_THIS_ISA=${isa} VOLLEY_THIS_ISA_NUMBER=VOLLEY_ISA_${ISA})
+  if(isa MATCHES avx)
+    target_compile_definitions(volley_${isa} PRIVATE VOLLEY_WIDE_LANES)
+  endif()
   # These run only with exceptions masked. Without the option, GCC vectorises no loop that chooses between floats.
   target_compile_options(volley_${isa} PRIVATE ${ARGN} $<$<C_COMPILER_ID:GNU>:-fno-trapping-math>)
-  if(isa MATCHES "sse2|avx2")
-    find_path(SIMDE_INCLUDE_DIR simde/x86/sse2.h CMAKE_FIND_ROOT_PATH_BOTH)
-        if(NOT SIMDE_INCLUDE_DIR)
-            message(FATAL_ERROR "Volley needs SIMDe's headers: install libsimde-dev, or set SIMDE_INCLUDE_DIR.")
-        endif()
-    target_include_directories(volley_${isa} SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
-  endif()
   target_sources(volley PRIVATE $<TARGET_OBJECTS:volley_${isa}>)
   target_compile_definitions(volley PRIVATE VOLLEY_HAS_${ISA})
+  target_compile_definitions(volley_${isa} PRIVATE VOLLEY_HAS_${ISA})
 endfunction()
 
 if(EMSCRIPTEN)
-  volley_kernels(sse2 -msimd128)
+  volley_kernels(sse2)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   volley_kernels(neon)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")

@@ -153,7 +153,7 @@ typedef struct volley_heightfield_desc {
     uint32_t reserved;
 } volley_heightfield_desc;
 
-/// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample.
+/// A surface over a grid. It keeps every height exactly, in under 6 bytes a sample unless it is a thin strip.
 /// @param allocator May be null, for the C library's.
 /// @param desc Its samples.
 /// @param shape Gets the shape, with one reference.

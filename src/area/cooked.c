@@ -175,7 +175,7 @@ static volley_status read_cells(volley_areas *self, cooked_reader *from, area *m
         area_cell *cell = (area_cell *)made->cells.data + made->cell_count;
         TRY(vl_read_shape(&self->allocator, from, &cell->shape));
         made->cell_count++;
-        if (cell->shape->kind != VOLLEY_SHAPE_HULL)
+        if (cell->shape->kind->name != VOLLEY_SHAPE_HULL)
             return VOLLEY_ERROR_FORMAT;
         aabb_include(&made->bounds, &cell->shape->polytopes->bounds);
         vl_measure_cell(cell);

@@ -14,7 +14,7 @@ static bool holds(const polytope *cell, vec point) {
 }
 
 // By far more than the BVH's boxes are padded.
-static bool is_well_within(const node *at, uint32_t lane, volley_vec3 point) {
+static bool is_well_within(const float_node *at, uint32_t lane, volley_vec3 point) {
     aabb box = node_aabb(at, lane), middle = point_aabb(point);
     float depth = INFINITY, size = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -44,20 +44,22 @@ typedef struct locator {
     area_set *found;
 } locator;
 
-static inline uint32_t lanes_holding(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static inline uint32_t lanes_holding(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     (void)depth, (void)entry_times;
     volley_vec3 point = ((const locator *)context)->point;
-    uint32_t within = 0;
-    NOT_UNROLLED
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        within |=
-            lane_bits[lane] & (0 - (uint32_t)((at->bounds[0][lane] <= point.x) & (point.x <= at->bounds[1][lane]) &
-                                              (at->bounds[2][lane] <= point.y) & (point.y <= at->bounds[3][lane]) &
-                                              (at->bounds[4][lane] <= point.z) & (point.z <= at->bounds[5][lane])));
-    return within;
+    const float coordinates[3] = {point.x, point.y, point.z};
+    lane_mask within = splat_bits(UINT32_MAX);
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++)
+        within =
+            lane_and(within, lane_and(lane_at_most(lane_load(at->bounds[2 * axis]), splat(coordinates[axis])),
+                                      lane_at_most(splat(coordinates[axis]), lane_load(at->bounds[2 * axis + 1]))));
+    return mask_bits(within);
 }
 
-static inline void visit_cell(void *context, const node *at, uint32_t lane) {
+static inline void visit_cell(void *context, const void *given, uint32_t lane) {
+    const float_node *at = given;
     const locator *self = context;
     if (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, self->point)) ||
         holds(hot_at(self->state, at->children[lane] & CHILD_INDEX)->shape->polytopes, widen(self->point)))

@@ -27,7 +27,7 @@ static bool touches_exactly(const snapshot *state, const area_cell *cell, const 
     begin_search(&search, state, &everything, &counts, visit_for_touch, (vec){0, 0, 0}, (vec){0, 0, 0});
     vl_convex_of_solid(&identity, cell->shape, cell->shape->polytopes, &solid);
     search.mover = &solid;
-    search_shape(&search, object, index);
+    vl_search_shape(&search, object, index);
     return search.t_max < 0;
 }
 
@@ -46,7 +46,7 @@ ALWAYS_INLINE uint32_t crossed_axes(const aabb *box, const aabb *room) {
 // A sphere, capsule or box holds the centre of its bounds, and reaches each of their sides. So it touches a box that
 // holds its bounds along two axes, and overlaps them along the third by more than their padding.
 static bool surely_touches(const area_cell *cell, const hot_data *object, const aabb *box) {
-    bool fills_bounds = object->shape->kind == VOLLEY_SHAPE_BOX && is_unrotated(object->rotation);
+    bool fills_bounds = !object->shape->is_smaller && !shape_is_round(object->shape) && is_unrotated(object->rotation);
     aabb room = aabb_of(cell->bounds);
     float overlap = INFINITY, centre_depth = INFINITY, size = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -88,7 +88,7 @@ typedef struct member_search {
     aabb inside;    // An object whose box lies within this needs no more tests
 } member_search;
 
-static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
+static void take_leaves(member_search *self, const float_node *at, uint32_t lanes) {
     members *found = self->found;
     if ((found->count + WIDTH) * sizeof(aabb) > found->aabbs.bytes ||
         (found->candidate_count + WIDTH) * sizeof(candidate) > found->candidates.bytes)
@@ -100,7 +100,7 @@ static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
     size_t count = found->count, candidate_count = found->candidate_count;
     FOR_EACH_BIT (lane, found->failed ? 0 : lanes) {
         aabb box = node_aabb(at, (uint32_t)lane);
-        box.child &= ~LEAF;
+        box.child &= CHILD_INDEX;
         ((aabb *)found->aabbs.data)[count] = box;
         ((candidate *)found->candidates.data)[candidate_count] = (candidate){self->cell, count++};
         candidate_count += crossed_axes(&box, &inside) != 0;
@@ -110,14 +110,15 @@ static void take_leaves(member_search *self, const node *at, uint32_t lanes) {
 }
 
 // The leaves of one parent are all tested before any is read, so that their tests overlap, and so do their fetches.
-static inline uint32_t take_members(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static inline uint32_t take_members(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     member_search *self = context;
     const kernels *kernels = self->state->kernels;
     uint32_t height = self->state->heights[self->which] - depth,
              crossed = kernels->intersect_node(&self->box, at, entry_times);
     if (height > 2)
         return crossed;
-    const node *leaves[WIDTH] = {at};
+    const float_node *leaves[WIDTH] = {at};
     uint32_t lanes[WIDTH] = {crossed}, count = height == 1;
     FOR_EACH_BIT (lane, height == 2 ? crossed : 0) {
         leaves[count] = bvh_node(&self->state->bvhs[self->which], at->children[lane]);
@@ -134,8 +135,8 @@ void vl_members_add(members *self, const snapshot *state, const area *area, cons
     for (uint32_t i = 0; i < (area ? area->cell_count : 1); i++) {
         search.cell = area ? (const area_cell *)area->cells.data + i : NULL;
         volley_bounds box = search.cell ? search.cell->bounds : aabb_bounds(within);
-        prepare_slabs(&search.box, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
-                      scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
+        prepare_move(&search.box, scaled(add(widen(box.min), widen(box.max)), 0.5), (vec){0, 0, 0},
+                     scaled(sub(widen(box.max), widen(box.min)), 0.5), 0);
         for (uint32_t which = 0; which < BVH_COUNT; which++) {
             // A shape of many primitives may have none that anything finds.
             bool trusts_boxes = search.cell && search.cell->is_box && which == OTHER_BVH && !state->composite_count;

@@ -18,18 +18,11 @@ enum { LEAST_SORTED = 4096 };
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
 enum { SAMPLED_SLICES = 16, SAMPLED_REQUESTS = 48, PAYING_PERCENT = 40 };
 
-// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70. For any-hit rays that is a number
-// of walks, so their slices grow with the share of them that the occluder cache has been answering.
-enum {
-    WALKS_PER_SLICE = 256,
-    LEAST_ANY_RAYS = 512,
-    MOST_ANY_RAYS = 2048,
-    OTHERS_PER_SLICE = 48,
-    SLICES_WORTH_SHARING = 8
-};
+// A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
+enum { ANY_RAYS_PER_SLICE = 1024, CLOSEST_RAYS_PER_SLICE = 512, OTHERS_PER_SLICE = 48, SLICES_WORTH_SHARING = 8 };
 
-// The interleaved walk runs half empty at the end of each slice. A blocking call on one thread with no budget needs
-// slices only so that it can be cancelled, and takes this many as one.
+// A wave runs half empty at the end of each slice. A blocking call on one thread with no budget needs slices only so
+// that it can be cancelled, and takes this many as one.
 enum { LONE_SLICES = 4 };
 
 typedef struct part_of_run {
@@ -44,7 +37,6 @@ struct volley_batch {
     workspace space;
     buffer parts, order, window_counts;
     size_t part_count, slice_count, window_count, request_count;
-    size_t any_rays_per_slice;
     sector_grid sectors;
     bool uses_sectors, sector_keys_pay, works_alone;
     uint32_t phases_done;
@@ -57,8 +49,8 @@ static bool is_trace(const volley_query *query) {
     return query->kind <= VOLLEY_QUERY_ANY_SWEEPS || is_of_raycasts(query);
 }
 static size_t slice_length(const volley_batch *self, const volley_query *query) {
-    size_t length = is_of_any_rays(query)       ? max_size(self->any_rays_per_slice, LEAST_ANY_RAYS)
-                    : is_of_closest_rays(query) ? WALKS_PER_SLICE
+    size_t length = is_of_any_rays(query)       ? ANY_RAYS_PER_SLICE
+                    : is_of_closest_rays(query) ? CLOSEST_RAYS_PER_SLICE
                                                 : OTHERS_PER_SLICE;
     return self->works_alone ? length * LONE_SLICES : length;
 }
@@ -87,7 +79,10 @@ static const part_of_run *part_with(const volley_batch *self, size_t number, boo
     size_t low = 0, high = self->part_count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *((by_window ? parts[middle].first_window : parts[middle].first_slice) <= number ? &low : &high) = middle;
+        if ((by_window ? parts[middle].first_window : parts[middle].first_slice) <= number)
+            low = middle;
+        else
+            high = middle;
     }
     return &parts[low];
 }
@@ -165,9 +160,6 @@ static void finish(volley_batch *self) {
          each++)
         capture->answered(capture, self->space.view, &each->query, true, each->asked);
     statistics total = vl_workspace_finish(&self->space, self->request_count);
-    size_t unwalked = (size_t)min_count(total.cache_answers, self->request_count);
-    self->any_rays_per_slice =
-        min_size(WALKS_PER_SLICE * (self->request_count / (self->request_count - unwalked + 1)), MOST_ANY_RAYS);
     if (total.sector_tries)
         self->sector_keys_pay = 100 * total.sector_hits >= PAYING_PERCENT * total.sector_tries;
     self->space.counters.not_reached = atomic_load_explicit(&self->not_reached, memory_order_relaxed);

@@ -75,7 +75,6 @@ statistics vl_workspace_finish(workspace *self, size_t requests) {
                                        total.early_outs,
                                        total.occluder_tries,
                                        total.occluder_hits};
-    vl_weigh_clearances(&self->cache, total.clearance_tries, total.clearance_hits);
     if (!self->job.blocking)
         volley_view_release(self->view);
     self->view = NULL;

@@ -1,166 +1,230 @@
 #include "bvh/builder.h"
 
-// A subtree of up to this many references is one task, of about half a millisecond.
+// A set of up to this many references is one task, of about half a millisecond.
 enum { TASK_REFERENCES = 1024 };
 
-// Areas count in those of the root's box, shared out over as many leaves as the quads would fill.
+// Areas count in those of the mean reference.
 typedef struct effort {
-    float spare_room;      // The references that spatial splits may add, as a share of the quads
-    float least_cut_area;  // Of a node that is tried for a spatial split
-    float least_overlap;   // Of its halves, as a share of the node
-    float least_side;      // Of an axis that is tried, as a share of the longest
-    uint32_t parts;        // The planes that are tried cut an axis in this many
-    float most_cost;       // Of a spatial split that is made, as a share of the other's
-    float least_leaf_area; // Of a leaf that is split though it fits a block
+    float spare_room;    // The references that spatial splits may add, as a share of the leaves
+    float least_overlap; // Of the halves of a set that is tried for a spatial split
+    float least_saving;  // Of cutting a single reference in two
+    uint32_t bins;
 } effort;
 
 static const effort efforts[] = {
-    [VOLLEY_BUILD_FAST] = {.least_leaf_area = INFINITY},
-    [VOLLEY_BUILD_DEFAULT] = {0.5f, 16, 0.2f, 1, 2, 0.9f, 2},
-    [VOLLEY_BUILD_HIGH] = {0.7f, 1, 0.05f, 0.3f, 4, 0.95f, 1},
+    [VOLLEY_BUILD_FAST] = {0, INFINITY, INFINITY, 0},
+    [VOLLEY_BUILD_DEFAULT] = {0.5f, 6, 1, 8},
+    [VOLLEY_BUILD_HIGH] = {0.7f, 3, 1, 32},
 };
 
-// Such a leaf is split if its halves have at most this share of its area.
-#define MOST_HALVES_AREA 0.75f
+// A node costs its area, and this much for its memory.
+#define NODE_AREA 0.5f
 
-static binary_node *binary_at(const bvh_builder *self, uint32_t index) {
-    return (binary_node *)self->binary.data + index;
+// References, and after them the room that they may grow into. It has as many binary nodes, of which it needs all but
+// the last.
+typedef struct task {
+    uint32_t first, count, room, depth;
+    aabb *side; // It has their bounds, and gets their child
+} task;
+
+uint32_t vl_reference_room(uint32_t count, volley_build_quality quality) {
+    return count + (uint32_t)((float)count * efforts[quality].spare_room);
 }
 
-uint32_t vl_reference_room(uint32_t quad_count, volley_build_quality quality) {
-    return quad_count + (uint32_t)((float)quad_count * efforts[quality].spare_room);
-}
-
-static float overlap_area(const halves *split) {
-    rows shared;
-    for (int axis = 0; axis < 3; axis++) {
-        shared.low[axis] = max_f(split->bounds[0].low[axis], split->bounds[1].low[axis]);
-        shared.high[axis] = min_f(split->bounds[0].high[axis], split->bounds[1].high[axis]);
-        if (shared.low[axis] > shared.high[axis])
-            return 0;
-    }
-    return rows_area(&shared);
-}
-
-// Makes the spatial split that costs least, if any costs less than `cost`.
-static bool split_spatially(bvh_builder *self, const binary_node *parent, float cost, halves *split) {
-    const rows *box = &parent->bounds;
+// Parts the references in two, unless they are one that is better off whole. It may add up to `spare` of them.
+static bool split(const tree_builder *self, aabb *references, uint32_t count, uint32_t spare, uint32_t depth,
+                  halves *made) {
     const effort *own = &efforts[self->quality];
-    if (parent->room == parent->count || rows_area(box) < own->least_cut_area * self->unit_area)
-        return false;
-    aabb *references = self->references + parent->first;
-    float longest = max_f(max_f(box->high[0] - box->low[0], box->high[1] - box->low[1]), box->high[2] - box->low[2]);
-    spatial_split best = {.cost = cost}, tried;
-    for (tried.axis = 0; tried.axis < 3; tried.axis++) {
-        float side = box->high[tried.axis] - box->low[tried.axis];
-        for (uint32_t i = 1; i < own->parts && side >= own->least_side * longest; i++) {
-            tried.position = box->low[tried.axis] + side * (float)i / (float)own->parts;
-            vl_price_spatial_split(self->quads, references, parent->count, parent->room - parent->count, &tried);
-            if (tried.cost < best.cost)
-                best = tried;
-        }
-    }
-    if (!best.sides.counts[0])
-        return false;
-    vl_make_spatial_split(self->quads, references, parent->count, &best);
-    *split = best.sides;
-    return true;
-}
-
-// Each child gets spare room by its references and by its size, since large quads are the ones worth cutting.
-// The right one moves up to give the left one its part.
-static void add_children(bvh_builder *self, binary_node *parent, const halves *split) {
-    uint32_t left = split->counts[0], right = split->counts[1], spare = parent->room - left - right;
-    double left_need = sqrt((double)left * rows_area(&split->bounds[0])),
-           right_need = sqrt((double)right * rows_area(&split->bounds[1]));
-    uint32_t shift = (uint32_t)(spare * min_d(left_need / (left_need + right_need + 1e-300), 1));
-    aabb *moved = self->references + parent->first + left;
-    memcpy(moved + max_size(shift, right), moved, min_size(shift, right) * sizeof *moved);
-    parent->left = atomic_fetch_add_explicit(&self->binary_count, 2, memory_order_relaxed);
-    assert((parent->left + 2) * sizeof(binary_node) <= self->binary.bytes);
-    *binary_at(self, parent->left) =
-        (binary_node){split->bounds[0], parent->first, left, left + shift, parent->depth + 1};
-    *binary_at(self, parent->left + 1) =
-        (binary_node){split->bounds[1], parent->first + left + shift, right, right + spare - shift, parent->depth + 1};
-}
-
-// Gives a node its children, unless it is better off as a leaf.
-static NEVER_INLINE void split_node(bvh_builder *self, binary_node *parent) {
-    uint32_t leaf_shift = self->quads ? QUAD_SHIFT : 0;
-    bool fits_leaf = parent->count <= 1u << leaf_shift;
     // Halving takes over where the heuristic might pass the depth limit.
-    bool is_deep =
-        parent->depth + 2 >= MAX_BVH_DEPTH || parent->count >= 1ull << (leaf_shift + MAX_BVH_DEPTH - 2 - parent->depth);
-    float area = rows_area(&parent->bounds);
-    const effort *own = &efforts[self->quality];
-    if (fits_leaf && (is_deep || !(area > own->least_leaf_area * self->unit_area)))
-        return;
-    aabb *references = self->references + parent->first;
-    halves split;
-    bool splits = parent->count > 1;
-    if (splits)
-        split = is_deep ? vl_halve(references, parent->count)
-                        : vl_split_objects(references, parent->count, &parent->bounds, leaf_shift,
-                                           self->quality == VOLLEY_BUILD_FAST);
-    splits = splits && (!fits_leaf || cost_of_halves(&split, leaf_shift) <= MOST_HALVES_AREA * area);
-    if (!splits)
-        splits = split_spatially(self, parent, MOST_HALVES_AREA * area, &split);
-    else if (!is_deep && overlap_area(&split) > own->least_overlap * area)
-        (void)split_spatially(self, parent, own->most_cost * cost_of_halves(&split, leaf_shift), &split);
-    if (splits)
-        add_children(self, parent, &split);
-}
-
-static void build_subtree(bvh_builder *self, binary_node *root) {
-    split_node(self, root);
-    for (uint32_t side = 0; root->left && side < 2; side++)
-        build_subtree(self, binary_at(self, root->left + side));
-}
-
-bool vl_begin_bvh(bvh_builder *self, uint32_t count) {
-    uint32_t room = self->quads ? vl_reference_room(count, self->quality) : count;
-    assert(count > 0);
-    if (!vl_buffer_reserve(self->allocator, &self->binary, 2 * (size_t)room, sizeof(binary_node)) ||
-        !vl_buffer_reserve(self->allocator, &self->tasks, 1, sizeof(uint32_t)))
-        return false;
-    binary_node *root = binary_at(self, 0);
-    *root = (binary_node){enclosing_rows(self->references, count), 0, count, room};
-    self->unit_area = QUADS * rows_area(&root->bounds) / (float)count;
-    atomic_store_explicit(&self->binary_count, 1, memory_order_relaxed);
-    *(uint32_t *)self->tasks.data = self->first_task = 0;
-    self->task_count = 1;
+    if (depth + 3 + highest_bit(count + spare) >= MAX_BVH_DEPTH) {
+        if (count > 1)
+            *made = vl_halve(references, count);
+        return count > 1;
+    }
+    if (count == 1)
+        return spare && vl_split_reference(&self->source, references, own->least_saving * self->mean_area, made);
+    *made = vl_split_objects(references, count, self->quality == VOLLEY_BUILD_FAST);
+    if (spare && count > WIDTH / 2 &&
+        shared_area(made->bounds[0], made->bounds[1]) > own->least_overlap * self->mean_area)
+        (void)vl_split_space(&self->source, references, count, box4_union(made->bounds[0], made->bounds[1]),
+                             (split_limits){cost_of_halves(made), spare, own->bins}, made);
     return true;
 }
 
-static binary_node *node_of_task(const bvh_builder *self, uint32_t task) {
-    return binary_at(self, ((const uint32_t *)self->tasks.data)[self->first_task + task]);
+// Each half gets spare room by its references and by its size, since large quads are the ones worth cutting.
+static uint32_t left_spare(const halves *split, uint32_t spare) {
+    if (!spare)
+        return 0;
+    float left = sqrtf((float)split->counts[0] * box4_area(split->bounds[0])),
+          right = sqrtf((float)split->counts[1] * box4_area(split->bounds[1]));
+    return (uint32_t)min_d(spare * (double)(left / (left + right + 1e-30f)), spare);
 }
 
-void vl_run_bvh_task(bvh_builder *self, uint32_t task) {
-    binary_node *root = node_of_task(self, task);
-    (root->count > TASK_REFERENCES ? split_node : build_subtree)(self, root);
-}
-
-bool vl_plan_bvh_round(bvh_builder *self) {
-    uint32_t next = self->first_task + self->task_count, count = 0;
-    if (!vl_buffer_reserve(self->allocator, &self->tasks, next + 2 * (size_t)self->task_count, sizeof(uint32_t)))
-        return false;
-    for (uint32_t task = 0; task < self->task_count; task++) {
-        const binary_node *done = node_of_task(self, task);
-        for (uint32_t side = 0; done->count > TASK_REFERENCES && side < 2; side++)
-            ((uint32_t *)self->tasks.data)[next + count++] = done->left + side;
+// Gives a binary node whose sides are done its costs, and makes it the child of the side above.
+static void finish_node(const tree_builder *self, binary_node *made, aabb *above) {
+    static const binary_node leaf = {.count = 1};
+    const binary_node *parts[2];
+    uint32_t lines = 0;
+    for (int side = 0; side < 2; side++) {
+        const binary_node *below = binary_of(self, &made->sides[side]);
+        parts[side] = below ? below : &leaf;
+        lines += below ? below->lines : lines_of_leaf(self, &made->sides[side]);
     }
+    const binary_node *fewer = parts[parts[1]->count < parts[0]->count],
+                      *more = parts[parts[1]->count >= parts[0]->count];
+    made->count = parts[0]->count + parts[1]->count;
+    made->lines = (uint32_t)min_size(lines + sizeof(node) / sizeof(line), INT32_MAX);
+
+    // Cost k of spreading the sides over the lanes is the least of fewer[j] + more[k - 1 - j].
+    float padded[2 * WIDTH];
+    four spread[2] = {four_splat(INFINITY), four_splat(INFINITY)};
+    for (size_t first = 0; first < WIDTH; first += 4) {
+        four_store(padded + first, spread[0]);
+        four_store(padded + WIDTH + first, four_load(more->costs + first));
+    }
+    for (size_t j = 0; j < min_size(fewer->count, WIDTH - 1); j++)
+        for (size_t half = 0; half < 2; half++)
+            spread[half] = four_min(
+                spread[half], four_add(four_splat(fewer->costs[j]), four_load(padded + WIDTH - 1 - j + 4 * half)));
+    four_store(padded, spread[1]);
+    const four as_node = four_splat(padded[3] + min_f(aabb_area(above) + NODE_AREA * self->mean_area, 1e29f) + 1e-30f);
+    four_store(made->costs, four_min(spread[0], as_node));
+    four_store(made->costs + 4, four_min(spread[1], as_node));
+    above->child = child_of(NODE_CHILD, (uint32_t)(made - (binary_node *)self->binary.data));
+    above->contents = made->sides[0].contents | made->sides[1].contents;
+}
+
+// The right half goes first, so that the left one can then grow into its place. Returns the spare room that is left.
+static uint32_t build_side(const tree_builder *self, aabb *references, uint32_t count, uint32_t spare, uint32_t depth,
+                           binary_node **next, aabb *side) {
+    halves parts;
+    if (!split(self, references, count, spare, depth, &parts)) {
+        *side = *references;
+        return spare;
+    }
+    binary_node *made = (*next)++;
+    spare -= parts.counts[0] + parts.counts[1] - count;
+    const uint32_t kept = left_spare(&parts, spare);
+    made->sides[0] = aabb_of_box4(parts.bounds[0], 0, 0);
+    made->sides[1] = aabb_of_box4(parts.bounds[1], 0, 0);
+    spare =
+        build_side(self, references + parts.counts[0], parts.counts[1], spare - kept, depth + 1, next, &made->sides[1]);
+    spare = build_side(self, references, parts.counts[0], spare + kept, depth + 1, next, &made->sides[0]);
+    finish_node(self, made, side);
+    return spare;
+}
+
+static task *task_at(const tree_builder *self, size_t number) {
+    return (task *)self->tasks.data + number;
+}
+
+// A large task leaves its halves in the two places that the next round has for it.
+void vl_run_tree_task(tree_builder *self, uint32_t number) {
+    const task own = *task_at(self, self->first_task + number);
+    aabb *references = (aabb *)self->references.data + own.first;
+    binary_node *nodes = (binary_node *)self->binary.data + self->binary_count + own.first;
+    task *next = task_at(self, self->first_task + self->task_count + 2 * (size_t)number);
+    next[0].count = next[1].count = 0;
+    if (own.count <= TASK_REFERENCES) {
+        (void)build_side(self, references, own.count, own.room - own.count, own.depth, &nodes, own.side);
+        return;
+    }
+    halves parts;
+    (void)split(self, references, own.count, own.room - own.count, own.depth, &parts);
+    const uint32_t left = parts.counts[0], right = parts.counts[1], shift = left_spare(&parts, own.room - left - right);
+    memcpy(references + left + max_size(shift, right), references + left, min_size(shift, right) * sizeof *references);
+    binary_node *made = nodes + left + shift - 1;
+    *made = (binary_node){{aabb_of_box4(parts.bounds[0], 0, 0), aabb_of_box4(parts.bounds[1], 0, 0)}};
+    own.side->child = child_of(NODE_CHILD, (uint32_t)(made - (binary_node *)self->binary.data));
+    next[0] = (task){own.first, left, left + shift, own.depth + 1, &made->sides[0]};
+    next[1] = (task){own.first + left + shift, right, own.room - left - shift, own.depth + 1, &made->sides[1]};
+}
+
+static bool begin_root(tree_builder *self, uint32_t count, uint32_t room) {
+    if (!vl_buffer_reserve(self->allocator, &self->tasks, 3, sizeof(task)))
+        return false;
+    aabb *root = &self->roots[self->root_count++];
+    *root = aabb_of_box4(enclose_aabbs(self->references.data, count), NO_CHILD, 0);
+    *task_at(self, 0) = (task){0, count, room, self->depth_above, root};
+    self->first_task = 0;
+    self->task_count = count > 0;
+    return true;
+}
+
+bool vl_begin_tree(tree_builder *self, uint32_t count, uint32_t leaf_lines) {
+    const uint32_t room = vl_reference_room(count, self->quality);
+    assert(!count || self->references.bytes >= room * sizeof(aabb));
+    // The whole root has at most a reference for each that a split adds.
+    if (!vl_buffer_reserve(self->allocator, &self->binary, 2 * (size_t)room - count, sizeof(binary_node)) ||
+        !vl_buffer_reserve(self->allocator, &self->places, leaf_lines, sizeof(uint32_t)))
+        return false;
+    self->leaf_lines = leaf_lines;
+    self->source = (leaf_source){self->leaves.data, memset(self->places.data, 0, leaf_lines * sizeof(uint32_t))};
+    double area = 0;
+    self->bounds = empty_aabb();
+    for (uint32_t i = 0; i < count; i++) {
+        area += aabb_area((const aabb *)self->references.data + i);
+        aabb_include(&self->bounds, (const aabb *)self->references.data + i);
+    }
+    self->mean_area = count ? (float)(area / count) : 0;
+    return begin_root(self, count, room);
+}
+
+// The nodes that tasks of their own have split.
+static void finish_upper_nodes(const tree_builder *self, aabb *side) {
+    binary_node *made = side->child == NO_CHILD ? NULL : binary_of(self, side);
+    if (!made || made->count)
+        return;
+    finish_upper_nodes(self, &made->sides[0]);
+    finish_upper_nodes(self, &made->sides[1]);
+    finish_node(self, made, side);
+}
+
+// Marks the quads that were cut, and gives each a reference around all of it. Returns how many there are.
+static uint32_t list_split_quads(tree_builder *self) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < self->leaf_lines; i++) {
+        quad *whole = (quad *)&self->source.lines[i];
+        if (!atomic_load_explicit(&self->source.cuts[i], memory_order_relaxed))
+            continue;
+        whole->primitives[0] |= SPLIT_QUAD;
+        ((aabb *)self->references.data)[count++] =
+            aabb_of_box4(box_of_quad(whole), child_of(QUAD_CHILD, i), whole->contents);
+    }
+    return count;
+}
+
+bool vl_plan_tree_round(tree_builder *self) {
+    const uint32_t next = self->first_task + self->task_count;
+    uint32_t count = 0;
+    for (size_t i = 0; i < 2 * (size_t)self->task_count; i++)
+        if (task_at(self, next + i)->count)
+            *task_at(self, next + count++) = *task_at(self, next + i);
     self->first_task = next;
     self->task_count = count;
+    if (count)
+        return vl_buffer_reserve(self->allocator, &self->tasks, next + 3 * (size_t)count, sizeof(task));
+    finish_upper_nodes(self, &self->roots[self->root_count - 1]);
+    if (!self->has_whole_root || self->root_count == 2)
+        return true;
+    self->binary_count = task_at(self, 0)->room;
+    count = list_split_quads(self);
+    return !count || begin_root(self, count, count);
+}
+
+bool vl_finish_tree(tree_builder *self) {
+    while (self->task_count) {
+        for (uint32_t number = 0; number < self->task_count; number++)
+            vl_run_tree_task(self, number);
+        if (!vl_plan_tree_round(self))
+            return false;
+    }
     return true;
 }
 
-void vl_release_bvh_builder(bvh_builder *self) {
-    vl_buffer_release(self->allocator, &self->binary);
-    vl_buffer_release(self->allocator, &self->tasks);
-}
-
-void vl_release_built_bvh(const volley_allocator *allocator, built_bvh *built) {
-    vl_buffer_release(allocator, &built->nodes);
-    vl_buffer_release(allocator, &built->leaves);
+void vl_release_tree_builder(tree_builder *self) {
+    buffer *buffers[] = {&self->leaves, &self->references, &self->places, &self->binary,
+                         &self->tasks,  &self->nodes,      &self->trees};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        vl_buffer_release(self->allocator, buffers[i]);
 }

@@ -1,192 +1,154 @@
 #include "bvh/object_split.h"
 #include "bvh/partition.h"
 
-enum {
-    AXES = 4,
-    SIZE_AXIS = 3,
-    MOST_BINS = 16,
-    FEW_BOXES = 48, // These get half as many bins
-    SAMPLES = 128,  // What a quick split looks at
-};
+enum { AXES = 4, MOST_BINS = 32, SAMPLES = 64 };
 
 // The halves of a split by size overlap, and go on doing so in all the nodes below.
 #define SIZE_SPLIT_PENALTY 1.1f
 
-// A box's key on an axis is twice its centre, or the sum of its sides. Its place among the bins is (key - low) * scale.
+// Twice the box's centre, and then the sum of its sides.
+ALWAYS_INLINE four keys_of(box4 box) {
+    four size = four_sum(four_sub(box.high, box.low));
+    return four_add(four_add(box.low, box.high), four_xor(size, four_point(size)));
+}
+
+// A key's bin is (key - low) * scale.
 typedef struct bin_layout {
-    _Alignas(16) float low[AXES], scale[AXES];
+    four low, scale;
     uint32_t count;
 } bin_layout;
 
-ALWAYS_INLINE float size_of(const aabb *box) {
-    return box->max[0] - box->min[0] + (box->max[1] - box->min[1]) + (box->max[2] - box->min[2]);
-}
-
-static bin_layout bins_over(const rows *bounds, uint32_t box_count) {
-    bin_layout made = {.count = box_count <= FEW_BOXES ? MOST_BINS / 2 : MOST_BINS};
-    float size = 0;
-    for (int axis = 0; axis < AXES; axis++) {
-        float side = axis == SIZE_AXIS ? size / 2 : bounds->high[axis] - bounds->low[axis];
-        made.low[axis] = axis == SIZE_AXIS ? 0 : 2 * bounds->low[axis];
-        made.scale[axis] = side > 1e-30f ? (float)made.count / (2 * side) : 0;
-        size += side;
+static bin_layout lay_out_bins(const aabb *aabbs, uint32_t count, uint32_t step) {
+    box4 keys = empty_box4();
+    for (size_t i = 0; i < count; i += step) {
+        four own = keys_of(box4_of(&aabbs[i]));
+        keys = box4_union(keys, (box4){own, own});
     }
-    return made;
+    uint32_t bins = (uint32_t)min_size(4 + count / step / 6, MOST_BINS);
+    four spread = four_max(four_sub(keys.high, keys.low), four_splat(1e-30f));
+    return (bin_layout){keys.low, four_div(four_splat((float)bins - 0.01f), spread), bins};
 }
-
-typedef struct binned {
-    rows box;
-    int32_t count, unused[7]; // A power of two in size, so that an offset takes only a shift
-} binned;
 
 typedef struct bins {
-    binned at[MOST_BINS][AXES];
+    box4 at[MOST_BINS][AXES];
+    float counts[MOST_BINS][AXES];
 } bins;
 
-// The keys, their bins and the boxes get a loop each, which is how compilers keep them in registers of four.
 static void fill_bins(const aabb *aabbs, uint32_t count, uint32_t step, const bin_layout *layout, bins *filled) {
-    enum { AT_ONCE = 32 };
-    static const int32_t columns[AXES] = {0, sizeof(binned), 2 * sizeof(binned), 3 * sizeof(binned)};
-    const bin_layout own = *layout;
-    const float last = (float)(own.count - 1);
-    for (uint32_t i = 0; i < own.count; i++) {
+    for (uint32_t bin = 0; bin < layout->count; bin++) {
         UNROLLED
-        for (int axis = 0; axis < AXES; axis++) {
-            filled->at[i][axis].box = no_rows;
-            filled->at[i][axis].count = 0;
-        }
+        for (int axis = 0; axis < AXES; axis++)
+            filled->at[bin][axis] = empty_box4();
+        four_store(filled->counts[bin], four_splat(0));
     }
-    for (size_t first = 0; first < count; first += (size_t)AT_ONCE * step) {
-        _Alignas(16) float keys[AT_ONCE][AXES];
-        _Alignas(16) uint32_t offsets[AT_ONCE][AXES];
-        size_t taken = min_size(divide_up(count - first, step), AT_ONCE);
-        for (size_t i = 0; i < taken; i++) {
-            const rows box = rows_of(&aabbs[first + i * step]);
-            NOT_UNROLLED
-            for (int axis = 0; axis < AXES; axis++)
-                keys[i][axis] = box.low[axis] + box.high[axis];
-        }
-        for (size_t i = 0; i < taken; i++)
-            keys[i][SIZE_AXIS] = size_of(&aabbs[first + i * step]);
-        for (size_t i = 0; i < taken; i++) {
-            NOT_UNROLLED
-            for (int axis = 0; axis < AXES; axis++)
-                offsets[i][axis] = (uint32_t)((int32_t)min_f((keys[i][axis] - own.low[axis]) * own.scale[axis], last) *
-                                                  (int32_t)sizeof filled->at[0] +
-                                              columns[axis]);
-        }
-        for (size_t i = 0; i < taken; i++) {
-            const rows box = rows_of(&aabbs[first + i * step]);
-            UNROLLED
-            for (int axis = 0; axis < AXES; axis++) {
-                binned *bin = (binned *)((char *)filled + offsets[i][axis]);
-                include_rows(&bin->box, &box);
-                bin->count++;
-            }
+    const four low = layout->low, scale = layout->scale;
+    for (size_t i = 0; i < count; i += step) {
+        const box4 box = box4_of(&aabbs[i]);
+        uint32_t places[AXES];
+        four_store(places, four_truncate(four_mul(four_sub(keys_of(box), low), scale)));
+        UNROLLED
+        for (size_t axis = 0; axis < AXES; axis++) {
+            assert(places[axis] < layout->count);
+            filled->at[places[axis]][axis] = box4_union(filled->at[places[axis]][axis], box);
+            filled->counts[places[axis]][axis] += 1;
         }
     }
 }
 
-// A box and a count for each axis, laid out so that compilers work on all four at once.
+// A box and a count for each of the four axes, which are across the lanes.
 typedef struct sides {
-    _Alignas(16) float low[3][AXES], high[3][AXES];
-    int32_t counts[AXES];
+    four low[4], high[4], counts;
 } sides;
 
-ALWAYS_INLINE void add_bin(sides *restrict side, const sides *restrict bin, int leaf_shift, float *restrict costs) {
-    NOT_UNROLLED
-    for (int axis = 0; axis < AXES; axis++) {
-        float lengths[3];
-        UNROLLED
-        for (int i = 0; i < 3; i++) {
-            side->low[i][axis] = min_f(side->low[i][axis], bin->low[i][axis]);
-            side->high[i][axis] = max_f(side->high[i][axis], bin->high[i][axis]);
-            lengths[i] = side->high[i][axis] - side->low[i][axis];
-        }
-        side->counts[axis] += bin->counts[axis];
-        // An empty side has an infinite area and no leaves, so its cost is NaN and is never the least.
-        costs[axis] = (lengths[0] * lengths[1] + lengths[1] * lengths[2] + lengths[2] * lengths[0]) *
-                      subtree_cost((side->counts[axis] + (1 << leaf_shift) - 1) >> leaf_shift);
+// An empty side has an infinite area and no boxes, so its cost is NaN and is never the least.
+ALWAYS_INLINE four add_bin(sides *side, const sides *bin) {
+    four lengths[3];
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        side->low[i] = four_min(side->low[i], bin->low[i]);
+        side->high[i] = four_max(side->high[i], bin->high[i]);
+        lengths[i] = four_sub(side->high[i], side->low[i]);
     }
+    side->counts = four_add(side->counts, bin->counts);
+    return four_mul(four_add_product(four_mul(lengths[0], lengths[1]), lengths[2], four_add(lengths[0], lengths[1])),
+                    side->counts);
 }
 
 typedef struct split {
     uint32_t axis, bin; // The first bin of the right side, or 0 if none has two sides
 } split;
 
-static split cheapest_split(const bins *filled, uint32_t bin_count, int leaf_shift) {
-    sides across[MOST_BINS];
-    if (bin_count < 2)
-        return (split){0, 0};
+static split cheapest_split(const bins *filled, uint32_t bin_count) {
+    const four far = four_splat(INFINITY), back = four_splat(-INFINITY);
+    const sides none = {{far, far, far}, {back, back, back}, four_splat(0)};
+    sides across[MOST_BINS], side = none;
+    four below[MOST_BINS];
     for (uint32_t bin = 0; bin < bin_count; bin++) {
+        sides own = {.counts = four_load(filled->counts[bin])};
         UNROLLED
-        for (int i = 0; i < 3 * AXES; i++) {
-            across[bin].low[i / AXES][i % AXES] = filled->at[bin][i % AXES].box.low[i / AXES];
-            across[bin].high[i / AXES][i % AXES] = filled->at[bin][i % AXES].box.high[i / AXES];
-            across[bin].counts[i % AXES] = filled->at[bin][i % AXES].count;
-        }
-    }
-    _Alignas(16) float below[MOST_BINS][AXES], above[AXES], least[AXES] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    uint32_t best_bins[AXES] = {0};
-    sides side = across[0];
-    memset(side.counts, 0, sizeof side.counts);
-    for (uint32_t bin = 1; bin < bin_count; bin++)
-        add_bin(&side, &across[bin - 1], leaf_shift, below[bin]);
-    side = across[bin_count - 1];
-    memset(side.counts, 0, sizeof side.counts);
-    for (uint32_t bin = bin_count - 1; bin > 0; bin--) {
-        add_bin(&side, &across[bin], leaf_shift, above);
-        NOT_UNROLLED
         for (int axis = 0; axis < AXES; axis++) {
-            float cost = below[bin][axis] + above[axis];
-            best_bins[axis] ^= (best_bins[axis] ^ bin) & (0 - (uint32_t)(cost < least[axis]));
-            least[axis] = min_f(cost, least[axis]);
+            own.low[axis] = filled->at[bin][axis].low;
+            own.high[axis] = filled->at[bin][axis].high;
         }
+        four_transpose(&own.low[0], &own.low[1], &own.low[2], &own.low[3]);
+        four_transpose(&own.high[0], &own.high[1], &own.high[2], &own.high[3]);
+        across[bin] = own;
+        below[bin] = add_bin(&side, &own);
     }
-    uint32_t best = 0;
-    least[SIZE_AXIS] *= SIZE_SPLIT_PENALTY;
-    for (uint32_t axis = 1; axis < AXES; axis++)
-        best = least[axis] < least[best] ? axis : best;
-    return (split){best, best_bins[best]};
+    four least = far, best_bins = four_splat_bits(0);
+    side = none;
+    for (uint32_t bin = bin_count - 1; bin > 0; bin--) {
+        four cost = four_add(add_bin(&side, &across[bin]), below[bin - 1]), better = four_less(cost, least);
+        best_bins = four_select(better, four_splat_bits(bin), best_bins);
+        least = four_select(better, cost, least);
+    }
+    uint32_t chosen[AXES];
+    four_store(chosen, best_bins);
+    least = four_mul(least, four_of(-1, -1, -1, -SIZE_SPLIT_PENALTY));
+    uint32_t axis = lowest_bit(four_mask_bits(four_at_most(four_most(least), least)) | 1u << (AXES - 1));
+    return (split){axis, chosen[axis]};
 }
 
 // It does not branch on the data.
-ALWAYS_INLINE uint32_t move_left(aabb *aabbs, uint32_t count, const bin_layout *layout, split chosen, bool by_size) {
-    const float low = layout->low[chosen.axis], scale = layout->scale[chosen.axis], bound = (float)chosen.bin;
+static uint32_t move_left(aabb *aabbs, uint32_t count, const bin_layout *layout, split chosen) {
+    const four low = layout->low, scale = layout->scale, bound = four_splat((float)chosen.bin);
     aabb *left = aabbs;
     for (aabb *each = aabbs; each < aabbs + count; each++) {
-        float key = by_size ? size_of(each) : each->min[chosen.axis] + each->max[chosen.axis];
+        four bins = four_mul(four_sub(keys_of(box4_of(each)), low), scale);
         aabb moved = *each;
         *each = *left;
         *left = moved;
-        left += (key - low) * scale < bound;
+        left += four_mask_bits(four_less(bins, bound)) >> chosen.axis & 1;
     }
     return (uint32_t)(left - aabbs);
 }
 
-halves vl_halve(aabb *aabbs, uint32_t count) {
-    vl_partition(aabbs, count, 2);
-    return (halves){{enclosing_rows(aabbs, count / 2), enclosing_rows(aabbs + count / 2, count - count / 2)},
-                    {count / 2, count - count / 2}};
+static halves halves_at(const aabb *aabbs, uint32_t count, uint32_t left) {
+    return (halves){{enclose_aabbs(aabbs, left), enclose_aabbs(aabbs + left, count - left)}, {left, count - left}};
 }
 
-halves vl_split_objects(aabb *aabbs, uint32_t count, const rows *bounds, uint32_t leaf_shift, bool by_samples) {
+halves vl_halve(aabb *aabbs, uint32_t count) {
+    vl_partition(aabbs, count, 2);
+    return halves_at(aabbs, count, count / 2);
+}
+
+halves vl_split_objects(aabb *aabbs, uint32_t count, bool by_samples) {
     assert(count >= 2);
-    const bin_layout layout = bins_over(bounds, count);
-    uint32_t step = by_samples ? count / SAMPLES | 1 : 1;
+    if (count == 2)
+        return halves_at(aabbs, 2, 1);
+    const uint32_t step = by_samples ? count / SAMPLES | 1 : 1;
+    const bin_layout layout = lay_out_bins(aabbs, count, step);
     bins filled;
     fill_bins(aabbs, count, step, &layout, &filled);
-    split best = cheapest_split(&filled, layout.count, step > 1 ? 0 : (int)leaf_shift);
-    uint32_t left = !best.bin                ? 0
-                    : best.axis == SIZE_AXIS ? move_left(aabbs, count, &layout, best, true)
-                                             : move_left(aabbs, count, &layout, best, false);
-    if (left == 0 || left == count)
+    const split best = cheapest_split(&filled, layout.count);
+    if (!best.bin)
         return vl_halve(aabbs, count);
-    if (step > 1)
-        return (halves){{enclosing_rows(aabbs, left), enclosing_rows(aabbs + left, count - left)},
-                        {left, count - left}};
-    halves made = {{no_rows, no_rows}, {left, count - left}};
+    const uint32_t left = move_left(aabbs, count, &layout, best);
+    assert(left > 0 && left < count);
+    if (step > 1 || count <= layout.count)
+        return halves_at(aabbs, count, left);
+    halves made = {{empty_box4(), empty_box4()}, {left, count - left}};
     for (uint32_t bin = 0; bin < layout.count; bin++)
-        include_rows(&made.bounds[bin >= best.bin], &filled.at[bin][best.axis].box);
+        made.bounds[bin >= best.bin] = box4_union(made.bounds[bin >= best.bin], filled.at[bin][best.axis]);
     return made;
 }

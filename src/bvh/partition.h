@@ -2,7 +2,7 @@
 #ifndef VOLLEY_BVH_PARTITION_H
 #define VOLLEY_BVH_PARTITION_H
 
-#include "bvh/node.h"
+#include "bvh/aabb.h"
 
 // Reorders the AABBs into `groups` compact runs of nearly equal length. Run i starts at group_start(i).
 void vl_partition(aabb *aabbs, size_t count, size_t groups);

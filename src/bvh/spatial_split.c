@@ -1,130 +1,229 @@
 #include "bvh/spatial_split.h"
 
+enum { MOST_BINS = 32 };
+
 // A part's box is grown by this share of its coordinates. In roundings of those, a crossing is off by 3 of its edge,
 // which is at most twice as long, and by 3 more: 9 in all. The narrow phase of a ray is off by under 1. The pad is 32.
 #define CUT_PAD 0x1p-19f
 
-ALWAYS_INLINE void include_point(rows *box, const float point[4]) {
-    NOT_UNROLLED
-    for (int i = 0; i < 4; i++) {
-        box->low[i] = min_f(box->low[i], point[i]);
-        box->high[i] = max_f(box->high[i], point[i]);
-    }
+static inline const quad *quad_of(const leaf_source *source, const aabb *reference) {
+    return kind_of(reference->child) == QUAD_CHILD ? (const quad *)&source->lines[reference->child >> KIND_BITS] : NULL;
 }
 
-// The boxes of the two parts of a reference that crosses the plane. False if its quad does not, within that box.
-static bool cut_reference(const quad *whole, const aabb *reference, const spatial_split *split, rows parts[2]) {
-    static const uint8_t edges[5][2] = {{0, 1}, {0, 2}, {1, 2}, {1, 3}, {2, 3}};
-    _Alignas(16) float corners[4][4], reach[4] = {0};
-    float heights[4];
-    parts[0] = parts[1] = no_rows;
-    for (size_t i = 0; i < 4; i++) {
-        memcpy(corners[i], (const char *)whole + i * sizeof whole->corners[0], sizeof corners[i]);
-        heights[i] = whole->corners[i][split->axis] - split->position;
-        include_point(&parts[heights[i] > 0], corners[i]);
-        NOT_UNROLLED
-        for (int axis = 0; axis < 4; axis++)
-            reach[axis] = max_f(reach[axis], fabsf(corners[i][axis]));
-    }
-    for (int i = 0; i < 5; i++) {
-        uint32_t from = edges[i][0], to = edges[i][1];
-        if ((heights[from] > 0) == (heights[to] > 0))
-            continue;
-        _Alignas(16) float crossing[4];
-        float share = heights[from] / (heights[from] - heights[to]);
-        NOT_UNROLLED
-        for (int axis = 0; axis < 4; axis++)
-            crossing[axis] = corners[from][axis] + share * (corners[to][axis] - corners[from][axis]);
-        include_point(&parts[0], crossing);
-        include_point(&parts[1], crossing);
-    }
-    const rows within = rows_of(reference);
-    float pad = CUT_PAD * max_f(max_f(reach[0], reach[1]), reach[2]) + 0x1p-140f;
-    bool has_both = true;
-    for (rows *part = parts; part < parts + 2; part++) {
-        NOT_UNROLLED
-        for (int axis = 0; axis < 4; axis++) {
-            part->low[axis] = max_f(part->low[axis] - pad, within.low[axis]);
-            part->high[axis] = min_f(part->high[axis] + pad, within.high[axis]);
+ALWAYS_INLINE four most_by_axis(four x, four y, four z) {
+    four unused = four_splat(0);
+    four_transpose(&x, &y, &z, &unused);
+    return four_max(four_max(x, y), four_max(z, unused));
+}
+
+// The boxes of a quad's parts below and above a plane, within a box. Its corners are across the lanes, and so are its
+// sides and its diagonals. Either box may be empty.
+ALWAYS_INLINE void cut_quad(const quad *whole, box4 within, uint32_t axis, float plane, box4 parts[2]) {
+    static const float first_diagonal[4] = {1, 0, 0, 0};
+    const four zero = four_splat(0), never = four_splat(-INFINITY), sign = four_splat(-0.0f);
+    const four heights = four_sub(four_load(whole->corners[axis]), four_splat(plane)), above = four_less(zero, heights);
+    const four next = four_rotate(heights), opposite = four_swap_pairs(heights);
+    const four crosses[2] = {four_xor(above, four_rotate(above)), four_and(four_xor(above, four_swap_pairs(above)),
+                                                                           four_less(zero, four_load(first_diagonal)))};
+    const four shares[2] = {four_div(heights, four_sub(heights, next)), four_div(heights, four_sub(heights, opposite))};
+    four most[2][2][3], reach = zero; // By part; then of the negated coordinates, and of themselves
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        const four corners = four_load(whole->corners[i]);
+        const four on_sides = four_add_product(corners, shares[0], four_sub(four_rotate(corners), corners)),
+                   on_diagonal = four_add_product(corners, shares[1], four_sub(four_swap_pairs(corners), corners));
+        reach = four_max(reach, four_abs(corners));
+        UNROLLED
+        for (int high = 0; high < 2; high++) {
+            const four flip = high ? zero : sign, own = four_xor(corners, flip);
+            const four shared = four_max(four_select(crosses[0], four_xor(on_sides, flip), never),
+                                         four_select(crosses[1], four_xor(on_diagonal, flip), never));
+            most[0][high][i] = four_max(shared, four_select(above, never, own));
+            most[1][high][i] = four_max(shared, four_select(above, own, never));
         }
-        has_both &= (part->low[0] <= part->high[0]) & (part->low[1] <= part->high[1]) & (part->low[2] <= part->high[2]);
     }
-    return has_both;
+    const four pad = four_point(four_add_product(four_splat(0x1p-126f), four_most(reach), four_splat(CUT_PAD)));
+    UNROLLED
+    for (int part = 0; part < 2; part++) {
+        four(*own)[3] = most[part];
+        parts[part] = box4_intersection(
+            within, (box4){four_xor(four_add(most_by_axis(own[0][0], own[0][1], own[0][2]), pad), sign),
+                           four_add(most_by_axis(own[1][0], own[1][1], own[1][2]), pad)});
+    }
 }
 
-static inline bool crosses(const aabb *reference, const spatial_split *split) {
-    return (reference->min[split->axis] < split->position) & (reference->max[split->axis] > split->position);
+static NEVER_INLINE bool cut_in_two(const quad *whole, const aabb *reference, uint32_t axis, float plane,
+                                    box4 parts[2]) {
+    cut_quad(whole, box4_of(reference), axis, plane, parts);
+    return !box4_is_empty(parts[0]) && !box4_is_empty(parts[1]);
 }
 
-static inline uint32_t side_of(const aabb *reference, const spatial_split *split) {
-    return reference->min[split->axis] + reference->max[split->axis] > 2 * split->position;
+static void store_parts(const leaf_source *source, const aabb *reference, const box4 parts[2], aabb *left,
+                        aabb *right) {
+    const uint32_t child = reference->child, contents = reference->contents;
+    atomic_store_explicit(&source->cuts[child >> KIND_BITS], 1, memory_order_relaxed);
+    *left = aabb_of_box4(parts[0], child, contents);
+    *right = aabb_of_box4(parts[1], child, contents);
 }
 
-void vl_price_spatial_split(const quad *quads, const aabb *references, uint32_t count, uint32_t spare,
-                            spatial_split *split) {
-    rows sides[2] = {no_rows, no_rows}, parts[2];
-    uint32_t counts[2] = {0, 0}, cut = 0;
-    split->cost = INFINITY;
+bool vl_split_reference(const leaf_source *source, aabb *reference, float least_saving, halves *made) {
+    const quad *whole = quad_of(source, reference);
+    const float area = aabb_area(reference);
+    float saving = least_saving;
+    for (uint32_t axis = 0; whole && axis < 3 && area > saving; axis++) {
+        halves tried = {.counts = {1, 1}};
+        if (cut_in_two(whole, reference, axis, (reference->min[axis] + reference->max[axis]) / 2, tried.bounds) &&
+            area - cost_of_halves(&tried) > saving) {
+            saving = area - cost_of_halves(&tried);
+            *made = tried;
+        }
+    }
+    if (saving > least_saving)
+        store_parts(source, reference, made->bounds, reference, reference + 1);
+    return saving > least_saving;
+}
+
+typedef struct plane_split {
+    uint32_t axis;
+    float plane, cost;
+    halves sides; // A quad that is cut counts on both
+} plane_split;
+
+typedef struct slices {
+    float planes[MOST_BINS + 1];
+    box4 boxes[MOST_BINS];
+    uint32_t starts[MOST_BINS], ends[MOST_BINS];
+    float low, scale;
+    uint32_t count;
+} slices;
+
+static inline uint32_t nearest_plane(const slices *self, float at) {
+    return (uint32_t)min_f((at - self->low) * self->scale + 0.5f, (float)self->count);
+}
+
+// Each plane snaps to a face of the largest box near it, which is where a level has its walls.
+static void lay_planes(slices *self, const aabb *references, uint32_t count, uint32_t axis) {
+    float largest[MOST_BINS + 1];
+    for (uint32_t i = 0; i <= self->count; i++) {
+        self->planes[i] = self->low + (float)i / self->scale;
+        largest[i] = 0;
+    }
     for (const aabb *each = references; each < references + count; each++) {
-        if (crosses(each, split) && cut_reference(quad_of(quads, each), each, split, parts)) {
-            if (++cut > spare)
-                return;
-            include_rows(&sides[0], &parts[0]);
-            include_rows(&sides[1], &parts[1]);
-        } else {
-            rows box = rows_of(each);
-            include_rows(&sides[side_of(each, split)], &box);
-            counts[side_of(each, split)]++;
+        const float area = aabb_area(each);
+        for (int high = 0; high < 2; high++) {
+            const float face = high ? each->max[axis] : each->min[axis];
+            const uint32_t near = nearest_plane(self, face);
+            if (area > largest[near]) {
+                largest[near] = area;
+                self->planes[near] = face;
+            }
         }
     }
-    for (int side = 0; side < 2; side++) {
-        split->sides.bounds[side] = sides[side];
-        split->sides.counts[side] = counts[side] + cut;
+}
+
+static void fill_slices(slices *self, const leaf_source *source, const aabb *references, uint32_t count,
+                        uint32_t axis) {
+    const uint32_t last = self->count - 1;
+    for (uint32_t i = 0; i <= last; i++) {
+        self->boxes[i] = empty_box4();
+        self->starts[i] = self->ends[i] = 0;
     }
-    if (counts[0] + cut && counts[1] + cut)
-        split->cost = cost_of_halves(&split->sides, QUAD_SHIFT);
+    for (const aabb *each = references; each < references + count; each++) {
+        const quad *whole = quad_of(source, each);
+        const float low = whole ? each->min[axis] : (each->min[axis] + each->max[axis]) / 2,
+                    high = whole ? each->max[axis] : low;
+        uint32_t bin = nearest_plane(self, low);
+        bin = (uint32_t)min_size(bin - (bin > 0 && low < self->planes[bin]), last);
+        box4 rest = box4_of(each), parts[2];
+        for (self->starts[bin]++; bin < last && self->planes[bin + 1] < high; bin++) {
+            cut_quad(whole, rest, axis, self->planes[bin + 1], parts);
+            if (box4_is_empty(parts[1]))
+                break;
+            if (!box4_is_empty(parts[0]))
+                self->boxes[bin] = box4_union(self->boxes[bin], parts[0]);
+            rest = parts[1];
+        }
+        self->boxes[bin] = box4_union(self->boxes[bin], rest);
+        self->ends[bin]++;
+    }
+}
+
+static void try_planes(const slices *self, uint32_t count, uint32_t spare, uint32_t axis, plane_split *best) {
+    box4 above[MOST_BINS + 1];
+    above[self->count] = empty_box4();
+    for (uint32_t i = self->count; i-- > 1;)
+        above[i] = box4_union(above[i + 1], self->boxes[i]);
+    halves sides = {{empty_box4()}, {0, count}};
+    for (uint32_t i = 1; i < self->count; i++) {
+        sides = (halves){{box4_union(sides.bounds[0], self->boxes[i - 1]), above[i]},
+                         {sides.counts[0] + self->starts[i - 1], sides.counts[1] - self->ends[i - 1]}};
+        const uint32_t left = sides.counts[0], right = sides.counts[1];
+        if (left && right && left < count && right < count && left + right - count <= spare &&
+            cost_of_halves(&sides) < best->cost)
+            *best = (plane_split){axis, self->planes[i], cost_of_halves(&sides), sides};
+    }
 }
 
 enum { BOTH_SIDES = 2 };
 
 // Where a reference that the plane cuts costs least. If that is one side, that side grows to hold it.
-static uint32_t choose_sides(const aabb *reference, spatial_split *split) {
-    const rows whole = rows_of(reference);
-    rows grown[2] = {split->sides.bounds[0], split->sides.bounds[1]};
+static uint32_t choose_sides(const aabb *reference, halves *sides) {
+    box4 grown[2];
     float extra[2];
     for (int side = 0; side < 2; side++) {
-        include_rows(&grown[side], &whole);
-        extra[side] =
-            (rows_area(&grown[side]) - rows_area(&split->sides.bounds[side])) * (float)split->sides.counts[side] -
-            rows_area(&split->sides.bounds[!side]);
+        grown[side] = box4_union(sides->bounds[side], box4_of(reference));
+        extra[side] = (box4_area(grown[side]) - box4_area(sides->bounds[side])) * (float)sides->counts[side] -
+                      box4_area(sides->bounds[!side]);
     }
     uint32_t side = extra[1] < extra[0];
-    if (extra[side] > 0 || split->sides.counts[!side] == 1)
+    if (extra[side] >= 0 || sides->counts[!side] <= 1)
         return BOTH_SIDES;
-    split->sides.bounds[side] = grown[side];
-    split->sides.counts[!side]--;
+    sides->bounds[side] = grown[side];
+    sides->counts[!side]--;
     return side;
 }
 
-static aabb part_of(const aabb *reference, const rows *part, bool is_repeat) {
-    return aabb_of_rows(part, reference->child | (is_repeat ? REPEATED_LANE : 0), reference->contents);
-}
-
-void vl_make_spatial_split(const quad *quads, aabb *references, uint32_t count, spatial_split *split) {
+static halves make_split(const leaf_source *source, aabb *references, uint32_t count, uint32_t spare,
+                         plane_split *split) {
     uint32_t left = 0, end = count;
     for (uint32_t i = 0; i < count; i++) {
         aabb moved = references[i];
-        rows parts[2];
-        bool is_cut = crosses(&moved, split) && cut_reference(quad_of(quads, &moved), &moved, split, parts);
-        uint32_t side = is_cut ? choose_sides(&moved, split) : side_of(&moved, split);
-        if (is_cut && side == BOTH_SIDES) {
-            bool left_is_larger = rows_area(&parts[0]) >= rows_area(&parts[1]);
-            references[end++] = part_of(&moved, &parts[1], left_is_larger);
-            moved = part_of(&moved, &parts[0], !left_is_larger);
-        }
+        const quad *whole = quad_of(source, &moved);
+        const float low = moved.min[split->axis], high = moved.max[split->axis];
+        uint32_t side = low + high >= 2 * split->plane;
+        box4 parts[2];
+        if (whole && low < split->plane && high > split->plane && end < count + spare &&
+            cut_in_two(whole, &moved, split->axis, split->plane, parts))
+            side = choose_sides(&moved, &split->sides);
+        if (side == BOTH_SIDES)
+            store_parts(source, &moved, parts, &moved, &references[end++]);
         references[i] = references[left];
         references[left] = moved;
         left += side != 1;
     }
-    assert(split->sides.counts[0] == left && split->sides.counts[1] == end - left);
+    if (left == 0 || left == end)
+        return vl_halve(references, end);
+    return (halves){{enclose_aabbs(references, left), enclose_aabbs(references + left, end - left)},
+                    {left, end - left}};
+}
+
+bool vl_split_space(const leaf_source *source, aabb *references, uint32_t count, box4 bounds, split_limits limits,
+                    halves *made) {
+    const aabb all = aabb_of_box4(bounds, 0, 0);
+    plane_split best = {.cost = limits.cost};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float side = all.max[axis] - all.min[axis];
+        if (!(side > 1e-30f))
+            continue;
+        slices cut;
+        cut.count = (uint32_t)min_size(limits.bins, MOST_BINS);
+        cut.low = all.min[axis];
+        cut.scale = (float)cut.count / side;
+        lay_planes(&cut, references, count, axis);
+        fill_slices(&cut, source, references, count, axis);
+        try_planes(&cut, count, limits.spare, axis, &best);
+    }
+    if (best.cost < limits.cost)
+        *made = make_split(source, references, count, limits.spare, &best);
+    return best.cost < limits.cost;
 }

@@ -1,7 +1,7 @@
 // The records of queries and of sight. What a request points to follows it, and the pointer itself is written as zero.
 #include "capture/write.h"
 #include "core/sized.h"
-#include "traverse/raycasts.h"
+#include "trace/raycasts.h"
 
 // A shape is written again unless it is among so many before it in the query.
 enum { RECENT_SHAPES = 32 };

@@ -8,7 +8,7 @@ static volley_edits *list_at(const commit *self, size_t list) {
 }
 
 // Moves the cursor to a run with edits left, and returns how many of them fit the budget. 0 at the end.
-static uint32_t next_stretch(commit *self, uint32_t budget) {
+static uint32_t next_edits(commit *self, uint32_t budget) {
     edit_cursor *at = &self->cursor;
     while (at->list < self->list_count && (!at->run || at->done == at->run->count)) {
         at->list_done += at->done;
@@ -70,7 +70,7 @@ static volley_status stage(edit_statistics *stats, const slots *slots, uint32_t 
 bool vl_check_edits(commit *self) {
     edit_cursor *at = &self->cursor;
     edit_statistics *stats = &self->stats;
-    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
+    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_edits(self, budget)) > 0; budget -= count) {
         uint32_t kind = at->run->kind;
         for (uint32_t i = at->done; (self->awaits_adds || is_staged(kind)) && i < at->done + count; i++) {
             const edit *change = edit_at(at->run, i);
@@ -109,37 +109,38 @@ static void count_object(commit *self, const hot_data *object, int sign) {
     draft->object_counts[bvh_of(object)] += (uint32_t)sign;
     draft->translucent_counts[bvh_of(object)] += object->flags & OBJECT_TRANSLUCENT ? (uint32_t)sign : 0;
     draft->owned_count += object->flags & OBJECT_HAS_OWNER ? (uint32_t)sign : 0;
-    vl_count_instance(&self->braids, object->shape, sign);
+    self->shape_nesting = (uint32_t)max_size(self->shape_nesting, object->shape->nesting);
+    self->regions.changes[bvh_of(object)] += sign > 0 && is_for_regions(object);
     if (object->flags & VOLLEY_OBJECT_LEVEL)
         draft->level_bytes += (size_t)sign * object->shape->bytes;
     else if (!shape_is_convex(object->shape))
         draft->composite_count += (uint32_t)sign;
 }
 
-ALWAYS_INLINE void tell_braid(commit *self, uint32_t bvh, uint32_t kind, uint32_t index) {
-    braid *braid = &self->braids.of[bvh];
-    braid->edit_count += kind != EDIT_ADD && kind != EDIT_REMOVE && kind < EDIT_VELOCITY;
-    if (braid->follows_edits && kind < EDIT_VELOCITY)
-        vl_braid_note(&self->braids, bvh, index);
-}
-
 static inline void mark_edited(commit *self, uint32_t kind, uint32_t index, hot_data *object) {
-    volley_world *world = self->world;
-    if (object->flags & VOLLEY_OBJECT_LEVEL) {
-        tell_braid(self, LEVEL_BVH, kind, index);
+    if (object->flags & VOLLEY_OBJECT_LEVEL)
         vl_note_level_edit(self, index, kind == EDIT_ADD);
-    } else {
-        tell_braid(self, OTHER_BVH, kind, index);
-    }
+    if (region_of(object))
+        vl_leave_region(&self->regions, index, object);
     bool moves = kind == EDIT_POSE || kind == EDIT_POSITION || kind == EDIT_ROTATION || kind == EDIT_SCALE;
-    object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) | (uint32_t)world->pool.commit
-                                                                                                << EDITED_SHIFT;
+    object->flags = (object->flags & OBJECT_FLAGS & ~(moves ? OBJECT_IN_WORLD_SPACE : 0)) |
+                    ((uint32_t)self->world->pool.commit << EDITED_SHIFT & EDITED_BITS);
 }
 
 // It waits among the arrivals until all edits are applied.
 static void arrive(commit *self, volley_object object) {
     slot_at(&self->world->slots, object.index)->place = NO_INDEX;
-    ((volley_object *)self->arrivals.data)[self->arrival_count++] = object;
+    ((volley_object *)self->trees.arrivals.data)[self->trees.arrival_count++] = object;
+}
+
+// False for one of the arrivals, which is in none yet.
+static bool leave_rtree(commit *self, uint32_t index) {
+    const uint32_t place = slot_at(&self->world->slots, index)->place;
+    if (place != NO_INDEX) {
+        vl_mark_dirty(&self->trees, place / WIDTH);
+        vl_bvh_take_out(&self->trees, place);
+    }
+    return place != NO_INDEX;
 }
 
 static void add_object(commit *self, const edit *change, hot_data *object) {
@@ -157,8 +158,7 @@ static void add_object(commit *self, const edit *change, hot_data *object) {
 
 static void remove_object(commit *self, uint32_t index, hot_data *object) {
     volley_world *world = self->world;
-    if (slot_at(&world->slots, index)->place != NO_INDEX)
-        vl_bvh_remove(self, index);
+    (void)leave_rtree(self, index);
     if (object->entity)
         vl_entities_unlink(world, index);
     count_object(self, object, -1);
@@ -188,10 +188,8 @@ static void change_flags(commit *self, const edit *change, hot_data *object) {
     if (bvh_of(object) == bvh)
         return;
     mark_edited(self, EDIT_ADD, index, object);
-    if (slot_at(&self->world->slots, index)->place != NO_INDEX) {
-        vl_bvh_remove(self, index);
+    if (leave_rtree(self, index))
         arrive(self, change->object);
-    }
 }
 
 static void change_entity(volley_world *world, uint32_t index, hot_data *object, uint32_t entity) {
@@ -264,6 +262,7 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
         break;
     case EDIT_ENABLED:
         object->flags = (object->flags & ~VOLLEY_OBJECT_DISABLED) | (change->enabled ? 0 : VOLLEY_OBJECT_DISABLED);
+        self->regions.changes[bvh_of(object)] += is_for_regions(object);
         break;
     default:
         writable_cold(world, index)->velocity = change->vector;
@@ -271,12 +270,12 @@ ALWAYS_INLINE void apply(commit *self, uint32_t kind, const edit *change) {
     }
     uint32_t place = slot_at(&world->slots, index)->place;
     if (place != NO_INDEX && !branch_at(world, place / WIDTH)->dirty)
-        vl_mark_dirty(self, place / WIDTH);
+        vl_mark_dirty(&self->trees, place / WIDTH);
 }
 
 bool vl_apply_edits(commit *self) {
     edit_cursor *at = &self->cursor;
-    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_stretch(self, budget)) > 0; budget -= count) {
+    for (uint32_t budget = EDITS_PER_SLICE, count; (count = next_edits(self, budget)) > 0; budget -= count) {
         const char *next = (const char *)edit_at(at->run, at->done);
         // Poses are most of all edits, so they get a loop of their own.
         if (at->run->kind == EDIT_POSE)

@@ -26,11 +26,11 @@ void vl_note_level_edit(commit *self, uint32_t index, bool is_new) {
 
 void vl_note_refitted_level(commit *self) {
     volley_world *world = self->world;
-    for (uint32_t i = 0; world->draft.level_edited_at == world->pool.commit && i < self->dirty_leaf_count; i++) {
-        const branch *leaf = branch_at(world, ((const uint32_t *)self->dirty_leaves.data)[i]);
+    for (uint32_t i = 0; world->draft.level_edited_at == world->pool.commit && i < self->trees.dirty_leaf_count; i++) {
+        const branch *leaf = branch_at(world, ((const uint32_t *)self->trees.dirty_leaves.data)[i]);
         for (uint32_t lane = 0; leaf->block && leaf->bvh == LEVEL_BVH && lane < leaf->count; lane++) {
             aabb after = node_aabb(&leaf->block->node, lane);
-            if (!commits_since_edit(world->pool.commit, hot_at(&world->draft, after.child & ~LEAF)))
+            if (!commits_since_edit(world->pool.commit, hot_at(&world->draft, after.child & CHILD_INDEX)))
                 aabb_include(&world->draft.level_changes, &after);
         }
     }

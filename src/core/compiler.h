@@ -11,6 +11,7 @@
 #define PREFETCH(address) ((void)(address))
 #define UNROLLED
 #define NOT_UNROLLED
+#define KEEP_IN_REGISTER(variable) ((void)0)
 static inline uint32_t lowest_bit(uint64_t bits) {
     unsigned long index;
     _BitScanForward64(&index, bits);
@@ -27,6 +28,12 @@ static inline uint32_t highest_bit(uint32_t bits) {
 #define PREFETCH(address) __builtin_prefetch(address)
 #define UNROLLED _Pragma("GCC unroll 32")
 #define NOT_UNROLLED _Pragma("GCC unroll 1") // GCC does not vectorise a short loop that it has unrolled
+#ifdef __wasm__
+#define KEEP_IN_REGISTER(variable) ((void)0)
+#else
+// It keeps the compiler from working the value out again for each use.
+#define KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
+#endif
 static inline uint32_t lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
 }
@@ -45,6 +52,13 @@ static inline uint32_t count_bits(uint64_t bits) {
     return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fu) * 0x0101010101010101u >> 56);
 #endif
 }
+
+// Code for several instruction sets reaches a table with no detour through the shared library's own.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define PRIVATE_DATA __attribute__((visibility("hidden")))
+#else
+#define PRIVATE_DATA
+#endif
 
 #define CACHE_LINE 64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

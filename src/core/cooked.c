@@ -5,7 +5,7 @@
 #error "Cooked data is little-endian, and is copied as it is"
 #endif
 
-enum { VERSION = 1, ROW_WORDS = 4, ROW_BYTES = 8 * ROW_WORDS };
+enum { VERSION = 2, ROW_WORDS = 4, ROW_BYTES = 8 * ROW_WORDS };
 
 typedef struct envelope {
     char magic[8];
@@ -64,10 +64,11 @@ volley_status vl_open_cooked(const char *magic, const void *bytes, size_t size, 
     memcpy(&head, bytes, sizeof head);
     if (head.version > VERSION)
         return VOLLEY_ERROR_NEWER_FORMAT;
-    if (head.version != VERSION || head.size < sizeof head || head.size % ROW_BYTES)
+    if (!head.version || head.size < sizeof head || head.size % ROW_BYTES)
         return VOLLEY_ERROR_FORMAT;
     if (head.size > size)
         return VOLLEY_ERROR_CUT_SHORT;
-    *contents = (cooked_reader){(const char *)bytes + sizeof head, (size_t)head.size - sizeof head, false};
+    *contents = (cooked_reader){(const char *)bytes + sizeof head, (size_t)head.size - sizeof head, false,
+                                (uint32_t)head.version};
     return checksum_of(contents->next, contents->left) == head.checksum ? VOLLEY_OK : VOLLEY_ERROR_CHECKSUM;
 }

@@ -30,6 +30,7 @@ typedef struct cooked_reader {
     const char *next;
     size_t left;
     bool ran_out;
+    uint32_t version; // Of the envelope
 } cooked_reader;
 
 // The next `count` elements, which may not be aligned. Null if they are not all there.

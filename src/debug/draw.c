@@ -69,7 +69,8 @@ static convex box_around(volley_bounds bounds) {
         .kind = CORE_BOX, .origin = centre, .axes = identity_matrix(), .size = sub(widen(bounds.max), centre)};
 }
 
-static uint32_t draw_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static uint32_t draw_node(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     drawing *self = context;
     uint32_t lanes = self->search.state->kernels->intersect_node(&self->within, at, entry_times);
     FOR_EACH_BIT (lane, lanes) {
@@ -118,7 +119,7 @@ static void draw(drawing *self, const snapshot *state) {
     self->search.mover = &region;
     vl_prepare_for_world(&self->search, 0, &self->within);
     if (kinds & VOLLEY_DRAW_SHAPES)
-        search_world(&self->search);
+        vl_search_world(&self->search);
     for (uint32_t which = 0; (kinds & VOLLEY_DRAW_NODES) && which < BVH_COUNT; which++)
         walk_all(&state->bvhs[which], draw_node, NULL, self, &counts);
     if (kinds & VOLLEY_DRAW_SECTORS)

@@ -3,7 +3,7 @@
 #include "core/sized.h"
 #include "query/lists.h"
 #include "query/run.h"
-#include "traverse/sweep.h"
+#include "trace/sweep.h"
 #include <volley/debug.h>
 
 static bool candidate_comes_before(const snapshot *state, const void *item, const void *other) {
@@ -21,7 +21,8 @@ typedef struct collector {
 } collector;
 
 // Unlike a search, this keeps objects whatever their contents.
-static uint32_t crossed_lanes(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static uint32_t crossed_lanes(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     (void)depth;
     uint32_t crossed = 0;
     for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD; lane++) {
@@ -32,7 +33,7 @@ static uint32_t crossed_lanes(void *context, const node *at, uint32_t depth, flo
     return crossed;
 }
 
-static void collect(void *context, const node *parent, uint32_t lane) {
+static void collect(void *context, const void *parent, uint32_t lane) {
     collector *self = context;
     aabb box = node_aabb(parent, lane);
     volley_candidate found = {{box.child & CHILD_INDEX, generation_at(self->list.state, box.child & CHILD_INDEX)},
@@ -55,7 +56,7 @@ static void judge(trace *self, volley_candidate *candidate) {
         candidate->verdict = VOLLEY_PRUNED_BY_TIME;
     } else {
         uint64_t before = search->stats->narrow_tests;
-        search_shape(search, object, index);
+        vl_search_shape(search, object, index);
         bool blocked = self->best.outcome != VOLLEY_CLEAR && self->best.ref.slot.object == index;
         candidate->verdict = blocked ? VOLLEY_TESTED_BLOCKED : VOLLEY_TESTED_MISSED;
         candidate->fraction = blocked ? self->best.fraction : 0;

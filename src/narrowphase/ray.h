@@ -14,22 +14,38 @@ typedef enum test_result { MISSES, MEETS, STARTS_INSIDE } test_result;
 // a * b - c * d with the right sign, however much cancels.
 double vl_exact_determinant(double a, double b, double c, double d);
 
-// A ray with its axes in a new order, the one along which it moves farthest last.
+// A ray with its axes in a new order, the one along which it moves farthest last. It refers to its two vectors.
 typedef struct ordered_ray {
     uint32_t axes[3];
-    double from[3], by[3];
+    const vec *start, *move;
 } ordered_ray;
 
 ALWAYS_INLINE ordered_ray order_ray(const vec *start, const vec *move) {
-    uint32_t longest = fabs(move->y) > fabs(move->x);
-    longest = fabs(move->z) > max_d(fabs(move->x), fabs(move->y)) ? 2 : longest;
-    ordered_ray ray = {.axes = {0x09 >> 2 * longest & 3, 0x12 >> 2 * longest & 3, longest}}; // The next two, cyclically
-    UNROLLED
-    for (int i = 0; i < 3; i++) {
-        memcpy(&ray.from[i], (const char *)start + ray.axes[i] * sizeof(double), sizeof(double));
-        memcpy(&ray.by[i], (const char *)move + ray.axes[i] * sizeof(double), sizeof(double));
-    }
-    return ray;
+    static const uint32_t orders[4][3] = {{1, 2, 0}, {2, 0, 1}, {0, 1, 2}, {0, 1, 2}};
+    const uint32_t *order = orders[(size_t)(fabs(move->y) > fabs(move->x)) +
+                                   2 * (size_t)(fabs(move->z) > max_d(fabs(move->x), fabs(move->y)))];
+    return (ordered_ray){{order[0], order[1], order[2]}, start, move};
+}
+
+ALWAYS_INLINE double ordered_part(const ordered_ray *ray, const vec *whole, size_t place) {
+    double part;
+    memcpy(&part, (const char *)whole + ray->axes[place] * sizeof part, sizeof part);
+    return part;
+}
+
+ALWAYS_INLINE vec ordered_vec(const ordered_ray *ray, const vec *whole) {
+    return (vec){ordered_part(ray, whole, 0), ordered_part(ray, whole, 1), ordered_part(ray, whole, 2)};
+}
+
+ALWAYS_INLINE double speed_of(const ordered_ray *ray) {
+    return ordered_part(ray, ray->move, 2);
+}
+
+// A vector with its axes in that order for a move, with no indexing, so that a loop over many rays can be vectorised.
+ALWAYS_INLINE vec in_order_of(vec move, vec v) {
+    const bool by_y = fabs(move.y) > fabs(move.x), by_z = fabs(move.z) > max_d(fabs(move.x), fabs(move.y));
+    const vec level = {by_y ? v.z : v.y, by_y ? v.x : v.z, by_y ? v.y : v.x};
+    return (vec){by_z ? v.x : level.x, by_z ? v.y : level.y, by_z ? v.z : level.z};
 }
 
 typedef struct crossing {
@@ -43,23 +59,24 @@ typedef struct crossing {
 // it is one-sided.
 //
 // Its parts have no branches, so that a loop over many rays can be vectorised, and has the same bits.
-typedef struct sheared_triangle {
-    double across[3], up[3], depth[3];
-} sheared_triangle;
+typedef struct sheared_corners {
+    double across[4], up[4], depth[4];
+} sheared_corners;
 
 // `offset` is from the ray's start to the corner. Both vectors are in the order of the ray's axes.
-ALWAYS_INLINE void shear_corner(sheared_triangle *self, int i, vec offset, vec by) {
+ALWAYS_INLINE void shear_corner(sheared_corners *self, size_t i, vec offset, vec by) {
     self->depth[i] = offset.z;
     self->across[i] = offset.x * by.z - by.x * offset.z;
     self->up[i] = offset.y * by.z - by.y * offset.z;
 }
 
-// Twice the area that the origin makes with the side opposite a corner. So much may cancel that it has to be worked out
-// exactly, and then `*certainty` is not positive.
-ALWAYS_INLINE double quick_area(const sheared_triangle *self, int i, double *certainty) {
-    double product = self->across[(i + 1) % 3] * self->up[(i + 2) % 3],
-           area = product - self->up[(i + 1) % 3] * self->across[(i + 2) % 3];
-    *certainty = fabs(area) - 0x1p-24 * fabs(product);
+#define MOST_CANCELLED 0x1p-24
+
+// Twice the area that the origin makes with a side. It never has the wrong sign, but so much may cancel that it has to
+// be worked out exactly, and then `*certainty` is not positive.
+ALWAYS_INLINE double quick_area(const sheared_corners *self, size_t from, size_t to, double *certainty) {
+    double product = self->across[from] * self->up[to], area = product - self->up[from] * self->across[to];
+    *certainty = fabs(area) - MOST_CANCELLED * fabs(product);
     return area;
 }
 
@@ -72,32 +89,28 @@ ALWAYS_INLINE crossing crossing_of(const double areas[3], const double depth[3],
     return (crossing){min_d(fabs(part / whole), 1), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
 }
 
-// The corners are by the ray's axes, then by corner.
-ALWAYS_INLINE crossing ordered_ray_crosses(const ordered_ray *ray, float corners[3][3], bool one_sided) {
-    sheared_triangle at;
-    double areas[3], certainty;
-    UNROLLED
-    for (int i = 0; i < 3; i++)
-        shear_corner(&at, i,
-                     (vec){corners[0][i] - ray->from[0], corners[1][i] - ray->from[1], corners[2][i] - ray->from[2]},
-                     (vec){ray->by[0], ray->by[1], ray->by[2]});
-    UNROLLED
-    for (int i = 0; i < 3; i++) {
-        areas[i] = quick_area(&at, i, &certainty);
-        if (!(certainty > 0))
-            areas[i] = vl_exact_determinant(at.across[(i + 1) % 3], at.up[(i + 2) % 3], at.up[(i + 1) % 3],
-                                            at.across[(i + 2) % 3]);
-    }
-    return crossing_of(areas, at.depth, ray->by[2], one_sided);
+static inline double exact_area(const sheared_corners *self, size_t from, size_t to) {
+    double certainty;
+    const double area = quick_area(self, from, to, &certainty);
+    return certainty > 0 ? area
+                         : vl_exact_determinant(self->across[from], self->up[to], self->up[from], self->across[to]);
 }
 
-// The same for corners by x, y and z.
+// `corners` has a row of `count` for each of x, y and z.
+ALWAYS_INLINE void shear_corners(const ordered_ray *ray, const float *corners, size_t count, sheared_corners *at) {
+    const float *x = corners + count * ray->axes[0], *y = corners + count * ray->axes[1],
+                *z = corners + count * ray->axes[2];
+    const vec from = ordered_vec(ray, ray->start), by = ordered_vec(ray, ray->move);
+    NOT_UNROLLED
+    for (size_t i = 0; i < count; i++)
+        shear_corner(at, i, sub((vec){x[i], y[i], z[i]}, from), by);
+}
+
 ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3][3], bool one_sided) {
-    float ordered[3][3];
-    UNROLLED
-    for (int i = 0; i < 9; i++)
-        ordered[i / 3][i % 3] = corners[ray->axes[i / 3]][i % 3];
-    return ordered_ray_crosses(ray, ordered, one_sided);
+    sheared_corners at;
+    shear_corners(ray, &corners[0][0], 3, &at);
+    return crossing_of((const double[3]){exact_area(&at, 1, 2), exact_area(&at, 2, 0), exact_area(&at, 0, 1)}, at.depth,
+                       speed_of(ray), one_sided);
 }
 
 // Where a ray is within a solid. Normals are outward, in the world, and not of unit length.

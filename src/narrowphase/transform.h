@@ -2,7 +2,7 @@
 #ifndef VOLLEY_NARROWPHASE_TRANSFORM_H
 #define VOLLEY_NARROWPHASE_TRANSFORM_H
 
-#include "world/block.h"
+#include "world/object.h"
 
 typedef struct transform {
     vec position, scale;

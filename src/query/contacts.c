@@ -91,6 +91,6 @@ void vl_find_contacts(run *run, const void *request, void *result, void *items, 
         self.direction = normalized(widen(position->direction));
         self.search.move = scaled(self.direction, self.margin);
     }
-    search_world(&self.search);
+    vl_search_world(&self.search);
     *(volley_list *)result = self.inside ? (volley_list){VOLLEY_INSIDE, (uint32_t)self.count} : list_result(self.count);
 }

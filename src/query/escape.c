@@ -47,7 +47,7 @@ static NEVER_INLINE bool crosses_surface(const search *model, vec move) {
         ray->mover = NULL;
         ray->growth = 0;
         self.first = INFINITY;
-        search_world(ray);
+        vl_search_world(ray);
         if (self.first > 1 || self.within == was_within)
             break;
     }
@@ -124,7 +124,7 @@ static void look_around(escape_search *self, visitor *visit, vec move, double gr
     self->search.visit = visit;
     self->search.growth = growth;
     place_mover(&self->search, &self->mover, position_after(self, move));
-    search_world(&self->search);
+    vl_search_world(&self->search);
 }
 
 static bool overlaps_after(escape_search *self, vec move) {

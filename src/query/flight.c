@@ -1,7 +1,7 @@
 // The first collision of an object in flight. When the others move too, each is met along the difference of the two
 // moves.
 #include "query/run.h"
-#include "traverse/sweep.h"
+#include "trace/sweep.h"
 
 typedef struct flight_search {
     trace trace;
@@ -20,17 +20,18 @@ static void meet_moving(flight_search *self, uint32_t index) {
 }
 
 // A node's boxes are grown by as far as anything below it can go.
-static uint32_t test_moving_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static uint32_t test_moving_node(void *context, const void *at, uint32_t depth, float entry_times[WIDTH]) {
     (void)depth;
     const flight_search *self = context;
     const search *search = &self->trace.search;
     traversal_ray ray;
-    vl_prepare_for_world(search, ((const block *)at)->speed * self->duration * min_d(search->t_max * (1 + 0x1p-22), 1),
-                         &ray);
+    vl_prepare_for_world(
+        search, ((const node_block *)at)->speed * self->duration * min_d(search->t_max * (1 + 0x1p-22), 1), &ray);
     return search->state->kernels->intersect_node(&ray, at, entry_times);
 }
 
-static void visit_moving(void *context, const node *parent, uint32_t lane) {
+static void visit_moving(void *context, const void *given, uint32_t lane) {
+    const float_node *parent = given;
     meet_moving(context, parent->children[lane] & CHILD_INDEX);
 }
 
@@ -38,11 +39,10 @@ static void search_moving(flight_search *self) {
     const search *search = &self->trace.search;
     bool only_listed = search_flags(search) & VOLLEY_ONLY_LISTED;
     for (uint32_t i = 0; only_listed && i < search->filter.given->object_count; i++)
-        meet_moving(self, search->filter.given->objects[i].index);
+        meet_moving(self, listed_objects(search->filter.given)[i].index);
     for (uint32_t which = 0; !only_listed && which < BVH_COUNT; which++)
-        if (search->state->bvhs[which].root != NO_CHILD)
-            walk_bvh(&search->state->bvhs[which], NEAREST_FIRST, &search->t_max, test_moving_node, visit_moving, self,
-                     search->stats);
+        walk_bvh(&search->state->bvhs[which], NEAREST_FIRST, &search->t_max, test_moving_node, visit_moving, self,
+                 search->stats);
 }
 
 // The hit is worked out with the other object at rest, and then carried to where that object has got to.
@@ -93,7 +93,7 @@ void vl_trace_flight(run *run, const void *request, void *result, void *items, s
     if (others_move)
         search_moving(&self);
     else
-        search_world(search);
+        vl_search_world(search);
     if (others_move && self.trace.best.outcome == VOLLEY_HIT)
         write_moving_hit(&self, result, detail);
     else

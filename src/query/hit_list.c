@@ -1,7 +1,7 @@
 // The nearest K hits of a ray or sweep.
 #include "query/lists.h"
 #include "query/run.h"
-#include "traverse/sweep.h"
+#include "trace/sweep.h"
 
 typedef struct hit_search {
     trace trace;
@@ -89,7 +89,7 @@ static void list_hits(run *run, const volley_sweep *sweep, volley_list *result, 
         *result = (volley_list){VOLLEY_INVALID, 0};
         return;
     }
-    search_world(&self.trace.search);
+    vl_search_world(&self.trace.search);
     *result = (volley_list){self.list.length ? ((const volley_hit *)items)->outcome : VOLLEY_CLEAR,
                             (uint32_t)self.list.length};
 }

@@ -6,7 +6,7 @@
 
 aabb vl_object_box(const snapshot *state, const hot_data *object) {
     const hot_data *hot[WIDTH];
-    node placed;
+    float_node placed;
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         hot[lane] = object;
     placed.children[0] = LEAF;
@@ -18,13 +18,9 @@ volley_status volley_view_get_info(const volley_view *view, volley_view_info *in
     if (!view)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     const snapshot *state = &view->state;
-    float_mode callers = vl_enter_float_mode();
-    aabb box = state->bounds[LEVEL_BVH];
-    aabb_include(&box, &state->bounds[OTHER_BVH]);
-    vl_leave_float_mode(callers);
     volley_view_info ours = {.commit = state->commit,
                              .object_count = (size_t)state->object_counts[LEVEL_BVH] + state->object_counts[OTHER_BVH],
-                             .bounds = aabb_bounds(&box),
+                             .bounds = aabb_bounds(&state->all_bounds),
                              .isa = state->kernels->isa,
                              .tree_height = (uint32_t)max_size(state->heights[LEVEL_BVH], state->heights[OTHER_BVH]),
                              .bytes = state->bytes,

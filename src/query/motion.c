@@ -103,7 +103,7 @@ static void trace_turn(const search *translation, const volley_motion *motion, c
     ball_around_turn(mover, &self.turn, &ball);
     self.search.start = ball.origin;
     self.search.mover = &ball;
-    search_world(&self.search);
+    vl_search_world(&self.search);
     double angle = self.best.outcome == VOLLEY_HIT ? write_turn_hit(&self, &result->hit, detail) : self.turn.angle;
     result->outcome = result->hit.outcome;
     result->turn_fraction = self.best.fraction;
@@ -140,7 +140,7 @@ void vl_trace_motion(run *run, const void *request, void *result, void *items, s
         write_invalid(motion->start, &written->hit, detail);
         return;
     }
-    search_world(&translation.search);
+    vl_search_world(&translation.search);
     vl_write_hit(&translation, &translation.best, motion->end, &written->hit, detail);
     written->outcome = written->hit.outcome;
     if (detail && written->outcome == VOLLEY_INSIDE)

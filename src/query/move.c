@@ -8,7 +8,7 @@
 // move that none of them blocks, so it follows creases, ends in corners, and never turns back on itself.
 #include "narrowphase/projection.h"
 #include "query/escape.h"
-#include "query/sweeps.h"
+#include "trace/sweeps.h"
 
 enum { MAX_BUMPS = 8, MAX_PLANES = 3 * MAX_BUMPS };
 

@@ -63,7 +63,7 @@ static bool measure_object(measure *self, const hot_data *object, uint32_t index
                : reach;
     for (;;) {
         self->search.t_max = 1;
-        search_shape(&self->search, object, index);
+        vl_search_shape(&self->search, object, index);
         if (self->found || self->search.growth == reach)
             break;
         self->search.growth = min_d(reach, 2 * self->search.growth);
@@ -161,7 +161,8 @@ static void settle_candidates(gathering *self) {
 }
 
 // It takes whole nodes of objects at a time, and the whole of a parent of those if their boxes can be trusted.
-static inline uint32_t gather_from(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static inline uint32_t gather_from(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     gathering *self = context;
     search *search = &self->measure.search;
     const kernels *kernels = search->state->kernels;
@@ -293,12 +294,13 @@ static void offer_neighbour(nearest_search *self, uint32_t index) {
                                   0x1p-149));
 }
 
-static void visit_neighbour(void *context, const node *parent, uint32_t lane) {
+static void visit_neighbour(void *context, const void *given, uint32_t lane) {
+    const float_node *parent = given;
     offer_neighbour(context, parent->children[lane] & CHILD_INDEX);
 }
 
 // Distances stand for entry times.
-static inline uint32_t measure_node(void *context, const node *at, uint32_t depth, float distances[WIDTH]) {
+static inline uint32_t measure_node(void *context, const void *at, uint32_t depth, float distances[WIDTH]) {
     (void)depth;
     const nearest_search *self = context;
     const search *search = &self->measure.search;
@@ -329,8 +331,7 @@ void vl_find_nearest(run *run, const void *request, void *result, void *items, s
         if (!listed_before(&ball->filter, i))
             offer_neighbour(&self, listed_objects(&ball->filter)[i].index);
     for (uint32_t which = BVH_COUNT; !only_listed && which-- > 0;)
-        if (run->state->heights[which])
-            walk_bvh(&run->state->bvhs[which], NEAREST_FIRST, &self.reach, measure_node, visit_neighbour, &self,
-                     &run->stats);
+        walk_bvh(&run->state->bvhs[which], NEAREST_FIRST, &self.reach, measure_node, visit_neighbour, &self,
+                 &run->stats);
     *(volley_list *)result = list_result(self.list.length);
 }

@@ -1,6 +1,7 @@
 // The contents at a position, and the objects that overlap it.
 #include "query/lists.h"
 #include "query/position.h"
+#include "traverse/walks.h"
 
 typedef struct contents_search {
     search search;
@@ -31,15 +32,15 @@ void vl_find_contents(run *run, const void *request, void *result, void *items, 
     (void)items, (void)capacity;
     const volley_position *at = request;
     if (is_plain_point(run->state, at)) {
-        *(volley_contents_result *)result = contents_result(
-            volume_walks_of(run->state)->contents_at_point(run->state, &at->filter, at->position, &run->stats));
+        *(volley_contents_result *)result =
+            contents_result(walks_of(run->state)->find_contents(run->state, &at->filter, at->position, &run->stats));
         return;
     }
     contents_search self = {.contents = 0};
     convex mover;
     bool valid = begin_position(run, request, visit_for_contents, &self.search, &mover);
     if (valid)
-        search_world(&self.search);
+        vl_search_world(&self.search);
     *(volley_contents_result *)result =
         valid ? contents_result(self.contents) : (volley_contents_result){VOLLEY_INVALID, 0};
 }
@@ -63,6 +64,6 @@ void vl_find_overlaps(run *run, const void *request, void *result, void *items, 
     convex mover;
     bool valid = begin_position(run, request, visit_for_overlaps, &self.search, &mover);
     if (valid)
-        search_world(&self.search);
+        vl_search_world(&self.search);
     *(volley_list *)result = valid ? vl_object_list_finish(&self.list) : (volley_list){VOLLEY_INVALID, 0};
 }

@@ -3,7 +3,7 @@
 #define VOLLEY_QUERY_POSITION_H
 
 #include "query/run.h"
-#include "traverse/sweep.h"
+#include "trace/sweep.h"
 
 // The search always has a mover, even for a point, and its growth is the skin. False if the request is invalid.
 static inline bool begin_position(run *run, const volley_position *request, visitor *visit, search *search,

@@ -1,8 +1,9 @@
 #include "query/run.h"
 #include "core/float_mode.h"
 #include "core/sized.h"
-#include "query/sweeps.h"
+#include "kernel/roots.h"
 #include "simd/dispatch.h"
+#include "trace/sweeps.h"
 #include "world/world.h"
 
 typedef struct kind_traits {
@@ -118,9 +119,9 @@ ALWAYS_INLINE void trace_requests(run *run, const volley_query *query, const uin
     list.indices = indices;
     list.first = (uint32_t)first;
     list.count = (uint32_t)count;
+    list.request_count = (uint32_t)query->count;
     list.outcomes = any ? query->results : NULL;
     if (!any) {
-        list.write_hits = vl_write_hits;
         list.hits = of_raycasts ? items : results;
         list.details = of_raycasts ? (output){0} : items;
         list.compact_hits = of_raycasts ? results : (output){0};
@@ -128,7 +129,7 @@ ALWAYS_INLINE void trace_requests(run *run, const volley_query *query, const uin
     if (query->kind == VOLLEY_QUERY_CLOSEST_SWEEPS)
         vl_trace_sweeps(&list);
     else
-        trace_listed(&list);
+        vl_trace_list(&list);
     if (!any && list.details.data)
         vl_note_stays_inside(&list);
 }
@@ -224,9 +225,7 @@ size_t vl_skip_requests(const volley_query *query, const uint32_t *order, size_t
     return skipped;
 }
 
-volley_status volley_run(const volley_view *view, const volley_query *query) {
-    if (!view || !query)
-        return VOLLEY_ERROR_NULL_ARGUMENT;
+static NEVER_INLINE volley_status run_query(const volley_view *view, const volley_query *query) {
     // The caller has mostly just written the query, and a copy would wait for those stores.
     volley_query room;
     if (stated_size(query) != sizeof room || (query->items && !query->capacity)) {
@@ -248,11 +247,32 @@ volley_status volley_run(const volley_view *view, const volley_query *query) {
     return VOLLEY_OK;
 }
 
+// One plain ray is the commonest call, and would spend a fifth of its time on being checked and set up as a list.
+ALWAYS_INLINE bool is_lone_ray(const volley_query *query) {
+    return stated_size(query) == sizeof *query && query->count == 1 && !(query->flags | query->capacity) &&
+           query->request_size == sizeof(volley_ray) && query->requests && query->results &&
+           query->result_size == (query->kind == VOLLEY_QUERY_ANY_RAYS ? 1 : sizeof(volley_hit)) &&
+           (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_CLOSEST_RAYS);
+}
+
+volley_status volley_run(const volley_view *view, const volley_query *query) {
+    if (!view || !query)
+        return VOLLEY_ERROR_NULL_ARGUMENT;
+    if (!is_lone_ray(query) || recorder_of(view))
+        return run_query(view, query);
+    const float_mode callers = vl_enter_float_mode();
+    vl_lone_tracers[view->state.kernels->isa](&view->state, query->requests, query->kind == VOLLEY_QUERY_ANY_RAYS,
+                                              query->results);
+    vl_leave_float_mode(callers);
+    return VOLLEY_OK;
+}
+
 // A view of one object, on the stack.
 static volley_status run_on_lone_object(const volley_object_desc *object, const volley_query *query) {
     volley_object_desc desc;
     TRY(vl_read_object_desc(&desc, object));
-    block hot, cold, ones, root;
+    block hot, cold, ones;
+    node_block root;
     char *chunk = (char *)&root;
     vl_fill_object(&desc, 1, hot.hot, cold.cold);
     ones.words[0] = 1; // Its generation, and the link to it from the one bucket
@@ -262,7 +282,8 @@ static volley_status run_on_lone_object(const volley_object_desc *object, const 
                       .buckets.root = &ones,
                       .generations = {&ones, 0, 1},
                       .index_count = 1,
-                      .bucket_count = 1};
+                      .bucket_count = 1,
+                      .node_count = 1};
     uint32_t which = bvh_of(hot.hot);
     state.bvhs[which] = state.bvhs[!which] = (bvh){&chunk, 0, 0, 0, 0};
     state.bvhs[!which].root = NO_CHILD;
@@ -276,7 +297,7 @@ static volley_status run_on_lone_object(const volley_object_desc *object, const 
     root.node.children[0] = LEAF;
     root.speed = (float)magnitude(widen(desc.velocity));
     state.kernels->place(placed, 1, &root.node);
-    measure_snapshot(&state);
+    vl_find_roots(&state, (const top_regions[BVH_COUNT]){{NULL}}, desc.shape->nesting);
     return volley_run(&(volley_view){.state = state}, query);
 }
 

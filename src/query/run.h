@@ -2,7 +2,7 @@
 #ifndef VOLLEY_QUERY_RUN_H
 #define VOLLEY_QUERY_RUN_H
 
-#include "query/hit.h"
+#include "trace/hit.h"
 #include <volley/near.h>
 #include <volley/position.h>
 #include <volley/through.h>
@@ -69,7 +69,7 @@ void vl_trace_light(run *run, const volley_query *query, const uint32_t *indices
 // The transmittance of a valid ray that nothing opaque blocks.
 float vl_light_along(run *run, const volley_light_ray *ray);
 
-// So many rays fit a job's stack beside the interleaved walk.
+// So many rays fit a job's stack beside a wave.
 enum { LIGHT_RAYS_AT_ONCE = 48 };
 
 #endif

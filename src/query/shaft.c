@@ -169,14 +169,14 @@ static bool plane_hides(shaft_search *self, const box ends[2], vec origin, vec n
     self->is_crowded = false;
     if (!vl_set_mover(&self->search, &(volley_volume){narrow(half)}, 0, &mover))
         return false;
-    search_world(&self->search);
+    vl_search_world(&self->search);
     self->search.mover = NULL;
     for (uint32_t i = 0; i < self->screen_count && self->cover.count && !self->is_crowded; i++) {
         primitive_slot slot = self->screens[i].slot;
         primitive_ref ref;
         transform room;
         section found;
-        read_primitive(hot_at(self->search.state, slot.object), slot.object, slot.leaf, slot.lane, &ref);
+        read_primitive(hot_at(self->search.state, slot.object), slot, &ref);
         if (section_of(self, transform_for(ref.object, &room), &ref, &found))
             vl_cut_out(&self->cover, found.side, &found, found.side_count);
     }
@@ -193,7 +193,7 @@ static NEVER_INLINE verdict try_walls(shaft_search *self, const box ends[2]) {
         ray.search = search_like(&self->search, vl_visit_for_trace, sub(to, from));
         ray.search.start = from;
         clear_trace(&ray, false);
-        search_world(&ray.search);
+        vl_search_world(&ray.search);
         if (ray.best.outcome == VOLLEY_CLEAR)
             return wall ? UNSURE : SEEN;
         const primitive_ref ref = ray.best.ref;

@@ -22,7 +22,7 @@ static volley_span_end end_of(const search *ray, const hot_data *object, const s
     if (!end->is_surface)
         return (volley_span_end){(float)end->time};
     primitive_ref ref;
-    read_primitive(object, end->slot.object, end->slot.leaf, end->slot.lane, &ref);
+    read_primitive(object, end->slot, &ref);
     vec normal = is_zero(end->normal) ? end->normal : normalized(end->normal);
     return (volley_span_end){(float)end->time + 0.0f, narrow(normal), ref.primitive.id,
                              material_at(&ref, add_scaled(ray->start, ray->move, end->time), normal)};

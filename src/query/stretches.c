@@ -85,7 +85,7 @@ static void fill_page(scan *self) {
         double from = pass ? self->last : self->first, to = pass ? self->first : self->last;
         begin_search(&self->trace.search, ray->state, &filter, ray->stats, visit_for_page,
                      add_scaled(ray->start, ray->move, from), scaled(ray->move, to - from));
-        search_shape(&self->trace.search, self->object, self->index);
+        vl_search_shape(&self->trace.search, self->object, self->index);
     }
     self->is_last_page = self->count < PAGE;
 }
@@ -181,7 +181,7 @@ static bool line_through(const search *ray, const hot_data *object, double *firs
 
 void vl_find_stretches(stretch_search *owner, const hot_data *object, uint32_t index, bool as_sheets) {
     const search *ray = &owner->search;
-    bool of_triangles = object->shape->leaf_kind == TRIANGLE_LEAF || object->shape->leaf_kind == PATCH_LEAF;
+    bool of_triangles = object->shape->kind->has_triangles;
     scan self;
     self.owner = owner;
     self.object = object;
@@ -203,13 +203,14 @@ void vl_find_stretches(stretch_search *owner, const hot_data *object, uint32_t i
     (of_triangles ? match_faces : join_solids)(owner, &self, gap);
 }
 
-static uint32_t test_node(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static uint32_t test_node(void *context, const void *at, uint32_t depth, float entry_times[WIDTH]) {
     (void)depth;
     stretch_search *self = context;
     return self->search.state->kernels->intersect_node(&self->ray, at, entry_times);
 }
 
-static void meet_leaf(void *context, const node *parent, uint32_t lane) {
+static void meet_leaf(void *context, const void *given, uint32_t lane) {
+    const float_node *parent = given;
     stretch_search *self = context;
     uint32_t index = parent->children[lane] & CHILD_INDEX;
     const hot_data *object = hot_at(self->search.state, index);

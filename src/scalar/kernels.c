@@ -1,18 +1,28 @@
 // The reference kernels: one lane at a time, and as plain as they can be. They cull by boxes alone and are never
 // definite, so every answer comes from the narrow phase. The SIMD kernels are right when they give the same bits as
 // these.
-#include "scalar/boxes.h"
+#include "kernel/kernels.h"
+
+static uint32_t intersect_node(const traversal_ray *ray, const float_node *node, float *entry_times) {
+    uint32_t crossed = 0;
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        float leave;
+        slab_interval(ray, node, lane, &entry_times[lane], &leave);
+        crossed |= (uint32_t)(entry_times[lane] <= leave && (node->contents[lane] & ray->mask)) << lane;
+    }
+    return crossed;
+}
 
 static vec from_array(const float v[3]) {
     return (vec){v[0], v[1], v[2]};
 }
 
-static double distance_to_box(vec point, const node *node, uint32_t lane) {
+static double distance_to_box(vec point, const float_node *node, uint32_t lane) {
     aabb box = node_aabb(node, lane);
     return length(upper(upper(sub(from_array(box.min), point), sub(point, from_array(box.max))), all_axes(0)));
 }
 
-static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
+static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const float_node *node) {
     uint32_t maybe = 0;
     for (uint32_t lane = 0; lane < WIDTH; lane++)
         maybe |= (uint32_t)((node->contents[lane] & mask) &&
@@ -21,7 +31,7 @@ static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t 
     return (lane_verdict){maybe, 0};
 }
 
-static uint32_t cone_node(const cone *cone, const node *node) {
+static uint32_t cone_node(const cone *cone, const float_node *node) {
     return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).maybe;
 }
 
@@ -33,7 +43,7 @@ static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const 
 static uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t lanes) {
     uint32_t count = 0;
     FOR_EACH_BIT (lane, lanes) {
-        to[count++] = children[lane] & ~LEAF;
+        to[count++] = children[lane] & CHILD_INDEX;
     }
     return count;
 }
@@ -70,7 +80,7 @@ static aabb object_box(const hot_data *object) {
     return box;
 }
 
-static void place(const hot_data *const *objects, uint32_t count, node *node) {
+static void place(const hot_data *const *objects, uint32_t count, float_node *node) {
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
         aabb box = lane < count ? object_box(objects[lane]) : empty_aabb();
         box.child = lane < count ? node->children[lane] : NO_CHILD;
@@ -78,51 +88,12 @@ static void place(const hot_data *const *objects, uint32_t count, node *node) {
     }
 }
 
-static void enclose(const node *node, aabb *box) {
-    *box = empty_aabb();
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        aabb child = node_aabb(node, lane);
-        aabb_include(box, &child);
-    }
-}
-
-static uint32_t find_escaped(const node *node, const float centroid_bounds[6]) {
-    uint32_t escaped = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        for (size_t axis = 0; axis < 3; axis++) {
-            float centre = node->bounds[2 * axis][lane] + node->bounds[2 * axis + 1][lane];
-            escaped |= (uint32_t)(centre < centroid_bounds[2 * axis] || centre > centroid_bounds[2 * axis + 1]) << lane;
-        }
-    return escaped;
-}
-
-static uint32_t choose_child(const node *node, const aabb *object) {
-    uint32_t best = 0;
-    float least = INFINITY;
-    for (uint32_t lane = 0; lane < WIDTH && node->children[lane] != NO_CHILD; lane++) {
-        aabb child = node_aabb(node, lane);
-        float cost = -aabb_area(&child);
-        for (int axis = 0; axis < 3; axis++) {
-            float off_centre = child.min[axis] + child.max[axis] - object->min[axis] - object->max[axis];
-            cost += OFF_CENTRE_WEIGHT * off_centre * off_centre;
-        }
-        aabb_include(&child, object);
-        cost += aabb_area(&child);
-        best = cost < least ? lane : best;
-        least = min_f(cost, least);
-    }
-    return best;
-}
-
 const kernels vl_scalar_kernels = {
     .isa = VOLLEY_ISA_SCALAR,
-    .intersect_node = vl_intersect_boxes,
+    .intersect_node = intersect_node,
     .ball_node = ball_node,
     .cone_node = cone_node,
     .ball_objects = ball_objects,
     .pack = pack,
     .place = place,
-    .enclose = enclose,
-    .find_escaped = find_escaped,
-    .choose_child = choose_child,
 };

@@ -1,4 +1,4 @@
-// Brush sets: a BVH with a polytope in each leaf. The polytopes stay in the order of their indices.
+// Brush sets: a tree whose leaves are solids. The polytopes stay in the order of their indices.
 #include "core/sized.h"
 #include "shape/build.h"
 
@@ -23,24 +23,6 @@ static volley_status add_brush(shape_build *self, size_t index) {
     added->primitive = (uint32_t)index;
     added->contents = added->bounds.contents = brush.contents;
     added->material = brush.material;
-    added->bounds.child = child_of(POLYTOPE_LEAF, (uint32_t)builder->polytope_count - 1);
-    ((aabb *)self->references.data)[builder->polytope_count - 1] = added->bounds;
-    return VOLLEY_OK;
-}
-
-static volley_status pack_brushes(shape_build *self) {
-    const polytope_builder *builder = &self->brushes.polytopes;
-    char *data;
-    self->built.leaf_count = (uint32_t)builder->polytope_count;
-    volley_shape *shape = self->shape =
-        vl_shape_allocate(self->allocator, VOLLEY_SHAPE_BRUSHES, &self->built, vl_polytopes_bytes(builder), &data);
-    if (!shape)
-        return VOLLEY_ERROR_OUT_OF_MEMORY;
-    shape->polytopes = vl_polytopes_pack(builder, data);
-    shape->has_contents = true;
-    shape->contents = self->built.bounds.contents;
-    shape->primitive_count = builder->polytope_count;
-    shape->dropped_count = self->brushes.desc.brush_count - builder->polytope_count;
     return VOLLEY_OK;
 }
 
@@ -48,17 +30,16 @@ static phase plan_brushes(void *owner, volley_status *status) {
     shape_build *self = owner;
     brush_build *set = &self->brushes;
     if (set->next < set->desc.brush_count) {
-        if (!vl_buffer_reserve(self->allocator, &self->references, set->desc.brush_count, sizeof(aabb)))
-            return failed_phase(status, VOLLEY_ERROR_OUT_OF_MEMORY);
         for (size_t end = min_size(set->next + BRUSHES_PER_SLICE, set->desc.brush_count); set->next < end && !*status;)
             *status = add_brush(self, set->next++);
         return *status ? (phase){0} : planning_phase();
     }
-    uint32_t count = (uint32_t)set->polytopes.polytope_count;
-    phase next =
-        count ? vl_next_bvh_round(self, self->references.data, self->stage++ ? 0 : count, NULL, status) : (phase){0};
-    if (!next.slice_count && !*status)
-        *status = pack_brushes(self);
+    if (!self->stage++ && !vl_begin_solid_tree(&self->tree, &set->polytopes))
+        return failed_phase(status, VOLLEY_ERROR_OUT_OF_MEMORY);
+    const phase next = vl_next_tree_round(self, status);
+    if (!next.slice_count && !*status &&
+        !(self->shape = vl_pack_brushes(&self->tree, &set->polytopes, set->desc.brush_count)))
+        *status = VOLLEY_ERROR_OUT_OF_MEMORY;
     return next;
 }
 

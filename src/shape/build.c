@@ -1,48 +1,41 @@
 // Runs a shape's build: at once for a `create` function, or as a builder's job.
 #include "shape/build.h"
+#include "bvh/validate.h"
 #include "core/sized.h"
 #include "threads/workers.h"
 
-// Below this many references, a build takes about as long as starting threads does.
+// Below this many lines of leaves, a build takes about as long as starting threads does.
 enum { LEAST_SHARED = 4096 };
 
-static void run_bvh_task(void *owner, uint32_t task) {
-    vl_run_bvh_task(&((shape_build *)owner)->bvh, task);
+static void run_tree_task(void *owner, uint32_t task) {
+    vl_run_tree_task(&((shape_build *)owner)->tree, task);
 }
 
-phase vl_next_bvh_round(shape_build *self, aabb *references, uint32_t count, const quad *quads, volley_status *status) {
-    bvh_builder *bvh = &self->bvh;
-    if (count)
-        *bvh = (bvh_builder){self->allocator, references, quads, self->mesh.desc.quality};
+phase vl_next_tree_round(shape_build *self, volley_status *status) {
+    tree_builder *tree = &self->tree;
     // Folding gets a slice of its own, since it is the longest step that one thread has to do.
-    bool was_done = !count && !bvh->task_count;
-    if (!(count ? vl_begin_bvh(bvh, count) : was_done ? vl_fold_bvh(bvh, &self->built) : vl_plan_bvh_round(bvh)))
+    if (!tree->task_count)
+        return failed_phase(status, vl_fold_tree(tree) ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY);
+    if (self->has_run_tasks && !vl_plan_tree_round(tree))
         return failed_phase(status, VOLLEY_ERROR_OUT_OF_MEMORY);
-    if (was_done) {
-        vl_release_bvh_builder(bvh);
-        return (phase){0};
-    }
-    bool is_large = ((const binary_node *)bvh->binary.data)->count >= LEAST_SHARED;
-    return bvh->task_count ? (phase){run_bvh_task, bvh->task_count, is_large, "Volley build BVH"} : planning_phase();
+    self->has_run_tasks = true;
+    return tree->task_count
+               ? (phase){run_tree_task, tree->task_count, tree->leaf_lines >= LEAST_SHARED, "Volley build BVH"}
+               : planning_phase();
 }
 
 static void release_scratch(shape_build *self) {
-    const volley_allocator *allocator = self->allocator;
-    vl_release_pairing(allocator, &self->mesh.pairs);
-    vl_buffer_release(allocator, &self->mesh.quads);
-    vl_buffer_release(allocator, &self->mesh.originals);
-    vl_buffer_release(allocator, &self->brushes.faces);
+    vl_release_pairing(self->allocator, &self->mesh.pairs);
+    vl_buffer_release(self->allocator, &self->brushes.faces);
     vl_polytope_builder_release(&self->brushes.polytopes);
-    vl_buffer_release(allocator, &self->references);
-    vl_release_bvh_builder(&self->bvh);
-    vl_release_built_bvh(allocator, &self->built);
+    vl_release_tree_builder(&self->tree);
 }
 
 static phase plan_build(void *owner, volley_status *status) {
     shape_build *self = owner;
     phase next = self->plan(self, status);
     if (!next.slice_count) {
-        assert(!*status != !self->shape);
+        assert(*status ? !self->shape : vl_shape_is_sound(self->shape) && vl_tree_encloses(&self->shape->tree));
         release_scratch(self);
     }
     return next;
@@ -51,7 +44,7 @@ static phase plan_build(void *owner, volley_status *status) {
 static volley_status build_now(build_starter *start, const volley_allocator *allocator, const void *desc,
                                volley_shape **shape) {
     static const volley_workers_desc alone = {.size = sizeof alone, .thread_count = 1};
-    shape_build build = {.allocator = allocator, .built.bounds = empty_aabb()};
+    shape_build build = {.allocator = allocator};
     volley_job job = {.name = NULL};
     workers workers;
     TRY(start(&build, desc));
@@ -127,7 +120,7 @@ static volley_status begin(build_starter *start, volley_builder *self, const voi
                            const volley_job_desc *job_desc, volley_job **job) {
     if (!self || !desc || !job)
         return VOLLEY_ERROR_NULL_ARGUMENT;
-    shape_build build = {.allocator = &self->allocator, .built.bounds = empty_aabb()};
+    shape_build build = {.allocator = &self->allocator};
     TRY(start(&build, desc));
     TRY(vl_job_reserve(&self->job, job_desc));
     volley_shape_release(self->build.shape);

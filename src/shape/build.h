@@ -9,9 +9,7 @@
 typedef struct mesh_build {
     volley_mesh_desc desc;
     pairing pairs;
-    buffer quads, originals;
-    uint32_t kept, quad_count;
-    uint32_t whole_root; // The first node of the BVH around whole quads, or 0 if no quad was split
+    uint32_t kept, quad_count, tree_slices;
 } mesh_build;
 
 typedef struct brush_build {
@@ -28,13 +26,12 @@ typedef struct shape_build {
     uint32_t stage;
     mesh_build mesh;
     brush_build brushes;
-    buffer references; // aabb
-    bvh_builder bvh;
-    built_bvh built;
+    tree_builder tree;
+    bool has_run_tasks;
     volley_shape *shape;
 } shape_build;
 
-// Each checks a description, and readies a build that has only its allocator and empty bounds. Neither allocates.
+// Each checks a description, and readies a build that has only its allocator. Neither allocates.
 typedef volley_status build_starter(shape_build *self, const void *desc);
 build_starter vl_start_mesh, vl_start_brushes;
 
@@ -43,8 +40,8 @@ static inline phase failed_phase(volley_status *status, volley_status why) {
     return (phase){0};
 }
 
-// Starts a BVH over `count` references, or goes on with it if `count` is 0. Once no round is left, it adds the BVH to
-// `built` and gives a phase with no slices. So it does on a failure.
-phase vl_next_bvh_round(shape_build *self, aabb *references, uint32_t count, const quad *quads, volley_status *status);
+// The next round of a tree that has been begun. Once no round is left, it folds the tree and gives a phase with no
+// slices. So it does on a failure.
+phase vl_next_tree_round(shape_build *self, volley_status *status);
 
 #endif

@@ -13,7 +13,7 @@ static_assert(sizeof(cooked_polytope) == 120 && sizeof(face) == 40 && sizeof(vec
                   sizeof(edge) == 8,
               "The format fixes these");
 
-void vl_write_polytopes(const volley_shape *shape, cooked_writer *to) {
+void vl_save_polytopes(const volley_shape *shape, cooked_writer *to) {
     const polytope *first = shape->polytopes, *end = first + shape->primitive_count;
     uint32_t has_sides = 0;
     for (const polytope *each = first; each < end; each++) {
@@ -58,22 +58,22 @@ static bool read_head(const char *from, uint32_t index, polytope *solid) {
     cooked_polytope head;
     memcpy(&head, from + index * sizeof head, sizeof head);
     volley_vec3 low = head.bounds.min, high = head.bounds.max;
-    *solid = (polytope){
-        .face_count = head.face_count,
-        .vertex_count = head.vertex_count,
-        .edge_count = head.edge_count,
-        .primitive = head.primitive,
-        .contents = head.contents,
-        .material = head.material,
-        .bounds = {{low.x, low.y, low.z}, child_of(POLYTOPE_LEAF, index), {high.x, high.y, high.z}, head.contents},
-        .reach = head.reach,
-        .inradius = head.inradius,
-        .for_boxes = {head.low, head.high, NULL, head.slanted_count}};
+    *solid = (polytope){.face_count = head.face_count,
+                        .vertex_count = head.vertex_count,
+                        .edge_count = head.edge_count,
+                        .primitive = head.primitive,
+                        .contents = head.contents,
+                        .material = head.material,
+                        .bounds = {{low.x, low.y, low.z}, 0, {high.x, high.y, high.z}, head.contents},
+                        .reach = head.reach,
+                        .inradius = head.inradius,
+                        .for_boxes = {head.low, head.high, NULL, head.slanted_count}};
     memcpy(solid->axial_faces, head.axial_faces, sizeof head.axial_faces);
     bool fine = head.face_count >= 4 && head.face_count <= VOLLEY_MAX_HULL_PLANES && head.vertex_count >= 4 &&
                 head.vertex_count <= UINT16_MAX && head.edge_count <= UINT16_MAX &&
                 head.slanted_count <= head.face_count + 3 * head.edge_count && are_modest((const char *)&head, 6) &&
                 is_modest(length(widen(low)) + length(widen(high)) + fabsf(head.reach) + fabsf(head.inradius));
+    fine &= vl_are_bounds(head.bounds) && low.x <= high.x;
     for (size_t side = 0; side < 6; side++)
         fine &= head.axial_faces[side] < head.face_count || head.axial_faces[side] == NO_FACE;
     return fine;

@@ -1,7 +1,7 @@
 // Reads a shape's geometry back, as the description that would create it.
 #include "core/check.h"
 #include "core/float_mode.h"
-#include "shape/leaf.h"
+#include "shape/primitive.h"
 
 // One allocation: this, and then the arrays.
 typedef struct geometry_copy {
@@ -26,7 +26,21 @@ static geometry_copy *allocate_copy(const volley_allocator *allocator, uint64_t 
     return copy;
 }
 
-static geometry_copy *copy_mesh(const volley_allocator *allocator, const volley_shape *shape) {
+static void copy_quad(void *context, const tree *in, uint32_t child) {
+    const volley_mesh_desc *mesh = context;
+    const quad *whole = child_in(in, child);
+    FOR_EACH_BIT (half, halves_of(whole)) {
+        primitive triangle;
+        read_triangle(whole, (uint32_t)half, &triangle);
+        for (size_t i = 0; i < 3; i++)
+            ((volley_vec3 *)mesh->vertices.data)[3 * (size_t)triangle.id + i] =
+                (volley_vec3){triangle.corners[0][i], triangle.corners[1][i], triangle.corners[2][i]};
+        if (mesh->contents.data)
+            ((uint32_t *)mesh->contents.data)[triangle.id] = triangle.contents;
+    }
+}
+
+volley_geometry *vl_copy_mesh(const volley_allocator *allocator, const volley_shape *shape) {
     size_t count = shape->primitive_count + shape->dropped_count, contents_count = shape->has_contents ? count : 0,
            material_count = shape->materials ? count : 0;
     geometry_copy *copy = allocate_copy(allocator, (uint64_t)count * 3 * sizeof(volley_vec3) +
@@ -35,18 +49,6 @@ static geometry_copy *copy_mesh(const volley_allocator *allocator, const volley_
         return NULL;
     volley_vec3 *corners = (volley_vec3 *)(copy + 1);
     uint32_t *contents = (uint32_t *)(corners + 3 * count), *materials = contents + contents_count;
-    for (const quad_block *block = shape->blocks; block < shape->blocks + shape->leaf_count; block++)
-        for (uint32_t lane = 0; lane < WIDTH; lane++) {
-            if (block->primitives[lane] & UNUSED_LANE)
-                continue;
-            primitive triangle;
-            read_triangle(block, lane, &triangle);
-            for (size_t i = 0; i < 3; i++)
-                corners[3 * (size_t)triangle.id + i] =
-                    (volley_vec3){triangle.corners[0][i], triangle.corners[1][i], triangle.corners[2][i]};
-            if (contents_count)
-                contents[triangle.id] = triangle.contents;
-        }
     if (material_count)
         memcpy(materials, shape->materials, material_count * sizeof *materials);
     copy->mesh = (volley_mesh_desc){.size = sizeof copy->mesh,
@@ -56,8 +58,9 @@ static geometry_copy *copy_mesh(const volley_allocator *allocator, const volley_
                                     .contents = shape->has_contents ? VOLLEY_ARRAY(contents) : VOLLEY_NO_ARRAY,
                                     .materials = shape->materials ? VOLLEY_ARRAY(materials) : VOLLEY_NO_ARRAY,
                                     .flags = shape->one_sided ? VOLLEY_MESH_ONE_SIDED : 0};
+    vl_read_leaves(&shape->tree, copy_quad, &copy->mesh);
     copy->shown.mesh = &copy->mesh;
-    return copy;
+    return &copy->shown;
 }
 
 // Of those that it was given, up to the last that made a face.
@@ -68,7 +71,7 @@ static uint32_t plane_count_of(const polytope *solid) {
     return (uint32_t)count;
 }
 
-static geometry_copy *copy_polytopes(const volley_allocator *allocator, const volley_shape *shape) {
+volley_geometry *vl_copy_polytopes(const volley_allocator *allocator, const volley_shape *shape) {
     const polytope *end = shape->polytopes + shape->primitive_count;
     size_t brush_count = shape->primitive_count + shape->dropped_count;
     uint64_t plane_count = 0;
@@ -95,7 +98,7 @@ static geometry_copy *copy_polytopes(const volley_allocator *allocator, const vo
         brushes[solid->primitive] = (volley_brush){first, plane_count_of(solid), solid->contents, solid->material};
         first += brushes[solid->primitive].plane_count;
     }
-    if (shape->kind == VOLLEY_SHAPE_HULL) {
+    if (shape_is_convex(shape)) {
         copy->hull = (volley_hull_desc){.size = sizeof copy->hull, .planes = planes, .plane_count = first};
         copy->shown.hull = &copy->hull;
     } else {
@@ -104,25 +107,38 @@ static geometry_copy *copy_polytopes(const volley_allocator *allocator, const vo
             VOLLEY_ARRAY(brushes), brush_count, has_sides ? VOLLEY_ARRAY(sides) : VOLLEY_NO_ARRAY};
         copy->shown.brushes = &copy->brushes;
     }
-    return copy;
+    return &copy->shown;
 }
 
-static geometry_copy *copy_heightfield(const volley_allocator *allocator, const heightfield *grid) {
+volley_geometry *vl_copy_heightfield(const volley_allocator *allocator, const volley_shape *shape) {
+    const heightfield *grid = shape->grid;
     size_t height_bytes = (size_t)grid->columns * grid->rows * sizeof(float),
            cells = (size_t)(grid->columns - 1) * (grid->rows - 1);
     geometry_copy *copy = allocate_copy(allocator, height_bytes + cells);
     if (!copy)
         return NULL;
+    uint8_t *materials = memset((char *)(copy + 1) + height_bytes, 0, cells);
+    if (grid->materials)
+        memcpy(materials, grid->materials, cells);
     copy->heightfield = (volley_heightfield_desc){sizeof copy->heightfield,
                                                   grid->columns,
                                                   grid->rows,
                                                   grid->spacing_x,
                                                   grid->spacing_y,
                                                   memcpy(copy + 1, grid->heights, height_bytes),
-                                                  memcpy((char *)(copy + 1) + height_bytes, grid->materials, cells),
+                                                  materials,
                                                   grid->thickness};
     copy->shown.heightfield = &copy->heightfield;
-    return copy;
+    return &copy->shown;
+}
+
+volley_geometry *vl_copy_convex(const volley_allocator *allocator, const volley_shape *shape) {
+    geometry_copy *copy = allocate_copy(allocator, 0);
+    if (!copy)
+        return NULL;
+    copy->shown.radius = shape->radius;
+    copy->shown.half_extents = shape->half_extents;
+    return &copy->shown;
 }
 
 volley_status volley_geometry_create(const volley_allocator *allocator, const volley_shape *shape,
@@ -135,19 +151,12 @@ volley_status volley_geometry_create(const volley_allocator *allocator, const vo
     volley_allocator chosen;
     TRY(vl_choose_allocator(allocator, &chosen));
     float_mode callers = vl_enter_float_mode();
-    geometry_copy *copy = shape->leaf_kind == TRIANGLE_LEAF   ? copy_mesh(&chosen, shape)
-                          : shape->leaf_kind == POLYTOPE_LEAF ? copy_polytopes(&chosen, shape)
-                          : shape->leaf_kind == PATCH_LEAF    ? copy_heightfield(&chosen, shape->grid)
-                                                              : allocate_copy(&chosen, 0);
+    volley_geometry *copy = shape->kind->copy(&chosen, shape);
     vl_leave_float_mode(callers);
     if (!copy)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    copy->shown.kind = shape->kind;
-    if (shape->leaf_kind == CONVEX_LEAF) {
-        copy->shown.radius = shape->radius;
-        copy->shown.half_extents = shape->half_extents;
-    }
-    *geometry = &copy->shown;
+    copy->kind = shape->kind->name;
+    *geometry = copy;
     return VOLLEY_OK;
 }
 

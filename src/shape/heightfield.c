@@ -1,20 +1,15 @@
-// Builds a heightfield's tiles, and the BVH above them.
+// Builds a heightfield's tree, which follows its grid.
+#include "bvh/validate.h"
 #include "core/sized.h"
 #include "shape/shape.h"
 
-uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin) {
-    if (!grid->has_holes && origin.i + PATCH_SIDE < grid->columns && origin.j + PATCH_SIDE < grid->rows)
-        return UINT32_MAX;
-    uint32_t cells = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        grid_point cell = cell_of_lane(origin, lane);
-        if (cell.i + 1 < grid->columns && cell.j + 1 < grid->rows)
-            cells |= (uint32_t)(grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE) << lane;
-    }
-    return cells | cells << WIDTH;
+const quad *vl_quad_of_cell(const heightfield *grid, uint32_t cell, quad *room) {
+    make_cell_quad(grid, (grid_point){cell % (grid->columns - 1), cell / (grid->columns - 1)}, 2 * cell, 2 * cell + 1,
+                   room);
+    return room;
 }
 
-bool vl_is_buried(const heightfield *grid, vec point, uint32_t *patch, uint32_t *lane) {
+bool vl_is_buried(const heightfield *grid, vec point, uint32_t *index, uint32_t *half_above) {
     double x = point.x / grid->spacing_x, y = point.y / grid->spacing_y;
     if (!(x >= 0 && x <= grid->columns - 1 && y >= 0 && y <= grid->rows - 1))
         return false;
@@ -25,25 +20,12 @@ bool vl_is_buried(const heightfield *grid, vec point, uint32_t *patch, uint32_t 
     double first = sample_at(grid, cell.i, cell.j).z, middle = sample_at(grid, cell.i + 1 - half, cell.j + half).z,
            last = sample_at(grid, cell.i + 1, cell.j + 1).z;
     double depth = first + (middle - first) * max_d(x, y) + (last - middle) * min_d(x, y) - point.z;
-    *patch = patch_at(grid, cell);
-    *lane = half * WIDTH + cell.j % PATCH_SIDE * PATCH_SIDE + cell.i % PATCH_SIDE;
-    return depth > 0 && depth <= grid->thickness && grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE;
+    *index = cell_index(grid, cell);
+    *half_above = half;
+    return depth > 0 && depth <= grid->thickness && has_surface(grid, cell);
 }
 
-void vl_unpack_tile(const heightfield *grid, uint32_t tile, node *patches) {
-    grid_point origin = tile_origin(grid, tile);
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        float i = (float)origin.i + grid->lane_cells[0][lane], j = (float)origin.j + grid->lane_cells[1][lane];
-        aabb box = {
-            {i * grid->spacing_x, j * grid->spacing_y, grid->tiles[tile].low[lane]},
-            child_of(PATCH_LEAF, patch_at(grid, origin) + grid->lane_patches[lane]),
-            {(i + PATCH_SIDE) * grid->spacing_x, (j + PATCH_SIDE) * grid->spacing_y, grid->tiles[tile].high[lane]},
-            UINT32_MAX};
-        node_set(patches, lane, &box);
-    }
-}
-
-static volley_status check_grid(const volley_heightfield_desc *desc) {
+static volley_status check_grid(const volley_heightfield_desc *desc, float *lowest, float *highest) {
     if (!desc->heights)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     // Past 2^22 samples in a row, neighbours could round to one float.
@@ -59,156 +41,203 @@ static volley_status check_grid(const volley_heightfield_desc *desc) {
         return VOLLEY_ERROR_OUT_OF_RANGE;
     TRY(check_coordinate(desc->spacing_x * (float)(desc->columns - 1)));
     TRY(check_coordinate(desc->spacing_y * (float)(desc->rows - 1)));
-    for (size_t i = 0; i < (size_t)desc->columns * desc->rows; i++)
+    *lowest = *highest = desc->heights[0];
+    for (size_t i = 0; i < (size_t)desc->columns * desc->rows; i++) {
         TRY(check_coordinate(desc->heights[i]));
+        *lowest = min_f(*lowest, desc->heights[i]);
+        *highest = max_f(*highest, desc->heights[i]);
+    }
     return VOLLEY_OK;
 }
 
-// Square tiles where the grid is wide enough, and longer ones where it is a strip, which keeps their lanes full.
-static heightfield lay_out(const volley_heightfield_desc *desc) {
-    heightfield grid = {.columns = desc->columns,
-                        .rows = desc->rows,
-                        .spacing_x = desc->spacing_x,
-                        .spacing_y = desc->spacing_y,
-                        .thickness = desc->thickness};
-    size_t across = (desc->columns - 2) / PATCH_SIDE + 1, down = (desc->rows - 2) / PATCH_SIDE + 1;
-    size_t shorter = min_size(across, down),
-           short_side = shorter <= 5 ? shorter : divide_up(shorter, (shorter + 3) / 4);
-    grid.tile_width = (uint32_t)(across <= down ? short_side : WIDTH / short_side);
-    grid.tile_height = (uint32_t)(across <= down ? WIDTH / short_side : short_side);
-    grid.patches_across = (uint32_t)across;
-    grid.tiles_across = (uint32_t)divide_up(across, grid.tile_width);
-    for (uint32_t lane = 0; lane < grid.tile_width * grid.tile_height; lane++) {
-        uint32_t right = lane % grid.tile_width, up = lane / grid.tile_width;
-        grid.lane_cells[0][lane] = (float)(right * PATCH_SIDE);
-        grid.lane_cells[1][lane] = (float)(up * PATCH_SIDE);
-        grid.lane_patches[lane] = up * grid.patches_across + right;
-    }
-    return grid;
-}
-
-static aabb patch_box(const heightfield *grid, grid_point origin) {
-    aabb box = empty_aabb();
-    FOR_EACH_BIT (lane, vl_patch_lanes(grid, origin) % (1u << WIDTH)) {
-        grid_point cell = cell_of_lane(origin, (uint32_t)lane);
-        for (uint32_t corner = 0; corner < 4; corner++) {
-            aabb point = point_aabb(sample_at(grid, cell.i + corner % 2, cell.j + corner / 2));
-            aabb_include(&box, &point);
-        }
-        box.contents = UINT32_MAX;
-    }
-    return box;
-}
-
-// Returns the box around the tile.
-static aabb fill_tile(const heightfield *grid, uint32_t index, tile *filled) {
-    aabb all = empty_aabb();
-    grid_point origin = tile_origin(grid, index);
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        grid_point patch = {origin.i + (uint32_t)grid->lane_cells[0][lane],
-                            origin.j + (uint32_t)grid->lane_cells[1][lane]};
-        aabb box = lane < grid->tile_width * grid->tile_height ? patch_box(grid, patch) : empty_aabb();
-        filled->low[lane] = box.min[2];
-        filled->high[lane] = box.max[2];
-        aabb_include(&all, &box);
-    }
-    return all;
-}
-
-typedef struct tile_block {
+// A rectangle of the lowest nodes, each of which has a rectangle of patches.
+typedef struct block {
     uint32_t x, y, width, height;
-} tile_block;
+} block;
 
-// Cuts a block of tiles into up to 16 parts. A block of more than 16 tiles is cut into as few parts as fit the next
-// level down, which keeps the nodes full.
-static uint32_t cut_block(tile_block block, uint32_t parts, tile_block *cut) {
-    if (parts == 1 || block.width * block.height == 1) {
-        *cut = block;
+// Cuts a block into up to that many parts of about one size, and returns their number.
+static uint32_t cut_block(block whole, uint32_t parts, block *cut) {
+    if (parts == 1 || whole.width * whole.height == 1) {
+        *cut = whole;
         return 1;
     }
-    tile_block first = block, second = block;
-    bool across = block.width >= block.height;
-    uint32_t side = across ? block.width : block.height,
-             taken = (uint32_t)max_size((size_t)side * (parts / 2) / parts, 1);
-    uint32_t share = (uint32_t)min_size(max_size(((size_t)parts * taken + side / 2) / side, 1), parts - 1);
-    *(across ? &first.width : &first.height) = taken;
-    *(across ? &second.width : &second.height) -= taken;
-    *(across ? &second.x : &second.y) += taken;
-    uint32_t count = cut_block(first, share, cut);
+    const bool across = whole.width >= whole.height;
+    const uint32_t side = across ? whole.width : whole.height,
+                   taken = (uint32_t)max_size((size_t)side * (parts / 2) / parts, 1);
+    const uint32_t share = (uint32_t)min_size(max_size(((size_t)parts * taken + side / 2) / side, 1), parts - 1);
+    const block first = {whole.x, whole.y, across ? taken : whole.width, across ? whole.height : taken},
+                second = across ? (block){whole.x + taken, whole.y, side - taken, whole.height}
+                                : (block){whole.x, whole.y + taken, whole.width, side - taken};
+    const uint32_t count = cut_block(first, share, cut);
     return count + cut_block(second, parts - share, cut + count);
 }
 
+// The indices of a tile's cells leave a key a few bits for the time.
+enum { MAX_TILE_BITS = 20 };
+
 typedef struct grid_builder {
-    const heightfield *grid;
-    node *nodes; // Null while it only counts them
-    tile *tiles;
-    uint32_t node_count;
+    heightfield grid;
+    grid_point node_cells; // Those of one of the lowest nodes, along x and y
+    float lowest, highest;
+    line *lines; // Null while it only counts them
+    uint32_t line_count;
 } grid_builder;
 
-static aabb build_block(grid_builder *self, tile_block block, bool is_root) {
+// The lowest nodes are square where the grid is wide enough, and longer where it is a strip, which keeps them full.
+static grid_point cells_of_node(const heightfield *grid) {
+    const size_t across = divide_up(grid->columns - 1, PATCH_COLUMNS), down = divide_up(grid->rows - 1, PATCH_ROWS);
+    const uint32_t width = across == 1                                               ? 1
+                           : down == 1                                               ? 8
+                           : across == 2 || (across <= 6 && across != 4 && down > 2) ? 2
+                                                                                     : 4;
+    return (grid_point){width * PATCH_COLUMNS, WIDTH / width * PATCH_ROWS};
+}
+
+static aabb patch_box(const grid_builder *self, grid_point first) {
+    const heightfield *grid = &self->grid;
+    const grid_point last = {(uint32_t)min_size(first.i + PATCH_COLUMNS, grid->columns - 1),
+                             (uint32_t)min_size(first.j + PATCH_ROWS, grid->rows - 1)};
+    // Without holes the patch is one rectangle of samples, and with them each cell is.
+    const grid_point step = grid->has_holes ? (grid_point){1, 1} : (grid_point){PATCH_COLUMNS, PATCH_ROWS};
     aabb box = empty_aabb();
-    uint32_t tiles = block.width * block.height, below = 1;
-    if (tiles == 1 && !is_root) {
-        uint32_t tile = block.y * self->grid->tiles_across + block.x;
-        if (self->nodes)
-            box = fill_tile(self->grid, tile, &self->tiles[tile]);
-        box.child = child_of(TILE_LEAF, tile);
-        return box;
-    }
-    while (below * WIDTH < tiles)
-        below *= WIDTH;
-    tile_block parts[WIDTH];
-    uint32_t count =
-        cut_block(block, (uint32_t)min_size(divide_up(tiles + (below == WIDTH ? tiles / 5 : 0), below), WIDTH), parts);
-    uint32_t index = self->node_count++;
-    if (self->nodes)
-        node_clear(&self->nodes[index]);
-    for (uint32_t lane = 0; lane < count; lane++) {
-        aabb child = build_block(self, parts[lane], false);
-        aabb_include(&box, &child);
-        if (self->nodes)
-            node_set(&self->nodes[index], lane, &child);
-    }
-    box.child = child_of(SHAPE_NODE, index);
+    for (grid_point at = first; at.j < last.j; at.j += step.j)
+        for (at.i = first.i; at.i < last.i; at.i += step.i) {
+            if (!has_surface(grid, at))
+                continue;
+            const grid_point end = {(uint32_t)min_size(at.i + step.i, last.i),
+                                    (uint32_t)min_size(at.j + step.j, last.j)};
+            const aabb corners[2] = {point_aabb(sample_at(grid, at.i, at.j)),
+                                     point_aabb(sample_at(grid, end.i, end.j))};
+            aabb_include(&box, &corners[0]);
+            aabb_include(&box, &corners[1]);
+            for (size_t j = at.j; j <= end.j; j++)
+                for (size_t i = at.i; i <= end.i; i++) {
+                    box.min[2] = min_f(box.min[2], grid->heights[j * grid->columns + i]);
+                    box.max[2] = max_f(box.max[2], grid->heights[j * grid->columns + i]);
+                }
+            box.contents = UINT32_MAX;
+        }
     return box;
+}
+
+static uint32_t bits_for(uint32_t count) {
+    return highest_bit(2 * count - 1);
+}
+
+static bool fits_tile(const grid_builder *self, block part) {
+    return bits_for(part.width * self->node_cells.i) + bits_for(part.height * self->node_cells.j) <= MAX_TILE_BITS;
+}
+
+static aabb build_tree(grid_builder *self, block all, tree *made);
+
+// `within` is null in the tree above the tiles, whose lines come before all of theirs.
+static aabb build_node(grid_builder *self, const tree *in, const tile *within, block whole, uint32_t *next_line) {
+    const uint32_t nodes = whole.width * whole.height, own_line = *next_line;
+    *next_line += sizeof(node) / sizeof(line);
+    aabb boxes[WIDTH], all = empty_aabb();
+    uint32_t count = 0, below = 1;
+    for (; nodes == 1 && self->lines && count < WIDTH; count++) {
+        const uint32_t across = self->node_cells.i / PATCH_COLUMNS;
+        const grid_point first = {whole.x * self->node_cells.i + count % across * PATCH_COLUMNS,
+                                  whole.y * self->node_cells.j + count / across * PATCH_ROWS};
+        boxes[count] = patch_box(self, first);
+        boxes[count].child =
+            child_of(PATCH_CHILD, (first.j - within->first.j) << within->row_shift | (first.i - within->first.i));
+    }
+    // There are as few parts as fit the next level down, which keeps the nodes full.
+    while (below * WIDTH < nodes)
+        below *= WIDTH;
+    block parts[WIDTH];
+    if (nodes > 1)
+        count = cut_block(whole, (uint32_t)min_size(divide_up(nodes + (below == WIDTH ? nodes / 6 : 0), below), WIDTH),
+                          parts);
+    for (uint32_t i = 0; nodes > 1 && i < count; i++) {
+        if (within || !fits_tile(self, parts[i])) {
+            boxes[i] = build_node(self, in, within, parts[i], next_line);
+            continue;
+        }
+        tree unused;
+        const uint32_t place = (*next_line)++;
+        boxes[i] = build_tree(self, parts[i], self->lines ? (tree *)&self->lines[place] : &unused);
+        boxes[i].child = child_of(SUBTREE_CHILD, place);
+    }
+    const aabb *lanes[WIDTH];
+    uint32_t children[WIDTH], used = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        lanes[used] = &boxes[i];
+        children[used] = boxes[i].child;
+        used += boxes[i].contents != 0;
+        aabb_include(&all, &boxes[i]);
+    }
+    if (self->lines)
+        vl_fill_node(in, lanes, children, used, (node *)&self->lines[in->first_line + own_line]);
+    all.child = child_of(NODE_CHILD, own_line);
+    return all;
+}
+
+static aabb build_tree(grid_builder *self, block all, tree *made) {
+    const heightfield *grid = &self->grid;
+    const grid_point first = {all.x * self->node_cells.i, all.y * self->node_cells.j},
+                     cells = {all.width * self->node_cells.i, all.height * self->node_cells.j};
+    const tile own = {*grid, first, bits_for(cells.i)}, *within = fits_tile(self, all) ? &own : NULL;
+    vl_lay_grid(
+        made, (box4){four_of((float)first.i * grid->spacing_x, (float)first.j * grid->spacing_y, self->lowest, 0),
+                     four_of((float)min_size(first.i + cells.i, grid->columns - 1) * grid->spacing_x,
+                             (float)min_size(first.j + cells.j, grid->rows - 1) * grid->spacing_y, self->highest, 0)});
+    made->flags = TREE_OF_COPIES;
+    made->first_line = within ? self->line_count : 0;
+    made->line_count = 2;
+    if (self->lines) {
+        set_lines(made, memset(&self->lines[made->first_line], 0, 2 * sizeof(line)));
+        memcpy(&self->lines[made->first_line + 1], &own, sizeof own);
+    }
+    const aabb bounds = build_node(self, made, within, all, &made->line_count);
+    made->root = bounds.child;
+    made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, within ? cells.j << own.row_shift : 0));
+    self->line_count += within ? made->line_count : 0;
+    return bounds;
 }
 
 static volley_status make_heightfield(const volley_allocator *allocator, const void *given, volley_shape **shape) {
     volley_heightfield_desc desc;
     TRY(vl_read_sized(&desc, SIZED(volley_heightfield_desc), given));
-    TRY(check_grid(&desc));
-    heightfield grid = lay_out(&desc);
-    uint32_t patches_down = (desc.rows - 2) / PATCH_SIDE + 1;
-    tile_block all = {0, 0, grid.tiles_across, (uint32_t)divide_up(patches_down, grid.tile_height)};
-    grid_builder counter = {&grid, NULL, NULL, 0};
-    (void)build_block(&counter, all, true);
+    grid_builder builder = {{NULL, NULL, desc.columns, desc.rows, desc.spacing_x, desc.spacing_y, desc.thickness}};
+    TRY(check_grid(&desc, &builder.lowest, &builder.highest));
+    heightfield *grid = &builder.grid;
+    builder.node_cells = cells_of_node(grid);
+    const block all = {0, 0, (uint32_t)divide_up(desc.columns - 1, builder.node_cells.i),
+                       (uint32_t)divide_up(desc.rows - 1, builder.node_cells.j)};
+    tree counted;
+    (void)build_tree(&builder, all, &counted);
+    const uint32_t upper_lines = fits_tile(&builder, all) ? 0 : counted.line_count;
 
-    size_t node_bytes = counter.node_count * sizeof(node), tile_bytes = (size_t)all.width * all.height * sizeof(tile);
-    size_t samples = (size_t)desc.columns * desc.rows, height_bytes = (samples + PATCH_SIDE) * sizeof(float);
-    size_t cells = (size_t)(desc.columns - 1) * (desc.rows - 1), holes = 0;
-    char *data;
-    volley_shape *made = vl_shape_allocate(allocator, VOLLEY_SHAPE_HEIGHTFIELD, NULL,
-                                           node_bytes + tile_bytes + sizeof grid + height_bytes + cells, &data);
+    const size_t samples = (size_t)desc.columns * desc.rows, height_bytes = (samples + PATCH_COLUMNS) * sizeof(float),
+                 cells = (size_t)(desc.columns - 1) * (desc.rows - 1);
+    size_t holes = 0, material_bytes = 0;
+    for (size_t cell = 0; desc.materials && cell < cells; cell++) {
+        holes += desc.materials[cell] == VOLLEY_HOLE;
+        material_bytes = desc.materials[cell] ? cells : material_bytes;
+    }
+    char *heights;
+    volley_shape *made = vl_shape_allocate(allocator, VOLLEY_SHAPE_HEIGHTFIELD, upper_lines + builder.line_count,
+                                           height_bytes + material_bytes, &heights);
     if (!made)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
-    grid_builder builder = {&grid, (node *)data, (tile *)(data + node_bytes), 0};
-    char *header = data + node_bytes + tile_bytes, *heights = header + sizeof grid, *materials = heights + height_bytes;
-    memset(heights + samples * sizeof(float), 0, PATCH_SIDE * sizeof(float));
-    grid.tiles = builder.tiles;
-    grid.heights = memcpy(heights, desc.heights, samples * sizeof(float));
-    grid.materials = desc.materials ? memcpy(materials, desc.materials, cells) : memset(materials, 0, cells);
-    for (size_t cell = 0; cell < cells; cell++)
-        holes += grid.materials[cell] == VOLLEY_HOLE;
-    grid.has_holes = holes > 0;
+    memset(heights + samples * sizeof(float), 0, PATCH_COLUMNS * sizeof(float));
+    grid->heights = memcpy(heights, desc.heights, samples * sizeof(float));
+    grid->materials = material_bytes ? memcpy(heights + height_bytes, desc.materials, cells) : NULL;
+    grid->has_holes = holes > 0;
+    builder.lines = (line *)lines_of_shape(made);
+    builder.line_count = upper_lines;
 
-    aabb bounds = build_block(&builder, all, true);
-    if (desc.thickness > 0) // Only the shape's own bounds reach down, so rays pass below its nodes as before
+    aabb bounds = build_tree(&builder, all, &made->tree);
+    if (desc.thickness > 0) // Only the shape's own bounds reach down, so rays pass below its nodes
         bounds.min[2] = nextafterf(bounds.min[2] - desc.thickness, -INFINITY);
     vl_shape_set_bounds(made, &bounds);
-    made->grid = memcpy(header, &grid, sizeof grid);
-    made->bvh.root = made->traced_root = bounds.child;
-    made->leaf_count = grid.patches_across * patches_down;
+    made->grid = &tile_in(builder.lines)->grid;
+    made->nesting = upper_lines ? 2 : 1;
     made->primitive_count = 2 * (cells - holes);
+    assert(vl_shape_is_sound(made) && vl_tree_encloses(&made->tree));
     *shape = made;
     return VOLLEY_OK;
 }

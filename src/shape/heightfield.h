@@ -1,29 +1,18 @@
-// A heightfield keeps 4 bytes of height and 1 of material for each sample, and makes its triangles on demand. Its BVH
-// stops at tiles of up to 16 patches, and a patch is 4 by 4 cells. A tile stores only the range of heights of each
-// patch, since the grid gives the rest of their boxes. That keeps the whole under 6 bytes a sample.
+// A heightfield keeps 4 bytes of height for each sample, and 1 of material if it has any, and makes its quads on
+// demand. Its tree stops at patches of 4 by 6 cells, which keeps the whole under 6 bytes a sample.
 #ifndef VOLLEY_SHAPE_HEIGHTFIELD_H
 #define VOLLEY_SHAPE_HEIGHTFIELD_H
 
-#include "bvh/node.h"
+#include "bvh/tree.h"
+#include <volley/shape.h>
 
-enum { PATCH_SIDE = 4 };
-static_assert(PATCH_SIDE * PATCH_SIDE == WIDTH, "A patch has a cell in each lane");
-
-// A lane with no patch, or with only holes, has an empty range.
-typedef struct tile {
-    float low[WIDTH], high[WIDTH];
-} tile;
+// The kernels take a patch two rows at a time.
+enum { PATCH_COLUMNS = 4, PATCH_ROWS = 6, PATCH_PARTS = PATCH_COLUMNS * PATCH_ROWS / WIDTH };
 
 typedef struct heightfield {
-    // For each lane of a tile, how far its patch is from the tile's first: in cells along x and y, and in index.
-    float lane_cells[2][WIDTH];
-    uint32_t lane_patches[WIDTH];
-    const tile *tiles;
-    const float *heights; // PATCH_SIDE more follow the last, so that a patch at the edge can load whole rows
-    const uint8_t *materials;
+    const float *heights;     // PATCH_COLUMNS more follow the last, so that a patch at the edge can load whole rows
+    const uint8_t *materials; // Null if all are 0
     uint32_t columns, rows;
-    uint32_t patches_across, tiles_across;
-    uint32_t tile_width, tile_height; // In patches
     float spacing_x, spacing_y;
     float thickness; // Of the solid ground below the surface
     bool has_holes;
@@ -34,22 +23,23 @@ typedef struct grid_point {
     uint32_t i, j;
 } grid_point;
 
-static inline grid_point patch_origin(const heightfield *grid, uint32_t patch) {
-    return (grid_point){patch % grid->patches_across * PATCH_SIDE, patch / grid->patches_across * PATCH_SIDE};
+// The part of a heightfield that one tree is over, which is that tree's second line. A child's index has a cell's row
+// in the tile above its column.
+typedef struct tile {
+    heightfield grid;
+    grid_point first;
+    uint32_t row_shift;
+} tile;
+
+static_assert(sizeof(tile) <= sizeof(line), "A tile is one line");
+
+static inline const tile *tile_in(const line *lines) {
+    return (const tile *)(lines + 1);
 }
 
-static inline grid_point tile_origin(const heightfield *grid, uint32_t tile) {
-    return (grid_point){tile % grid->tiles_across * grid->tile_width * PATCH_SIDE,
-                        tile / grid->tiles_across * grid->tile_height * PATCH_SIDE};
-}
-
-static inline uint32_t patch_at(const heightfield *grid, grid_point origin) {
-    return origin.j / PATCH_SIDE * grid->patches_across + origin.i / PATCH_SIDE;
-}
-
-// A patch has two lanes for each cell: lane c is the first triangle of cell c, row by row, and WIDTH + c the second.
-static inline grid_point cell_of_lane(grid_point origin, uint32_t lane) {
-    return (grid_point){origin.i + lane % PATCH_SIDE, origin.j + lane % WIDTH / PATCH_SIDE};
+static inline grid_point cell_in_tile(const tile *within, uint32_t index) {
+    return (grid_point){within->first.i + index % (1u << within->row_shift),
+                        within->first.j + (index >> within->row_shift)};
 }
 
 static inline uint32_t cell_index(const heightfield *grid, grid_point cell) {
@@ -62,13 +52,34 @@ static inline volley_vec3 sample_at(const heightfield *grid, uint32_t i, uint32_
                          grid->heights[(size_t)j * grid->columns + i]};
 }
 
-// The lanes of a patch that have triangles: those whose cells are within the grid, and are not holes.
-uint32_t vl_patch_lanes(const heightfield *grid, grid_point origin);
+// A patch at the edge has cells beyond the grid.
+static inline bool has_surface(const heightfield *grid, grid_point cell) {
+    return cell.i + 1 < grid->columns && cell.j + 1 < grid->rows &&
+           (!grid->has_holes || grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE);
+}
 
-// Whether a point is in the solid ground, and if so the patch and lane of the triangle above it.
-bool vl_is_buried(const heightfield *grid, vec point, uint32_t *patch, uint32_t *lane);
+// Makes the quad of a cell that has a surface, with these words as its primitives.
+ALWAYS_INLINE void make_cell_quad(const heightfield *grid, grid_point cell, uint32_t first, uint32_t second,
+                                  quad *made) {
+    const float *near = grid->heights + (size_t)cell.j * grid->columns + cell.i, *far = near + grid->columns;
+    const four x = four_mul(four_add(four_splat((float)cell.i), four_of(0, 1, 1, 0)), four_splat(grid->spacing_x)),
+               y = four_mul(four_add(four_splat((float)cell.j), four_of(0, 0, 1, 1)), four_splat(grid->spacing_y)),
+               z = four_of(near[0], near[1], far[1], far[0]);
+    four_store(made->corners[0], x);
+    four_store(made->corners[1], y);
+    four_store(made->corners[2], z);
+    const four sides = four_max(four_sub(x, four_rotate(x)), four_sub(y, four_rotate(y))),
+               rises = four_max(four_abs(four_sub(z, four_rotate(z))), four_sub(z, four_swap_pairs(z)));
+    made->size = four_first(four_most(four_max(sides, rises)));
+    made->contents = UINT32_MAX;
+    made->primitives[0] = first;
+    made->primitives[1] = second;
+}
 
-// A tile as a node, one lane at a time. The SIMD kernels make the same one.
-void vl_unpack_tile(const heightfield *grid, uint32_t tile, node *patches);
+// The same by its index, with the indices of its triangles. Their turns are 0. Returns `room`.
+const quad *vl_quad_of_cell(const heightfield *grid, uint32_t cell, quad *room);
+
+// Whether a point is in the solid ground, and if so the cell and the half of the triangle above it.
+bool vl_is_buried(const heightfield *grid, vec point, uint32_t *index, uint32_t *half_above);
 
 #endif

@@ -219,28 +219,33 @@ uint32_t vl_number_quads(pairing *self, uint32_t *kept) {
     return count;
 }
 
-// The first triangle's shared edge becomes BC, and the second's CB.
-static void make_quad(const pairing *self, uint32_t index, quad *made) {
-    static const uint32_t first_corners[2][3] = {{1, 0, 2}, {2, 3, 1}}; // By the shared edge
+static void set_corner(quad *made, size_t corner, const volley_vec3 *point) {
+    made->corners[0][corner] = point->x;
+    made->corners[1][corner] = point->y;
+    made->corners[2][corner] = point->z;
+}
+
+// The first triangle's shared edge becomes CA, and the second's AC.
+static box4 make_quad(const pairing *self, uint32_t index, quad *made) {
     const uint32_t *partners = self->partners.data, partner = partners[index];
     const triangle first = triangle_at(self->desc, index);
-    uint32_t edge = partner == LONE ? longest_edge(&first) : partners[partner / 4] % 4;
-    memcpy(made->corners[0], corner_after(&first, edge, 2), sizeof(volley_vec3));
-    memcpy(made->corners[1], &first.corners[edge], sizeof(volley_vec3));
-    memcpy(made->corners[2], corner_after(&first, edge, 1), sizeof(volley_vec3));
+    const uint32_t edge = partner == LONE ? longest_edge(&first) : partners[partner / 4] % 4;
+    set_corner(made, 0, corner_after(&first, edge, 1));
+    set_corner(made, 1, corner_after(&first, edge, 2));
+    set_corner(made, 2, &first.corners[edge]);
     made->contents = first.contents;
-    made->primitives[0] = index | first_corners[0][edge] << FIRST_CORNER_SHIFT;
-    double area = length(doubled_normal(&first));
+    made->primitives[0] = index | (2 - edge) << TURN_SHIFT;
     if (partner == LONE) {
-        memcpy(made->corners[3], made->corners[0], sizeof(volley_vec3));
-        made->primitives[1] = made->primitives[0] | UNUSED_LANE;
+        set_corner(made, 3, corner_after(&first, edge, 1));
+        made->primitives[1] = index | LONE_QUAD;
     } else {
         const triangle second = triangle_at(self->desc, partner / 4);
-        memcpy(made->corners[3], corner_after(&second, partner % 4, 2), sizeof(volley_vec3));
-        made->primitives[1] = partner / 4 | first_corners[1][partner % 4] << FIRST_CORNER_SHIFT;
-        area += length(doubled_normal(&second));
+        set_corner(made, 3, corner_after(&second, partner % 4, 2));
+        made->primitives[1] = partner / 4 | (3 - partner % 4) % 3 << TURN_SHIFT;
     }
-    made->area = (float)(area / 2);
+    const box4 box = box_of_quad(made);
+    made->size = self->desc->flags & VOLLEY_MESH_ONE_SIDED ? -longest_side(box) : longest_side(box);
+    return box;
 }
 
 void vl_make_quads(const pairing *self, uint32_t run, quad *quads, aabb *references) {
@@ -249,9 +254,8 @@ void vl_make_quads(const pairing *self, uint32_t run, quad *quads, aabb *referen
     for (uint32_t index = run * RUN_TRIANGLES, end = end_of_run(self, run); index < end; index++) {
         if (partners[index] == DROPPED || partners[index] / 4 < index)
             continue;
-        make_quad(self, index, &quads[next]);
-        references[next] = quad_aabb(&quads[next]);
-        references[next].child = next;
+        const box4 box = make_quad(self, index, &quads[next]);
+        references[next] = aabb_of_box4(box, child_of(QUAD_CHILD, next), quads[next].contents);
         next++;
     }
     assert(next == run_at(self, run)->first_quad + run_at(self, run)->quads);

@@ -6,7 +6,7 @@
 #ifndef VOLLEY_SHAPE_PAIRING_H
 #define VOLLEY_SHAPE_PAIRING_H
 
-#include "bvh/spatial_split.h"
+#include "bvh/tree.h"
 #include "core/memory.h"
 #include <volley/shape.h>
 

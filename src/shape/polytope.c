@@ -227,7 +227,7 @@ void vl_count_polytope(polytope_builder *builder, const polytope *solid) {
     builder->vertex_count += solid->vertex_count;
     builder->edge_count += solid->edge_count;
     builder->slanted_count += solid->for_boxes.slanted_count;
-    builder->block_count += divide_up(solid->face_count, WIDTH);
+    builder->line_count += lines_of_solid(solid->face_count);
     builder->neighbour_count += neighbour_count(solid);
 }
 
@@ -274,10 +274,9 @@ static size_t material_bytes(const polytope_builder *builder) {
 }
 
 size_t vl_polytopes_bytes(const polytope_builder *builder) {
-    return builder->block_count * sizeof(plane_block) + builder->polytope_count * sizeof(polytope) +
-           builder->face_count * sizeof(face) + builder->vertex_count * sizeof(vec) +
-           builder->slanted_count * sizeof(half_space) + builder->edge_count * sizeof(edge) + material_bytes(builder) +
-           builder->neighbour_count * sizeof(uint16_t);
+    return builder->polytope_count * sizeof(polytope) + builder->face_count * sizeof(face) +
+           builder->vertex_count * sizeof(vec) + builder->slanted_count * sizeof(half_space) +
+           builder->edge_count * sizeof(edge) + material_bytes(builder) + builder->neighbour_count * sizeof(uint16_t);
 }
 
 static void *take(char **memory, const buffer *source, size_t bytes) {
@@ -288,22 +287,20 @@ static void *take(char **memory, const buffer *source, size_t bytes) {
     return taken;
 }
 
-static void set_plane(plane_block *blocks, size_t lane, const face *plane) {
-    double size = length(plane->normal);
-    for (uint32_t axis = 0; axis < 3; axis++)
-        blocks[lane / WIDTH].normal[axis][lane % WIDTH] = (float)(component(plane->normal, axis) / size);
-    blocks[lane / WIDTH].distance[lane % WIDTH] = (float)(plane->distance / size);
-}
-
-static void repeat_plane(plane_block *blocks, size_t lane, size_t earlier) {
-    for (uint32_t axis = 0; axis < 3; axis++)
-        blocks[lane / WIDTH].normal[axis][lane % WIDTH] = blocks[earlier / WIDTH].normal[axis][earlier % WIDTH];
-    blocks[lane / WIDTH].distance[lane % WIDTH] = blocks[earlier / WIDTH].distance[earlier % WIDTH];
+plane_block vl_plane_block(const void *faces, uint32_t count, uint32_t first) {
+    plane_block made;
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        face plane;
+        memcpy(&plane, (const char *)faces + min_size(first + lane, count - 1) * sizeof plane, sizeof plane);
+        const double size = length(plane.normal);
+        for (uint32_t axis = 0; axis < 3; axis++)
+            made.normal[axis][lane] = (float)(component(plane.normal, axis) / size);
+        made.distance[lane] = (float)(plane.distance / size);
+    }
+    return made;
 }
 
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
-    plane_block *blocks = (plane_block *)memory;
-    memory += builder->block_count * sizeof(plane_block);
     polytope *polytopes = take(&memory, &builder->polytopes, builder->polytope_count * sizeof(polytope));
     const face *faces = take(&memory, &builder->faces, builder->face_count * sizeof(face));
     const vec *vertices = take(&memory, &builder->vertices, builder->vertex_count * sizeof(vec));
@@ -312,7 +309,6 @@ polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
     const uint32_t *materials = take(&memory, &builder->side_materials, material_bytes(builder));
     uint16_t *neighbours = (uint16_t *)memory;
     for (polytope *solid = polytopes; solid < polytopes + builder->polytope_count; solid++) {
-        solid->planes = blocks;
         solid->faces = faces;
         solid->vertices = vertices;
         solid->edges = edges;
@@ -322,13 +318,6 @@ polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory) {
         for (uint32_t i = 0; builder->has_side_materials && i < solid->face_count; i++)
             if (materials[i] != solid->material)
                 solid->side_materials = materials;
-        size_t block_count = divide_up(solid->face_count, WIDTH);
-        for (size_t i = 0; i < block_count * WIDTH; i++)
-            if (i < solid->face_count)
-                set_plane(blocks, i, &faces[i]);
-            else
-                repeat_plane(blocks, i, i - solid->face_count);
-        blocks += block_count;
         faces += solid->face_count;
         vertices += solid->vertex_count;
         edges += solid->edge_count;

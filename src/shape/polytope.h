@@ -2,7 +2,7 @@
 #ifndef VOLLEY_SHAPE_POLYTOPE_H
 #define VOLLEY_SHAPE_POLYTOPE_H
 
-#include "bvh/node.h"
+#include "bvh/tree.h"
 #include "core/memory.h"
 #include "shape/bevel.h"
 
@@ -21,7 +21,6 @@ typedef struct edge {
 #define NO_FACE UINT16_MAX
 
 typedef struct polytope {
-    const plane_block *planes;
     const face *faces;
     const vec *vertices;
     const edge *edges;
@@ -42,7 +41,7 @@ typedef struct polytope {
 typedef struct polytope_builder {
     const volley_allocator *allocator;
     buffer polytopes, faces, vertices, edges, slanted, side_materials, scratch;
-    size_t polytope_count, face_count, vertex_count, edge_count, slanted_count, block_count, neighbour_count;
+    size_t polytope_count, face_count, vertex_count, edge_count, slanted_count, line_count, neighbour_count;
     bool has_side_materials;
 } polytope_builder;
 
@@ -56,6 +55,9 @@ bool vl_polytope_set_materials(polytope_builder *builder, volley_array materials
 
 // Adds a polytope's parts to the builder's counts.
 void vl_count_polytope(polytope_builder *builder, const polytope *solid);
+
+// The kernels' planes for the faces from `first` on. The faces need not be aligned.
+plane_block vl_plane_block(const void *faces, uint32_t count, uint32_t first);
 
 size_t vl_polytopes_bytes(const polytope_builder *builder);
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory);

@@ -3,40 +3,31 @@
 #include "core/float_mode.h"
 #include "core/sized.h"
 
-volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, const built_bvh *built,
+volley_shape *vl_shape_allocate(const volley_allocator *allocator, volley_shape_kind kind, uint32_t line_count,
                                 size_t data_bytes, char **data) {
-    static const child_kind leaf_kinds[] = {
-        [VOLLEY_SHAPE_SPHERE] = CONVEX_LEAF,    [VOLLEY_SHAPE_CAPSULE] = CONVEX_LEAF,
-        [VOLLEY_SHAPE_BOX] = CONVEX_LEAF,       [VOLLEY_SHAPE_HULL] = POLYTOPE_LEAF,
-        [VOLLEY_SHAPE_MESH] = TRIANGLE_LEAF,    [VOLLEY_SHAPE_BRUSHES] = POLYTOPE_LEAF,
-        [VOLLEY_SHAPE_HEIGHTFIELD] = PATCH_LEAF};
-    size_t header_bytes = divide_up(sizeof(volley_shape), CACHE_LINE) * CACHE_LINE;
-    size_t node_bytes = built ? built->node_count * sizeof(node) : 0, bytes = header_bytes + node_bytes + data_bytes;
-    volley_shape *shape = vl_allocate(allocator, bytes);
+    const uint64_t bytes = sizeof(volley_shape) + (uint64_t)line_count * sizeof(line) + data_bytes;
+    volley_shape *shape = bytes < SIZE_MAX ? vl_allocate(allocator, (size_t)bytes) : NULL;
     if (!shape)
         return NULL;
-    *shape = (volley_shape){.is_smaller = kind >= VOLLEY_SHAPE_HULL,
-                            .kind = kind,
-                            .leaf_kind = leaf_kinds[kind],
-                            .leaf_count = 1,
+    *shape = (volley_shape){.tree = {.root = CONVEX_ROOT, .whole_root = NO_CHILD},
+                            .is_smaller = line_count > 0,
+                            .nesting = line_count > 0,
+                            .kind = vl_shape_kind(kind),
                             .contents = VOLLEY_SOLID,
+                            .line_count = line_count,
                             .primitive_count = 1,
-                            .bytes = bytes,
+                            .bytes = (size_t)bytes,
                             .allocator = *allocator};
     atomic_init(&shape->references, 1);
-    shape->nodes = (char *)shape + header_bytes;
-    uint32_t root = shape_is_convex(shape) ? child_of(shape->leaf_kind, 0)
-                    : node_bytes           ? child_of(SHAPE_NODE, 0)
-                                           : NO_CHILD;
-    shape->bvh = (bvh){&shape->nodes, 31, CHILD_INDEX, sizeof(node), shape->traced_root = root};
-    if (node_bytes)
-        memcpy(shape->nodes, built->nodes.data, node_bytes);
-    if (built) {
-        shape->leaf_count = built->leaf_count;
-        vl_shape_set_bounds(shape, &built->bounds);
-    }
-    *data = shape->nodes + node_bytes;
+    *data = (char *)(lines_of_shape(shape) + line_count);
     return shape;
+}
+
+uint32_t vl_shape_take_tree(volley_shape *shape, tree_builder *folded) {
+    assert(shape->line_count == folded->line_count);
+    shape->nesting = (uint8_t)folded->nesting;
+    vl_shape_set_bounds(shape, &folded->bounds);
+    return vl_place_tree(folded, &shape->tree, (line *)lines_of_shape(shape));
 }
 
 void vl_shape_set_bounds(volley_shape *shape, const aabb *bounds) {
@@ -75,7 +66,7 @@ static volley_status make_rounded_box(const volley_allocator *allocator, const v
     TRY(check_size(box->half_extents.y));
     TRY(check_size(box->half_extents.z));
     char *data;
-    volley_shape *made = vl_shape_allocate(allocator, box->kind, NULL, 0, &data);
+    volley_shape *made = vl_shape_allocate(allocator, box->kind, 0, 0, &data);
     if (!made)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     vec corner = add(widen(box->half_extents), all_axes(box->radius));
@@ -118,6 +109,7 @@ volley_status volley_shape_get_info(const volley_shape *shape, volley_shape_info
     if (!shape)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     volley_shape_info ours = {
-        0, shape->kind, shape->contents, shape->bounds, shape->primitive_count, shape->dropped_count, shape->bytes};
+        0,           shape->kind->name, shape->contents, shape->bounds, shape->primitive_count, shape->dropped_count,
+        shape->bytes};
     return vl_write_sized(info, &ours, SIZED(volley_shape_info));
 }

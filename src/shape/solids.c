@@ -1,4 +1,4 @@
-// Hulls, and the features of hulls and brushes.
+// Shapes of polytopes: hulls, what brush sets share with them, and their features.
 #include "core/sized.h"
 #include "shape/shape.h"
 
@@ -22,20 +22,79 @@ static volley_status find_faces(const volley_allocator *allocator, const volley_
                                    : vl_hull_planes(allocator, desc->points, desc->point_count, faces, count);
 }
 
+static void fill_solid(solid_leaf *made, const polytope *solid, const void *faces, uint32_t leaf) {
+    memset(made, 0, sizeof *made);
+    made->face_count = solid->face_count;
+    made->reach = solid->reach;
+    made->contents = solid->contents;
+    made->leaf = leaf;
+    for (uint32_t first = 0; first < solid->face_count; first += WIDTH)
+        ((plane_block *)planes_of_leaf(made))[first / WIDTH] = vl_plane_block(faces, solid->face_count, first);
+}
+
+// Its tree has no nodes, and its solid as the root.
+volley_shape *vl_pack_hull(const volley_allocator *allocator, const polytope_builder *polytopes) {
+    char *data;
+    volley_shape *shape = vl_shape_allocate(allocator, VOLLEY_SHAPE_HULL, 1 + (uint32_t)polytopes->line_count,
+                                            vl_polytopes_bytes(polytopes), &data);
+    if (!shape)
+        return NULL;
+    const polytope *solid = shape->polytopes = vl_polytopes_pack(polytopes, data);
+    line *lines = memset((line *)lines_of_shape(shape), 0, sizeof(line));
+    vl_shape_set_bounds(shape, &solid->bounds);
+    vl_lay_grid(&shape->tree, box4_of(&solid->bounds));
+    set_lines(&shape->tree, lines);
+    fill_solid((solid_leaf *)&lines[1], solid, solid->faces, 0);
+    shape->tree.root = child_of(SOLID_CHILD, 1);
+    shape->tree.line_count = shape->line_count;
+    shape->tree.time_mask = time_mask_for(1);
+    assert(vl_shape_is_sound(shape));
+    return shape;
+}
+
+bool vl_begin_solid_tree(tree_builder *self, const polytope_builder *polytopes) {
+    *self = (tree_builder){.allocator = polytopes->allocator, .quality = VOLLEY_BUILD_DEFAULT};
+    const uint32_t count = (uint32_t)polytopes->polytope_count;
+    if (polytopes->line_count > UINT32_MAX >> KIND_BITS ||
+        !vl_buffer_reserve(self->allocator, &self->leaves, polytopes->line_count, sizeof(line)) ||
+        !vl_buffer_reserve(self->allocator, &self->references, vl_reference_room(count, self->quality), sizeof(aabb)))
+        return false;
+    const char *faces = polytopes->faces.data;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const polytope *solid = (const polytope *)polytopes->polytopes.data + i;
+        fill_solid((solid_leaf *)self->leaves.data + next, solid, faces, i);
+        ((aabb *)self->references.data)[i] =
+            aabb_of_box4(box4_of(&solid->bounds), child_of(SOLID_CHILD, next), solid->contents);
+        faces += solid->face_count * sizeof(face);
+        next += lines_of_solid(solid->face_count);
+    }
+    return vl_begin_tree(self, count, next);
+}
+
+volley_shape *vl_pack_brushes(tree_builder *folded, const polytope_builder *polytopes, size_t brush_count) {
+    char *data;
+    volley_shape *shape = vl_shape_allocate(folded->allocator, VOLLEY_SHAPE_BRUSHES, folded->line_count,
+                                            vl_polytopes_bytes(polytopes), &data);
+    if (!shape)
+        return NULL;
+    for (uint32_t slice = vl_shape_take_tree(shape, folded); slice-- > 0;)
+        vl_write_tree(folded, slice);
+    shape->polytopes = vl_polytopes_pack(polytopes, data);
+    shape->has_contents = true;
+    shape->contents = folded->bounds.contents;
+    shape->primitive_count = polytopes->polytope_count;
+    shape->dropped_count = brush_count - polytopes->polytope_count;
+    return shape;
+}
+
 volley_status vl_hull_of_faces(const volley_allocator *allocator, const face *faces, uint32_t count,
                                volley_shape **shape) {
     polytope_builder builder = {.allocator = allocator};
     polytope *added;
-    char *data;
     volley_status status = vl_polytope_add(&builder, faces, count, &added);
-    if (!status) {
-        *shape = vl_shape_allocate(allocator, VOLLEY_SHAPE_HULL, NULL, vl_polytopes_bytes(&builder), &data);
-        status = *shape ? VOLLEY_OK : VOLLEY_ERROR_OUT_OF_MEMORY;
-    }
-    if (!status) {
-        (*shape)->polytopes = vl_polytopes_pack(&builder, data);
-        vl_shape_set_bounds(*shape, &(*shape)->polytopes->bounds);
-    }
+    if (!status && !(*shape = vl_pack_hull(allocator, &builder)))
+        status = VOLLEY_ERROR_OUT_OF_MEMORY;
     vl_polytope_builder_release(&builder);
     return status;
 }

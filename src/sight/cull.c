@@ -45,20 +45,20 @@ uint32_t vl_sight_gather_targets(volley_sight *self) {
     return (uint32_t)children;
 }
 
-static void fill_lane(volley_sight *self, node *parent, aabb *aabbs, size_t count, uint32_t lane) {
+static void fill_lane(volley_sight *self, float_node *parent, aabb *aabbs, size_t count, uint32_t lane) {
     size_t siblings = child_count(count), first = group_start(count, siblings, lane);
     aabbs += first;
     count = group_start(count, siblings, lane + 1) - first;
     aabb box = aabbs[0];
     if (count > 1) {
         uint32_t index = atomic_fetch_add_explicit(&self->node_count, 1, memory_order_relaxed);
-        node *made = (node *)self->nodes.data + index;
+        float_node *made = (float_node *)self->nodes.data + index;
         node_clear(made);
         if (count > WIDTH)
             vl_partition(aabbs, count, child_count(count));
         for (uint32_t child = 0; child < child_count(count); child++)
             fill_lane(self, made, aabbs, count, child);
-        self->space.view->state.kernels->enclose(made, &box);
+        box = enclose_node(made);
         box.child = index;
     }
     node_set(parent, lane, &box);
@@ -190,13 +190,12 @@ typedef struct cone_search {
     size_t room, count;
 } cone_search;
 
-static inline uint32_t take_targets(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]) {
+static inline uint32_t take_targets(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
+    const float_node *at = given;
     (void)depth, (void)entry_times;
     cone_search *self = context;
-    uint32_t lanes = self->kernels->cone_node(&self->cone, at), leaves = 0;
-    NOT_UNROLLED
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        leaves |= lane_bits[lane] & (0 - (at->children[lane] >> 31));
+    uint32_t lanes = self->kernels->cone_node(&self->cone, at),
+             leaves = mask_bits(lane_has_sign(lane_load(at->children)));
     // Packing writes whole registers, which must not reach the next observer's targets.
     uint32_t packed[WIDTH], count = self->kernels->pack(packed, at->children, lanes & leaves);
     if (self->count + count <= self->room)
@@ -234,7 +233,8 @@ static uint32_t without_hidden(const volley_areas *areas, const area_set *eye, c
 static void search_cone(const volley_sight *self, cone_search *search) {
     char *nodes = self->nodes.data;
     search->count = 0;
-    walk_all(&(bvh){&nodes, 31, CHILD_INDEX, sizeof(node), 0}, take_targets, NULL, search, &(statistics){0});
+    const bvh targets = bvh_in_array(&nodes);
+    walk_all(&targets, take_targets, NULL, search, &(statistics){0});
 }
 
 void vl_sight_list_candidates(void *sight, uint32_t slice) {

@@ -225,7 +225,7 @@ static phase put_in_order(volley_sight *self, volley_status *status) {
         !vl_buffer_reserve(allocator, &self->view_cones, observers, sizeof(view_cone)) ||
         !vl_buffer_reserve(allocator, &self->target_order, targets, sizeof(uint64_t)) ||
         !vl_buffer_reserve(allocator, &self->aabbs, targets + 1, sizeof(aabb)) ||
-        !vl_buffer_reserve(allocator, &self->nodes, targets / (WIDTH / 2 - 1) + WIDTH, sizeof(node)))
+        !vl_buffer_reserve(allocator, &self->nodes, targets / (WIDTH / 2 - 1) + WIDTH, sizeof(float_node)))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
     if (!vl_order_by_id(VOLLEY_ARRAY(self->frame.observers), observers, self->observer_order.data) ||
         !vl_order_by_id(VOLLEY_ARRAY(self->frame.targets), targets, self->target_order.data))

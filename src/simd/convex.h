@@ -5,30 +5,31 @@
 #include "simd/transforms.h"
 
 // The ray is tested against the shape grown by a pad, and against the shape shrunk by it. The pad is 64u of a size that
-// adds twice the shape's extent to what unrotate_rays gives. The drift is under 15u of that size. No coordinate exceeds
-// the size, and the slab test is off by 11u of them, the ball's by 30u. Of the world coordinates the pad is 8u, where
-// the narrow phase takes a start within 2u to be on the surface.
+// has the ray's offset and move four times, and the shape's extent twice. The drift is under 16u of that size. No
+// coordinate exceeds the size, and the slab test is off by 11u of them, the ball's by 30u. The size also has an eighth
+// of the world coordinates, so the pad is 8u of those, where the narrow phase takes a start within 2u to be on the
+// surface.
 #define CONVEX_PAD 0x1p-18f
 
 // Both times are infinite for a miss, and 0 for a start inside.
 typedef struct entry_bounds {
     lanes earliest; // The ray does not touch the shape before this time
     lanes latest;   // It is well inside at this time
-    lanes face;     // A bit for the face that it comes into a box by: -x, +x, -y, +y, -z or +z. Never 0
+    lanes face;     // That it comes into a box by: 0 to 5 for -x, +x, -y, +y, -z or +z
 } entry_bounds;
 
 ALWAYS_INLINE entry_bounds enter_boxes(const lanes from[3], const lanes move[3], const lanes half[3]) {
     lanes outer_enter = splat(0), outer_leave = splat(INFINITY), inner_enter = splat(0), inner_leave = splat(INFINITY),
-          face = splat_bits(1);
+          face = splat_bits(0);
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
         lanes inverse = lane_div(splat(1), move[axis]), middle = lane_mul(lane_negate(from[axis]), inverse);
         lanes outer = lane_mul(lane_add(half[axis], splat(CONVEX_PAD)), lane_abs(inverse)),
               inner = lane_mul(lane_sub(half[axis], splat(CONVEX_PAD)), lane_abs(inverse)),
               enter = lane_sub(middle, inner);
-        face = lane_select(
-            lane_less(inner_enter, enter),
-            lane_select(lane_less(inverse, splat(0)), splat_bits(2u << 2 * axis), splat_bits(1u << 2 * axis)), face);
+        face = lane_select(lane_less(inner_enter, enter),
+                           lane_select(lane_less(inverse, splat(0)), splat_bits(2 * axis + 1), splat_bits(2 * axis)),
+                           face);
         outer_enter = lane_max(outer_enter, lane_sub(middle, outer));
         outer_leave = lane_min(outer_leave, lane_add(middle, outer));
         inner_enter = lane_max(inner_enter, enter);
@@ -61,33 +62,31 @@ ALWAYS_INLINE lanes enter_capsules(lanes3 from, lanes3 move, lanes half_length, 
     return lane_select(lane_at_most(lane_abs(z), half_length), side, lane_max(side, cap));
 }
 
-// `rays` and `objects` are arrays of pointers to volley_ray and to hot_data.
-ALWAYS_INLINE entry_bounds enter_convex_objects(const void *rays, const hot_data *const *objects) {
+ALWAYS_INLINE entry_bounds enter_convex_objects(lanes3 start, lanes3 by, const hot_data *const *objects) {
     const volley_shape *shapes[LANES];
     UNROLLED
     for (uint32_t lane = 0; lane < LANES; lane++)
         shapes[lane] = objects[lane]->shape;
-    lanes scale[4], centre[4], half[4];
-    gather_fields(objects, offsetof(hot_data, scale), scale);
+    lanes centre[4], half[4];
     gather_fields(shapes, offsetof(volley_shape, centre), centre);
     gather_fields(shapes, offsetof(volley_shape, half_extents), half);
-    lane_rotations rotations = gather_rotations(objects);
-    lane_rays local = unrotate_rays(gather_rays(rays), &rotations, objects);
-    lanes3 middle = product3(first3(centre), first3(scale)), extent = product3(first3(half), abs3(first3(scale)));
-    lanes radius = lane_mul(centre[3], lane_abs(scale[0]));
+    const lane_poses poses = gather_poses(objects);
+    lanes3 offset = sub3(start, poses.position), middle = product3(first3(centre), poses.scale),
+           extent = product3(first3(half), abs3(poses.scale));
+    lanes radius = lane_mul(centre[3], lane_abs(poses.scale.x));
 
     // In units of the size, so that no square overflows or vanishes.
-    lanes size = lane_add(lane_add(local.size, splat(LEAST_MAGNITUDE)),
-                          lane_mul(lane_add(lane_add(magnitude3(middle), magnitude3(extent)), radius), splat(2)));
-    lanes unit = lane_div(splat(1), size);
-    lanes3 from = mul3(sub3(local.from, middle), unit), move = mul3(local.move, unit);
-    move = (lanes3){lane_at_least(move.x, splat(LEAST_MOVE)), lane_at_least(move.y, splat(LEAST_MOVE)),
-                    lane_at_least(move.z, splat(LEAST_MOVE))};
+    lanes size = lane_add_product(splat(0x1p-70f), magnitude3(start), splat(0.125f));
+    size = lane_add_product(size, lane_add(magnitude3(offset), magnitude3(by)), splat(4.125f));
+    size = lane_add_product(size, lane_add(lane_add(magnitude3(middle), magnitude3(extent)), radius), splat(2));
+    const lanes unit = lane_div(splat(1), size), least = splat(0x1p-24f);
+    lanes3 from = mul3(sub3(unrotate(&poses, offset), middle), unit), move = mul3(unrotate(&poses, by), unit);
+    move = (lanes3){lane_at_least(move.x, least), lane_at_least(move.y, least), lane_at_least(move.z, least)};
     extent = mul3(extent, unit);
     radius = lane_mul(radius, unit);
 
     lane_mask is_round = lane_less(splat(0), radius);
-    entry_bounds found = {splat(0), splat(0), splat_bits(1)};
+    entry_bounds found = {splat(0), splat(0), splat_bits(0)};
     if (mask_bits(is_round) != ALL_LANES) {
         found = enter_boxes((const lanes[3]){from.x, from.y, from.z}, (const lanes[3]){move.x, move.y, move.z},
                             (const lanes[3]){extent.x, extent.y, extent.z});

@@ -1,18 +1,19 @@
 // The one source of the SIMD kernels. The build compiles it once for each instruction set.
 #include "simd/objects.h"
-#include "simd/rays.h"
+#include "simd/slabs.h"
+
+static uint32_t intersect_node(const traversal_ray *ray, const float_node *node, float *entry_times) {
+    return slabs_cross_float_node(&ray->slabs, node, ray->mask, 0, ray->t_max, entry_times);
+}
 
 const kernels FOR_THIS_ISA(kernels) = {
-    .isa = KERNEL_ISA,
+    .isa = VOLLEY_THIS_ISA_NUMBER,
     .intersect_node = intersect_node,
     .ball_node = ball_node,
     .cone_node = cone_node,
     .ball_objects = ball_objects,
     .pack = pack,
     .place = place,
-    .enclose = enclose,
-    .find_escaped = find_escaped,
-    .choose_child = choose_child,
     .ball_leaves = ball_leaves,
     .rank = rank,
 };

@@ -2,7 +2,8 @@
 #ifndef VOLLEY_SIMD_OBJECTS_H
 #define VOLLEY_SIMD_OBJECTS_H
 
-#include "simd/lanes.h"
+#include "kernel/kernels.h"
+#include "lanes/lanes.h"
 
 // LANES objects, a register for each number, with their scale applied.
 typedef struct lane_objects {
@@ -49,93 +50,24 @@ ALWAYS_INLINE lane_objects gather_objects(const hot_data *const *objects) {
     return group;
 }
 
-static void place(const hot_data *const *objects, uint32_t count, node *node) {
-    FOR_EACH_LANE_GROUP (first) {
-        lane_objects group = gather_objects(objects + first);
-        lanes grown = lane_add(group.radius, lane_mul(splat(PLACE_PAD), group.size)), last_row[4];
-        lane_mask used = lanes_below(first, count);
-        UNROLLED
-        for (size_t axis = 0; axis < 3; axis++) {
-            lanes middle = group.position[axis], extent = grown;
-            UNROLLED
-            for (int own = 0; own < 3; own++) {
-                middle = lane_add(middle, lane_mul(group.rotation[axis][own], group.centre[own]));
-                extent = lane_add(extent, lane_mul(lane_abs(group.rotation[axis][own]), group.half[own]));
-            }
-            lane_store(&node->bounds[2 * axis][first], lane_select(used, lane_sub(middle, extent), splat(INFINITY)));
-            lane_store(&node->bounds[2 * axis + 1][first],
-                       lane_select(used, lane_add(middle, extent), splat(-INFINITY)));
-        }
-        gather_fields(objects + first, offsetof(hot_data, flags) - 3 * sizeof(float), last_row);
-        lane_mask enabled = mask_and(used, lane_disjoint(last_row[3], splat_bits(VOLLEY_OBJECT_DISABLED)));
-        lane_store(&node->contents[first], lane_select(enabled, group.contents, splat(0)));
-    }
-}
-
-static void enclose(const node *node, aabb *box) {
+static void place(const hot_data *const *objects, uint32_t count, float_node *node) {
+    lane_objects group = gather_objects(objects);
+    lanes grown = lane_add(group.radius, lane_mul(splat(PLACE_PAD), group.size)), last_row[4];
+    lane_mask used = lane_less_bits(lane_numbers(0), splat_bits(count));
     UNROLLED
     for (size_t axis = 0; axis < 3; axis++) {
-        lanes low = splat(INFINITY), high = splat(-INFINITY);
-        FOR_EACH_LANE_GROUP (first) {
-            low = lane_min(low, lane_load(&node->bounds[2 * axis][first]));
-            high = lane_max(high, lane_load(&node->bounds[2 * axis + 1][first]));
-        }
-        box->min[axis] = lane_first(lane_least(low));
-        box->max[axis] = -lane_first(lane_least(lane_negate(high)));
-    }
-    uint32_t contents = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++)
-        contents |= node->contents[lane];
-    box->contents = contents;
-}
-
-ALWAYS_INLINE lanes3 load_corner(const node *node, uint32_t first, uint32_t high) {
-    return (lanes3){lane_load(&node->bounds[high][first]), lane_load(&node->bounds[2 + high][first]),
-                    lane_load(&node->bounds[4 + high][first])};
-}
-
-static uint32_t find_escaped(const node *node, const float centroid_bounds[6]) {
-    uint32_t escaped = 0;
-    FOR_EACH_LANE_GROUP (first) {
+        lanes middle = group.position[axis], extent = grown;
         UNROLLED
-        for (size_t axis = 0; axis < 3; axis++) {
-            lanes centre =
-                lane_add(lane_load(&node->bounds[2 * axis][first]), lane_load(&node->bounds[2 * axis + 1][first]));
-            escaped |= mask_bits(mask_or(lane_less(centre, splat(centroid_bounds[2 * axis])),
-                                         lane_less(splat(centroid_bounds[2 * axis + 1]), centre)))
-                       << first;
+        for (int own = 0; own < 3; own++) {
+            middle = lane_add(middle, lane_mul(group.rotation[axis][own], group.centre[own]));
+            extent = lane_add(extent, lane_mul(lane_abs(group.rotation[axis][own]), group.half[own]));
         }
+        lane_store(node->bounds[2 * axis], lane_select(used, lane_sub(middle, extent), splat(INFINITY)));
+        lane_store(node->bounds[2 * axis + 1], lane_select(used, lane_add(middle, extent), splat(-INFINITY)));
     }
-    return escaped;
-}
-
-ALWAYS_INLINE lanes box_area(lanes3 sides) {
-    return dot3(sides, (lanes3){sides.y, sides.z, sides.x});
-}
-ALWAYS_INLINE lanes3 min3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_min(a.x, b.x), lane_min(a.y, b.y), lane_min(a.z, b.z)};
-}
-ALWAYS_INLINE lanes3 max3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_max(a.x, b.x), lane_max(a.y, b.y), lane_max(a.z, b.z)};
-}
-
-static uint32_t choose_child(const node *node, const aabb *object) {
-    lanes costs[WIDTH / LANES], least = splat(INFINITY);
-    FOR_EACH_LANE_GROUP (first) {
-        lanes3 low = load_corner(node, first, 0), high = load_corner(node, first, 1);
-        lanes grown = box_area(sub3(max3(high, splat3(object->max)), min3(low, splat3(object->min))));
-        lanes3 off_centre = sub3(sub3(low, splat3(object->min)), sub3(splat3(object->max), high));
-        lanes cost = lane_add_product(lane_sub(grown, box_area(sub3(high, low))), splat(OFF_CENTRE_WEIGHT),
-                                      dot3(off_centre, off_centre));
-        costs[first / LANES] = lane_select(lane_at_most(low.x, high.x), cost, splat(INFINITY));
-        least = lane_min(least, costs[first / LANES]);
-    }
-    least = lane_least(least);
-    uint32_t cheapest = 0;
-    FOR_EACH_LANE_GROUP (first) {
-        cheapest |= mask_bits(lane_at_most(costs[first / LANES], least)) << first;
-    }
-    return lowest_bit(cheapest);
+    gather_fields(objects, offsetof(hot_data, flags) - 3 * sizeof(float), last_row);
+    lane_mask enabled = lane_and(used, lane_disjoint(last_row[3], splat_bits(VOLLEY_OBJECT_DISABLED)));
+    lane_store(node->contents, lane_and(enabled, group.contents));
 }
 
 // A squared distance is off by 5u of itself, or by underflow, and the squared radius by 3u. The bound is 32u.
@@ -143,85 +75,62 @@ ALWAYS_INLINE lanes squared_above(float radius) {
     return splat(radius * radius * (1 + 0x1p-19f) + 0x1p-120f);
 }
 
-ALWAYS_INLINE lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const node *node) {
-    lane_verdict verdict = {0, 0};
+ALWAYS_INLINE lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const float_node *node) {
     lanes3 point = {splat(centre->x), splat(centre->y), splat(centre->z)}, zero = {splat(0), splat(0), splat(0)};
-    FOR_EACH_LANE_GROUP (first) {
-        lanes3 below = sub3(load_corner(node, first, 0), point), above = sub3(point, load_corner(node, first, 1));
-        lanes3 nearest = max3(max3(below, above), zero), farthest = min3(below, above);
-        lane_mask maybe = mask_without(lane_at_most(dot3(nearest, nearest), squared_above(radius)),
-                                       lane_disjoint(lane_load(&node->contents[first]), splat_bits(mask)));
-        verdict.maybe |= mask_bits(maybe) << first;
-        verdict.definite |= mask_bits(mask_and(maybe, lane_less(dot3(farthest, farthest),
-                                                                splat(radius * radius * (1 - 0x1p-19f) - 0x1p-120f))))
-                            << first;
-    }
-    return verdict;
+    lanes3 below = sub3(load_corner(node, 0), point), above = sub3(point, load_corner(node, 1));
+    lanes3 nearest = max3(max3(below, above), zero), farthest = min3(below, above);
+    lane_mask maybe = lane_without(lane_at_most(dot3(nearest, nearest), squared_above(radius)),
+                                   lane_disjoint(lane_load(node->contents), splat_bits(mask)));
+    lane_mask within = lane_less(dot3(farthest, farthest), splat(radius * radius * (1 - 0x1p-19f) - 0x1p-120f));
+    return (lane_verdict){mask_bits(maybe), mask_bits(lane_and(maybe, within))};
 }
 
 // Each local coordinate is off by 21u of the offset's sum of magnitudes, 15 of them from the matrix, and by 4u of the
 // size. The distance is off by the square root of 3 times that, and by 5u of itself. That is 42u, and the bound is 64u.
 static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
-    lane_verdict verdict = {0, 0};
-    FOR_EACH_LANE_GROUP (first) {
-        lane_objects group = gather_objects(objects + first);
-        lanes3 offset = {lane_sub(splat(centre->x), group.position[0]), lane_sub(splat(centre->y), group.position[1]),
-                         lane_sub(splat(centre->z), group.position[2])};
-        lanes squared = splat(0);
-        UNROLLED
-        for (int own = 0; own < 3; own++) {
-            lanes along =
-                dot3(offset, (lanes3){group.rotation[0][own], group.rotation[1][own], group.rotation[2][own]});
-            lanes beyond = lane_max(lane_sub(lane_abs(lane_sub(along, group.centre[own])), group.half[own]), splat(0));
-            squared = lane_add_product(squared, beyond, beyond);
-        }
-        lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
-        lanes error_bound =
-            lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
-        verdict.maybe |= mask_bits(lane_at_most(excess, error_bound)) << first;
-        verdict.definite |= mask_bits(mask_and(lane_less(excess, lane_negate(error_bound)), group.fills_box)) << first;
+    lane_objects group = gather_objects(objects);
+    lanes3 offset = {lane_sub(splat(centre->x), group.position[0]), lane_sub(splat(centre->y), group.position[1]),
+                     lane_sub(splat(centre->z), group.position[2])};
+    lanes squared = splat(0);
+    UNROLLED
+    for (int own = 0; own < 3; own++) {
+        lanes along = dot3(offset, (lanes3){group.rotation[0][own], group.rotation[1][own], group.rotation[2][own]});
+        lanes beyond = lane_max(lane_sub(lane_abs(lane_sub(along, group.centre[own])), group.half[own]), splat(0));
+        squared = lane_add_product(squared, beyond, beyond);
     }
-    return verdict;
+    lanes excess = lane_sub(lane_sqrt(squared), lane_add(group.radius, splat(radius)));
+    lanes error_bound =
+        lane_add_product(splat(0x1p-60f), lane_add(group.size, sum3(abs3(offset))), splat(2 * PLACE_PAD));
+    return (lane_verdict){mask_bits(lane_at_most(excess, error_bound)),
+                          mask_bits(lane_and(lane_less(excess, lane_negate(error_bound)), group.fills_box))};
 }
 
 // The range is tested on each box, and the cone on the ball around it: the centre's distance from the cone's side is
 // (distance off the axis) * cosine - (distance along it) * sine. With the rounding of the cone's own numbers,
 // that and the ball's radius are off by under 20u of the radius and the centre's sum of magnitudes. The bound is 64u.
-static uint32_t cone_node(const cone *cone, const node *node) {
-    uint32_t maybe = 0;
+static uint32_t cone_node(const cone *cone, const float_node *node) {
     lanes3 eye = splat3(cone->eye), facing = splat3(cone->facing), zero = {splat(0), splat(0), splat(0)};
-    FOR_EACH_LANE_GROUP (first) {
-        lanes3 below = sub3(load_corner(node, first, 0), eye), above = sub3(eye, load_corner(node, first, 1));
-        lanes3 nearest = max3(max3(below, above), zero), doubled = sub3(below, above),
-               off_axis = cross3(doubled, facing);
-        lanes3 sides = {lane_add(below.x, above.x), lane_add(below.y, above.y), lane_add(below.z, above.z)};
-        lanes outside = lane_determinant(lane_sqrt(dot3(off_axis, off_axis)), splat(cone->cosine),
-                                         dot3(doubled, facing), splat(cone->sine));
-        lanes reach =
-            lane_add_product(lane_add_product(splat(0x1p-60f), lane_sqrt(dot3(sides, sides)), splat(1 + 0x1p-18f)),
-                             sum3(abs3(doubled)), splat(0x1p-18f));
-        lane_mask seen =
-            mask_and(lane_at_most(dot3(nearest, nearest), squared_above(cone->range)), lane_at_most(outside, reach));
-        maybe |= mask_bits(mask_without(seen, lane_disjoint(lane_load(&node->contents[first]), splat_bits(cone->mask))))
-                 << first;
-    }
-    return maybe;
+    lanes3 below = sub3(load_corner(node, 0), eye), above = sub3(eye, load_corner(node, 1));
+    lanes3 nearest = max3(max3(below, above), zero), doubled = sub3(below, above), off_axis = cross3(doubled, facing);
+    lanes3 sides = {lane_add(below.x, above.x), lane_add(below.y, above.y), lane_add(below.z, above.z)};
+    lanes outside = lane_determinant(lane_sqrt(dot3(off_axis, off_axis)), splat(cone->cosine), dot3(doubled, facing),
+                                     splat(cone->sine));
+    lanes reach =
+        lane_add_product(lane_add_product(splat(0x1p-60f), lane_sqrt(dot3(sides, sides)), splat(1 + 0x1p-18f)),
+                         sum3(abs3(doubled)), splat(0x1p-18f));
+    lane_mask seen =
+        lane_and(lane_at_most(dot3(nearest, nearest), squared_above(cone->range)), lane_at_most(outside, reach));
+    return mask_bits(lane_without(seen, lane_disjoint(lane_load(node->contents), splat_bits(cone->mask))));
 }
 
 ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
-    uint32_t count = 0;
-    FOR_EACH_LANE_GROUP (first) {
-        uint32_t bits = chosen >> first & ((1u << LANES) - 1);
-        lane_store_chosen(to + count, lane_and(lane_load(children + first), splat_bits(~LEAF)), bits);
-        count += count_lanes(bits);
-    }
-    return count;
+    return (uint32_t)append_lanes(to, 0, lane_and(lane_load(children), splat_bits(CHILD_INDEX)), chosen);
 }
 
-static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const bvh *bvh, const node *parent,
-                        uint32_t chosen, index_list *definite, index_list *candidates) {
+static void ball_leaves(const volley_vec3 *centre, float radius, uint32_t mask, const bvh *bvh,
+                        const float_node *parent, uint32_t chosen, index_list *definite, index_list *candidates) {
     const volley_vec3 point = *centre;
-    const node *leaves[WIDTH];
+    const float_node *leaves[WIDTH];
     lane_verdict verdicts[WIDTH];
     uint32_t count = 0;
     FOR_EACH_BIT (lane, chosen) {

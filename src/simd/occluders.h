@@ -2,7 +2,7 @@
 #ifndef VOLLEY_SIMD_OCCLUDERS_H
 #define VOLLEY_SIMD_OCCLUDERS_H
 
-#include "kernel/occluder.h"
+#include "simd/occluder.h"
 #include "simd/transforms.h"
 
 // The test of Möller and Trumbore (1997), which here only has to be sure of a hit.
@@ -23,30 +23,13 @@ typedef struct lane_occluders {
     lanes thickness, tapers, entity, contents, object, leaf, commit;
 } lane_occluders;
 
-typedef struct lane_clearances {
-    lanes3 start, end;
-    lane_leads leads;
-    lanes contents, commit;
-} lane_clearances;
-
-// Reads an array of pointers to cache entries as both kinds. Where an entry is of the other kind, the words that might
-// be slow as numbers are 0.
-ALWAYS_INLINE void gather_entries(const void *entries, lane_mask is_clearance, lane_occluders *occluders,
-                                  lane_clearances *clearances) {
+ALWAYS_INLINE lane_occluders gather_occluders(const occluder *const *entries) {
     lanes rows[4][4];
     UNROLLED
     for (size_t row = 0; row < 4; row++)
         gather_fields(entries, 16 * row, rows[row]);
-    lanes3 end_lead = {lane_where(is_clearance, rows[1][3]), lane_where(is_clearance, rows[2][3]),
-                       lane_where(is_clearance, rows[3][1])};
-    *occluders = (lane_occluders){
-        first3(rows[0]), first3(rows[1]), first3(rows[2]), rows[0][3], lane_xor(end_lead.x, rows[1][3]),
-        rows[2][3],      rows[3][0],      rows[3][1],      rows[3][2], rows[3][3]};
-    *clearances = (lane_clearances){first3(rows[0]),
-                                    first3(rows[1]),
-                                    {first3(rows[2]), end_lead, lane_where(is_clearance, rows[0][3])},
-                                    rows[3][0],
-                                    rows[3][3]};
+    return (lane_occluders){first3(rows[0]), first3(rows[1]), first3(rows[2]), rows[0][3], rows[1][3],
+                            rows[2][3],      rows[3][0],      rows[3][1],      rows[3][2], rows[3][3]};
 }
 
 // The rays that definitely cross their occluders before `t_definite`. A back blocks only those that are `two_sided`.
@@ -62,31 +45,13 @@ ALWAYS_INLINE lane_mask blocked_by_occluders(lanes3 from, lanes3 move, lanes t_d
 
     // The determinant is positive from the front. From behind, all four numbers change their signs if that side blocks.
     lanes3 across = cross3(move, other), along = cross3(offset, side);
-    lanes whole = dot3(side, across), sign = lane_where(two_sided, lane_sign(lane_and(whole, occluders->thickness)));
+    lanes whole = dot3(side, across), sign = lane_and(two_sided, lane_sign(lane_and(whole, occluders->thickness)));
     lanes u = lane_xor(dot3(offset, across), sign), v = lane_xor(dot3(move, along), sign),
           time = lane_xor(dot3(other, along), sign);
     whole = lane_xor(whole, sign);
     lanes far_edges = lane_min(lane_sub_product(lane_sub(whole, u), tapers[0], v),
                                lane_sub_product(lane_sub(whole, v), tapers[1], u));
     return lane_less(bound, least_of(least_of(u, v, far_edges), time, lane_sub(lane_mul(whole, t_definite), time)));
-}
-
-// A point's distance from a lead is off by 3u of the lead and the radius together. A radius is at least this share of
-// its leads, so a ray keeps its clearance while it is within 1 - 2^-16 of the radius. That also covers rounding the
-// leads as they are scaled.
-#define LEAST_RADIUS_SHARE 0x1p-4f
-#define SAFE_RADIUS_SHARE (1 - 0x1p-16f)
-
-ALWAYS_INLINE lanes distance_from_lead(lanes3 moved, lanes3 lead) {
-    lanes along = lane_div(dot3(moved, lead), lane_add(dot3(lead, lead), splat(0x1p-100f)));
-    return magnitude3(add_scaled3(moved, lead, lane_negate(lane_min(lane_max(along, splat(0)), splat(1)))));
-}
-
-ALWAYS_INLINE lane_mask within_clearances(lanes3 start, lanes3 end, const lane_clearances *clearances) {
-    const lane_leads *leads = &clearances->leads;
-    return lane_less(lane_max(distance_from_lead(sub3(start, clearances->start), leads->start),
-                              distance_from_lead(sub3(end, clearances->end), leads->end)),
-                     lane_mul(leads->radius, splat(SAFE_RADIUS_SHARE)));
 }
 
 #endif

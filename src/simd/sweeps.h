@@ -6,13 +6,14 @@
 #ifndef VOLLEY_SIMD_SWEEPS_H
 #define VOLLEY_SIMD_SWEEPS_H
 
-#include "scalar/boxes.h"
-#include "simd/rays.h"
+#include "kernel/traversal_ray.h"
+#include "lanes/lanes.h"
 
 // Each axis is widened by this share of M + F, where F is the farthest corner from the start. Any axis is valid, so
 // only the work along it counts. In units of u times its sum of magnitudes, a corner is off by M + 4F, and the speed by
 // 8M over the whole move. The outline's reach is off by 8 of its extent, which is a part of M that the move does not
-// have. Turning a distance into a time adds 4 of at most 2M. That is 17M + 4F, and the pad is 32 of each.
+// have. Turning a distance into a time adds 4 of at most 2M. A region's copy of a corner is off by M + F more. That is
+// 18M + 5F, and the pad is 32 of each.
 #define AXIS_PAD 0x1p-19f
 
 typedef struct lane_sweep {
@@ -107,85 +108,90 @@ ALWAYS_INLINE void cut_by_edges(lane_sweep *self, const outline *outline, outlin
     }
 }
 
-// The three coordinate axes are the slab test of each triangle's box. It is cheap, and often settles a whole group.
-ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const traversal_ray *ray, quad_rows quads, uint32_t first) {
+ALWAYS_INLINE lanes3 splat_four(four vector) {
+    float numbers[4];
+    four_store(numbers, vector);
+    return splat3(numbers);
+}
+
+// The three coordinate axes are the slab test of each triangle's box.
+ALWAYS_INLINE void cut_by_slabs(lane_sweep *self, const slabs *test, const lanes3 corners[3]) {
     UNROLLED
-    for (size_t axis = 0; axis < 3; axis++) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
         lanes times[3];
         UNROLLED
         for (size_t i = 0; i < 3; i++)
-            times[i] = lane_mul(lane_load(corner_row(quads, axis, i) + first), splat(ray->inverse[axis]));
-        self->enter =
-            lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(ray->near_offset[axis])));
-        self->leave =
-            lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(ray->far_offset[axis])));
+            times[i] = lane_mul(component3(corners[i], axis), splat(test->inverse[axis]));
+        self->enter = lane_max(self->enter, lane_add(least_of(times[0], times[1], times[2]), splat(test->near[axis])));
+        self->leave = lane_min(self->leave, lane_add(most_of(times[0], times[1], times[2]), splat(test->far[axis])));
     }
 }
 
-ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outline, outline_kind kind, quad_rows quads,
-                                   uint32_t first, uint32_t wanted, float *entry_times) {
-    lane_sweep self = {.move = splat3(ray->move), .enter = splat(0), .leave = splat(ray->t_max)};
-    cut_by_slabs(&self, ray, quads, first);
-    if (!(mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted))
-        return 0;
+ALWAYS_INLINE uint32_t sweep_lanes(const traversal_ray *ray, const outline *outline, outline_kind kind,
+                                   const quad *quads, uint32_t wanted, float *entry_times) {
+    lanes rows[3][3];
     UNROLLED
-    for (size_t i = 0; i < 3; i++) {
-        lanes3 corner = {lane_load(corner_row(quads, 0, i) + first), lane_load(corner_row(quads, 1, i) + first),
-                         lane_load(corner_row(quads, 2, i) + first)};
-        self.corners[i] = sub3(corner, splat3(ray->origin));
+    for (size_t axis = 0; axis < 3; axis++) {
+        four a = four_load(quads[0].corners[axis]), b = four_load(quads[1].corners[axis]),
+             c = four_load(quads[2].corners[axis]), d = four_load(quads[3].corners[axis]);
+        four_transpose(&a, &b, &c, &d);
+        rows[0][axis] = lanes_of(a, a);
+        rows[1][axis] = lanes_of(b, c);
+        rows[2][axis] = lanes_of(c, d);
     }
-    lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
-    self.pad = lane_mul(lane_add(farthest, splat(ray->magnitude)), splat(AXIS_PAD));
-    lanes3 normal = cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0]));
-
-    cut_by_axis(&self, outline, kind, normal);
-    if (!(mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted))
-        return 0;
-    cut_by_edges(&self, outline, kind);
-    lane_store(entry_times + first, self.enter);
-    return mask_bits(lane_at_most(self.enter, self.leave)) << first & wanted;
+    const lanes3 corners[3] = {first3(rows[0]), first3(rows[1]), first3(rows[2])};
+    lane_sweep self = {.move = splat_four(ray->box.move), .enter = splat(0), .leave = splat(ray->t_max)};
+    cut_by_slabs(&self, &ray->slabs, corners);
+    if (ray->magnitude < MAX_TRUSTED) {
+        UNROLLED
+        for (size_t i = 0; i < 3; i++)
+            self.corners[i] = sub3(corners[i], splat_four(ray->box.origin));
+        lanes farthest = most_of(magnitude3(self.corners[0]), magnitude3(self.corners[1]), magnitude3(self.corners[2]));
+        self.pad = lane_mul(lane_add(farthest, splat(ray->magnitude)), splat(AXIS_PAD));
+        cut_by_axis(&self, outline, kind,
+                    cross3(sub3(self.corners[1], self.corners[0]), sub3(self.corners[2], self.corners[0])));
+        if (!(mask_bits(lane_at_most(self.enter, self.leave)) & wanted))
+            return 0;
+        cut_by_edges(&self, outline, kind);
+    }
+    lane_store(entry_times, self.enter);
+    return mask_bits(lane_at_most(self.enter, self.leave)) & wanted;
 }
 
-// Only the `wanted` lanes can be in the result.
-static inline uint32_t sweep_triangles(const traversal_ray *ray, const outline *outline, quad_rows quads,
-                                       uint32_t wanted, float *entry_times) {
-    uint32_t maybe = 0;
-    // NOLINTNEXTLINE(bugprone-branch-clone): they are the same with 16 lanes
-    for (uint32_t first = 0; first < 2 * quads.count; first += isinf(ray->magnitude) ? WIDTH : LANES)
-        if (isinf(ray->magnitude))
-            maybe |= vl_sweep_triangle_boxes(ray, quads, first, entry_times) & wanted;
-        else if (outline->kind == OUTLINE_ALIGNED_BOX)
-            maybe |= sweep_lanes(ray, outline, OUTLINE_ALIGNED_BOX, quads, first, wanted, entry_times);
-        else if (outline->kind == OUTLINE_ROUND)
-            maybe |= sweep_lanes(ray, outline, OUTLINE_ROUND, quads, first, wanted, entry_times);
-        else
-            maybe |= sweep_lanes(ray, outline, OUTLINE_BOX, quads, first, wanted, entry_times);
-    return maybe;
+// Those of the `wanted` triangles that the outline may touch by the ray's t_max, and for them a time that is no later
+// than the touch.
+static inline uint32_t sweep_quads(const traversal_ray *ray, const outline *outline, const quad *quads, uint32_t wanted,
+                                   float entry_times[WIDTH]) {
+    if (outline->kind == OUTLINE_ALIGNED_BOX)
+        return sweep_lanes(ray, outline, OUTLINE_ALIGNED_BOX, quads, wanted, entry_times);
+    if (outline->kind == OUTLINE_ROUND)
+        return sweep_lanes(ray, outline, OUTLINE_ROUND, quads, wanted, entry_times);
+    return sweep_lanes(ray, outline, OUTLINE_BOX, quads, wanted, entry_times);
 }
 
 // Each lane is a face, pushed out by the outline's reach. The move can touch the solid only while it is behind all of
-// them. The errors are those of intersect_polytope, with the outline's reach in place of drift, and so is the pad.
-static inline bool sweep_planes(const traversal_ray *ray, const outline *outline, const polytope *solid) {
-    if (isinf(ray->magnitude))
+// them. With R the solid's reach, and in units of u, the start's height above a face is off by 7M + 4R. The speed is
+// off by 17M over the whole move, turning heights into times adds 14M, and the outline's reach 8M. The pad is 64 of
+// each.
+static inline bool sweep_planes(const traversal_ray *ray, const outline *outline, const solid_leaf *solid) {
+    if (!(ray->magnitude < MAX_TRUSTED))
         return true;
     lanes enter = splat(0), leave = splat(ray->t_max),
           pad = splat(2 * AXIS_PAD * (ray->magnitude + solid->reach) + 0x1p-100f);
     for (uint32_t face = 0; face < solid->face_count; face += LANES) {
-        const plane_block *planes = &solid->planes[face / WIDTH];
-        uint32_t first = face % WIDTH;
-        lanes3 normal = {lane_load(&planes->normal[0][first]), lane_load(&planes->normal[1][first]),
-                         lane_load(&planes->normal[2][first])};
+        const plane_block *planes = &planes_of_leaf(solid)[face / LANES];
+        lanes3 normal = {lane_load(planes->normal[0]), lane_load(planes->normal[1]), lane_load(planes->normal[2])};
         lanes reach = outline->kind == OUTLINE_ALIGNED_BOX ? outline_reach(outline, OUTLINE_ALIGNED_BOX, normal)
                                                            : outline_reach(outline, OUTLINE_BOX, normal);
-        lanes room = lane_sub(lane_add(lane_add(lane_load(&planes->distance[first]), reach), pad),
-                              dot3(normal, splat3(ray->origin)));
-        lanes speed = dot3(normal, splat3(ray->move)), sign = lane_sign(speed);
+        lanes room = lane_sub(lane_add(lane_add(lane_load(planes->distance), reach), pad),
+                              dot3(normal, splat_four(ray->box.origin)));
+        lanes speed = dot3(normal, splat_four(ray->box.move)), sign = lane_sign(speed);
         lanes time = lane_div(room, lane_or(lane_add_product(lane_abs(speed), pad, splat(0x1p-12f)), sign));
-        lane_mask leaving = lane_disjoint(sign, sign);
+        lane_mask leaving = lane_is_zero(sign);
         enter = lane_select(leaving, enter, lane_max(enter, time));
         leave = lane_select(leaving, lane_min(leave, time), leave);
     }
-    return lane_first(lane_most(enter)) <= lane_first(lane_least(leave));
+    return !mask_bits(lane_less(leave, splat(most_in_lanes(enter))));
 }
 
 #endif

@@ -10,11 +10,11 @@ bool vl_callback_accepts(const search *self, const transform *transform, const p
 bool vl_callback_accepts_object(const search *self, const hot_data *object, uint32_t index);
 
 // Hands a primitive to the search's visitor, unless its filter's callback refuses it.
-ALWAYS_INLINE void visit_primitive(search *self, const transform *transform, const hot_data *object, uint32_t index,
-                                   uint32_t leaf, uint32_t lane) {
+ALWAYS_INLINE void visit_primitive(search *self, const transform *transform, const hot_data *object,
+                                   primitive_slot slot) {
     primitive_ref ref;
     self->stats->narrow_tests++;
-    read_primitive(object, index, leaf, lane, &ref);
+    read_primitive(object, slot, &ref);
     if (!(search_flags(self) & VOLLEY_HAS_CALLBACK) || vl_callback_accepts(self, transform, &ref))
         self->visit(self, transform, &ref);
 }

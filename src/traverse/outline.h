@@ -4,7 +4,7 @@
 
 #include "traverse/search.h"
 
-// The share of the coordinates of what it may meet that a mover adds to its magnitude. It is more than SHAPE_SLACK,
+// The share of the coordinates of what it may meet that a mover adds to its magnitude. It is more than for a ray,
 // since the narrow phase of sweeps iterates, and stops at a tolerance.
 #define VOLUME_SLACK 0x1p-12
 
@@ -40,19 +40,17 @@ ALWAYS_INLINE vec trace_outline(const search *self, const transform *transform, 
     return extent;
 }
 
-// `reach` is the largest coordinate in the world of what the BVH holds. It leaves the slabs to be set, and
-// returns the magnitude for that.
-ALWAYS_INLINE float prepare_volume(const search *self, const transform *transform, double reach, traversal_ray *ray,
-                                   outline *outline) {
+// `reach` is the largest coordinate in the world of what the BVH holds.
+ALWAYS_INLINE void prepare_volume(const search *self, const transform *transform, double reach, traversal_ray *ray,
+                                  outline *outline) {
     vec centre = self->mover->origin, half = self->mover->size;
     if (self->mover->kind != CORE_BOX)
         vl_core_box(self->mover, &centre, &half);
     vec extent = trace_outline(self, transform, half, outline);
     double slack = VOLUME_SLACK * (reach + magnitude(centre));
-    set_limits(ray, self);
     store_floats(outline->extent, extent);
-    return prepare_move(ray, point_to_local(transform, centre), direction_to_local(transform, self->move), extent,
-                        transform->scaled ? slack / least_scale(transform) : slack);
+    prepare_move(ray, point_to_local(transform, centre), direction_to_local(transform, self->move), extent,
+                 transform->scaled ? slack / least_scale(transform) : slack);
 }
 
 #endif

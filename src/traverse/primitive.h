@@ -3,15 +3,14 @@
 #define VOLLEY_TRAVERSE_PRIMITIVE_H
 
 #include "narrowphase/convex.h"
-#include "shape/leaf.h"
+#include "shape/primitive.h"
 #include "world/view.h"
 #include <string.h>
 
-// Where a primitive is kept.
+// Where a primitive is kept. shape/kinds.h says what a leaf and a lane are.
 typedef struct primitive_slot {
     uint32_t object; // Its index
-    uint32_t leaf;   // The child of its shape's BVH
-    uint32_t lane;
+    uint32_t leaf, lane;
 } primitive_slot;
 
 typedef struct primitive_ref {
@@ -20,12 +19,10 @@ typedef struct primitive_ref {
     primitive primitive;
 } primitive_ref;
 
-static inline void read_primitive(const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lane,
-                                  primitive_ref *ref) {
-    assert(shape_has_leaf(object->shape, leaf));
+static inline void read_primitive(const hot_data *object, primitive_slot slot, primitive_ref *ref) {
     ref->object = object;
-    ref->slot = (primitive_slot){index, leaf, lane};
-    vl_leaf_kinds[kind_of(leaf)].read(object->shape, leaf & CHILD_INDEX, lane, &ref->primitive);
+    ref->slot = slot;
+    object->shape->kind->read(object->shape, slot.leaf, slot.lane, &ref->primitive);
 }
 
 static inline void primitive_convex(const transform *transform, const primitive_ref *ref, convex *made) {

@@ -1,83 +1,72 @@
 #include "traverse/ray_hit.h"
 #include "traverse/callback.h"
 
-void vl_ray_to_local(const hot_data *object, vec *start, vec *move) {
-    transform transform;
-    transform_of(object, &transform);
-    *start = point_to_local(&transform, *start);
-    *move = direction_to_local(&transform, *move);
-}
-
-static NEVER_INLINE bool is_accepted(const ray_at_leaf *at, const transform *transform, uint32_t lane) {
-    trace asking;
+bool vl_ray_callback_accepts(const exact_ray *ray, const hot_data *object, primitive_slot slot) {
+    search asking;
+    transform room;
     primitive_ref ref;
-    begin_trace(&asking, at->state, &at->ray->filter, NULL, at->ray->start, at->ray->end, false);
-    read_primitive(at->object, at->index, at->leaf, lane, &ref);
-    return vl_callback_accepts(&asking.search, transform, &ref);
+    begin_search(&asking, ray->state, ray->filter, NULL, NULL, ray->start, ray->move);
+    read_primitive(object, slot, &ref);
+    return vl_callback_accepts(&asking, transform_for(object, &room), &ref);
 }
 
-static void narrow_triangles(const ray_at_leaf *at, const transform *transform, vec start, vec move, uint32_t lanes,
-                             ray_hit *best) {
-    const volley_shape *shape = at->object->shape;
-    uint32_t flags = at->ray->filter.flags;
-    start = point_to_local(transform, start);
-    move = direction_to_local(transform, move);
+static void narrow_quad(const exact_ray *ray, const hot_data *object, const transform *to_world, primitive_slot slot,
+                        bool asks, ray_hit *best) {
+    const vec start = point_to_local(to_world, ray->start), move = direction_to_local(to_world, ray->move);
     const ordered_ray ordered = order_ray(&start, &move);
-    FOR_EACH_BIT (lane, lanes) {
-        primitive read;
-        const primitive *triangle = &read;
-        if (kind_of(at->leaf) == TRIANGLE_LEAF)
-            read_triangle(&shape->blocks[at->leaf & CHILD_INDEX], (uint32_t)lane, &read);
-        else
-            leaves_of(shape)->read(shape, at->leaf & CHILD_INDEX, (uint32_t)lane, &read);
-        crossing crossed =
-            ray_crosses(&ordered, triangle->corners, (flags & VOLLEY_CULL_BACK_FACES) || shape->one_sided);
-        if (crossed.meets && beats_hit(at, (float)crossed.time, triangle->id, best) &&
-            (!(flags & VOLLEY_HAS_CALLBACK) || is_accepted(at, transform, (uint32_t)lane)))
-            *best = hit_on_triangle(at, (uint32_t)lane, triangle->id, crossed.time, primitive_front(triangle),
-                                    crossed.from_behind);
-    }
+    quad room;
+    const quad *leaf = quad_of_leaf(object->shape, slot.leaf, &room);
+    sheared_quad at;
+    const uint32_t covering = shear_quad(&ordered, leaf, &at);
+    narrow_halves(ray, object, leaf, &at, speed_of(&ordered), slot,
+                  slot.lane == BOTH_HALVES ? covering & halves_of(leaf) : 1u << slot.lane, asks, best);
 }
 
-static void narrow_solid(const ray_at_leaf *at, const transform *transform, vec start, vec move, uint32_t lanes,
-                         ray_hit *best) {
-    const volley_shape *shape = at->object->shape;
-    const polytope *solid = kind_of(at->leaf) == POLYTOPE_LEAF ? &shape->polytopes[at->leaf & CHILD_INDEX] : NULL;
-    uint32_t flags = at->ray->filter.flags, primitive = solid ? solid->primitive : 0;
+static void narrow_solid(const exact_ray *ray, const hot_data *object, const transform *to_world, primitive_slot slot,
+                         bool asks, ray_hit *best) {
+    const volley_shape *shape = object->shape;
+    const polytope *solid = shape->polytopes ? &shape->polytopes[slot.leaf] : NULL;
+    const uint32_t flags = ray->filter->flags, primitive = solid ? solid->primitive : 0;
     passage passage;
     test_result result = MEETS;
-    if (solid && lanes >= BY_FIRST_FACE) {
-        uint32_t face = lowest_bit(lanes / BY_FIRST_FACE);
-        passage.enter = ray_enters_face(start, move, transform, &solid->faces[face]);
-        passage.enter_normal = normal_to_world(transform, solid->faces[face].normal);
+    if (solid && (slot.lane & SOLE_FACE)) {
+        const face *entered = &solid->faces[slot.lane % SOLE_FACE];
+        passage.enter = ray_enters_face(ray->start, ray->move, to_world, entered);
+        passage.enter_normal = normal_to_world(to_world, entered->normal);
     } else {
-        result = vl_ray_meets_solid(start, move, transform, shape, solid, &passage);
+        result = vl_ray_meets_solid(ray->start, ray->move, to_world, shape, solid, &passage);
     }
     if (result == MISSES || (result == STARTS_INSIDE && (flags & VOLLEY_SKIP_INSIDE)))
         return;
-    float fraction = result == MEETS ? (float)passage.enter + 0.0f : INSIDE_FRACTION;
-    if (beats_hit(at, fraction, primitive, best) && (!(flags & VOLLEY_HAS_CALLBACK) || is_accepted(at, transform, 0)))
-        *best = (ray_hit){result == MEETS ? passage.enter : 0,
-                          passage.enter_normal,
-                          at->object,
-                          {at->index, at->leaf, 0},
-                          primitive,
-                          fraction,
-                          0};
+    const float fraction = result == MEETS ? (float)passage.enter + 0.0f : INSIDE_FRACTION;
+    if (beats_hit(ray->state, fraction, slot.object, primitive, best) &&
+        (!asks || !(flags & VOLLEY_HAS_CALLBACK) || vl_ray_callback_accepts(ray, object, slot)))
+        *best =
+            (ray_hit){result == MEETS ? passage.enter : 0, passage.enter_normal, object, slot, primitive, fraction, 0};
 }
 
-void vl_narrow_ray(const ray_at_leaf *at, uint32_t lanes, ray_hit *best) {
-    transform own;
-    const transform *transform = transform_for(at->object, &own);
-    vec start = widen(at->ray->start), move = sub(widen(at->ray->end), start);
-    if (kind_of(at->leaf) == TRIANGLE_LEAF || kind_of(at->leaf) == PATCH_LEAF)
-        narrow_triangles(at, transform, start, move, lanes, best);
+void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best) {
+    const hot_data *object = hot_at(ray->state, slot.object);
+    transform room;
+    if (object->shape->kind->has_triangles)
+        narrow_quad(ray, object, transform_for(object, &room), slot, asks, best);
     else
-        narrow_solid(at, transform, start, move, lanes, best);
+        narrow_solid(ray, object, transform_for(object, &room), slot, asks, best);
 }
 
-float vl_ray_meets_target(const snapshot *state, const volley_ray *ray, statistics *stats) {
-    trace whole;
-    begin_trace(&whole, state, &ray->filter, stats, ray->start, ray->end, false);
-    return vl_time_of_target(&whole.search);
+float vl_settle_ray(const snapshot *state, const volley_filter *filter, traced_ray *ray, primitive_slot other,
+                    statistics *stats) {
+    if (!memcmp(&ray->slot, &other, sizeof other))
+        return INFINITY;
+    const exact_ray exact = exact_ray_of(state, filter, ray->start, ray->end);
+    ray_hit best = {.fraction = INFINITY};
+    if (ray->slot.object != NO_INDEX)
+        vl_narrow_ray(&exact, ray->slot, false, &best);
+    assert(ray->slot.object == NO_INDEX || best.fraction <= 1);
+    vl_narrow_ray(&exact, other, true, &best);
+    stats->narrow_tests += 1u + (ray->slot.object != NO_INDEX);
+    if (best.fraction > 1 || !memcmp(&ray->slot, &best.slot, sizeof other))
+        return INFINITY;
+    ray->slot = best.slot;
+    return best.fraction;
 }

@@ -1,13 +1,26 @@
-// The narrow phase of closest-hit and any-hit rays. It needs nothing but the request and the best hit so far, so both
+// The narrow phase of closest-hit and any-hit rays. It needs nothing but the request and the best hit so far, so the
 // walks can keep little for each ray.
 #ifndef VOLLEY_TRAVERSE_RAY_HIT_H
 #define VOLLEY_TRAVERSE_RAY_HIT_H
 
-#include "traverse/trace.h"
+#include "narrowphase/ray_quad.h"
+#include "traverse/search.h"
+#include <volley/trace.h>
+
+typedef struct exact_ray {
+    const snapshot *state;
+    const volley_filter *filter;
+    vec start, move;
+} exact_ray;
+
+ALWAYS_INLINE exact_ray exact_ray_of(const snapshot *state, const volley_filter *filter, volley_vec3 start,
+                                     volley_vec3 end) {
+    return (exact_ray){state, filter, widen(start), sub(widen(end), widen(start))};
+}
 
 typedef struct ray_hit {
     double time; // 0 if it starts inside
-    vec normal;  // Not of unit length. A solid's points out, in the world; a triangle's is its front, in local space
+    vec normal;  // A solid's. It points out, in the world, and is not of unit length
     const hot_data *object;
     primitive_slot slot;
     uint32_t primitive;
@@ -23,83 +36,53 @@ static inline uint32_t outcome_of(const ray_hit *hit) {
     return hit->fraction < 0 ? VOLLEY_INSIDE : hit->fraction <= 1 ? VOLLEY_HIT : VOLLEY_CLEAR;
 }
 
-// A ray, and the leaf of an object that it has come to.
-typedef struct ray_at_leaf {
-    const snapshot *state;
-    const volley_ray *ray;
-    const hot_data *object;
-    uint32_t index, leaf;
-} ray_at_leaf;
+// As a quad's lane.
+enum { BOTH_HALVES = 2 };
 
-// In the lanes of a polytope's leaf, this bit shifted by a face says that the ray is known to come in by that face.
-enum { BY_FIRST_FACE = 2 };
+// Tests a primitive exactly, and keeps it if it beats `best`. Only with `asks` does it go by the filter's callback.
+void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best);
 
-// narrow_ray for any kind of leaf and any filter.
-void vl_narrow_ray(const ray_at_leaf *at, uint32_t lanes, ray_hit *best);
-void vl_ray_to_local(const hot_data *object, vec *start, vec *move);
+bool vl_ray_callback_accepts(const exact_ray *ray, const hot_data *object, primitive_slot slot);
 
-ALWAYS_INLINE bool beats_hit(const ray_at_leaf *at, float fraction, uint32_t primitive, const ray_hit *best) {
-    return fraction < best->fraction || (fraction == best->fraction &&
-                                         wins_tie(at->state, at->index, primitive, best->slot.object, best->primitive));
+ALWAYS_INLINE bool beats_hit(const snapshot *state, float fraction, uint32_t index, uint32_t primitive,
+                             const ray_hit *best) {
+    return fraction < best->fraction || (fraction == best->fraction && best->object &&
+                                         wins_tie(state, index, primitive, best->slot.object, best->primitive));
 }
 
-// For a crossing that beats the best hit.
-ALWAYS_INLINE ray_hit hit_on_triangle(const ray_at_leaf *at, uint32_t lane, uint32_t primitive, double time, vec front,
-                                      bool from_behind) {
-    return (ray_hit){time,
-                     front,
-                     at->object,
-                     {at->index, at->leaf, lane},
-                     primitive,
-                     (float)time,
-                     from_behind ? VOLLEY_HIT_BACK : 0};
-}
-
-// Tests some lanes of a leaf exactly, and keeps what beats `best`.
-ALWAYS_INLINE void narrow_ray(const ray_at_leaf *at, uint32_t lanes, ray_hit *best) {
-    const volley_ray *ray = at->ray;
-    if (kind_of(at->leaf) != TRIANGLE_LEAF || (ray->filter.flags & VOLLEY_HAS_CALLBACK)) {
-        vl_narrow_ray(at, lanes, best);
-        return;
+// The same for some triangles of an object's quad, whose corners have been sheared.
+ALWAYS_INLINE void narrow_halves(const exact_ray *ray, const hot_data *object, const quad *leaf, const sheared_quad *at,
+                                 double speed, primitive_slot slot, uint32_t halves, bool asks, ray_hit *best) {
+    const bool culls = ((ray->filter->flags & VOLLEY_CULL_BACK_FACES) != 0) | (leaf->size < 0);
+    for (; halves; halves &= halves - 1) {
+        slot.lane = ~halves & 1;
+        const uint32_t id = leaf->primitives[slot.lane] & PRIMITIVE_INDEX;
+        const crossing crossed = half_crossing(at, leaf, slot.lane, speed, culls);
+        if (!crossed.meets || !beats_hit(ray->state, (float)crossed.time, slot.object, id, best) ||
+            (asks && (ray->filter->flags & VOLLEY_HAS_CALLBACK) && !vl_ray_callback_accepts(ray, object, slot)))
+            continue;
+        best->time = crossed.time;
+        best->object = object;
+        best->slot = slot;
+        best->primitive = id;
+        best->fraction = (float)crossed.time;
+        best->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
     }
-    vec start = widen(ray->start), move = sub(widen(ray->end), start);
-    if (!(at->object->flags & OBJECT_IN_WORLD_SPACE))
-        vl_ray_to_local(at->object, &start, &move);
-    const ordered_ray ordered = order_ray(&start, &move);
-    const quad_block *block = &at->object->shape->blocks[at->leaf & CHILD_INDEX];
-    bool culls = ((ray->filter.flags & VOLLEY_CULL_BACK_FACES) != 0) | at->object->shape->one_sided;
-    do {
-        uint32_t lane = lowest_bit(lanes), id = block->primitives[lane] & PRIMITIVE_INDEX;
-        const uint8_t *order = corners_of_lane(block, lane);
-        float corners[3][3];
-        UNROLLED
-        for (int i = 0; i < 9; i++)
-            corners[i / 3][i % 3] = block->corners[ordered.axes[i / 3]][order[i % 3]][lane % QUADS];
-        crossing crossed = ordered_ray_crosses(&ordered, corners, culls);
-        if (crossed.meets && beats_hit(at, (float)crossed.time, id, best)) {
-            primitive triangle;
-            read_triangle(block, lane, &triangle);
-            *best = hit_on_triangle(at, lane, id, crossed.time, primitive_front(&triangle), crossed.from_behind);
-        }
-    } while (lanes &= lanes - 1);
 }
 
-// vl_time_of_target for a ray.
-float vl_ray_meets_target(const snapshot *state, const volley_ray *ray, statistics *stats);
+// A ray, and the primitive that it is known to hit. Kernels load it as rows of four words.
+typedef struct traced_ray {
+    volley_vec3 start;
+    uint32_t request;
+    volley_vec3 end;
+    float step;          // The share of the ray for each unit of its walk's time
+    primitive_slot slot; // Its object is NO_INDEX while the ray is clear
+    float sure_before;   // A hit that surely comes before this time takes the place of that one
+} traced_ray;
 
-#define UNKNOWN_TIME NAN
-
-// Clears a hit that does not come before the ray's target. The target's time is worked out only now, and only once.
-// Returns whether a hit is left.
-static inline bool precedes_target(const snapshot *state, const volley_ray *ray, statistics *stats, float *target_time,
-                                   ray_hit *hit) {
-    if (ray->filter.target_entity && hit->fraction <= 1) {
-        if (isnan(*target_time))
-            *target_time = vl_ray_meets_target(state, ray, stats);
-        if (!(hit->fraction < *target_time))
-            hit->fraction = INFINITY;
-    }
-    return hit->fraction <= 1;
-}
+// Decides between what a ray has hit and another primitive, which the kernels could not. Returns the fraction of the
+// winner, or infinity if nothing has changed.
+float vl_settle_ray(const snapshot *state, const volley_filter *filter, traced_ray *ray, primitive_slot other,
+                    statistics *stats);
 
 #endif

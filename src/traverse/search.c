@@ -1,9 +1,35 @@
-// What a search does in double precision: preparing its traversal rays, and handing primitives to its visitor.
 #include "traverse/callback.h"
+#include "traverse/walks.h"
 
-// The share of a shape's and its object's coordinates that a move adds to its magnitude as it enters in double
-// precision. It is more than SHAPE_SLACK, since the narrow phase of sweeps iterates, and stops at a tolerance.
-#define OBJECT_SLACK 0x1p-12
+#define WALKS_FOR(ISA, isa)                                                                                            \
+    [VOLLEY_ISA_##ISA] = {vl_##isa##_search_with_ray, vl_##isa##_search_with_volume, vl_##isa##_find_contents},
+const walks vl_walks[] = {EACH_ISA(WALKS_FOR)};
+
+void vl_search_shape(search *self, const hot_data *object, uint32_t index) {
+    const walks *own = walks_of(self->state);
+    (self->mover ? own->search_with_volume : own->search_with_ray)(self, object, index);
+}
+
+void vl_search_world(search *self) {
+    vl_search_shape(self, NULL, NO_INDEX);
+}
+
+void vl_search_leaf(search *self, primitive_slot slot) {
+    const hot_data *object = hot_at(self->state, slot.object);
+    const volley_shape *shape = object->shape;
+    quad made;
+    transform room;
+    const quad *leaf = shape->kind->has_triangles ? quad_of_leaf(shape, slot.leaf, &made) : NULL;
+    const uint32_t contents = leaf               ? leaf->contents
+                              : shape->polytopes ? shape->polytopes[slot.leaf].contents
+                                                 : UINT32_MAX;
+    if (!(contents & self->filter.mask) || !search_admits(self, object, slot.object))
+        return;
+    const transform *to_world = transform_for(object, &room);
+    self->stats->candidates++;
+    for (slot.lane = 0; (leaf ? halves_of(leaf) : 1) >> slot.lane && self->t_max >= 0; slot.lane++)
+        visit_primitive(self, to_world, object, slot);
+}
 
 void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *ray) {
     vec centre = self->start, extent = all_axes(self->growth + extra_growth);
@@ -16,39 +42,7 @@ void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray
                        scaled(absolute(mover->axes.z), half.z));
         extent = add(extent, add(half, all_axes(mover->radius)));
     }
-    prepare_slabs(ray, centre, self->move, extent, SHAPE_SLACK * self->state->reach);
-    set_limits(ray, self);
+    prepare_move(ray, centre, self->move, extent, SHAPE_NOISE / SLAB_PAD * self->state->reach);
+    ray->t_max = self->t_max;
+    ray->mask = self->filter.mask;
 }
-
-void vl_prepare_local_ray(vec start, vec move, const hot_data *object, traversal_ray *ray) {
-    transform own, *transform = &own;
-    transform_of(object, transform);
-    double reach = object->shape->reach * magnitude(transform->scale) + magnitude(transform->position);
-    // A ray can be definite about a solid, so it needs the same share of its world coordinates as in the kernels' own
-    // transform.
-    double slack =
-        OBJECT_SLACK * (reach + magnitude(start)) + WORLD_SHARE * max_d(magnitude(start), magnitude(add(start, move)));
-    prepare_slabs(ray, point_to_local(transform, start), direction_to_local(transform, move), all_axes(0),
-                  transform->scaled ? slack / least_scale(transform) : slack);
-    prepare_shear(ray);
-}
-
-void vl_visit_lanes(search *self, const hot_data *object, uint32_t index, uint32_t leaf, uint32_t lanes) {
-    transform own;
-    const transform *to_world = transform_for(object, &own);
-    for (; lanes && self->t_max >= 0; lanes &= lanes - 1)
-        visit_primitive(self, to_world, object, index, leaf, lowest_bit(lanes));
-}
-
-const walks *const vl_walks[] = {
-    [VOLLEY_ISA_SCALAR] = &vl_scalar_walks,
-#ifdef VOLLEY_HAS_SSE2
-    [VOLLEY_ISA_SSE2] = &vl_sse2_walks,
-#endif
-#ifdef VOLLEY_HAS_AVX2
-    [VOLLEY_ISA_AVX2] = &vl_avx2_walks,     [VOLLEY_ISA_AVX512] = &vl_avx512_walks,
-#endif
-#ifdef VOLLEY_HAS_NEON
-    [VOLLEY_ISA_NEON] = &vl_neon_walks,
-#endif
-};

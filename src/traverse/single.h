@@ -1,19 +1,21 @@
-// The single walk: one request through one BVH, depth first. Every query but a batch of traces goes through it. It is
-// inlined over its two callbacks, so that each use compiles to a loop of its own.
+// The loop of the single walk: one request through one tree, depth first. It is inlined over its two callbacks, so that
+// each use compiles to a loop of its own.
 #ifndef VOLLEY_TRAVERSE_SINGLE_H
 #define VOLLEY_TRAVERSE_SINGLE_H
 
-#include "bvh/node.h"
+#include "bvh/float_node.h"
+#include "lanes/lanes.h"
 
 typedef struct statistics {
     uint64_t nodes, candidates, narrow_tests, early_outs, occluder_tries, occluder_hits;
     // These steer the choice of what to try, so they are always kept.
-    uint64_t sector_tries, sector_hits, cache_answers, clearance_tries, clearance_hits;
+    uint64_t sector_tries, sector_hits;
 } statistics;
 
-// Returns the lanes to go on to. For an ordered walk it also writes their entry times. The root's depth is 0.
-typedef uint32_t node_test(void *context, const node *at, uint32_t depth, float entry_times[WIDTH]);
-typedef void leaf_visitor(void *context, const node *parent, uint32_t lane);
+// Returns the lanes of a node or a float node to go on to. For an ordered walk it also writes their entry times, which
+// are not negative. In a node that has planes on a grid, the other lanes get the greatest key. The root's depth is 0.
+typedef uint32_t node_test(void *context, const void *at, uint32_t depth, float entry_times[WIDTH]);
+typedef void leaf_visitor(void *context, const void *parent, uint32_t lane);
 
 typedef enum walk_order {
     NEAREST_FIRST,   // Whatever is entered after t_max is dropped: this is the early-out
@@ -21,69 +23,137 @@ typedef enum walk_order {
 } walk_order;
 
 // Of the `lanes`, the one with the least time, which it also takes out of them.
-static inline uint32_t take_earliest(uint32_t *lanes, const float *times) {
-    uint32_t earliest = lowest_bit(*lanes);
-    FOR_EACH_BIT (lane, *lanes & (*lanes - 1)) {
+static inline uint32_t take_earliest(uint32_t *chosen, const float *times) {
+    uint32_t earliest = lowest_bit(*chosen);
+    FOR_EACH_BIT (lane, *chosen & (*chosen - 1)) {
         earliest = times[lane] < times[earliest] ? (uint32_t)lane : earliest;
     }
-    *lanes &= ~(1u << earliest);
+    *chosen &= ~(1u << earliest);
     return earliest;
 }
 
-// A node that still has lanes to go on to.
-typedef struct open_node {
-    float entry_times[WIDTH];
-    const node *at;
+// A node that still has lanes to go on to. A key is a lane's entry time with the lane in its last bits.
+typedef struct junction {
+    uint32_t keys[WIDTH];
+    const void *node;
     uint32_t lanes, depth;
-} open_node;
+} junction;
 
-// The callbacks may lower `*t_max`. The BVH's root must be a node. `visit` may be null if `test` takes all the leaves
-// itself.
+// A walk through the tree over the regions, a region and a shape keeps all of them on one stack.
+enum { STACK_ROOM = 2 * MAX_BVH_DEPTH + MAX_TOP_DEPTH };
+
+// One of the two is used, by `of_floats`.
+typedef struct node_store {
+    bool of_floats;
+    const bvh *pool;
+    const line *lines;
+} node_store;
+
+// A child that is no node, or NO_CHILD at the end of the walk.
+typedef struct reached_leaf {
+    const void *parent;
+    uint32_t lane, child;
+    bool is_out_of_room;
+} reached_leaf;
+
+// It is the line's start for a node.
+ALWAYS_INLINE const char *within_line(const line *lines, uint32_t child) {
+    return (const char *)((uintptr_t)lines + (size_t)(child & ~CLASS_BITS) * (sizeof(line) >> KIND_BITS));
+}
+
+// Seldom are more than two children crossed. They are fetched while their order is worked out, or the other is walked.
+ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t crossed, walk_order order) {
+    const char *first = within_line(lines, at->children[lowest_bit(crossed | 1u << (WIDTH - 1))]),
+               *last = within_line(lines, at->children[highest_bit(crossed | 1)]);
+    PREFETCH(first);
+    PREFETCH(first + sizeof(line));
+    if (order == NEAREST_FIRST) {
+        PREFETCH(last);
+        PREFETCH(last + sizeof(line));
+    }
+}
+
+ALWAYS_INLINE lanes keys_of_lanes(const float times[WIDTH], uint32_t chosen, bool of_floats) {
+    const lanes own =
+        of_floats ? lane_select(lanes_not_in(chosen), splat_bits(INT32_MAX), lane_load(times)) : lane_load(times);
+    return lane_or(lane_and(own, splat_bits(INT32_MAX - (WIDTH - 1))), lane_numbers(0));
+}
+
+// Goes on from a node, or with NO_CHILD from the top of the stack. That is written whether or not a node has more
+// lanes, so that nothing branches on it. `last` is null if the stack has room for any tree.
+ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction **stack, const junction *bottom,
+                                     const junction *last, walk_order order, float t_max, node_test *test,
+                                     void *context, statistics *stats) {
+    junction *top = *stack;
+    const void *at = NULL;
+    size_t node_count = 0;
+    uint32_t left = 0, lane = 0, depth = 0;
+    lanes keys = splat_bits(0), least = keys;
+    for (;; depth++) {
+        if (child != NO_CHILD) {
+            float times[WIDTH];
+            at = store.of_floats ? (const void *)bvh_node(store.pool, child) : within_line(store.lines, child);
+            left = test(context, at, depth, times);
+            if (!store.of_floats)
+                fetch_children(store.lines, at, left, order);
+            node_count++;
+            if (order == NEAREST_FIRST)
+                least = lane_least_bits(keys = keys_of_lanes(times, left, store.of_floats));
+        }
+        if (!left) {
+            for (; top > bottom; stats->early_outs += count_lanes(top->lanes)) {
+                top--;
+                if (order == NEAREST_FIRST)
+                    least = lane_least_bits(keys = lane_load(top->keys));
+                if (order != NEAREST_FIRST ||
+                    bits_of_float(lane_first(least)) <= (bits_of_float(fabsf(t_max)) | (WIDTH - 1))) {
+                    at = top->node;
+                    left = top->lanes;
+                    depth = top->depth;
+                    break;
+                }
+            }
+            if (!left) {
+                child = NO_CHILD;
+                break;
+            }
+        }
+        if (last && top == last)
+            return (reached_leaf){NULL, 0, NO_CHILD, true};
+        lane = order == NEAREST_FIRST ? bits_of_float(lane_first(least)) % WIDTH : highest_bit(left);
+        child = store.of_floats ? ((const float_node *)at)->children[lane] : ((const node *)at)->children[lane];
+        if (order == NEAREST_FIRST)
+            lane_store(top->keys, lane_or(keys, lane_shift_right(lane_same_bits(keys, least), 1)));
+        if (store.of_floats)
+            top->depth = depth;
+        top->node = at;
+        top->lanes = left ^ 1u << lane;
+        top = (junction *)((char *)top + (left & (left - 1) ? sizeof *top : 0));
+        if (store.of_floats ? child & LEAF : kind_of(child) != NODE_CHILD)
+            break;
+    }
+    *stack = top;
+    stats->nodes += node_count;
+    return (reached_leaf){at, lane, child};
+}
+
+// The visitor may lower `*t_max`. It may be null if `test` takes all the leaves itself.
 ALWAYS_INLINE void walk_bvh(const bvh *bvh, walk_order order, const float *t_max, node_test *test, leaf_visitor *visit,
                             void *context, statistics *stats) {
-    open_node stack[MAX_BVH_DEPTH];
-    open_node *top = stack; // It is the node being worked on, and those below it wait
-    top->at = bvh_node(bvh, bvh->root);
-    top->depth = 0;
-    uint32_t lanes = test(context, top->at, 0, top->entry_times), nodes = 1;
-    for (;;) {
-        if (!lanes) {
-            if (top == stack)
-                break;
-            lanes = (--top)->lanes;
-        }
-        uint32_t lane = order == NEAREST_FIRST ? take_earliest(&lanes, top->entry_times) : highest_bit(lanes);
-        lanes &= ~(1u << lane);
-        if (order == NEAREST_FIRST && top->entry_times[lane] > *t_max) {
-            stats->early_outs += count_bits(lanes) + 1;
-            lanes = 0;
-            continue;
-        }
-        uint32_t child = top->at->children[lane], depth = top->depth + 1;
-        if (child & LEAF) {
-            assert(visit);
-            if (visit)
-                visit(context, top->at, lane);
-            if (*t_max < 0)
-                break;
-            continue;
-        }
-        top->lanes = lanes;
-        top += lanes != 0;
-        assert(depth < MAX_BVH_DEPTH);
-        top->at = bvh_node(bvh, child);
-        top->depth = depth;
-        lanes = test(context, top->at, depth, top->entry_times);
-        nodes++;
+    junction stack[MAX_BVH_DEPTH], *top = stack;
+    for (uint32_t from = bvh->root; from != NO_CHILD || (top > stack && *t_max >= 0); from = NO_CHILD) {
+        const reached_leaf found =
+            next_leaf((node_store){true, bvh, NULL}, from, &top, stack, NULL, order, *t_max, test, context, stats);
+        assert(visit || found.child == NO_CHILD);
+        if (visit && found.child != NO_CHILD)
+            visit(context, found.parent, found.lane);
     }
-    stats->nodes += nodes;
 }
 
 // For a walk that takes every lane.
 ALWAYS_INLINE void walk_all(const bvh *bvh, node_test *test, leaf_visitor *visit, void *context, statistics *stats) {
     const float never = INFINITY;
-    if (bvh->root != NO_CHILD)
-        walk_bvh(bvh, LIKELIEST_FIRST, &never, test, visit, context, stats);
+    walk_bvh(bvh, LIKELIEST_FIRST, &never, test, visit, context, stats);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_WORLD_EDITS_H
 #define VOLLEY_WORLD_EDITS_H
 
-#include "world/block.h"
+#include "world/object.h"
 #include <volley/edits.h>
 
 typedef enum edit_kind {

@@ -3,7 +3,7 @@
 #define VOLLEY_WORLD_SLOTS_H
 
 #include "core/spin_lock.h"
-#include "world/block.h"
+#include "world/object.h"
 
 // A state is a generation above these bits.
 enum { SLOT_USED = 1, SLOT_ROUND = 2, SLOT_UNEVEN = 4, SLOT_LEVEL = 8, SLOT_BITS = 4 };

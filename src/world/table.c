@@ -4,7 +4,7 @@
 enum { FAN_OUT = 1 << PAGE_SHIFT, MAX_LEVELS = 5 };
 
 static block *blank_page(pool *pool) {
-    return memset(vl_pool_take(pool), 0, offsetof(block, birth));
+    return memset(vl_pool_take(pool), 0, offsetof(block, tag));
 }
 
 block *vl_table_copy_page(table *table, pool *pool, uint32_t page) {
@@ -12,7 +12,7 @@ block *vl_table_copy_page(table *table, pool *pool, uint32_t page) {
     for (uint32_t shift = table->shift;; shift -= PAGE_SHIFT) {
         if (!*link)
             *link = blank_page(pool);
-        else if (pool_is_frozen(pool, *link))
+        else if (pool_is_frozen(pool, &(*link)->tag))
             *link = vl_pool_copy(pool, *link);
         if (shift == 0)
             return *link;

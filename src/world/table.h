@@ -2,7 +2,20 @@
 #ifndef VOLLEY_WORLD_TABLE_H
 #define VOLLEY_WORLD_TABLE_H
 
-#include "world/block.h"
+#include "world/object.h"
+
+enum { HOT_SHIFT = 3, WORD_SHIFT = 7, PAGE_SHIFT = 6 };
+enum { COLD_PER_PAGE = (sizeof(hot_data) << HOT_SHIFT) / sizeof(cold_data) };
+
+typedef struct block {
+    union {
+        hot_data hot[1 << HOT_SHIFT];
+        cold_data cold[COLD_PER_PAGE];
+        uint32_t words[1 << WORD_SHIFT];
+        struct block *pages[1 << PAGE_SHIFT];
+    };
+    block_tag tag;
+} block;
 
 typedef struct table {
     block *root;
@@ -29,7 +42,7 @@ block *vl_table_copy_page(table *table, pool *pool, uint32_t page);
 
 static inline block *table_writable_page(table *table, pool *pool, uint32_t page) {
     block *found = table_page(table, page);
-    return pool_is_frozen(pool, found) ? vl_table_copy_page(table, pool, page) : found;
+    return pool_is_frozen(pool, &found->tag) ? vl_table_copy_page(table, pool, page) : found;
 }
 
 // Appends pages of zeros until it has that many.

@@ -2,29 +2,57 @@
 #ifndef VOLLEY_WORLD_VIEW_H
 #define VOLLEY_WORLD_VIEW_H
 
+#include "bvh/float_node.h"
 #include "world/table.h"
 
 enum { LEVEL_BVH, OTHER_BVH, BVH_COUNT };
 
+// A node of a world's R-tree.
+typedef struct node_block {
+    _Alignas(CACHE_LINE) float_node node;
+    float speed;     // No object below it is faster along any axis
+    uint32_t branch; // Its lasting number among the committer's branches
+    block_tag tag;
+} node_block;
+
+// Where a walk begins a part of the world: at the regions of a BVH, at an R-tree's node, or at an object in the world's
+// space that is all there is below such a node.
+typedef struct world_root {
+    const tree *tree; // Null for a node
+    uint32_t child;   // The node
+    uint32_t object;  // Or NO_INDEX
+    uint32_t bvh;
+    bool is_plain;        // An empty filter admits all that a trace finds there
+    const hot_data *data; // The object's
+} world_root;
+
+enum { MAX_ROOTS = 3 * BVH_COUNT };
+
+// The level comes first, so that its hit shortens the move for all the other objects.
+typedef struct world_roots {
+    world_root at[MAX_ROOTS];
+    uint32_t count;
+} world_roots;
+
 typedef struct snapshot {
     const struct kernels *kernels;
+    world_roots traced; // The regions, and the objects that are in none
+    world_roots whole;  // Each object by itself
     bvh bvhs[BVH_COUNT];
-    bvh traced[BVH_COUNT]; // What traces walk: the braid of each, or itself if it has none
-    // Where a ray begins each: at its traced root, or at its object if it has only one, whose box is not worth a test.
-    uint32_t first_children[BVH_COUNT];
-    aabb bounds[BVH_COUNT];
+    aabb bounds[BVH_COUNT], all_bounds;
     float reach;                 // The largest coordinate of those
-    float long_move;             // A ray that moves farther along an axis is clipped to them for culling
+    uint32_t node_count;         // No node's reference is as large
+    uint32_t nesting;            // How many trees deep a trace is likely to go, with an R-tree as one
+    bool has_left_regions;       // Some object that a region has copies of is no longer in it
     uint32_t heights[BVH_COUNT]; // 1 if the root's children are objects
     uint32_t object_counts[BVH_COUNT], translucent_counts[BVH_COUNT];
     table hot, cold, buckets;
-    table generations;           // As in the hot data, but close together for long lists of handles
-    uint32_t index_count;        // Hot and cold data exist below this
-    uint32_t bucket_count;       // Of the table that leads from an entity to its objects
-    uint32_t composite_count;    // Objects outside the level whose shapes have many primitives
-    uint32_t solid_ground_count; // Objects that are heightfields with a thickness, which pieces do not enclose
-    uint32_t owned_count;        // Objects that have an owner
-    size_t level_bytes;          // Of the level's shapes
+    table generations;        // As in the hot data, but close together for long lists of handles
+    uint32_t index_count;     // Hot and cold data exist below this
+    uint32_t bucket_count;    // Of the table that leads from an entity to its objects
+    uint32_t composite_count; // Objects outside the level whose shapes have many primitives
+    uint32_t owned_count;     // Objects that have an owner
+    size_t level_bytes;       // Of the level's shapes
     // A time at which this world existed. With its address, that tells it from every other world, also from one that is
     // gone.
     uint64_t birth;
@@ -43,7 +71,7 @@ struct volley_view {
     volley_world *world;
     _Alignas(CACHE_LINE) atomic_size_t holds;
     // The committer's: what later commits stopped using, and this is the newest view to see.
-    uint32_t retired_blocks, retired_shapes;
+    uint32_t retired_pages, retired_nodes, retired_shapes;
     volley_view *next;
 };
 
@@ -74,17 +102,8 @@ static inline const hot_data *find_object(const snapshot *state, volley_object o
     return found && found->shape && found->generation == object.generation ? found : NULL;
 }
 
-// How many commits ago the object was last edited. The count wraps, so it can only be too low.
-static inline uint32_t commits_since_edit(uint64_t commit, const hot_data *object) {
-    return ((uint32_t)commit - (object->flags >> EDITED_SHIFT)) & (UINT32_MAX >> EDITED_SHIFT);
-}
 static inline uint32_t commits_unchanged(const snapshot *state, const hot_data *object) {
     return commits_since_edit(state->commit, object);
-}
-
-// The child of its shape's BVH at which a trace begins a piece.
-static inline uint32_t first_child_in(piece piece, const hot_data *object) {
-    return piece.child | (object->shape->traced_root & (0 - (uint32_t)(piece.child == WHOLE_SHAPE)));
 }
 
 // What a query's mask is tested against.

@@ -31,18 +31,17 @@ volley_status vl_world_create(const volley_world_desc *desc, const struct kernel
     if (!world)
         return VOLLEY_ERROR_OUT_OF_MEMORY;
     world->allocator = allocator;
-    world->slots.allocator = world->pool.allocator = &world->allocator;
+    world->slots.allocator = &world->allocator;
+    world->pool = (pool){&world->allocator, sizeof(block), offsetof(block, tag)};
+    world->node_pool = (pool){&world->allocator, sizeof(node_block), offsetof(node_block, tag)};
     world->own_edits = (volley_edits){.world = world, .failed_at = SIZE_MAX};
     world->keeps_latest = desc->flags & VOLLEY_WORLD_KEEP_LATEST_VIEW;
     world->draft.kernels = kernels;
     world->draft.birth = birth_time();
     for (int which = 0; which < BVH_COUNT; which++) {
-        world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(block), NO_CHILD};
-        world->draft.bounds[which] = empty_aabb();
-        world->draft.traced[which] = world->draft.bvhs[which];
-        world->draft.first_children[which] = NO_CHILD;
-        world->draft.long_move = INFINITY;
-        world->roots[which] = world->roots[BVH_COUNT + which] = NO_INDEX;
+        world->draft.bvhs[which] = (bvh){NULL, CHUNK_SHIFT, (1u << CHUNK_SHIFT) - 1, sizeof(node_block), NO_CHILD};
+        world->draft.bounds[which] = world->draft.all_bounds = empty_aabb();
+        world->roots[which] = NO_INDEX;
     }
     atomic_init(&world->references, 1);
     volley_status status = vl_workers_init(&world->workers, desc->workers, &allocator);
@@ -83,8 +82,9 @@ void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *sh
 
 // `older` is the next older view that is still held, or null.
 static void reclaim(volley_world *world, volley_view *dropped, volley_view *older) {
-    vl_pool_reclaim(&world->pool, dropped->retired_blocks, older ? &older->retired_blocks : NULL,
-                    older ? older->state.commit : 0);
+    const uint64_t older_commit = older ? older->state.commit : 0;
+    vl_pool_reclaim(&world->pool, dropped->retired_pages, older ? &older->retired_pages : NULL, older_commit);
+    vl_pool_reclaim(&world->node_pool, dropped->retired_nodes, older ? &older->retired_nodes : NULL, older_commit);
     for (uint32_t place = dropped->retired_shapes, next; place != NO_INDEX; place = next) {
         retired_shape *retired = retired_at(world, place);
         bool inherited = older && shows(older, retired->index, retired->shape);
@@ -105,6 +105,31 @@ static bool is_held(const volley_view *view) {
     return atomic_load_explicit(&view->holds, memory_order_acquire) != 0;
 }
 
+void vl_world_retire_region(volley_world *world, region *dropped) {
+    if (!world->newest_held || world->newest_held->state.commit < dropped->birth) {
+        vl_release(&world->allocator, dropped, dropped->bytes);
+        return;
+    }
+    dropped->death = world->pool.commit;
+    dropped->next = world->retired_regions;
+    world->retired_regions = dropped;
+}
+
+static void reclaim_regions(volley_world *world) {
+    for (region **link = &world->retired_regions; *link;) {
+        region *retired = *link;
+        const volley_view *view = world->oldest;
+        while (view->state.commit < retired->birth)
+            view = view->next;
+        if (view->state.commit < retired->death) {
+            link = &retired->next;
+        } else {
+            *link = retired->next;
+            vl_release(&world->allocator, retired, retired->bytes);
+        }
+    }
+}
+
 // Returns the newest view before the latest that is still held.
 static volley_view *reclaim_dropped_views(volley_world *world) {
     volley_view *held = NULL;
@@ -118,6 +143,7 @@ static volley_view *reclaim_dropped_views(volley_world *world) {
             reclaim(world, view, held);
         }
     }
+    reclaim_regions(world);
     return held;
 }
 
@@ -130,9 +156,10 @@ bool vl_world_open_draft(volley_world *world, size_t retiring) {
     world->latest_in_flux = !shared;
     spin_release(&world->view_lock);
     world->newest_held = held = shared ? world->latest : held;
-    world->pool.commit = world->draft.commit + 1;
-    world->pool.frozen = held ? held->state.commit : 0;
-    world->pool.retired_list = held ? &held->retired_blocks : NULL;
+    world->pool.commit = world->node_pool.commit = world->draft.commit + 1;
+    world->pool.frozen = world->node_pool.frozen = held ? held->state.commit : 0;
+    world->pool.retired_list = held ? &held->retired_pages : NULL;
+    world->node_pool.retired_list = held ? &held->retired_nodes : NULL;
     return !held || retiring <= world->free_retired_count ||
            vl_buffer_reserve(&world->allocator, &world->retired_shapes, world->retired_shape_count + retiring,
                              sizeof(retired_shape));
@@ -148,9 +175,10 @@ void vl_world_publish(volley_world *world) {
     volley_view *view = world->spare_views;
     world->spare_views = view->next;
     view->state = world->draft;
-    view->state.bytes += sizeof *world + vl_pool_bytes(&world->pool) + vl_slots_bytes(&world->slots) +
-                         world->branches.bytes + world->retired_shapes.bytes + world->view_count * sizeof *view;
-    view->retired_blocks = view->retired_shapes = NO_INDEX;
+    view->state.bytes += sizeof *world + vl_pool_bytes(&world->pool) + vl_pool_bytes(&world->node_pool) +
+                         vl_slots_bytes(&world->slots) + world->branches.bytes + world->retired_shapes.bytes +
+                         world->view_count * sizeof *view;
+    view->retired_pages = view->retired_nodes = view->retired_shapes = NO_INDEX;
     view->next = NULL;
     *(world->latest ? &world->latest->next : &world->oldest) = view;
     spin_acquire(&world->view_lock);
@@ -179,6 +207,7 @@ void vl_world_release(volley_world *world) {
     vl_buffer_release(&allocator, &world->branches);
     vl_slots_release(&world->slots);
     vl_pool_release(&world->pool);
+    vl_pool_release(&world->node_pool);
     vl_workers_release(&world->workers, &allocator);
     vl_release(&allocator, world, sizeof *world);
 }

@@ -5,30 +5,9 @@
 #include "threads/workers.h"
 #include "world/edits.h"
 #include "world/recorder.h"
+#include "world/region.h"
 #include "world/slots.h"
 #include "world/view.h"
-
-// What the committer knows of a BVH node. Its number stays the same when its block is copied.
-typedef struct branch {
-    block *block;    // Null if the branch is free
-    uint32_t parent; // The parent's number times WIDTH, plus the lane; NO_INDEX at the root; or the next free one
-    union {
-        struct {                      // In an R-tree
-            uint32_t next;            // In the list of its level's branches to refit
-            float centroid_bounds[6]; // Of a leaf or a parent of leaves: where its objects' doubled centres belong
-        };
-        struct {                  // In a braid
-            uint32_t weight;      // The leaves below it
-            volley_bounds region; // Where its own leaves belong
-        };
-    };
-    uint16_t escaped; // Of a leaf: the lanes whose objects have left it
-    uint16_t churn;   // Changes below it since its children were last regrouped
-    uint8_t count;
-    uint8_t level; // 0 for a leaf, whose children are objects. In a braid it is above those of all its children
-    uint8_t bvh;   // In a braid, BVH_COUNT more
-    bool dirty;    // It waits to be refitted, or in a braid to be mended
-} branch;
 
 // A shape that an object no longer has, and a held view still shows it with.
 typedef struct retired_shape {
@@ -52,16 +31,17 @@ struct volley_world {
     size_t view_count;
 
     snapshot draft;
-    pool pool;
+    pool pool, node_pool; // Of pages, and of nodes
+    region *retired_regions;
     buffer retired_shapes;
     uint32_t retired_shape_count, free_retired_shape, free_retired_count;
     uint32_t entity_object_count;
     bool has_velocities;
 
-    buffer branches;
+    buffer branches; // What the committer knows of each node
     uint32_t branch_count, free_branch, free_branch_count;
-    uint32_t crowded_count;        // Branches that a few more children would split
-    uint32_t roots[2 * BVH_COUNT]; // Of the R-trees, and then of their braids
+    uint32_t crowded_count; // Branches that a few more children would split
+    uint32_t roots[BVH_COUNT];
 
     recorder *recorder; // Null unless it is being captured
 
@@ -101,6 +81,9 @@ void vl_world_publish(volley_world *world);
 
 // Drops an object's reference to its shape, as soon as no held view shows it.
 void vl_world_retire_shape(volley_world *world, uint32_t index, volley_shape *shape);
+
+// Frees a region that the commit in progress drops, as soon as no held view shows it.
+void vl_world_retire_region(volley_world *world, region *dropped);
 
 // The table from entities to their objects.
 void vl_entities_link(volley_world *world, uint32_t index);

@@ -20,6 +20,7 @@ add_library(volley_later STATIC ${volley_sources} ${PROJECT_SOURCE_DIR}/src/simd
 volley_target_options(volley_later)
 target_include_directories(volley_later PRIVATE ${later} ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(volley_later PRIVATE -O0 -UNDEBUG)
+target_compile_definitions(volley_later PRIVATE VOLLEY_THIS_ISA=scalar)
 target_link_libraries(volley_later PUBLIC m)
 
 function(volley_sizes_suite name headers library)

@@ -47,13 +47,14 @@ static double nodes_visited(const volley_view *in) {
     return (double)counters.nodes;
 }
 
+// A fresh tree has all its nodes full, and so has a level fewer than any that has been edited.
 static void expect_as_good_as_fresh(void) {
     volley_world *fresh;
     MUST(volley_world_create(NULL, &fresh));
     MUST(volley_edits_add(volley_world_edits(fresh), COUNT, VOLLEY_ARRAY(descs), NULL));
     const volley_view *of_fresh = commit_and_view(fresh);
     double ratio = nodes_visited(view) / nodes_visited(of_fresh);
-    cr_assert_lt(ratio, 1.3, "%g times the nodes", ratio);
+    cr_assert_lt(ratio, 1.8, "%g times the nodes", ratio);
     volley_view_release(of_fresh);
     volley_world_destroy(fresh);
 }

@@ -71,60 +71,18 @@ static double largest_coordinate(const shot *self) {
 }
 
 shot exact_shot(const volley_ray *ray) {
-    shot made = {.from = widen(ray->start),
-                 .move = sub(widen(ray->end), widen(ray->start)),
-                 .ray = {.t_max = 1, .t_definite = 1, .mask = 1}};
+    shot made = {.from = widen(ray->start), .move = sub(widen(ray->end), widen(ray->start))};
     made.size = largest_coordinate(&made);
     return made;
 }
 
-shot shot_across_lanes(const probes *isa, const volley_ray *ray, const hot_data *object, const ray_leads *leads) {
-    shot made = exact_shot(ray);
-    if (leads)
-        made.leads = *leads;
-    isa->prepare(ray, object, leads ? &made.leads : NULL, &made.ray);
-    if (object) {
-        vec offset = sub(made.from, widen(object->position));
-        double beyond = 4 * (magnitude(offset) + magnitude(made.move)) + made.size / 8;
-        made.from = into_object(object, offset);
-        made.move = into_object(object, made.move);
-        made.size = largest_coordinate(&made) + beyond * magnitude(inverse_scale(object));
-    }
-    if (leads)
-        made.size = 2 * (made.size + made.leads.radius +
-                         max_d(magnitude(from_floats(made.leads.start)), magnitude(from_floats(made.leads.end))));
-    return made;
-}
-
-shot shot_from_doubles(generator *random, const volley_ray *ray, vec extent) {
-    shot made = exact_shot(ray);
+shot unrounded_shot(generator *random) {
+    const volley_ray ray = awkward_ray(random);
+    shot made = exact_shot(&ray);
     made.from = add(made.from, in_cube(random, 4 * U * made.size));
     made.move = scaled(made.move, between(random, 0.99, 1));
-    made.size = largest_coordinate(&made) + magnitude(extent);
-    prepare_slabs(&made.ray, made.from, made.move, extent, 0);
-    prepare_shear(&made.ray);
+    made.size = largest_coordinate(&made);
     return made;
-}
-
-shot any_shot(const probes *isa, generator *random) {
-    volley_ray ray = awkward_ray(random);
-    hot_data object = awkward_object(random, &ray);
-    return one_in(random, 3) ? shot_from_doubles(random, &ray, all_axes(0))
-                             : shot_across_lanes(isa, &ray, one_in(random, 2) ? &object : NULL, NULL);
-}
-
-ray_leads any_leads(generator *random, double radius) {
-    ray_leads leads = {.radius = (float)radius};
-    to_floats(leads.start, in_cube(random, 16 * radius));
-    to_floats(leads.end, in_cube(random, 16 * radius));
-    return leads;
-}
-
-shot seeking_shot(const probes *isa, generator *random) {
-    volley_ray ray = awkward_ray(random);
-    hot_data object = awkward_object(random, &ray);
-    ray_leads leads = any_leads(random, magnitude(exact_shot(&ray).move) / 128 * some_share(random, 5));
-    return shot_across_lanes(isa, &ray, one_in(random, 2) ? &object : NULL, &leads);
 }
 
 // ---- What touches them
@@ -153,20 +111,14 @@ void corners_at(generator *random, const touch *at, double size, vec *corners, u
                                 size * between(random, 0.5, 1));
 }
 
-quad_block block_of(vec corners[3]) {
-    quad_block made = {.primitives = {0}};
+quad lone_quad(vec corners[3]) {
+    quad made = {.contents = 1, .primitives = {0, LONE_QUAD}};
     for (uint32_t i = 0; i < 3; i++)
         corners[i] = widen(narrow(corners[i]));
-    float size = (float)magnitude(
+    for (uint32_t i = 0; i < 12; i++)
+        made.corners[i / 4][i % 4] = (float)component(corners[i % 4 % 3], i / 4);
+    made.size = (float)magnitude(
         sub(upper(upper(corners[0], corners[1]), corners[2]), lower(lower(corners[0], corners[1]), corners[2])));
-    for (uint32_t lane = 0; lane < QUADS; lane++) {
-        // The second triangles have the same corners, and are unused.
-        for (uint32_t i = 0; i < 12; i++)
-            made.corners[i / 4][i % 4][lane] = (float)component(corners[i % 4 % 3], i / 4);
-        made.sizes[lane] = size;
-        made.contents[lane] = 1;
-        made.primitives[QUADS + lane] = UNUSED_LANE;
-    }
     return made;
 }
 
@@ -183,7 +135,7 @@ double gap_along(vec axis, const shot *shot, const vec *points, uint32_t count) 
 }
 
 void make_tetrahedron(const vec corners[4], tetrahedron *made) {
-    made->solid = (polytope){.planes = &made->planes, .face_count = 4, .contents = 1};
+    made->solid = (solid_leaf){.face_count = 4, .contents = 1};
     for (uint32_t i = 0; i < 4; i++) {
         vec on = corners[(i + 1) % 4];
         vec normal = normalized(cross(sub(corners[(i + 2) % 4], on), sub(corners[(i + 3) % 4], on)));
@@ -223,4 +175,10 @@ double height_above_box(vec from, vec move, vec low, vec high) {
         last[axis + 3] = first[axis + 3] - component(move, axis);
     }
     return least_height(first, last, 6);
+}
+
+double pads_above_box(vec from, vec move, vec low, vec high, vec pad) {
+    const vec unit = {1 / pad.x, 1 / pad.y, 1 / pad.z};
+    return height_above_box(all_axes(0), product(move, unit), product(sub(low, from), unit),
+                            product(sub(high, from), unit));
 }

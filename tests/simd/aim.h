@@ -37,25 +37,15 @@ vec turned(volley_quat rotation, vec v);
 vec turned_back(volley_quat rotation, vec v);
 vec into_object(const hot_data *object, vec direction);
 
-// The exact move, what the kernels get of it, and the M that their bounds are stated in.
+// The exact move, and its largest coordinate.
 typedef struct shot {
     vec from, move;
-    traversal_ray ray;
     double size;
-    ray_leads leads;
 } shot;
 
-// A ray that is only where the walk finds it, with nothing prepared.
 shot exact_shot(const volley_ray *ray);
-// Prepared across lanes. The object and the leads may be null.
-shot shot_across_lanes(const probes *isa, const volley_ray *ray, const hot_data *object, const ray_leads *leads);
-// Prepared from doubles, for a box whose half size is `extent`.
-shot shot_from_doubles(generator *random, const volley_ray *ray, vec extent);
-// A ray that is prepared in any of the ways, and one that seeks a clearance.
-shot any_shot(const probes *isa, generator *random);
-shot seeking_shot(const probes *isa, generator *random);
-// They are up to 16 radii long.
-ray_leads any_leads(generator *random, double radius);
+// One whose numbers are not floats, as they are in an object's space.
+shot unrounded_shot(generator *random);
 
 // A point of the move, and a unit direction in which no part of the move lies beyond it.
 typedef struct touch {
@@ -71,19 +61,18 @@ touch any_touch(generator *random, const shot *shot);
 // rest lie beyond.
 void corners_at(generator *random, const touch *at, double size, vec *corners, uint32_t count);
 
-// Rounds the corners to float, and puts the triangle in every lane.
-quad_block block_of(vec corners[3]);
+// Rounds the corners to float.
+quad lone_quad(vec corners[3]);
 // The direction that parts a triangle of corners_at from the move, with magnitudes that add up to 1.
 vec parting_axis(const shot *shot, const touch *at, const vec corners[3]);
 // How far the points all are beyond the move, along the axis.
 double gap_along(vec axis, const shot *shot, const vec *points, uint32_t count);
 
-// The solid points into the struct, so it is filled in place.
 typedef struct tetrahedron {
+    solid_leaf solid;
+    plane_block planes;
     vec normals[4];
     double distances[4];
-    plane_block planes;
-    polytope solid;
 } tetrahedron;
 
 void make_tetrahedron(const vec corners[4], tetrahedron *made);
@@ -91,5 +80,7 @@ void make_tetrahedron(const vec corners[4], tetrahedron *made);
 // Given the heights of a move's ends above each plane, how far the planes must go out for their solid to touch it.
 double least_height(const double *first, const double *last, uint32_t count);
 double height_above_box(vec from, vec move, vec low, vec high);
+// The same in units of a pad that differs from axis to axis.
+double pads_above_box(vec from, vec move, vec low, vec high, vec pad);
 
 #endif

@@ -45,7 +45,7 @@ static void box_of_object(const probes *isa, generator *random, margin *margins)
     placed self;
     place_any(random, &self);
     for (int which = 0; which < 2; which++) {
-        node boxes = {.children = {0}};
+        float_node boxes = {.children = {0}};
         (which ? &vl_scalar_kernels : isa->table)->place(self.lanes, 1, &boxes);
         for (uint32_t row = 0; row < 6; row++) {
             double sign = row % 2 ? 1 : -1;
@@ -79,9 +79,9 @@ Test(margin, ball_against_an_object) {
     expect_margins(ball_at_object, 2, 0.2);
 }
 
-static node node_of(vec low, vec high) {
+static float_node node_of(vec low, vec high) {
     aabb box = {.contents = 1};
-    node made;
+    float_node made;
     to_floats(box.min, low);
     to_floats(box.max, high);
     node_clear(&made);
@@ -94,7 +94,7 @@ static void ball_at_box(const probes *isa, generator *random, margin *margins) {
     volley_ray ray = awkward_ray(random);
     vec centre = widen(ray.start), corner = widen(ray.end);
     vec other = widen(narrow(add(corner, product(sub(corner, centre), absolute(in_cube(random, 1))))));
-    node boxes = node_of(lower(corner, other), upper(corner, other));
+    float_node boxes = node_of(lower(corner, other), upper(corner, other));
     bool holds = one_in(random, 2);
     double distance = length(sub(holds ? other : corner, centre));
     float radius = (float)(distance * (1 + 32 * U * between(random, -1, 1)));
@@ -122,7 +122,7 @@ static void cone_at_box(const probes *isa, generator *random, margin *margins) {
         .range = VOLLEY_MAX_COORDINATE * 4, .sine = (float)sin(angle), .cosine = (float)cos(angle), .mask = 1};
     to_floats(sight.eye, eye);
     to_floats(sight.facing, facing);
-    node boxes = node_of(low, high);
+    float_node boxes = node_of(low, high);
     observe(margins, (length(middle) * sin(turn - angle) - radius) / bound, !isa->table->cone_node(&sight, &boxes));
 }
 

@@ -1,7 +1,7 @@
 // The margins of a ray's test against an occluder, and the thickness that an occluder is made with.
 #include "aim.h"
+#include "cache/occluder_cache.h"
 #include "checks.h"
-#include "traverse/occluder_cache.h"
 #include <string.h>
 
 typedef struct test_quad {
@@ -49,11 +49,11 @@ static void try_occluder(const probes *isa, generator *random, double thickness,
     face.corner = widen(narrow(add(sub(add_scaled(shot.from, shot.move, time), crossing), jitter)));
 
     bool two_sided = one_in(random, 2);
-    cache_entry entry = {.occluder = {.thickness = (float)((two_sided ? -length : length) * thickness),
-                                      .tapers = high_half(face.tapers[0]) << 16 | high_half(face.tapers[1])}};
-    to_floats(entry.occluder.corner, face.corner);
-    to_floats(entry.occluder.side, face.side);
-    to_floats(entry.occluder.other_side, face.other_side);
+    occluder entry = {.thickness = (float)((two_sided ? -length : length) * thickness),
+                      .tapers = high_half(face.tapers[0]) << 16 | high_half(face.tapers[1])};
+    to_floats(entry.corner, face.corner);
+    to_floats(entry.side, face.side);
+    to_floats(entry.other_side, face.other_side);
     double longest = max_d(magnitude(face.side), magnitude(face.other_side)),
            reach = max_d(max_d(longest, length), magnitude(sub(shot.from, face.corner)));
     double bound = reach * longest * (256 * U * reach + 12 * thickness * length);
@@ -97,7 +97,7 @@ Test(margin, thickness_covers_the_stored_corners, .init = open_world, .fini = cl
         volley_vec3 half = narrow(add(all_axes(size), in_cube(&random, size / 2)));
         add_box(half, OBJECT(.position = pose.position, .rotation = pose.rotation, .scale = pose.scale));
         occluder made;
-        vl_make_occluder(&view->state, (primitive_slot){index, child_of(CONVEX_LEAF, 0), index % 6}, &made);
+        vl_make_occluder(&view->state, (primitive_slot){index, 0, index % 6}, &made);
         for (int i = 0; i < 4; i++) {
             vec stored = add(from_floats(made.corner),
                              add(scaled(from_floats(made.side), i & 1), scaled(from_floats(made.other_side), i >> 1)));

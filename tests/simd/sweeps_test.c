@@ -14,9 +14,10 @@ static vec farthest_point(const outline *self, vec direction) {
     return point;
 }
 
-static shot any_sweep(generator *random, outline *made) {
+static shot any_sweep(generator *random, outline *made, traversal_ray *prepared) {
     volley_ray ray = awkward_ray(random);
-    double size = exact_shot(&ray).size * some_share(random, 10);
+    shot shot = unrounded_shot(random);
+    double size = shot.size * some_share(random, 10);
     volley_quat rotation = awkward_object(random, &ray).rotation;
     *made = (outline){.kind = (outline_kind)random_below(random, 3)};
     made->has_axis = made->kind == OUTLINE_ROUND && one_in(random, 2);
@@ -27,28 +28,32 @@ static shot any_sweep(generator *random, outline *made) {
         extent = add(extent, absolute(from_floats(made->half_axes[i])));
     }
     to_floats(made->extent, extent);
-    return shot_from_doubles(random, &ray, from_floats(made->extent));
+    *prepared = (traversal_ray){.t_max = 1, .mask = 1};
+    prepare_move(prepared, shot.from, shot.move, from_floats(made->extent), 0);
+    shot.size += magnitude(from_floats(made->extent));
+    return shot;
 }
 
 // There is a margin for each kind of outline. A turned box's axes do not hug an edge that it passes, so it meets a
 // face.
 static void sweep_at_triangle(const probes *isa, generator *random, margin *margins) {
     outline mover;
-    shot shot = any_sweep(random, &mover);
+    traversal_ray ray;
+    shot shot = any_sweep(random, &mover, &ray);
     touch at = touch_of(random, &shot, mover.kind == OUTLINE_BOX || one_in(random, 2));
     double size = shot.size * some_share(random, 4), farthest = 0;
     at.point = add_scaled(add(at.point, farthest_point(&mover, at.away)), signs_of(at.away),
                           192 * U * shot.size * between(random, 0, 1));
     vec corners[3];
     corners_at(random, &at, size, corners, 3);
-    quad_block block = block_of(corners);
+    const quad leaf = lone_quad(corners), quads[SWEPT_QUADS] = {leaf, leaf, leaf, leaf};
     for (int i = 0; i < 3; i++)
         farthest = max_d(farthest, magnitude(sub(corners[i], shot.from)));
     vec axis = parting_axis(&shot, &at, corners);
     double gap = gap_along(axis, &shot, corners, 3) - dot(axis, farthest_point(&mover, axis));
     float times[WIDTH];
     observe(&margins[mover.kind], gap / (32 * U * (shot.size + farthest)),
-            !isa->sweep_triangles(&shot.ray, &mover, &block, times));
+            !isa->sweep_quads(&ray, &mover, quads, 1, times));
 }
 
 Test(margin, axes_of_a_sweep) {
@@ -57,7 +62,8 @@ Test(margin, axes_of_a_sweep) {
 
 static void sweep_at_polytope(const probes *isa, generator *random, margin *margins) {
     outline mover;
-    shot shot = any_sweep(random, &mover);
+    traversal_ray ray;
+    shot shot = any_sweep(random, &mover, &ray);
     touch at = any_touch(random, &shot);
     at.point = add_scaled(add(at.point, farthest_point(&mover, at.away)), at.away,
                           384 * U * shot.size * between(random, 0, 1));
@@ -72,7 +78,7 @@ static void sweep_at_polytope(const probes *isa, generator *random, margin *marg
         last[i] = first[i] + dot(normal, shot.move);
     }
     observe(margins, least_height(first, last, 4) / (64 * U * (shot.size + solid.solid.reach)),
-            !isa->sweep_planes(&shot.ray, &mover, &solid.solid));
+            !isa->sweep_planes(&ray, &mover, &solid.solid));
 }
 
 Test(margin, planes_of_a_sweep) {

@@ -2,49 +2,17 @@
 #include "aim.h"
 #include "checks.h"
 
-// What M has beyond the coordinates allows a drift of 15u. The margin is what the true drift leaves of that, in units
-// of the 60u of the offset and the move that it should be.
-static void ray_into_object(const probes *isa, generator *random, margin *margins) {
-    volley_ray ray = awkward_ray(random);
-    hot_data object = awkward_object(random, &ray);
-    shot world = exact_shot(&ray), local = shot_across_lanes(isa, &ray, &object, NULL);
-    vec early = sub(from_floats(local.ray.origin), local.from),
-        late = add(early, sub(from_floats(local.ray.move), local.move));
-    vec scale = absolute(widen(object.scale));
-    double stretch = 1 / min_d(min_d(scale.x, scale.y), scale.z);
-    double beyond = local.ray.magnitude - max_d(magnitude(local.from), magnitude(add(local.from, local.move))),
-           lengths = stretch * (magnitude(sub(world.from, widen(object.position))) + magnitude(world.move)),
-           for_world = stretch * world.size / 8;
-    observe_allowance(&margins[0],
-                      (15 * U * (beyond - for_world) - max_d(magnitude(early), magnitude(late))) / (60 * U * lengths));
-    observe_allowance(&margins[1], (beyond - 4 * lengths) / for_world);
+// The margin is what the true drift leaves of the 64u that a rotated ray is allowed.
+static void vector_into_object(const probes *isa, generator *random, margin *margins) {
+    const volley_ray ray = awkward_ray(random);
+    const hot_data object = awkward_object(random, &ray);
+    const vec exact = turned_back(object.rotation, widen(ray.end));
+    const vec drift = sub(widen(isa->unrotate(&object, (const float[3]){ray.end.x, ray.end.y, ray.end.z})), exact);
+    observe_allowance(margins, 1 - magnitude(drift) / (64 * U * magnitude(widen(ray.end))));
 }
 
 Test(margin, drift_of_a_rotation) {
-    expect_margins(ray_into_object, 2, 0.3);
-}
-
-// A rotation takes a corner of the cube onto an axis. The margin is what the local radius has left beyond that corner
-// and the drift of a lead.
-static void leads_into_object(const probes *isa, generator *random, margin *margins) {
-    volley_ray ray = awkward_ray(random);
-    hot_data object = awkward_object(random, &ray);
-    vec corner = signs_of(in_cube(random, 1)), axis = cross(unit_axis(0), corner);
-    bool rotates = one_in(random, 2);
-    object.rotation = rotates ? (volley_quat){0, (float)axis.y, (float)axis.z, (float)(sqrt(3) + corner.x)}
-                              : (volley_quat){0, 0, 0, 1};
-    object.scale = narrow(all_axes(object.scale.x));
-    ray_leads leads = any_leads(random, magnitude(exact_shot(&ray).move) / 128);
-    ray_leads local = shot_across_lanes(isa, &ray, &object, &leads).leads;
-    double drift = max_d(magnitude(sub(from_floats(local.start), into_object(&object, from_floats(leads.start)))),
-                         magnitude(sub(from_floats(local.end), into_object(&object, from_floats(leads.end)))));
-    double left = local.radius - magnitude(into_object(&object, scaled(corner, leads.radius))) - drift;
-    observe_allowance(&margins[rotates],
-                      left * fabsf(object.scale.x) / leads.radius / (rotates ? 1.74 - sqrt(3) : 0x1p-10));
-}
-
-Test(margin, radius_of_a_rotated_clearance) {
-    expect_margins(leads_into_object, 2, 0.1);
+    expect_margins(vector_into_object, 1, 0.3);
 }
 
 // An uneven scale magnifies the drift of a ray's direction, until the front of a large triangle can look like its back.

@@ -120,7 +120,7 @@ Test(jobs, two_of_the_hosts_workers_both_trace) {
         else
             more = work_once(job);
         traced[calls % 2] += answered() - before;
-        cr_assert_leq(answered() - before, 512, "a slice is bounded");
+        cr_assert_leq(answered() - before, 1024, "a slice is bounded");
     }
     cr_assert(traced[0] > COUNT / 3 && traced[1] > COUNT / 3 && traced[0] + traced[1] == COUNT);
     cr_assert(told[0] == calls - 1 && told[1] == 1 && volley_job_work(job) == VOLLEY_DONE);

@@ -76,7 +76,7 @@ Test(walk, every_cell_of_a_heightfield_is_where_it_was_put) {
     }
 }
 
-// The world's tree for traces may hold parts of an object, and those of terrain would not reach below its surface.
+// A region's box around a rotated object is worked out from its tree, which does not reach below terrain's surface.
 Test(walk, a_volume_in_solid_ground_is_inside_among_other_objects) {
     enum { SAMPLES = 70 };
     static const float heights[SAMPLES * SAMPLES];
@@ -86,10 +86,11 @@ Test(walk, a_volume_in_solid_ground_is_inside_among_other_objects) {
                                              &(volley_heightfield_desc){sizeof(volley_heightfield_desc), SAMPLES,
                                                                         SAMPLES, 1, 1, heights, NULL, layer ? 0 : 9},
                                              &ground));
-        add_shape(ground, OBJECT(.position = {0, 0, 0.001f * (float)layer}, .flags = VOLLEY_OBJECT_LEVEL));
+        add_shape(ground, OBJECT(.position = {0, 0, 0.001f * (float)layer}, .rotation = {0, 0, 0.01f, 1},
+                                 .flags = VOLLEY_OBJECT_LEVEL));
     }
-    for (int calm = 0; calm < 40; calm++) {
-        cr_assert_eq(RAY({30, 30, -5}, {31, 30, -5}, .volume.radius = 0.5f).outcome, VOLLEY_INSIDE);
+    for (int calm = 0; calm < 80; calm++) {
+        cr_assert_eq(RAY({30, 30, -8}, {31, 30, -8}, .volume.radius = 0.5f).outcome, VOLLEY_INSIDE);
         commit_world();
     }
 }

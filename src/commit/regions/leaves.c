@@ -1,0 +1,187 @@
+// What a region has of an object: copies of its leaves, or a box around it.
+#include "commit/regions/regions.h"
+#include "narrowphase/transform.h"
+
+// A mask has to meet both the object's contents and the primitive's, and a copy has only one set. The narrow phase's
+// noise grows with the object's own coordinates, and the kernels' pads only with the world's.
+bool vl_can_copy(const hot_data *object, const aabb *box) {
+    enum { MOST_CANCELLING = 16 };
+    const volley_shape *shape = object->shape;
+    const volley_bounds bounds = aabb_bounds(box);
+    const vec scale = absolute(widen(object->scale));
+    const double own_reach = shape->reach * magnitude(scale) + magnitude(widen(object->position));
+    return (shape->kind->leaves == QUAD_CHILD || shape->kind->leaves == SOLID_CHILD) &&
+           !(shape->has_contents && (shape->contents & ~object->contents)) &&
+           own_reach <= MOST_CANCELLING * max_d(magnitude(widen(bounds.min)), magnitude(widen(bounds.max))) &&
+           magnitude(scale) <= MOST_CANCELLING * min_d(min_d(scale.x, scale.y), scale.z);
+}
+
+typedef struct copier {
+    merging_sweep *into;
+    const hot_data *object;
+    const transform *to_world;
+    uint32_t index;
+} copier;
+
+// A mirror turns the front to the back, so A and C then change places.
+static aabb copy_quad(const copier *self, const quad *from, uint32_t leaf, quad *made) {
+    *made = *from;
+    const bool mirrors = transform_mirrors(self->to_world), is_lone = halves_of(from) == 1;
+    for (size_t corner = 0; self->to_world != &identity_transform && corner < 4; corner++) {
+        const size_t own = is_lone && corner == 3 ? 0 : corner, source = mirrors && own % 2 == 0 ? 2 - own : own;
+        const vec point = point_to_world(
+            self->to_world, (vec){from->corners[0][source], from->corners[1][source], from->corners[2][source]});
+        for (uint32_t axis = 0; axis < 3; axis++)
+            made->corners[axis][corner] = (float)component(point, axis);
+    }
+    const box4 box = box_of_quad(made);
+    made->size = copysignf(longest_side(box), from->size);
+    made->contents = self->object->shape->has_contents ? from->contents : self->object->contents;
+    made->primitives[0] = leaf;
+    made->primitives[1] = self->index | (is_lone ? LONE_QUAD : 0);
+    return aabb_of_box4(box, QUAD_CHILD, made->contents);
+}
+
+static aabb copy_solid(const copier *self, const solid_leaf *from, solid_leaf *made) {
+    const polytope *solid = &self->object->shape->polytopes[from->leaf];
+    memcpy(made, from, lines_of_solid(from->face_count) * sizeof(line));
+    made->contents = self->object->shape->has_contents ? from->contents : self->object->contents;
+    made->object = self->index;
+    if (self->to_world == &identity_transform)
+        return aabb_of_box4(box4_of(&solid->bounds), SOLID_CHILD, made->contents);
+    for (uint32_t first = 0; first < solid->face_count; first += WIDTH) {
+        face faces[WIDTH];
+        const uint32_t count = (uint32_t)min_size(solid->face_count - first, WIDTH);
+        for (uint32_t i = 0; i < count; i++) {
+            faces[i].normal = normal_to_world(self->to_world, solid->faces[first + i].normal);
+            faces[i].distance = solid->faces[first + i].distance + dot(faces[i].normal, self->to_world->position);
+        }
+        ((plane_block *)planes_of_leaf(made))[first / WIDTH] = vl_plane_block(faces, count, 0);
+    }
+    vec low = all_axes(INFINITY), high = all_axes(-INFINITY);
+    for (uint32_t i = 0; i < solid->vertex_count; i++) {
+        const vec point = point_to_world(self->to_world, solid->vertices[i]);
+        low = lower(low, point);
+        high = upper(high, point);
+    }
+    // It has the slack of the solid's own box, which a rotation can lengthen.
+    const double reach = max_d(magnitude(low), magnitude(high));
+    const vec slack = all_axes(0x1p-22 * (reach + solid->reach * magnitude(self->to_world->scale)));
+    made->reach = (float)reach;
+    return aabb_of_box4((box4){four_of_vec(sub(low, slack)), four_of_vec(add(high, slack))}, SOLID_CHILD,
+                        made->contents);
+}
+
+static void copy_leaf(void *context, const tree *in, uint32_t child) {
+    const copier *self = context;
+    merging_sweep *into = self->into;
+    line *made = (line *)into->builder.leaves.data + into->leaf_lines;
+    aabb reference = kind_of(child) == QUAD_CHILD
+                         ? copy_quad(self, child_in(in, child), in->first_line + index_of(child), (quad *)made)
+                         : copy_solid(self, child_in(in, child), (solid_leaf *)made);
+    reference.child = child_of(kind_of(child), into->leaf_lines);
+    ((aabb *)into->builder.references.data)[into->reference_count++] = reference;
+    into->leaf_lines += kind_of(child) == QUAD_CHILD ? 1 : lines_of_solid(((const solid_leaf *)made)->face_count);
+}
+
+void vl_copy_leaves(merging_sweep *into, const hot_data *object, uint32_t index) {
+    transform room;
+    const transform *to_world = transform_for(object, &room);
+    vl_read_leaves(&object->shape->tree, copy_leaf, &(copier){into, object, to_world, index});
+    into->builder.flags |=
+        TREE_OF_COPIES | (object->entity || (object->flags & OBJECT_HAS_OWNER) ? TREE_OF_ENTITIES : 0);
+    // Each coordinate of a copy has been rounded once.
+    const volley_bounds bounds = object->shape->bounds;
+    for (uint32_t corner = 0; to_world == &room && corner < 8; corner++) {
+        const vec point = {corner & 1 ? bounds.max.x : bounds.min.x, corner & 2 ? bounds.max.y : bounds.min.y,
+                           corner & 4 ? bounds.max.z : bounds.min.z};
+        into->builder.drift =
+            max_f(into->builder.drift, (float)(0x1.1p-24 * magnitude(point_to_world(to_world, point))));
+    }
+}
+
+typedef struct tightening {
+    four columns[4]; // Of the transform, with the position last
+    four tolerance;  // A child that sticks out by less is taken as it is
+    box4 box;        // Of all that has been looked at
+    uint32_t visits_left;
+} tightening;
+
+// Each bound is the least or most that each term can be (Arvo, 1990).
+static box4 placed_box(const tightening *self, const float low[3], const float high[3]) {
+    box4 placed = {self->columns[3], self->columns[3]};
+    for (int axis = 0; axis < 3; axis++) {
+        const four first = four_mul(self->columns[axis], four_splat(low[axis])),
+                   second = four_mul(self->columns[axis], four_splat(high[axis]));
+        placed = (box4){four_add(placed.low, four_min(first, second)), four_add(placed.high, four_max(first, second))};
+    }
+    return placed;
+}
+
+static float sticks_out(const tightening *self, box4 box) {
+    return four_first(four_most(four_point(
+        four_sub(four_max(four_sub(self->box.low, box.low), four_sub(box.high, self->box.high)), self->tolerance))));
+}
+
+// Branch and bound: only the children that stick out the farthest are looked into.
+static void tighten(tightening *self, const tree *in, const node *at) {
+    box4 boxes[WIDTH];
+    uint32_t left = 0;
+    for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != UNUSED_CHILD; lane++) {
+        const aabb own = vl_lane_aabb(in, at, lane);
+        boxes[lane] = placed_box(self, own.min, own.max);
+        left |= 1u << lane;
+    }
+    while (left && self->visits_left) {
+        uint32_t farthest = 0;
+        float most = 0;
+        FOR_EACH_BIT (lane, left) {
+            const float own = sticks_out(self, boxes[lane]);
+            farthest = own > most ? (uint32_t)lane : farthest;
+            most = max_f(own, most);
+        }
+        if (most == 0)
+            break;
+        const uint32_t child = at->children[farthest];
+        left ^= 1u << farthest;
+        if (kind_of(child) == NODE_CHILD) {
+            self->visits_left--;
+            tighten(self, in, child_in(in, child));
+            continue;
+        }
+        box4 corners = kind_of(child) == QUAD_CHILD ? empty_box4() : boxes[farthest];
+        for (size_t i = 0; kind_of(child) == QUAD_CHILD && i < 4; i++) {
+            const quad *leaf = child_in(in, child);
+            const float corner[3] = {leaf->corners[0][i], leaf->corners[1][i], leaf->corners[2][i]};
+            corners = box4_union(corners, placed_box(self, corner, corner));
+        }
+        self->box = box4_union(self->box, corners);
+    }
+    FOR_EACH_BIT (lane, left)
+        self->box = box4_union(self->box, boxes[lane]);
+}
+
+// The pad is that of an object's own box. A bound here takes fewer roundings than one there: 1 for an entry of the
+// matrix, 1 for a product and 3 for the sums. The ground below a heightfield is in its box, and not in those of its
+// tree.
+aabb vl_tight_aabb(const hot_data *object, const aabb *whole) {
+    enum { MOST_VISITS = 16 };
+    const volley_shape *shape = object->shape;
+    if (kind_of(shape->tree.root) != NODE_CHILD || is_unrotated(object->rotation) || shape->grid)
+        return *whole;
+    transform to_world;
+    transform_of(object, &to_world);
+    const box4 loose = box4_of(whole);
+    const four middle = four_mul(four_add(loose.low, loose.high), four_splat(0.5f));
+    tightening state = {{four_of_vec(direction_to_world(&to_world, (vec){1, 0, 0})),
+                         four_of_vec(direction_to_world(&to_world, (vec){0, 1, 0})),
+                         four_of_vec(direction_to_world(&to_world, (vec){0, 0, 1})), four_of_vec(to_world.position)},
+                        four_splat(longest_side(loose) / 64),
+                        {middle, middle},
+                        MOST_VISITS};
+    tighten(&state, &shape->tree, child_in(&shape->tree, shape->tree.root));
+    const four pad =
+        four_splat((float)(PLACE_PAD * (magnitude(to_world.position) + 3 * shape->reach * magnitude(to_world.scale))));
+    return aabb_of_box4(box4_intersection(loose, (box4){four_sub(state.box.low, pad), four_add(state.box.high, pad)}),
+                        whole->child, whole->contents);
+}

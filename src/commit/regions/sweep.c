@@ -1,0 +1,399 @@
+// Decides when a BVH's objects are merged anew, and takes them through the stages of that.
+#include "commit/regions/regions.h"
+
+enum {
+    CHANGED_SHARE =
+        8, // A sweep pays once this share of the merged objects is missing from the regions, or has left them
+    // An object that is left alone for so many commits is taken to stand still. It takes longer for one that has left a
+    // region before, so that things which stop and go do not keep the sweeps going.
+    SETTLING_COMMITS = 16,
+    LONG_SETTLING_COMMITS = 1024,
+    // The lines of a region. One that is made a little at a time is small enough that no step of it is a hitch.
+    LINES_AT_ONCE = 1 << 18,
+    LINES_BY_STEPS = 1 << 15,
+    WORK_PER_COMMIT = 4096,
+    OBJECTS_PER_STEP = 1024,
+    // An object's leaves are copied if its shape has at most this many instances, and either is this small or has other
+    // such objects overlap this share of it.
+    MOST_INSTANCES = 2,
+    SMALL_SHAPE_LINES = 64,
+    OVERLAPPED_SHARE = 2,
+    MAIN_OBJECT_SHARE = 8,
+};
+
+void vl_begin_merging(regions *self, const size_t adds[BVH_COUNT]) {
+    self->work_left = WORK_PER_COMMIT;
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        self->is_doubled[bvh] = adds[bvh] > self->world->draft.object_counts[bvh];
+}
+
+static void spend(regions *self, size_t work) {
+    self->work_left -= self->sweep.at_once ? 0 : min_size(work, self->work_left);
+}
+
+static void release_region_scratch(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    const volley_allocator *allocator = &self->world->allocator;
+    sweep->builder.allocator = allocator;
+    vl_release_tree_builder(&sweep->builder);
+    vl_buffer_release(allocator, &sweep->objects);
+    vl_release(allocator, sweep->made, sweep->made ? sweep->made->bytes : 0);
+    sweep->made = NULL;
+}
+
+void vl_end_sweep(regions *self) {
+    release_region_scratch(self);
+    vl_buffer_release(&self->world->allocator, &self->sweep.instance_counts);
+    vl_buffer_release(&self->world->allocator, &self->sweep.members);
+    self->sweep = (merging_sweep){IDLE_STAGE};
+}
+
+static void go_to(merging_sweep *sweep, sweep_stage stage) {
+    sweep->stage = stage;
+    sweep->cursor = 0;
+}
+
+// ---- Which objects
+
+static bool is_wanted(const regions *self, const hot_data *object) {
+    return object->shape && bvh_of(object) == self->sweep.bvh && is_for_regions(object);
+}
+
+// A commit that doubles a BVH takes its own objects to stand still.
+static bool is_settled(const regions *self, const hot_data *object) {
+    const uint32_t still = commits_since_edit(self->world->pool.commit, object);
+    return region_of(object) || still >= (object->flags & OBJECT_LEFT_REGION ? LONG_SETTLING_COMMITS
+                                          : self->sweep.at_once              ? 0
+                                                                             : SETTLING_COMMITS);
+}
+
+static aabb object_aabb(const volley_world *world, uint32_t index) {
+    const uint32_t place = slot_at(&world->slots, index)->place;
+    return node_aabb(&branch_at(world, place / WIDTH)->block->node, place % WIDTH);
+}
+
+// It goes by the shape's size and not by its address, so that every run makes the same regions. Shapes that share a
+// counter only count too many.
+static uint8_t *instance_count_of(const merging_sweep *sweep, const volley_shape *shape) {
+    uint32_t words[6];
+    memcpy(words, &shape->bounds, sizeof words);
+    uint64_t hash = shape->primitive_count;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15u;
+    return (uint8_t *)sweep->instance_counts.data + (hash >> 32 & sweep->hash_mask);
+}
+
+static uint32_t most_lines(const merging_sweep *sweep) {
+    return sweep->at_once ? LINES_AT_ONCE : LINES_BY_STEPS;
+}
+
+static bool may_be_copied(const merging_sweep *sweep, const hot_data *object, const aabb *box) {
+    return object->shape->line_count <= most_lines(sweep) / 2 &&
+           *instance_count_of(sweep, object->shape) <= MOST_INSTANCES && vl_can_copy(object, box);
+}
+
+typedef struct overlap_search {
+    regions *owner;
+    const aabb *box;
+    uint32_t visits_left;
+    float missing; // Area
+} overlap_search;
+
+static void subtract_overlaps(overlap_search *self, const float_node *at) {
+    const volley_world *world = self->owner->world;
+    self->visits_left--;
+    for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD && self->missing > 0; lane++) {
+        const aabb other = node_aabb(at, lane);
+        const float area = shared_area(box4_of(self->box), box4_of(&other));
+        if (!(area > 0) || !((other.child ^ self->box->child) & ~MERGED))
+            continue;
+        if (!(other.child & LEAF) && self->visits_left) {
+            subtract_overlaps(self, &node_block_at(world, other.child)->node);
+        } else if (other.child & LEAF) {
+            const hot_data *object = hot_at(&world->draft, other.child & CHILD_INDEX);
+            self->missing -= is_for_regions(object) && may_be_copied(&self->owner->sweep, object, &other) ? area : 0;
+        }
+    }
+}
+
+// Copies take as much memory again as the shape, so a large one that a ray seldom enters beside another keeps to its
+// own tree.
+static bool is_worth_copying(regions *self, const hot_data *object, const aabb *box) {
+    enum { MOST_VISITS = 64 };
+    if (!may_be_copied(&self->sweep, object, box))
+        return false;
+    overlap_search search = {self, box, MOST_VISITS,
+                             object->shape->line_count <= SMALL_SHAPE_LINES ? 0 : aabb_area(box) / OVERLAPPED_SHARE};
+    if (search.missing > 0)
+        subtract_overlaps(&search, &branch_at(self->world, self->world->roots[self->sweep.bvh])->block->node);
+    spend(self, 2 * (size_t)(MOST_VISITS - search.visits_left));
+    return search.missing <= 0;
+}
+
+// ---- The stages. Each returns false to end the sweep
+
+static uint32_t end_of_step(regions *self) {
+    spend(self, OBJECTS_PER_STEP);
+    return (uint32_t)min_size(self->sweep.cursor + (self->sweep.at_once ? 16u : 1) * OBJECTS_PER_STEP,
+                              self->world->draft.index_count);
+}
+
+// It allocates nothing unless a sweep pays. It comes again while many objects may still settle, at a rate that costs a
+// commit little.
+static bool survey(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    const snapshot *draft = &self->world->draft;
+    for (const uint32_t end = end_of_step(self); sweep->cursor < end; sweep->cursor++) {
+        const hot_data *object = hot_at(draft, sweep->cursor);
+        if (!region_of(object) && is_wanted(self, object))
+            ++*(is_settled(self, object) ? &sweep->unmerged : &sweep->unsettled);
+    }
+    if (sweep->cursor < draft->index_count)
+        return true;
+    const uint32_t share = self->merged[sweep->bvh] / CHANGED_SHARE, count = sweep->unmerged + self->merged[sweep->bvh];
+    if (sweep->unsettled > share)
+        self->surveys_at[sweep->bvh] =
+            self->world->pool.commit + 2 * (uint64_t)SETTLING_COMMITS + draft->index_count / 64;
+    if (sweep->unmerged + self->lost[sweep->bvh] <= share || !count || draft->object_counts[sweep->bvh] < 2)
+        return false;
+    sweep->hash_mask = (16u << highest_bit(count)) - 1;
+    if (!vl_buffer_reserve(&self->world->allocator, &sweep->instance_counts, (size_t)sweep->hash_mask + 1, 1))
+        return false;
+    memset(sweep->instance_counts.data, 0, (size_t)sweep->hash_mask + 1);
+    go_to(sweep, COUNT_INSTANCES);
+    return true;
+}
+
+// An object that spans much of the BVH is crossed by most rays. If it has a tree in the world's space, they begin in
+// that.
+static void install_main_object(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    volley_world *world = self->world;
+    const hot_data *object = sweep->main_area > 0 ? hot_at(&world->draft, sweep->main_object) : NULL;
+    if (!object || self->tops[sweep->bvh].main || !is_wanted(self, object) ||
+        commits_since_edit(world->pool.commit, object) < world->pool.commit - sweep->begun)
+        return;
+    aabb box = object_aabb(world, sweep->main_object);
+    const aabb all = enclose_node(&branch_at(world, world->roots[sweep->bvh])->block->node);
+    const uint32_t number =
+        MAIN_OBJECT_SHARE * aabb_area(&box) >= aabb_area(&all) && !is_worth_copying(self, object, &box)
+            ? vl_free_region_number(self)
+            : 0;
+    region *made = number ? vl_allocate_region(self, 0) : NULL;
+    if (!made)
+        return;
+    made->tree.flags = number << REGION_SHIFT;
+    made->bvh = sweep->bvh;
+    made->object = box.child = sweep->main_object;
+    (void)vl_install_region(self, made, &box, 1, world->pool.commit);
+}
+
+static bool count_instances(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    const snapshot *draft = &self->world->draft;
+    for (const uint32_t end = end_of_step(self); sweep->cursor < end; sweep->cursor++) {
+        const hot_data *object = hot_at(draft, sweep->cursor);
+        if (!is_wanted(self, object) || !object->shape->line_count)
+            continue;
+        uint8_t *count = instance_count_of(sweep, object->shape);
+        *count = (uint8_t)(*count + (*count < UINT8_MAX));
+        const aabb own = bounds_aabb(object->shape->bounds);
+        if ((object->flags & OBJECT_IN_WORLD_SPACE) && !shape_is_convex(object->shape) && is_settled(self, object) &&
+            aabb_area(&own) > sweep->main_area) {
+            sweep->main_area = aabb_area(&own);
+            sweep->main_object = sweep->cursor;
+        }
+    }
+    if (sweep->cursor == draft->index_count) {
+        install_main_object(self);
+        go_to(sweep, GATHER);
+    }
+    return true;
+}
+
+// False if the region is full, or memory runs out.
+static bool take_member(regions *self, aabb box) {
+    merging_sweep *sweep = &self->sweep;
+    const hot_data *object = hot_at(&self->world->draft, box.child & CHILD_INDEX);
+    const region *old = region_of(object) ? region_numbered(self, region_of(object)) : NULL;
+    if (!is_wanted(self, object) || !is_settled(self, object) ||
+        (old && (old->birth >= sweep->begun || old->object != NO_INDEX)))
+        return true;
+    const bool is_copied = is_worth_copying(self, object, &box);
+    const uint32_t lines = is_copied ? object->shape->line_count : 4;
+    if (sweep->lines + lines > most_lines(sweep) ||
+        !vl_buffer_reserve(&self->world->allocator, &sweep->members, sweep->member_count + 1, sizeof(aabb)))
+        return false;
+    box.child = (box.child & CHILD_INDEX) | (is_copied ? IS_COPIED : 0);
+    ((aabb *)sweep->members.data)[sweep->member_count++] = box;
+    sweep->lines += lines;
+    return true;
+}
+
+typedef enum gathering { ALL_GATHERED, PAUSED, REGION_IS_FULL } gathering;
+
+// The R-tree may change between two steps. An object that is then missed or met twice costs only time.
+static gathering gather_below(regions *self, const float_node *at, uint32_t depth, uint32_t *looks_left) {
+    for (uint8_t *lane = &self->sweep.path[depth]; *lane < WIDTH && at->children[*lane] != NO_CHILD; ++*lane) {
+        const gathering done =
+            !(at->children[*lane] & LEAF)
+                ? gather_below(self, &node_block_at(self->world, at->children[*lane])->node, depth + 1, looks_left)
+            : !(*looks_left)--                        ? PAUSED
+            : take_member(self, node_aabb(at, *lane)) ? ALL_GATHERED
+                                                      : REGION_IS_FULL;
+        if (done != ALL_GATHERED)
+            return done;
+    }
+    self->sweep.path[depth] = 0;
+    return ALL_GATHERED;
+}
+
+static bool gather(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    volley_world *world = self->world;
+    if (!sweep->cursor++) {
+        sweep->gathered = world->pool.commit;
+        sweep->member_count = sweep->lines = sweep->reference_count = sweep->leaf_lines = sweep->object_nesting = 0;
+    }
+    uint32_t looks_left = OBJECTS_PER_STEP / 4;
+    const gathering done =
+        world->roots[sweep->bvh] == NO_INDEX
+            ? ALL_GATHERED
+            : gather_below(self, &branch_at(world, world->roots[sweep->bvh])->block->node, 0, &looks_left);
+    spend(self, OBJECTS_PER_STEP);
+    if (done == PAUSED)
+        return true;
+    sweep->is_last_region = done == ALL_GATHERED;
+    const uint32_t number = sweep->member_count ? vl_free_region_number(self) : 0;
+    sweep->builder = (tree_builder){.allocator = &world->allocator,
+                                    .quality = VOLLEY_BUILD_DEFAULT,
+                                    .flags = number << REGION_SHIFT,
+                                    .nesting_above = 1};
+    go_to(sweep, COPY);
+    return number && vl_buffer_reserve(&world->allocator, &sweep->builder.leaves, sweep->lines, sizeof(line)) &&
+           vl_buffer_reserve(&world->allocator, &sweep->builder.references,
+                             vl_reference_room(sweep->lines, sweep->builder.quality), sizeof(aabb)) &&
+           vl_buffer_reserve(&world->allocator, &sweep->objects, sweep->member_count, sizeof(uint32_t));
+}
+
+static bool copy(regions *self) {
+    merging_sweep *sweep = &self->sweep;
+    const volley_world *world = self->world;
+    tree_builder *builder = &sweep->builder;
+    size_t work = 0;
+    for (; sweep->cursor < sweep->member_count && work < OBJECTS_PER_STEP; sweep->cursor++) {
+        const aabb *member = (const aabb *)sweep->members.data + sweep->cursor;
+        const uint32_t index = member->child & ~IS_COPIED;
+        const hot_data *object = hot_at(&world->draft, index);
+        if (!object->shape || commits_since_edit(world->pool.commit, object) < world->pool.commit - sweep->gathered)
+            continue;
+        if (member->child & IS_COPIED) {
+            vl_copy_leaves(sweep, object, index);
+            work += object->shape->line_count;
+            continue;
+        }
+        aabb *reference = (aabb *)builder->references.data + sweep->reference_count++;
+        *reference = vl_tight_aabb(object, member);
+        reference->child = child_of(OBJECT_CHILD, builder->object_count);
+        ((uint32_t *)sweep->objects.data)[builder->object_count++] = index;
+        sweep->object_nesting = (uint32_t)max_size(sweep->object_nesting, object->shape->nesting);
+        work += object->shape->line_count ? 32 : 1;
+    }
+    spend(self, work);
+    if (sweep->cursor < sweep->member_count)
+        return true;
+    go_to(sweep, SPLIT);
+    return sweep->reference_count && vl_begin_tree(builder, sweep->reference_count, sweep->leaf_lines);
+}
+
+// The cursor counts the round's tasks that have been handed out.
+static bool split(regions *self, uint32_t *slices) {
+    merging_sweep *sweep = &self->sweep;
+    tree_builder *builder = &sweep->builder;
+    if (sweep->cursor < builder->task_count) {
+        sweep->first_slice = sweep->cursor;
+        sweep->cursor += *slices = sweep->at_once ? builder->task_count : 1;
+        spend(self, WORK_PER_COMMIT);
+        return true;
+    }
+    sweep->cursor = 0;
+    if (builder->task_count)
+        return vl_plan_tree_round(builder);
+    spend(self, WORK_PER_COMMIT);
+    if (!vl_fold_tree(builder) || !(sweep->made = vl_allocate_region(self, builder->line_count)))
+        return false;
+    line *lines = (line *)(sweep->made + 1);
+    sweep->slice_count = vl_place_tree(builder, &sweep->made->tree, lines);
+    memcpy(lines + 1, sweep->objects.data, builder->object_count * sizeof(uint32_t));
+    go_to(sweep, WRITE);
+    return true;
+}
+
+static bool write_region(regions *self, uint32_t *slices) {
+    merging_sweep *sweep = &self->sweep;
+    spend(self, WORK_PER_COMMIT);
+    if (sweep->cursor < sweep->slice_count) {
+        sweep->first_slice = sweep->cursor;
+        sweep->cursor += *slices = sweep->at_once ? sweep->slice_count : 1;
+        return true;
+    }
+    region *made = sweep->made;
+    made->bvh = sweep->bvh;
+    made->bounds = sweep->builder.bounds;
+    made->nesting = sweep->builder.nesting + sweep->object_nesting;
+    sweep->made = NULL;
+    release_region_scratch(self);
+    go_to(sweep, GATHER);
+    return vl_install_region(self, made, sweep->members.data, sweep->member_count, sweep->gathered) &&
+           !sweep->is_last_region;
+}
+
+void vl_run_merging_slice(regions *self, uint32_t slice) {
+    merging_sweep *sweep = &self->sweep;
+    if (sweep->stage == SPLIT)
+        vl_run_tree_task(&sweep->builder, sweep->first_slice + slice);
+    else
+        vl_write_tree(&sweep->builder, sweep->first_slice + slice);
+}
+
+// ---- When
+
+// A sweep of a BVH that has doubled takes the place of any other.
+static void consider_sweep(regions *self, uint32_t bvh) {
+    const uint64_t commit = self->world->pool.commit;
+    const bool has_changed = self->changes[bvh] > self->merged[bvh] / CHANGED_SHARE,
+               at_once = has_changed && self->is_doubled[bvh];
+    if (has_changed && !at_once && !self->surveys_at[bvh]) {
+        self->surveys_at[bvh] = commit + 2 * (uint64_t)SETTLING_COMMITS;
+        self->changes[bvh] = 0;
+    }
+    if (at_once ? self->sweep.at_once
+                : self->sweep.stage != IDLE_STAGE || !self->surveys_at[bvh] || commit < self->surveys_at[bvh])
+        return;
+    if (self->sweep.stage != IDLE_STAGE)
+        self->surveys_at[self->sweep.bvh] = commit;
+    vl_end_sweep(self);
+    self->sweep = (merging_sweep){SURVEY, bvh, at_once, commit};
+    self->surveys_at[bvh] = 0;
+    self->changes[bvh] = at_once ? 0 : self->changes[bvh];
+    self->is_doubled[bvh] = false;
+}
+
+bool vl_merge_next(regions *self, uint32_t *slices) {
+    if (self->has_empty)
+        vl_drop_empty_regions(self);
+    for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
+        consider_sweep(self, bvh);
+    const sweep_stage stage = self->sweep.stage;
+    if (stage == IDLE_STAGE || (!self->sweep.at_once && !self->work_left))
+        return false;
+    const bool goes_on = stage == SURVEY            ? survey(self)
+                         : stage == COUNT_INSTANCES ? count_instances(self)
+                         : stage == GATHER          ? gather(self)
+                         : stage == COPY            ? copy(self)
+                         : stage == SPLIT           ? split(self, slices)
+                                                    : write_region(self, slices);
+    if (!goes_on)
+        vl_end_sweep(self);
+    return true;
+}

@@ -1,0 +1,61 @@
+// Four floats in a register, which every platform has: for points and boxes, and as half of the lanes where the
+// registers are no wider. lanes.h says what the operations do.
+#ifndef VOLLEY_LANES_FOUR_H
+#define VOLLEY_LANES_FOUR_H
+
+#include "core/compiler.h"
+#include <string.h>
+
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define FOUR_IS_NEON
+#endif
+
+// For each set of eight lanes, a word for each of them in order: its number, or for NEON those of its four bytes.
+extern PRIVATE_DATA const uint32_t vl_chosen_lanes[256][8];
+
+#define FOUR_OF_ONE(name, value)                                                                                       \
+    ALWAYS_INLINE four four_##name(four a) {                                                                           \
+        return value;                                                                                                  \
+    }
+#define FOUR_OF_TWO(name, value)                                                                                       \
+    ALWAYS_INLINE four four_##name(four a, four b) {                                                                   \
+        return value;                                                                                                  \
+    }
+
+#ifdef FOUR_IS_NEON
+#include "lanes/four_neon.h"
+#else
+#include "lanes/four_sse2.h"
+#endif
+
+ALWAYS_INLINE float float_of_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+ALWAYS_INLINE uint32_t bits_of_float(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+ALWAYS_INLINE float four_first(four a) {
+    return float_of_bits(four_first_bits(a));
+}
+
+// Clears the fourth word, which beside a point is often an integer, and as a float would be slow to multiply.
+ALWAYS_INLINE four four_point(four a) {
+    static const uint32_t axes[4] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
+    return four_and(a, four_load(axes));
+}
+
+// These give every lane the result.
+ALWAYS_INLINE four four_most(four a) {
+    a = four_max(a, four_swap_pairs(a));
+    return four_max(a, four_rotate(a));
+}
+ALWAYS_INLINE four four_sum(four a) {
+    a = four_add(a, four_swap_pairs(a));
+    return four_add(a, four_rotate(a));
+}
+
+#endif

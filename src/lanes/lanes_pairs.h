@@ -1,0 +1,107 @@
+// Eight lanes as two registers of four, for SSE2 and NEON.
+#ifndef VOLLEY_LANES_LANES_PAIRS_H
+#define VOLLEY_LANES_LANES_PAIRS_H
+
+typedef struct lanes {
+    four low, high;
+} lanes;
+
+#define PAIRED(name, half) LANES_OF_TWO(name, lanes_of(four_##half(a.low, b.low), four_##half(a.high, b.high)))
+
+ALWAYS_INLINE lanes lanes_of(four low, four high) {
+    return (lanes){low, high};
+}
+ALWAYS_INLINE four low_four(lanes a) {
+    return a.low;
+}
+ALWAYS_INLINE four high_four(lanes a) {
+    return a.high;
+}
+
+PAIRED(add, add)
+PAIRED(sub, sub)
+PAIRED(mul, mul)
+PAIRED(div, div)
+PAIRED(min, min)
+PAIRED(max, max)
+PAIRED(earlier, min)
+PAIRED(later, max)
+PAIRED(before, less)
+PAIRED(and, and)
+PAIRED(or, or)
+PAIRED(xor, xor)
+PAIRED(without, without)
+PAIRED(less, less)
+PAIRED(at_most, at_most)
+PAIRED(add_bits, add_bits)
+PAIRED(mul_bits, mul_bits)
+PAIRED(min_bits, min_bits)
+PAIRED(max_bits, max_bits)
+PAIRED(less_bits, less_bits)
+PAIRED(same_bits, same_bits)
+PAIRED(join_halves, join_halves)
+
+ALWAYS_INLINE lanes splat(float value) {
+    return lanes_of(four_splat(value), four_splat(value));
+}
+ALWAYS_INLINE lanes splat_bits(uint32_t bits) {
+    return lanes_of(four_splat_bits(bits), four_splat_bits(bits));
+}
+ALWAYS_INLINE lanes lane_load(const void *from) {
+    return lanes_of(four_load(from), four_load((const char *)from + sizeof(four)));
+}
+ALWAYS_INLINE void lane_store(void *to, lanes a) {
+    four_store(to, a.low);
+    four_store((char *)to + sizeof(four), a.high);
+}
+ALWAYS_INLINE lanes lane_sqrt(lanes a) {
+    return lanes_of(four_sqrt(a.low), four_sqrt(a.high));
+}
+ALWAYS_INLINE lanes lane_abs(lanes a) {
+    return lanes_of(four_abs(a.low), four_abs(a.high));
+}
+ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
+    return lanes_of(four_shift_left(a.low, count), four_shift_left(a.high, count));
+}
+ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
+    return lanes_of(four_shift_right(a.low, count), four_shift_right(a.high, count));
+}
+ALWAYS_INLINE lanes lane_add_product(lanes sum, lanes a, lanes b) {
+    return lanes_of(four_add_product(sum.low, a.low, b.low), four_add_product(sum.high, a.high, b.high));
+}
+ALWAYS_INLINE lanes lane_sub_product(lanes sum, lanes a, lanes b) {
+    return lanes_of(four_sub_product(sum.low, a.low, b.low), four_sub_product(sum.high, a.high, b.high));
+}
+ALWAYS_INLINE lanes lane_select(lanes where, lanes then, lanes otherwise) {
+    return lanes_of(four_select(where.low, then.low, otherwise.low),
+                    four_select(where.high, then.high, otherwise.high));
+}
+ALWAYS_INLINE uint32_t mask_bits(lanes mask) {
+    return eight_mask_bits(mask.low, mask.high);
+}
+ALWAYS_INLINE lanes lane_least_bits(lanes a) {
+    four least = four_least_bits(four_min_bits(a.low, a.high));
+    return lanes_of(least, least);
+}
+typedef size_t lane_order;
+ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
+    return chosen;
+}
+ALWAYS_INLINE void lane_store_in_order(void *to, lanes a, lane_order chosen) {
+    eight_store_chosen(to, a.low, a.high, chosen);
+}
+ALWAYS_INLINE void transpose_fours(lanes rows[4]) {
+    four_transpose(&rows[0].low, &rows[1].low, &rows[2].low, &rows[3].low);
+    four_transpose(&rows[0].high, &rows[1].high, &rows[2].high, &rows[3].high);
+}
+
+// A look-up is quicker than counting, which SSE2 cannot do, and NEON does only in its own registers.
+ALWAYS_INLINE size_t count_lanes(size_t chosen) {
+#define COUNTS_2(n) n, (n) + 1, (n) + 1, (n) + 2
+#define COUNTS_4(n) COUNTS_2(n), COUNTS_2((n) + 1), COUNTS_2((n) + 1), COUNTS_2((n) + 2)
+#define COUNTS_6(n) COUNTS_4(n), COUNTS_4((n) + 1), COUNTS_4((n) + 1), COUNTS_4((n) + 2)
+    static const uint8_t counts[256] = {COUNTS_6(0), COUNTS_6(1), COUNTS_6(1), COUNTS_6(2)};
+    return counts[chosen];
+}
+
+#endif

@@ -1,0 +1,78 @@
+// The slab test of Kay and Kajiya: one move against eight boxes. kernel/traversal_ray.h has its error bounds.
+#ifndef VOLLEY_SIMD_SLABS_H
+#define VOLLEY_SIMD_SLABS_H
+
+#include "kernel/traversal_ray.h"
+#include "simd/heightfields.h"
+
+// When the move is within each box.
+typedef struct lane_spans {
+    lanes enter, leave;
+} lane_spans;
+
+// `planes` has the rows by which the boxes are entered and left, axis by axis. Neither bound may be negative.
+ALWAYS_INLINE lane_spans cross_splat_planes(const lanes planes[6], const lanes inverse[3], const lanes offsets[6],
+                                            lanes earliest, lanes latest) {
+    lanes times[6];
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        times[row] = lane_add_product(offsets[row], planes[row], inverse[row / 2]);
+    return (lane_spans){lane_later(lane_later(times[0], earliest), lane_later(times[2], times[4])),
+                        lane_earlier(lane_earlier(times[1], latest), lane_earlier(times[3], times[5]))};
+}
+
+ALWAYS_INLINE lane_spans cross_planes(const lanes planes[6], const float inverse[3], const float near[3],
+                                      const float far[3], lanes earliest, lanes latest) {
+    return cross_splat_planes(
+        planes, (const lanes[3]){splat(inverse[0]), splat(inverse[1]), splat(inverse[2])},
+        (const lanes[6]){splat(near[0]), splat(far[0]), splat(near[1]), splat(far[1]), splat(near[2]), splat(far[2])},
+        earliest, latest);
+}
+
+// A load that is 0 or 2 bytes into a row has the low or the high planes in the low halves of its words.
+ALWAYS_INLINE lanes node_planes(const node *at, size_t axis, size_t bytes) {
+    return lane_join_halves(lane_load((const char *)at + axis * sizeof at->planes[0] + bytes), splat(PLANE_BIAS));
+}
+
+// The same two numbers choose a float node's row.
+ALWAYS_INLINE lanes float_node_planes(const float_node *at, size_t axis, size_t bytes) {
+    return lane_load((const char *)at + (4 * axis + bytes) * (sizeof at->bounds[0] / 2));
+}
+
+// The bounds of cells are in registers, so for them it is quicker to order the times than the planes.
+ALWAYS_INLINE lane_spans cross_bounds(const lanes bounds[6], const slabs *test, lanes earliest, lanes latest) {
+    lane_spans spans = {earliest, latest};
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        const lanes low = lane_mul(bounds[2 * axis], splat(test->inverse[axis])),
+                    high = lane_mul(bounds[2 * axis + 1], splat(test->inverse[axis]));
+        spans.enter = lane_later(spans.enter, lane_add(lane_min(low, high), splat(test->near[axis])));
+        spans.leave = lane_earlier(spans.leave, lane_add(lane_max(low, high), splat(test->far[axis])));
+    }
+    return spans;
+}
+
+// Returns the lanes that are crossed and not `left_out`, and writes their entry times. The others get the greatest key.
+ALWAYS_INLINE uint32_t crossed_lanes(lane_spans spans, lane_mask left_out, float times[WIDTH]) {
+    const lane_mask missed = lane_or(lane_before(spans.leave, spans.enter), left_out);
+    lane_store(times, lane_or(spans.enter, lane_shift_right(missed, 1)));
+    return mask_bits(missed) ^ ALL_LANES;
+}
+
+// The lanes that have none of the mask's contents, or any of the `skipped` bits of a child.
+ALWAYS_INLINE lane_mask left_out_of(const float_node *at, uint32_t mask, uint32_t skipped) {
+    return lane_or(lane_disjoint(lane_load(at->contents), splat_bits(mask)),
+                   lane_less_bits(splat_bits(0), lane_and(lane_load(at->children), splat_bits(skipped))));
+}
+
+ALWAYS_INLINE uint32_t slabs_cross_float_node(const slabs *test, const float_node *at, uint32_t mask, uint32_t skipped,
+                                              float t_max, float times[WIDTH]) {
+    lanes planes[6];
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        planes[row] = float_node_planes(at, row / 2, 2 * ((test->backward >> row / 2 ^ row) & 1));
+    return crossed_lanes(cross_planes(planes, test->inverse, test->near, test->far, splat(0), splat(t_max)),
+                         left_out_of(at, mask, skipped), times);
+}
+
+#endif

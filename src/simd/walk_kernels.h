@@ -1,0 +1,99 @@
+// What the single walk of a ray, a volume or a point needs of the kernels.
+#ifndef VOLLEY_SIMD_WALK_KERNELS_H
+#define VOLLEY_SIMD_WALK_KERNELS_H
+
+#include "simd/slabs.h"
+#include "simd/solids.h"
+#include "simd/sweeps.h"
+
+// The slabs in every lane, and where a node has the planes by which they are entered and left.
+typedef struct box_test {
+    lanes inverse[3], offsets[6];
+    const size_t *rows;
+} box_test;
+
+ALWAYS_INLINE void set_box_test(box_test *made, slabs from) {
+    static const size_t rows[8][8] = {{0, 2, 32, 34, 64, 66}, {2, 0, 32, 34, 64, 66}, {0, 2, 34, 32, 64, 66},
+                                      {2, 0, 34, 32, 64, 66}, {0, 2, 32, 34, 66, 64}, {2, 0, 32, 34, 66, 64},
+                                      {0, 2, 34, 32, 66, 64}, {2, 0, 34, 32, 66, 64}};
+    const slabs *stored = &from;
+    KEEP_IN_REGISTER(stored); // To spread a number from memory takes one instruction, and from a register two
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        made->inverse[axis] = splat(stored->inverse[axis]);
+        made->offsets[2 * axis] = splat(stored->near[axis]);
+        made->offsets[2 * axis + 1] = splat(stored->far[axis]);
+    }
+    made->rows = rows[from.backward];
+}
+
+ALWAYS_INLINE void aim_at_boxes(box_test *made, const moving_box *moving, float reach) {
+    set_box_test(made, slabs_for_boxes(moving, reach));
+}
+
+ALWAYS_INLINE void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
+    set_box_test(made, slabs_for_tree(moving, in));
+}
+
+// What a loop keeps of that in registers.
+typedef struct held_test {
+    lanes inverse[3];
+    const lanes *offsets;
+    size_t rows[6];
+} held_test;
+
+ALWAYS_INLINE held_test hold(const box_test *test) {
+    const size_t *rows = test->rows;
+    return (held_test){{test->inverse[0], test->inverse[1], test->inverse[2]},
+                       test->offsets,
+                       {rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]}};
+}
+
+ALWAYS_INLINE uint32_t cross_node(const held_test *test, const node *at, uint32_t classes, float t_max,
+                                  float times[WIDTH]) {
+    lanes planes[6];
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        planes[row] = node_planes(at, 0, test->rows[row]);
+    return crossed_lanes(
+        cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
+        classes == CLASS_BITS ? splat_bits(0) : lane_disjoint(lane_load(at->children), splat_bits(classes)), times);
+}
+
+ALWAYS_INLINE uint32_t cross_float_node(const held_test *test, const float_node *at, uint32_t mask, uint32_t skipped,
+                                        float t_max, float times[WIDTH]) {
+    lanes planes[6];
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        planes[row] = float_node_planes(at, row / 2, test->rows[row] % 4);
+    return crossed_lanes(cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
+                         left_out_of(at, mask, skipped), times);
+}
+
+ALWAYS_INLINE uint32_t cross_cells(const box_test *test, const heightfield *grid, grid_point first, float t_max,
+                                   float times[WIDTH]) {
+    lanes bounds[6], planes[6];
+    box_cells(grid, first, bounds);
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        planes[row] = lane_select(lane_has_sign(test->inverse[row / 2]), bounds[row ^ 1], bounds[row]);
+    return crossed_lanes(cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
+                         splat_bits(0), times);
+}
+
+// For a bare ray: MISSES_SOLID, or a face with SOLE_FACE, or else 0.
+ALWAYS_INLINE uint32_t find_entry_face(const moving_box *moving, const solid_leaf *solid, float t_max) {
+    float origin[4], move[4];
+    four_store(origin, moving->origin);
+    four_store(move, moving->move);
+    const float pad =
+        solid_pad(four_first(four_most(four_abs(moving->origin))), four_first(four_most(moving->growth)), solid);
+    uint32_t face;
+    float times[4];
+    four_store(times, clip_by_solid(origin, move, pad, 1, solid, &face));
+    if (max_f(times[MAY_ENTER], 0) > min_f(-times[MAY_LEAVE], t_max))
+        return MISSES_SOLID;
+    return times[MAY_ENTER] > 0 && times[IS_IN] < min_f(-times[IS_STILL_IN], 1) && (face & SOLE_FACE) ? face : 0;
+}
+
+#endif

@@ -1,0 +1,179 @@
+// Takes a list of traces through its stages. Its requests are loaded a group at a time. The occluder cache answers
+// some, and some make packets. The rest join a wave as it has room, and their hits are written as they pile up. What is
+// left for the single walk waits until the wave is over, since a job's stack has no room for both.
+#include "trace/trace_list.h"
+#include "traverse/wave.h"
+
+// A wave takes no more groups once this many requests wait.
+enum { ENOUGH_WAITING = 32, MOST_WAITING = ENOUGH_WAITING + GROUP + MAX_WALKS };
+
+typedef struct stages {
+    request_group group;
+    union {
+        traced_ray traced[2][HITS_AT_ONCE]; // The closest-hit rays that wait to be written: those that are clear, and
+                                            // the others
+        uint32_t notes[MOST_WAITING][2];    // Of the any-hit requests that wait
+    };
+    uint32_t waiting[MOST_WAITING];
+    size_t counts[2], waiting_count;
+    const trace_list *list;
+    uint32_t next_place;
+} stages;
+
+static NEVER_INLINE void write_traced(stages *self, size_t least) {
+    if (self->counts[0] >= least) {
+        FOR_THIS_ISA(write_clear)(self->list, self->traced[0], self->counts[0]);
+        self->counts[0] = 0;
+    }
+    if (self->counts[1] >= least) {
+        FOR_THIS_ISA(write_hits)(self->list, self->traced[1], self->counts[1]);
+        self->counts[1] = 0;
+    }
+}
+
+// The rays are `offsets` bytes on from `first`.
+ALWAYS_INLINE void keep_traced(stages *self, const char *first, const uint32_t *offsets, size_t count) {
+    traced_ray *clear = self->traced[0] + self->counts[0], *blocked = self->traced[1] + self->counts[1];
+    for (size_t i = 0; i < count; i++) {
+        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
+        const size_t step = (size_t)(((int64_t)(int32_t)ray->slot.object >> 63) & (int64_t)sizeof *ray);
+        *clear = *blocked = *ray;
+        clear = (traced_ray *)((char *)clear + step);
+        blocked = (traced_ray *)((char *)(blocked + 1) - step);
+        if (clear == self->traced[0] + HITS_AT_ONCE || blocked == self->traced[1] + HITS_AT_ONCE) {
+            self->counts[0] = (size_t)(clear - self->traced[0]);
+            self->counts[1] = (size_t)(blocked - self->traced[1]);
+            write_traced(self, HITS_AT_ONCE);
+            clear = self->traced[0] + self->counts[0];
+            blocked = self->traced[1] + self->counts[1];
+        }
+    }
+    self->counts[0] = (size_t)(clear - self->traced[0]);
+    self->counts[1] = (size_t)(blocked - self->traced[1]);
+}
+
+static NEVER_INLINE uint64_t trace_packets(stages *self) {
+    uint64_t traced = 0;
+    for (uint32_t first = 0; first + PACKET_RAYS <= self->group.count; first += PACKET_RAYS) {
+        traced_ray rays[PACKET_RAYS];
+        uint32_t offsets[PACKET_RAYS];
+        if (!FOR_THIS_ISA(trace_packet)(&self->group, first, rays))
+            continue;
+        for (uint32_t i = 0; i < PACKET_RAYS; i++)
+            offsets[i] = i * (uint32_t)sizeof *rays;
+        keep_traced(self, (const char *)rays, offsets, PACKET_RAYS);
+        traced |= (uint64_t)((1u << PACKET_RAYS) - 1) << first;
+    }
+    return traced;
+}
+
+// Gives every request of the group the outcome that its occluder does. Those that are walked get theirs written again.
+ALWAYS_INLINE void write_outcomes(const trace_list *list, const request_group *group, uint64_t blocked) {
+    static_assert(VOLLEY_HIT == VOLLEY_CLEAR + 1, "A bit is the difference");
+    uint8_t *outcomes = list->outcomes;
+    uint32_t place = 0, first = group->requests[0];
+    for (; !list->indices && place + 4 <= group->count; place += 4) {
+        // The product has bit i of the four at the bottom of byte i.
+        uint32_t bytes = ((uint32_t)(blocked >> place & 15) * 0x204081u & 0x1010101u) + VOLLEY_CLEAR * 0x1010101u;
+        for (uint32_t i = 0; i < 4; i++)
+            (outcomes + first + place)[i] = (uint8_t)(bytes >> 8 * i);
+    }
+    for (; place < group->count; place++)
+        outcomes[group->requests[place]] = (uint8_t)(VOLLEY_CLEAR + (blocked >> place & 1));
+}
+
+ALWAYS_INLINE void leave_for_single_walk(stages *self, uint32_t request, uint32_t hash, uint32_t place) {
+    assert(self->waiting_count < MOST_WAITING);
+    if (self->list->outcomes) {
+        self->notes[self->waiting_count][HASH_NOTE] = hash;
+        self->notes[self->waiting_count][PLACE_NOTE] = place;
+    }
+    self->waiting[self->waiting_count++] = request;
+}
+
+// Loads the next group, and returns those of its requests that are left for a wave.
+static uint64_t take_group(stages *self) {
+    const trace_list *list = self->list;
+    request_group *group = &self->group;
+    FOR_THIS_ISA(load_group)(list, self->next_place, group);
+    self->next_place += group->count;
+    uint64_t left = group->valid;
+    if (list->cache && (group->keyed || list->sectors)) {
+        const uint64_t blocked = FOR_THIS_ISA(try_occluders)(list->cache, group, list->sectors, list->of_sweeps);
+        write_outcomes(list, group, blocked);
+        left ^= blocked;
+    }
+    if (!list->outcomes)
+        left ^= trace_packets(self);
+    const bool is_too_few = list->of_sweeps || (list->count <= GROUP && count_bits(left) < LEAST_IN_WAVE);
+    FOR_EACH_BIT (i, (~group->valid & UINT64_MAX >> (GROUP - group->count)) | (is_too_few ? left : 0))
+        leave_for_single_walk(self, group->requests[i], group->notes[HASH_NOTE][i], group->notes[PLACE_NOTE][i]);
+    return is_too_few ? 0 : left;
+}
+
+static void finish_any_rays(const trace_list *list, wave *rays, const walk_list *finished) {
+    uint8_t *outcomes = list->outcomes;
+    uint32_t blocked[LIST_ROOM];
+    size_t blocked_count = 0;
+    for (size_t i = 0, count = finished->count; i < count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, blocked[blocked_count] = finished->walks[i]);
+        const bool is_blocked = ray->traced.slot.object != NO_INDEX;
+        outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + is_blocked);
+        blocked_count += is_blocked;
+    }
+    for (size_t i = 0; list->cache && i < blocked_count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, blocked[i]);
+        if (ray->notes[HASH_NOTE])
+            vl_note_walk(list->cache, list->state, ray->notes, ray->traced.slot, list->stats);
+    }
+}
+
+static void take_round(stages *self, wave *rays, bool drains) {
+    FOR_THIS_ISA(run_round)(rays, drains);
+    const walk_list *finished = finished_rays(rays);
+    for (size_t i = 0; i < rays->given_up.count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, rays->given_up.walks[i]);
+        leave_for_single_walk(self, ray->traced.request, ray->notes[HASH_NOTE], ray->notes[PLACE_NOTE]);
+    }
+    if (self->list->outcomes)
+        finish_any_rays(self->list, rays, finished);
+    else
+        keep_traced(self, rays->arena, finished->walks, finished->count);
+    FOR_THIS_ISA(free_finished)(rays);
+}
+
+// It begins with those of the group that is loaded.
+static NEVER_INLINE void run_wave(stages *self, uint64_t left) {
+    const trace_list *list = self->list;
+    wave rays;
+    FOR_THIS_ISA(begin_wave)(&rays, list->state, filters_of(list), list->outcomes != NULL, list->stats);
+    for (;; left = take_group(self)) {
+        for (uint32_t first = 0; first < GROUP && left >> first; first += LANES) {
+            const uint32_t chosen = (uint32_t)(left >> first) & ALL_LANES;
+            while (!wave_has_room(&rays, count_lanes(chosen)))
+                take_round(self, &rays, false);
+            if (chosen)
+                FOR_THIS_ISA(add_to_wave)(&rays, &self->group, first, chosen);
+        }
+        if (self->next_place == list->count || self->waiting_count >= ENOUGH_WAITING)
+            break;
+    }
+    while (!wave_is_empty(&rays))
+        take_round(self, &rays, true);
+}
+
+void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
+    stages self;
+    self.list = list;
+    self.next_place = 0;
+    self.counts[0] = self.counts[1] = 0;
+    while (self.next_place < list->count) {
+        self.waiting_count = 0;
+        const uint64_t left = take_group(&self);
+        if (left)
+            run_wave(&self, left);
+        for (size_t i = 0; i < self.waiting_count; i++)
+            FOR_THIS_ISA(trace_singly)(list, self.waiting[i], self.notes[i]);
+    }
+    write_traced(&self, 1);
+}

@@ -1,0 +1,424 @@
+// A wave's rounds, and the stages that work on its stacks.
+#include "simd/quads.h"
+#include "simd/slabs.h"
+#include "traverse/wave_stages.h"
+
+void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array filters, bool any, statistics *stats) {
+    for (size_t i = 0; i <= MAX_ROOTS; i++)
+        self->at_roots[i].count = 0;
+    for (size_t i = 0; i < COUNT_OF(self->at_kinds); i++)
+        self->at_kinds[i].count = 0;
+    self->given_up.count = self->idle.count = self->leaving.count = self->moved.count = self->shortened.count =
+        self->at_others.count = 0;
+    self->state = state;
+    self->stats = stats;
+    self->filters = filters;
+    self->part_bytes = LEAST_PART + (state->nesting > 2 ? 2 : state->nesting == 2) * (uint32_t)(sizeof(frame) + 16);
+    self->most_rays = ARENA_BYTES / self->part_bytes;
+    self->ray_count = self->tree_count = 0;
+    for (uint32_t root = 0; root < state->traced.count; root++)
+        self->tree_count += state->traced.at[root].tree != NULL;
+    self->any = any;
+    self->has_masks = self->has_filters = self->has_nested = false;
+    const aabb *world = &state->all_bounds;
+    for (int axis = 0; axis < 3; axis++)
+        self->middle[axis] = state->traced.count ? (world->min[axis] + world->max[axis]) / 2 : 0;
+    self->radius = 1.01f * max_f(longest_side(box4_of(world)), 0) / 2 + 0x1p-12f * state->reach;
+    self->farthest = state->reach < MOST_FOR_QUADS / 4 ? min_f(1024 * self->radius, MOST_FOR_QUADS / 2) : 0;
+}
+
+ALWAYS_INLINE void free_rays(walk_list *idle, walk_list *list) {
+    for (size_t first = 0; first < list->count; first += LANES)
+        lane_store(idle->walks + idle->count + first, lane_load(list->walks + first));
+    idle->count += list->count;
+    list->count = 0;
+}
+
+void FOR_THIS_ISA(free_finished)(wave *self) {
+    free_rays(&self->idle, finished_rays(self));
+    free_rays(&self->idle, &self->given_up);
+}
+
+// ---- Nodes
+
+typedef struct tested_node {
+    lanes keys;
+    size_t crossed;
+} tested_node;
+
+ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6]) {
+    return cross_planes(planes, in->inverse, in->near, in->far, splat(START), splat(in->limit));
+}
+
+ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_masks) {
+    const frame *in = listed_frame(self, self->at_kinds[NODE_CHILD].walks + i);
+    const node *at = (const node *)self->nodes[i];
+    KEEP_IN_REGISTER(in);
+    lanes planes[6];
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t bytes = in->near_bytes[axis];
+        KEEP_IN_REGISTER(bytes);
+        planes[2 * axis] = node_planes(at, axis, bytes);
+        planes[2 * axis + 1] = node_planes(at, axis, bytes ^ 2);
+    }
+    const lane_spans spans = cross_frame(in, planes);
+    const lanes children = lane_load(at->children);
+    lane_mask crossed = lane_before(spans.enter, spans.leave);
+    if (has_masks) {
+        uint32_t word;
+        memcpy(&word, in->near_bytes, sizeof word);
+        crossed = lane_without(crossed, lane_disjoint(lane_and(children, splat_bits(word)), splat_bits(CLASS_BITS)));
+    }
+    return (tested_node){any ? children : keys_of(spans.enter, children, splat_bits(in->time_mask)),
+                         mask_bits(crossed)};
+}
+
+ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
+    return walk + (uint32_t)(sizeof(uint32_t) * append_lanes(top_of(self, walk), 0, tested.keys, tested.crossed));
+}
+
+// Pushes the children that each walk crosses, in no order. A push comes two tests after its own, or the chain would be
+// too long for the processor to overlap.
+ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks) {
+    keyed_list *list = &self->at_kinds[NODE_CHILD], *moved = &self->moved;
+    const size_t count = list->count;
+    uint32_t *restrict out = moved->walks + moved->count;
+    moved->count += count;
+    list->count = 0;
+    self->stats->nodes += count;
+    // The walks past the end test the last one's node, and push to the spare part.
+    lane_store(list->walks + count, splat_bits((list->walks[count - 1] & 0xffff0000) | SPARE_RAY));
+    self->nodes[count] = self->nodes[count + 1] = self->nodes[count + 2] = self->nodes[count - 1];
+    tested_node even = test_node(self, 0, any, has_masks), odd = test_node(self, 1, any, has_masks);
+    for (size_t i = 0; i < count; i += 2) {
+        out[i] = push(self, list->walks[i], even);
+        even = test_node(self, i + 2, any, has_masks);
+        out[i + 1] = push(self, list->walks[i + 1], odd);
+        odd = test_node(self, i + 3, any, has_masks);
+    }
+}
+
+static NEVER_INLINE void open_nodes(wave *self) {
+    if (self->has_masks && self->any)
+        open_nodes_for(self, true, true);
+    else if (self->has_masks)
+        open_nodes_for(self, false, true);
+    else if (self->any)
+        open_nodes_for(self, true, false);
+    else
+        open_nodes_for(self, false, false);
+}
+
+static void open_float_nodes(wave *self, keyed_list *list) {
+    keyed_list *moved = &self->moved;
+    const bvh pool = self->state->bvhs[LEVEL_BVH];
+    const size_t count = list->count, first = moved->count;
+    for (size_t i = 0; i < count; i++) {
+        const frame *in = listed_frame(self, list->walks + i);
+        const float_node *at = bvh_node(&pool, list->with[i]);
+        lanes planes[6];
+        UNROLLED
+        for (size_t row = 0; row < 6; row++)
+            planes[row] = float_node_planes(at, row / 2, in->near_bytes[row / 2] ^ 2 * (row % 2));
+        const lane_spans spans = cross_frame(in, planes);
+        const lanes given = lane_load(at->children);
+        const lanes children =
+            lane_or(lane_shift_left(given, KIND_BITS),
+                    lane_select(lane_has_sign(given), splat_bits(OBJECT_CHILD), splat_bits(FLOAT_NODE_CHILD)));
+        const lane_mask crossed =
+            lane_without(lane_before(spans.enter, spans.leave), left_out_of(at, in->mask, MERGED));
+        moved->walks[first + i] =
+            push(self, list->walks[i],
+                 (tested_node){keys_of(spans.enter, children, splat_bits(in->time_mask)), mask_bits(crossed)});
+    }
+    moved->count += count;
+    self->stats->nodes += count;
+    list->count = 0;
+}
+
+// The slabs of a frame's ray for float planes.
+ALWAYS_INLINE slabs slabs_of_frame(const frame *in) {
+    const moving_box whole = {four_point(four_load(&in->origin)),
+                              four_mul(four_point(four_load(&in->move)), four_splat(SPAN)),
+                              four_point(four_splat(in->drift))};
+    slabs made = slabs_for_boxes(&whole, 2 * VOLLEY_MAX_COORDINATE);
+    const float pad = TIME_PAD + 0x1p-21f * in->time;
+    four_store(made.inverse, four_mul(four_load(made.inverse), four_splat(SPAN)));
+    four_store(made.near, four_add_product(four_splat(in->time - pad), four_load(made.near), four_splat(SPAN)));
+    four_store(made.far, four_add_product(four_splat(in->time + pad), four_load(made.far), four_splat(SPAN)));
+    return made;
+}
+
+// A patch is opened as three nodes of cells would be.
+static void open_patches(wave *self, keyed_list *list) {
+    static const uint32_t columns[LANES] = {0, 1, 2, 3, 0, 1, 2, 3}, rows[LANES] = {0, 0, 0, 0, 1, 1, 1, 1};
+    keyed_list *moved = &self->moved;
+    for (size_t i = 0; i < list->count; i++) {
+        uint32_t walk = list->walks[i];
+        const frame *in = frame_of(self, walk);
+        if (walk % 0x10000 + PATCH_PARTS * ROOM_TO_PUSH > in->ray + self->part_bytes) {
+            give_up(self, in->ray);
+            continue;
+        }
+        const tile *within = tile_in(in->lines);
+        const grid_point first = cell_in_tile(within, list->with[i]);
+        const slabs test = slabs_of_frame(in);
+        const lanes cells = lane_add_bits(lane_load(columns), lane_shift_left(lane_load(rows), (int)within->row_shift));
+        tested_node parts[PATCH_PARTS];
+        UNROLLED
+        for (uint32_t part = 0; part < PATCH_PARTS; part++) {
+            lanes bounds[6];
+            box_cells(&within->grid, (grid_point){first.i, first.j + 2 * part}, bounds);
+            const lane_spans spans = cross_bounds(bounds, &test, splat(START), splat(in->limit));
+            const lanes children =
+                lane_add_bits(lane_shift_left(cells, KIND_BITS),
+                              splat_bits(child_of(CELL_CHILD, list->with[i] + (2 * part << within->row_shift))));
+            parts[part] = (tested_node){keys_of(spans.enter, children, splat_bits(in->time_mask)),
+                                        mask_bits(lane_before(spans.enter, spans.leave))};
+        }
+        // Only the top four keys are sorted, so the nearest rows go last.
+        const size_t farthest = in->move[1] > 0 ? PATCH_PARTS - 1 : 0;
+        static_assert(PATCH_PARTS == 3, "These are all");
+        walk = push(self, push(self, push(self, walk, parts[farthest]), parts[1]), parts[PATCH_PARTS - 1 - farthest]);
+        moved->walks[moved->count++] = walk;
+    }
+    self->stats->nodes += list->count;
+    list->count = 0;
+}
+
+// ---- Stacks
+
+// Drops what is later than a hit from the stack. A limit changes only here, so a pop never has to check it.
+static NEVER_INLINE void shorten(wave *self) {
+    keyed_list *list = &self->shortened, *moved = &self->moved;
+    walk_list *leaving = &self->leaving;
+    size_t going = moved->count, done = leaving->count, dropped = 0;
+    for (size_t i = 0, count = list->count; i < count; i++) {
+        const uint32_t walk = list->walks[i];
+        frame *in = frame_of(self, walk);
+        uint32_t *stack = (uint32_t *)(in + 1);
+        in->limit = float_of_bits(list->with[i]);
+        const lanes last_key = splat_bits(list->with[i] << TIME_SHIFT | ~in->time_mask);
+        const size_t height = (size_t)(top_of(self, walk) - stack);
+        size_t kept = 0, first = 0;
+        do {
+            const lanes keys[2] = {lane_load(stack + first), lane_load(stack + first + LANES)};
+            const uint32_t late = mask_bits(lane_less_bits(last_key, keys[0])) |
+                                  mask_bits(lane_less_bits(last_key, keys[1])) << LANES,
+                           chosen = ~late & ((1u << min_size(height - first, 2 * (size_t)LANES)) - 1);
+            kept =
+                append_lanes(stack, append_lanes(stack, kept, keys[0], chosen & ALL_LANES), keys[1], chosen >> LANES);
+        } while ((first += 2 * (size_t)LANES) < height);
+        dropped += height - kept;
+        moved->walks[going] = leaving->walks[done] = walk - (uint32_t)((height - kept) * sizeof(uint32_t));
+        going += kept != 0;
+        done += kept == 0;
+    }
+    moved->count = going;
+    leaving->count = done;
+    list->count = 0;
+    self->stats->early_outs += dropped;
+}
+
+ALWAYS_INLINE void order_keys(lanes *later, lanes *earlier) {
+    const lanes most = lane_max_bits(*later, *earlier);
+    *earlier = lane_min_bits(*later, *earlier);
+    *later = most;
+}
+
+// Sorts the top four keys of each stack, and reads the nearest. Sorting no more than that costs under 1% more nodes
+// than a perfect order. Any-hit rays are faster with no sort.
+ALWAYS_INLINE void read_tops(wave *self, keyed_list *moved) {
+    for (size_t first = 0, count = moved->count; self->any && first < count; first += LANES) {
+        FOR_EACH_LANE (lane)
+            (moved->with + first)[lane] = ((const uint32_t *)at_half(self, moved->walks + first + lane, 0))[-1];
+    }
+    for (size_t first = 0, count = self->any ? 0 : moved->count; first < count; first += LANES) {
+        char *tops[LANES];
+        lanes keys[4];
+        FOR_EACH_LANE (lane)
+            tops[lane] = at_half(self, moved->walks + first + lane, 0) - sizeof(four);
+        gather_fields(tops, 0, keys);
+        order_keys(&keys[0], &keys[1]);
+        order_keys(&keys[2], &keys[3]);
+        order_keys(&keys[0], &keys[2]);
+        order_keys(&keys[1], &keys[3]);
+        order_keys(&keys[1], &keys[2]);
+        scatter_fields(tops, 0, keys[0], keys[1], keys[2], keys[3]);
+        lane_store(moved->with + first, keys[3]);
+    }
+}
+
+// Pops each stack, and deals the walks into lists by what that is. One that has no room to push leaves with keys on its
+// stack.
+static NEVER_INLINE void choose(wave *self) {
+    keyed_list *moved = &self->moved, *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
+    walk_list *leaving = &self->leaving;
+    lane_store(moved->walks + moved->count, splat_bits(SPARE_RAY + sizeof(four)));
+    read_tops(self, moved);
+    // The product is a top's place in its part, as a share of 2^32. The top bit makes the comparison an unsigned one.
+    const uint32_t per_byte = UINT32_MAX / self->part_bytes + 1;
+    const lanes most = splat_bits((self->part_bytes - ROOM_TO_PUSH + 1) * per_byte ^ 0x80000000u);
+    size_t node_count = nodes->count, quad_count = quads->count, left = leaving->count;
+    for (size_t first = 0, count = moved->count; first < count; first += LANES) {
+        const lanes keys = lane_load(moved->with + first),
+                    walks = lane_add_bits(lane_load(moved->walks + first), splat_bits(0 - 4u));
+        const lanes places = lane_mul_bits(lane_and(walks, splat_bits(0xffff)), splat_bits(per_byte));
+        const lane_mask stops =
+            lane_or(lane_same_bits(keys, splat_bits(BOTTOM)), lane_less_bits(most, lane_xor(places, splat(-0.0f))));
+        const size_t used = first_lanes(count - first), done = used & mask_bits(stops),
+                     usual = (used ^ done) & mask_bits(lane_disjoint(keys, splat_bits(6))),
+                     at_quads = usual & mask_bits(lane_has_bit(keys, 1)), at_nodes = usual ^ at_quads;
+        append_pair(nodes->walks, walks, nodes->with, keys, &node_count, at_nodes);
+        append_pair(quads->walks, walks, quads->with, keys, &quad_count, at_quads);
+        left = append_lanes(leaving->walks, left, walks, done);
+        if (used ^ done ^ usual)
+            append_with(&self->at_others, walks, keys, used ^ done ^ usual);
+    }
+    static_assert(NODE_CHILD == 0 && QUAD_CHILD == 1, "The last bit tells them apart");
+    moved->count = 0;
+    nodes->count = node_count;
+    quads->count = quad_count;
+    leaving->count = left;
+}
+
+// Works out where each walk's line is, from `first` on, and has it fetched. That costs 2% when all is in cache, and
+// nearly halves the time in a large mesh.
+ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, const char **addresses, bool in_one_tree) {
+    keyed_list *list = &self->at_kinds[kind];
+    if (first == list->count)
+        return;
+    pad_list(list);
+    const frame sole = {.time_mask = listed_frame(self, list->walks)->time_mask,
+                        .lines = listed_frame(self, list->walks)->lines};
+    for (const size_t count = list->count; first < count; first += 4) {
+        UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            const frame *in = in_one_tree ? &sole : listed_frame(self, list->walks + first + i);
+            const char *address = (addresses + first)[i] =
+                (const char *)in->lines +
+                ((size_t)child_in_key(in, (list->with + first)[i]) - kind) * (sizeof(line) >> KIND_BITS);
+            PREFETCH(address);
+            if (kind == NODE_CHILD)
+                PREFETCH(address + sizeof(line));
+        }
+    }
+}
+
+ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uint32_t *index) {
+    if (kind == OBJECT_CHILD) {
+        if (in->flags >> REGION_SHIFT)
+            *index = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, *index));
+        PREFETCH(hot_at(self->state, *index));
+    } else if (kind == PATCH_CHILD) {
+        const tile *within = tile_in(in->lines);
+        const grid_point first = cell_in_tile(within, *index);
+        const uintptr_t heights = (uintptr_t)(within->grid.heights + (size_t)first.j * within->grid.columns + first.i);
+        UNROLLED
+        for (size_t row = 0; row <= PATCH_ROWS; row++)
+            PREFETCH((const void *)(heights + row * within->grid.columns * sizeof(float)));
+    } else if (kind != CELL_CHILD) {
+        const char *address = kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], *index)
+                                                       : (const char *)(in->lines + *index);
+        const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
+        UNROLLED
+        for (size_t i = 0; i < line_count; i++)
+            PREFETCH(address + i * sizeof(line));
+    }
+}
+
+// Each of the other kinds' lists gets its walks with their children's indices.
+static NEVER_INLINE void deal_others(wave *self) {
+    keyed_list *others = &self->at_others;
+    const size_t count = others->count;
+    UNROLLED
+    for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++) {
+        keyed_list *list = &self->at_kinds[kind];
+        const size_t before = list->count;
+        size_t taken = before;
+        for (size_t first = 0; first < count; first += LANES) {
+            const lanes keys = lane_load(others->with + first);
+            const size_t chosen =
+                first_lanes(count - first) & mask_bits(lane_same_bits(lane_and(keys, splat_bits(7)), splat_bits(kind)));
+            append_pair(list->walks, lane_load(others->walks + first), list->with, keys, &taken, chosen);
+        }
+        for (size_t i = before; i < taken; i++) {
+            const frame *in = listed_frame(self, list->walks + i);
+            list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS;
+            fetch_other(self, (child_kind)kind, in, &list->with[i]);
+        }
+        list->count = taken;
+    }
+    others->count = 0;
+}
+
+// A walk whose stack is empty goes back to the frame before, which has to be shortened if this one was. From its first
+// frame, a ray goes on to the next root.
+static NEVER_INLINE void leave(wave *self) {
+    walk_list *leaving = &self->leaving;
+    const size_t count = leaving->count;
+    leaving->count = 0;
+    const bool is_flat = !self->has_nested && self->state->traced.count == 1;
+    size_t kept = 0;
+    for (size_t first = 0; first < count; first += LANES) {
+        const lanes walks = lane_load(leaving->walks + first), frames = lane_shift_right(walks, 16);
+        const uint32_t used = first_lanes(count - first),
+                       full = used & mask_bits(lane_less_bits(walks_at(frames), walks));
+        FOR_EACH_BIT (lane, full)
+            give_up(self, frame_of(self, leaving->walks[first + lane])->ray);
+        if (is_flat)
+            append_walks(finished_rays(self), lane_add_bits(frames, splat_bits(0 - (uint32_t)sizeof(wave_ray))),
+                         used ^ full);
+        else
+            kept = append_lanes(leaving->walks, kept, walks, used ^ full);
+    }
+    for (size_t i = 0; i < kept; i++) {
+        const frame *in = listed_frame(self, leaving->walks + i);
+        const uint32_t parent = in->parent, limit = bits_of_float(ray_at_offset(self, in->ray)->limit),
+                       is_first = 0 - (uint32_t)(parent <= MAX_ROOTS),
+                       is_shorter = limit != bits_of_float(frame_of(self, parent)->limit);
+        // These are chosen by arithmetic, since a branch could not be predicted.
+        const size_t to_root = offsetof(wave, at_roots) + parent * sizeof(walk_list),
+                     to_parent = offsetof(wave, moved) + is_shorter * sizeof(keyed_list);
+        walk_list *to = (walk_list *)((char *)self + ((to_root & is_first) | (to_parent & ~is_first)));
+        self->shortened.with[self->shortened.count] = limit;
+        to->walks[to->count++] = (in->ray & is_first) | (parent & ~is_first);
+    }
+}
+
+void FOR_THIS_ISA(run_round)(wave *self, bool drains) {
+    static wave_stage *const stages[] = {[SOLID_CHILD] = FOR_THIS_ISA(test_solids),
+                                         FOR_THIS_ISA(enter_subtrees),
+                                         FOR_THIS_ISA(enter_objects),
+                                         open_patches,
+                                         FOR_THIS_ISA(test_cells),
+                                         open_float_nodes};
+    keyed_list *kinds = self->at_kinds;
+    // Those that wait at each root and at quads must never be all that a full wave has.
+    drains |= (self->state->traced.count + 2) * (LANES - 1) >= self->most_rays;
+    for (uint32_t root = 0; root < self->state->traced.count; root++)
+        if (self->at_roots[root].count)
+            FOR_THIS_ISA(launch)(self, root, drains);
+    if (kinds[NODE_CHILD].count)
+        open_nodes(self);
+    if (kinds[QUAD_CHILD].count)
+        FOR_THIS_ISA(test_quads)(self, drains);
+    for (uint32_t kind = SOLID_CHILD; kind < COUNT_OF(stages); kind++)
+        if (kinds[kind].count)
+            stages[kind](self, &kinds[kind]);
+    if (self->shortened.count)
+        shorten(self);
+    const size_t waiting = kinds[QUAD_CHILD].count;
+    choose(self);
+    if (self->has_nested || self->tree_count > 1) {
+        fetch_lines(self, QUAD_CHILD, waiting, self->quads, false);
+        fetch_lines(self, NODE_CHILD, 0, self->nodes, false);
+    } else {
+        fetch_lines(self, QUAD_CHILD, waiting, self->quads, true);
+        fetch_lines(self, NODE_CHILD, 0, self->nodes, true);
+    }
+    if (self->at_others.count)
+        deal_others(self);
+    leave(self);
+}

@@ -1,0 +1,123 @@
+// The staged walk: a wave of rays goes through the world together.
+//
+// Only the box test is done for one ray across the lanes. Launching, sorting, popping, entering an object and the tests
+// of leaves each have a ray in every lane. Each stage is a short loop over a list, with no branch on what it finds, so
+// the processor overlaps the rays' cache misses. A round is:
+//
+//   launch -> open nodes and test leaves -> shorten -> choose -> leave
+//
+// No walk waits for the exact test. A ray keeps the primitive that it surely hits first, and is shortened to the latest
+// time of that hit. Only where the kernels are unsure does the narrow phase decide at once.
+#ifndef VOLLEY_TRAVERSE_WAVE_H
+#define VOLLEY_TRAVERSE_WAVE_H
+
+#include "traverse/request_group.h"
+
+// A ray's time runs from START for SPAN. In [2^5, 2^13) a float's bits stay in the order of its value when they are
+// shifted up by 6. So a key, which is that above a child, keeps as much of the time as the child leaves room for.
+#define START 32.0f
+#define SPAN 4096.0f
+enum { TIME_SHIFT = 6, BOTTOM = INT32_MAX };
+
+// Kernels load this and a frame as rows of four words.
+typedef struct wave_ray {
+    _Alignas(16) traced_ray traced;
+    uint32_t mask, flags, pass_entity, target_entity;
+    float t_definite;
+    float limit; // The latest time that matters
+    uint32_t notes[2];
+} wave_ray;
+
+// A ray in one tree. Its stack of keys follows it.
+typedef struct frame {
+    _Alignas(16) float inverse[3];
+    uint8_t near_bytes[3], classes; // Where node_planes finds the planes by which it enters; and those of its mask
+    float near[3], limit;
+    float far[3];
+    uint32_t time_mask;
+    float origin[3], drift; // It is there at `time`, to within the drift
+    float move[3];          // In each unit of time
+    uint32_t mask;
+    uint32_t object; // NO_INDEX outside of any
+    uint32_t flags;  // The ray's and the tree's
+    uint32_t parent; // The walk to go back to, or else the list to go on in
+    uint32_t ray;    // Where that is in the arena
+    union {
+        const line *lines;
+        uint64_t unused;
+    };
+    uint32_t first_line;
+    float time;
+    uint32_t bottom[4]; // So that the top four keys can always be sorted
+} frame;
+
+static_assert(sizeof(wave_ray) == 80 && sizeof(frame) == 128, "No row has a gap");
+
+// Each ray has a part of the arena for itself and its frames. The more trees it has to nest, the fewer rays there are.
+enum { MAX_WALKS = 64, LEAST_PART = 384, ARENA_BYTES = MAX_WALKS * LEAST_PART, LIST_ROOM = MAX_WALKS + LANES };
+
+// A walk is two offsets into the arena: of its frame in the high half, and of the top of its stack in the low half. So
+// lists of walks hold all that changes from step to step.
+typedef struct walk_list {
+    size_t count;
+    uint32_t walks[LIST_ROOM];
+} walk_list;
+
+// Each walk comes with the key that it has popped, or with its new limit.
+typedef struct keyed_list {
+    union {
+        walk_list list;
+        struct {
+            size_t count;
+            uint32_t walks[LIST_ROOM];
+        };
+    };
+    uint32_t with[LIST_ROOM];
+} keyed_list;
+
+typedef struct wave {
+    _Alignas(CACHE_LINE) char arena[ARENA_BYTES + LEAST_PART]; // Unused lanes write to the last part
+    // These have rays, as their offsets. The list after those of the view's roots has the rays that are finished.
+    walk_list at_roots[MAX_ROOTS + 1], given_up, idle;
+    walk_list leaving;
+    keyed_list moved, shortened, at_others, at_kinds[1 << KIND_BITS];
+    const char *nodes[LIST_ROOM], *quads[LIST_ROOM]; // Those of the walks that are at them
+    const snapshot *state;
+    statistics *stats;
+    filter_array filters;
+    uint32_t part_bytes, ray_count, most_rays;
+    uint32_t tree_count;     // Among the roots
+    float middle[3], radius; // Of a cube around the world
+    float farthest;          // From that: a ray from beyond would cross too many padded boxes
+    bool any, has_filters;
+    bool has_masks; // Some ray's leaves out a class
+    bool has_nested;
+} wave;
+
+static inline walk_list *finished_rays(wave *self) {
+    return &self->at_roots[self->state->traced.count];
+}
+
+static inline wave_ray *ray_at_offset(wave *self, uint32_t offset) {
+    return (wave_ray *)(self->arena + offset);
+}
+
+static inline bool wave_has_room(const wave *self, size_t rays) {
+    return self->idle.count + (self->most_rays - self->ray_count) >= rays;
+}
+
+static inline bool wave_is_empty(const wave *self) {
+    return self->idle.count == self->ray_count;
+}
+
+void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array filters, bool any, statistics *stats);
+
+// Takes in the chosen ones of a register of requests. It must have room for them.
+void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t first, uint32_t chosen);
+
+// Takes each walk a step on. Unless it `drains`, a few may wait to fill a register. The caller reads the rays that are
+// finished, takes those that are given up to the single walk, and then frees them all.
+void FOR_THIS_ISA(run_round)(wave *self, bool drains);
+void FOR_THIS_ISA(free_finished)(wave *self);
+
+#endif

@@ -1,0 +1,407 @@
+// The stages that start a ray in a tree: at a root of the world, in a subtree, and in an object's local space.
+#include "simd/quads.h"
+#include "simd/transforms.h"
+#include "traverse/wave_stages.h"
+
+// ---- Filling in frames
+
+typedef struct lane_frames {
+    lanes3 origin, move;
+    lanes time, drift, limit;
+    lanes mask, object, flags, parent, ray;
+} lane_frames;
+
+// A tree's first two rows, and the words after its offset.
+typedef struct lane_trees {
+    lanes3 corner, cell;
+    lanes drift, time_mask, flags, first_line;
+} lane_trees;
+
+// classes_of across lanes.
+ALWAYS_INLINE lanes lane_classes(lanes contents) {
+    const lanes rest = lane_or(lane_shift_right(contents, 1), lane_shift_right(contents, 19)),
+                six = lane_and(lane_or(lane_or(rest, lane_shift_right(rest, 6)), lane_shift_right(rest, 12)),
+                               splat_bits(63));
+    return lane_shift_left(lane_or(lane_shift_left(six, 1), lane_and(contents, splat_bits(1))), CLASS_SHIFT);
+}
+
+// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer, and the
+// caller sets its last two rows.
+ALWAYS_INLINE void fill_frames(const wave *self, char *const frames[LANES], size_t at, const lane_frames *made,
+                               const lane_trees *trees, bool grid) {
+    const lanes drift = lane_add(made->drift, trees->drift),
+                time_pad = lane_add_product(splat(TIME_PAD), made->time, splat(0x1p-21f));
+    lanes inverse[3], near[3], far[3], bytes = self->has_masks ? lane_classes(made->mask) : splat_bits(CLASS_BITS);
+    UNROLLED
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const lanes by = component3(made->move, axis), cell = component3(trees->cell, axis),
+                    offset = lane_sub(component3(trees->corner, axis), component3(made->origin, axis));
+        const lanes pad = lane_add_product(
+            lane_add_product(drift, grid ? cell : lane_abs(by), splat(grid ? CELL_PAD : SLAB_PAD * SPAN)),
+            lane_abs(offset), splat(SLAB_PAD));
+        const lanes speed = lane_div(splat(1), lane_at_least(by, lane_mul(pad, splat(LEAST_MOVE_SHARE / SPAN))));
+        const lanes middle = lane_add_product(made->time, offset, speed),
+                    slack = lane_add_product(time_pad, pad, lane_abs(speed));
+        inverse[axis] = grid ? lane_mul(speed, cell) : speed;
+        near[axis] = lane_sub(middle, slack);
+        far[axis] = lane_add(middle, slack);
+        if (grid) {
+            near[axis] = lane_sub_product(near[axis], inverse[axis], splat(PLANE_BIAS));
+            far[axis] = lane_sub_product(far[axis], inverse[axis], splat(PLANE_BIAS));
+        }
+        bytes = lane_or(bytes, lane_and(lane_has_sign(by), splat_bits(2u << 8 * axis)));
+    }
+    scatter_fields(frames, at + offsetof(frame, inverse), inverse[0], inverse[1], inverse[2], bytes);
+    scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], made->limit);
+    scatter_fields(frames, at + offsetof(frame, far), far[0], far[1], far[2], trees->time_mask);
+    scatter_fields(frames, at + offsetof(frame, origin), made->origin.x, made->origin.y, made->origin.z, drift);
+    scatter_fields(frames, at + offsetof(frame, move), made->move.x, made->move.y, made->move.z, made->mask);
+    scatter_fields(frames, at + offsetof(frame, object), made->object, lane_or(made->flags, trees->flags), made->parent,
+                   made->ray);
+}
+
+// ---- Filters
+
+// The lanes whose rays' filters admit their objects. `filters` are the four words of each ray's.
+ALWAYS_INLINE uint32_t admit_objects(wave *self, lanes rays, const lanes filters[4], lanes contents, lanes entities,
+                                     lanes flags, lanes indices) {
+    static_assert(VOLLEY_SKIP_TRANSLUCENT == OBJECT_TRANSLUCENT << 3, "The filter's flag bars that one");
+    const lanes barred = lane_or(splat_bits(VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED),
+                                 lane_and(lane_shift_right(filters[1], 3), splat_bits(OBJECT_TRANSLUCENT)));
+    const lane_mask has_no_entity = lane_is_zero(entities),
+                    is_passed = lane_without(
+                        lane_or(lane_same_bits(entities, filters[2]), lane_same_bits(entities, filters[3])),
+                        has_no_entity);
+    uint32_t admitted =
+        mask_bits(lane_without(lane_disjoint(flags, barred), lane_or(is_passed, lane_disjoint(contents, filters[0]))));
+    uint32_t simple = mask_bits(lane_disjoint(filters[1], splat_bits(HAS_LIST)));
+    if (self->state->owned_count)
+        simple &= mask_bits(lane_or(lane_is_zero(filters[2]),
+                                    lane_and(has_no_entity, lane_disjoint(flags, splat_bits(OBJECT_HAS_OWNER)))));
+    if (!(admitted & ~simple))
+        return admitted;
+    uint32_t offsets[LANES], each[LANES];
+    lane_store(offsets, rays);
+    lane_store(each, indices);
+    FOR_EACH_BIT (lane, admitted & ~simple)
+        admitted ^= (uint32_t)!ray_admits(self, ray_at_offset(self, offsets[lane]), each[lane]) << lane;
+    return admitted;
+}
+
+// ---- Roots
+
+// What a launch needs of a register of rays.
+typedef struct lane_rays {
+    lanes offsets;
+    lanes3 start, move;
+    lanes limit, filters[4];
+} lane_rays;
+
+ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool grid, char *const parts[LANES],
+                             const lane_rays *rays, uint32_t used) {
+    const snapshot *state = self->state;
+    const world_root *root = &state->traced.at[number];
+    keyed_list *to = &self->at_kinds[grid ? NODE_CHILD : FLOAT_NODE_CHILD];
+    lanes flags = rays->filters[1];
+    uint32_t admitted = used;
+    if (self->has_filters || !root->is_plain) {
+        admitted &= mask_bits(lane_disjoint(flags, splat_bits(root->bvh == LEVEL_BVH ? VOLLEY_SKIP_LEVEL : 0)));
+        if (root->object != NO_INDEX) {
+            const hot_data *lone = root->data;
+            admitted &= admit_objects(self, rays->offsets, rays->filters, splat_bits(lone->contents),
+                                      splat_bits(lone->entity), splat_bits(lone->flags), splat_bits(root->object));
+        } else if (grid) {
+            const lanes reasons =
+                lane_or(lane_or(lane_and(flags, splat_bits(HAS_LIST)), splat_bits(state->has_left_regions)),
+                        in->flags & TREE_OF_ENTITIES ? lane_or(rays->filters[2], rays->filters[3]) : splat_bits(0));
+            flags = lane_or(flags, lane_without(splat_bits(CHECKS_COPIES), lane_is_zero(reasons)));
+        }
+        append_walks(&self->at_roots[number + 1], rays->offsets, used ^ admitted);
+    }
+    const lanes drift =
+        lane_add_product(splat(SHAPE_NOISE * state->reach + LEAST_PAD), magnitude3(rays->start), splat(SHAPE_NOISE));
+    fill_frames(self, parts, sizeof(wave_ray),
+                &(lane_frames){rays->start, rays->move, splat(START), drift, rays->limit, rays->filters[0],
+                               splat_bits(root->object), flags, splat_bits(number + 1), rays->offsets},
+                &(lane_trees){splat3(in->corner), splat3(in->cell), splat(in->drift), splat_bits(in->time_mask),
+                              splat_bits(in->flags)},
+                grid);
+    const uint64_t lines = (uintptr_t)lines_of(in);
+    const four row = four_of(float_of_bits((uint32_t)lines), float_of_bits((uint32_t)(lines >> 32)),
+                             float_of_bits(in->first_line), START);
+    const char *top = child_in(in, in->root), **nodes = self->nodes + to->count;
+    FOR_EACH_LANE (lane) {
+        four_store(parts[lane] + sizeof(wave_ray) + offsetof(frame, lines), row);
+        if (grid)
+            nodes[lane] = top;
+    }
+    append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))), splat_bits(root->child),
+                admitted);
+}
+
+static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *const parts[LANES], const lane_rays *rays,
+                                           uint32_t used) {
+    const snapshot *state = self->state;
+    launch_in(self, number,
+              &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))}, false,
+              parts, rays, used);
+}
+
+void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
+    const tree *in = self->state->traced.at[root].tree;
+    walk_list *list = &self->at_roots[root];
+    const size_t from = drains ? 0 : list->count % LANES;
+    lane_store(list->walks + list->count, splat_bits(list->walks[list->count - 1]));
+    assert(!in || kind_of(in->root) == NODE_CHILD);
+    for (size_t first = from; first < list->count; first += LANES) {
+        char *parts[LANES];
+        FOR_EACH_LANE (lane)
+            parts[lane] = self->arena + (list->walks + first)[lane];
+        lanes start[4], end[4], filters[4], rest[4];
+        gather_fields(parts, offsetof(traced_ray, start), start);
+        gather_fields(parts, offsetof(traced_ray, end), end);
+        gather_fields(parts, offsetof(wave_ray, mask), filters);
+        gather_fields(parts, offsetof(wave_ray, t_definite), rest);
+        const lane_rays rays = {lane_load(list->walks + first),
+                                first3(start),
+                                mul3(sub3(first3(end), first3(start)), end[3]),
+                                rest[1],
+                                {filters[0], filters[1], filters[2], filters[3]}};
+        if (in)
+            launch_in(self, root, in, true, parts, &rays, first_lanes(list->count - first));
+        else
+            launch_at_objects(self, root, parts, &rays, first_lanes(list->count - first));
+    }
+    list->count = from;
+}
+
+// ---- Taking rays in
+
+// Gives the chosen lanes a part of the arena each, and the others the spare one.
+ALWAYS_INLINE lanes take_parts(wave *self, uint32_t chosen) {
+    walk_list *idle = &self->idle;
+    while (idle->count < count_lanes(chosen)) {
+        const uint32_t part = idle->walks[idle->count++] = self->ray_count++ * self->part_bytes;
+        four_store(((frame *)(ray_at_offset(self, part) + 1))->bottom, four_splat_bits(BOTTOM));
+    }
+    assert(self->ray_count <= self->most_rays);
+    if (chosen == ALL_LANES)
+        return lane_load(idle->walks + (idle->count -= LANES));
+    uint32_t offsets[LANES];
+    size_t next = idle->count -= count_lanes(chosen);
+    FOR_EACH_LANE (lane) {
+        const uint32_t is_chosen = chosen >> lane & 1;
+        offsets[lane] = (idle->walks[next] & (0 - is_chosen)) | (SPARE_RAY & (is_chosen - 1));
+        next += is_chosen;
+    }
+    return lane_load(offsets);
+}
+
+// A ray's time spans only as much of it as can be within the world, so an endless one loses no precision. A register
+// that is nearly full is launched as it is.
+void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t first, uint32_t chosen) {
+    const snapshot *state = self->state;
+    const lanes offsets = take_parts(self, chosen);
+    const lanes3 start = load3(group->ends, first), end = load3(group->ends + 3, first), whole = sub3(end, start);
+    const lanes length = magnitude3(whole),
+                farthest = lane_add(magnitude3(sub3(start, splat3(self->middle))), splat(self->radius));
+    const lanes share = lane_min(lane_div(farthest, length), splat(1)), step = lane_mul(share, splat(1 / SPAN)),
+                last = splat(START + SPAN);
+    lane_rays rays = {offsets,
+                      start,
+                      mul3(whole, step),
+                      last,
+                      {lane_load(group->masks + first), lane_load(group->flags + first),
+                       lane_load(group->pass_entities + first), lane_load(group->target_entities + first)}};
+    lanes sure_before = splat((START + SPAN) * (1 - 0x1p-21f));
+    uint32_t usual = chosen & mask_bits(lane_and(lane_less(splat(LEAST_SPEED), lane_mul(length, step)),
+                                                 lane_less(farthest, splat(self->farthest))));
+    const uint32_t unmasked = mask_bits(lane_same_bits(rays.filters[0], splat_bits(UINT32_MAX)));
+    self->has_masks |= (chosen & ~unmasked) != 0;
+    if (chosen &
+        ~(unmasked & mask_bits(lane_is_zero(lane_or(lane_or(rays.filters[1], rays.filters[2]), rays.filters[3]))))) {
+        const lanes per_share = lane_div(splat(SPAN), share);
+        self->has_filters = true;
+        usual &= mask_bits(lane_disjoint(rays.filters[1], splat_bits(VOLLEY_ONLY_LISTED)));
+        rays.limit = lane_min(lane_add_product(splat(START), lane_load(group->t_max + first), per_share), last);
+        sure_before = lane_min(sure_before,
+                               lane_mul(lane_add_product(splat(START), lane_load(group->t_definite + first), per_share),
+                                        splat(1 - 0x1p-20f)));
+        // Only the narrow phase asks a callback, so nothing before it may be sure.
+        sure_before = lane_and(sure_before, lane_disjoint(rays.filters[1], splat_bits(VOLLEY_HAS_CALLBACK)));
+    }
+    rays.limit = lane_mul(rays.limit, splat(1 + 0x1p-20f));
+    char *parts[LANES];
+    find_in_arena(self, offsets, parts);
+    scatter_fields(parts, offsetof(traced_ray, start), start.x, start.y, start.z, lane_load(group->requests + first));
+    scatter_fields(parts, offsetof(traced_ray, end), end.x, end.y, end.z, step);
+    scatter_fields(parts, offsetof(traced_ray, slot), splat_bits(NO_INDEX), splat_bits(0), splat_bits(0), sure_before);
+    scatter_fields(parts, offsetof(wave_ray, mask), rays.filters[0], rays.filters[1], rays.filters[2], rays.filters[3]);
+    scatter_fields(parts, offsetof(wave_ray, t_definite), lane_load(group->t_definite + first), rays.limit,
+                   lane_load(group->notes[0] + first), lane_load(group->notes[1] + first));
+    if (count_lanes(usual) >= LANES - 1 && state->traced.count && state->traced.at[0].tree)
+        launch_in(self, 0, state->traced.at[0].tree, true, parts, &rays, usual);
+    else
+        append_walks(&self->at_roots[0], offsets, usual);
+    if (usual == chosen)
+        return;
+    uint32_t each[LANES];
+    lane_store(each, offsets);
+    FOR_EACH_BIT (lane, chosen ^ usual)
+        give_up(self, each[lane]);
+}
+
+// ---- Trees within trees
+
+// The frames of walks, as they are.
+ALWAYS_INLINE lane_frames read_frames(wave *self, const uint32_t *walks) {
+    frame *frames[LANES];
+    lanes origin[4], move[4], near[4], object[4], rest[4];
+    find_frames(self, walks, frames);
+    gather_fields(frames, offsetof(frame, origin), origin);
+    gather_fields(frames, offsetof(frame, move), move);
+    gather_fields(frames, offsetof(frame, near), near);
+    gather_fields(frames, offsetof(frame, object), object);
+    gather_fields(frames, offsetof(frame, lines), rest);
+    return (lane_frames){first3(origin),   first3(move), rest[3],   origin[3],
+                         near[3],          move[3],      object[0], lane_and(object[1], splat_bits(RAY_FLAGS)),
+                         lane_load(walks), object[3]};
+}
+
+ALWAYS_INLINE lane_trees read_trees(const tree *const trees[LANES]) {
+    lanes corner[4], cell[4], rest[4];
+    gather_fields(trees, offsetof(tree, corner), corner);
+    gather_fields(trees, offsetof(tree, cell), cell);
+    gather_fields(trees, offsetof(tree, offset), rest);
+    return (lane_trees){first3(corner), first3(cell), corner[3], cell[3], rest[2], rest[3]};
+}
+
+// A new frame lies on the stack of its parent, and starts with the tree's root as its one key.
+ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *const trees[LANES],
+                               const lane_trees *rows, lane_mask untrusted, uint32_t used) {
+    lanes offsets = lane_and(lane_add_bits(made->parent, splat_bits(15)), splat_bits(0xfff0));
+    const lane_mask fails =
+        lane_or(untrusted,
+                lane_less_bits(
+                    lane_add_bits(made->ray, splat_bits(self->part_bytes - (uint32_t)(sizeof(frame) + ROOM_TO_PUSH))),
+                    offsets));
+    offsets = lane_select(fails, splat_bits(SPARE_RAY), offsets);
+    char *frames[LANES];
+    float times[LANES];
+    uint32_t rays[LANES];
+    find_in_arena(self, offsets, frames);
+    fill_frames(self, frames, 0, made, rows, true);
+    lane_store(times, made->time);
+    FOR_EACH_LANE (lane) {
+        frame *own = (frame *)frames[lane];
+        own->lines = lines_of(trees[lane]);
+        own->first_line = trees[lane]->first_line;
+        own->time = times[lane];
+        four_store(own->bottom, four_splat_bits(BOTTOM));
+        *(uint32_t *)(own + 1) = trees[lane]->root;
+    }
+    self->has_nested = true;
+    append_walks(&self->moved.list, lane_add_bits(walks_at(offsets), splat_bits(sizeof(uint32_t))),
+                 used & ~mask_bits(fails));
+    lane_store(rays, made->ray);
+    FOR_EACH_BIT (lane, used & mask_bits(fails))
+        give_up(self, rays[lane]);
+}
+
+void FOR_THIS_ISA(enter_subtrees)(wave *self, keyed_list *list) {
+    pad_list(list);
+    for (size_t first = 0; first < list->count; first += LANES) {
+        const tree *trees[LANES];
+        FOR_EACH_LANE (lane)
+            trees[lane] =
+                (const tree *)(listed_frame(self, list->walks + first + lane)->lines + (list->with + first)[lane]);
+        const lane_frames made = read_frames(self, list->walks + first);
+        const lane_trees rows = read_trees(trees);
+        nest_frames(self, &made, trees, &rows, splat_bits(0), first_lanes(list->count - first));
+    }
+    list->count = 0;
+}
+
+// The ray first goes along itself to where it is nearest to the object, so that the rotation's error is in proportion
+// to the object and not to its distance. That is off by 5u of the distance on each of the world's axes.
+static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used) {
+    const hot_data *objects[LANES];
+    const tree *trees[LANES];
+    FOR_EACH_LANE (lane) {
+        objects[lane] = hot_at(self->state, indices[lane]);
+        trees[lane] = &objects[lane]->shape->tree;
+    }
+    lane_frames made = read_frames(self, walks);
+    const lane_trees rows = read_trees(trees);
+    const lane_poses poses = gather_poses(objects);
+    const lanes3 distant = sub3(made.origin, poses.position),
+                 inverse = {lane_div(splat(1), poses.scale.x), lane_div(splat(1), poses.scale.y),
+                            lane_div(splat(1), poses.scale.z)};
+    const lanes approach = lane_div(dot3(distant, made.move), dot3(made.move, made.move));
+    made.time = lane_min(lane_max(lane_sub(splat(START), approach), splat(START)), made.limit);
+    const lanes3 offset = add_scaled3(distant, made.move, lane_sub(made.time, splat(START)));
+    const lanes reach =
+        lane_max(magnitude3(rows.corner), magnitude3(add_scaled3(rows.corner, rows.cell, splat(UINT16_MAX))));
+    const lanes travel = lane_add_product(lane_mul(magnitude3(offset), splat(2)),
+                                          lane_mul(reach, magnitude3(poses.scale)), splat(1.75f));
+    const lanes share =
+        lane_select(lane_less(splat(0), magnitude3(poses.axis)), splat(ROTATION_DRIFT), splat(TRANSLATION_DRIFT));
+    const lanes noise = lane_mul(lane_add(magnitude3(poses.position), magnitude3(made.origin)), splat(SHAPE_NOISE));
+    made.drift = lane_add_product(
+        splat(LEAST_PAD), magnitude3(inverse),
+        lane_add_product(lane_add_product(noise, magnitude3(distant), splat(0x1.4p-21f)), travel, share));
+    made.origin = product3(unrotate(&poses, offset), inverse);
+    made.move = product3(unrotate(&poses, made.move), inverse);
+    made.object = lane_load(indices);
+    made.flags = lane_without(made.flags, splat_bits(CHECKS_COPIES));
+    const lanes speed = magnitude3(made.move);
+    nest_frames(self, &made, trees, &rows,
+                lane_or(lane_less(speed, splat(LEAST_SPEED)),
+                        lane_less(splat(MOST_FOR_QUADS / 2), most_of(speed, magnitude3(made.origin), made.drift))),
+                used);
+}
+
+// Only the world's and the regions' frames have objects, and those are in the world's space.
+void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
+    keyed_list convex, shapes;
+    convex.count = shapes.count = 0;
+    pad_list(list);
+    for (size_t first = 0; first < list->count; first += LANES) {
+        const hot_data *objects[LANES];
+        frame *frames[LANES];
+        char *rays[LANES];
+        lanes own[4], filters[4], position[4], scale[4], last[4];
+        find_frames(self, list->walks + first, frames);
+        uint32_t roots[LANES];
+        FOR_EACH_LANE (lane) {
+            objects[lane] = hot_at(self->state, (list->with + first)[lane]);
+            rays[lane] = self->arena + frames[lane]->ray;
+            roots[lane] = objects[lane]->shape ? objects[lane]->shape->tree.root : NO_CHILD;
+        }
+        gather_fields(frames, offsetof(frame, object), own);
+        gather_fields(rays, offsetof(wave_ray, mask), filters);
+        gather_fields(objects, offsetof(hot_data, position), position);
+        gather_fields(objects, offsetof(hot_data, scale), scale);
+        gather_fields(objects, offsetof(hot_data, flags) - 3 * sizeof(uint32_t), last);
+        const lanes walks = lane_load(list->walks + first), indices = lane_load(list->with + first),
+                    root = lane_load(roots);
+        const lane_mask is_here =
+            lane_without(lane_is_zero(lane_shift_right(lane_xor(own[1], last[3]), REGION_SHIFT)), lane_has_sign(root));
+        const uint32_t used = first_lanes(list->count - first),
+                       is_convex = mask_bits(lane_same_bits(root, splat_bits(CONVEX_ROOT))),
+                       admitted = used & admit_objects(self, own[3], filters, lane_and(is_here, position[3]), scale[3],
+                                                       last[3], indices);
+        append_with(&convex, walks, indices, admitted & is_convex);
+        append_with(&shapes, walks, indices, admitted & ~is_convex);
+        append_walks(&self->moved.list, walks, used ^ admitted);
+    }
+    list->count = 0;
+    if (convex.count)
+        pad_list(&convex);
+    for (size_t first = 0; first < convex.count; first += LANES)
+        FOR_THIS_ISA(test_convex)(self, convex.walks + first, convex.with + first, first_lanes(convex.count - first));
+    if (shapes.count)
+        pad_list(&shapes);
+    for (size_t first = 0; first < shapes.count; first += LANES)
+        enter_shapes(self, shapes.walks + first, shapes.with + first, first_lanes(shapes.count - first));
+}

@@ -1,0 +1,255 @@
+// The stages that test leaves, each with a ray in every lane.
+#include "simd/convex.h"
+#include "simd/quads.h"
+#include "simd/solids.h"
+#include "traverse/wave_stages.h"
+
+// What a test has found for a register of walks.
+typedef struct verdicts {
+    lane_mask missed;
+    lane_mask sure; // It hits between the two times, if those are on the ray
+    lanes early, late;
+    lanes object, leaf, lane;
+} verdicts;
+
+static NEVER_INLINE void settle(wave *self, uint32_t walk, primitive_slot slot) {
+    const frame *in = frame_of(self, walk);
+    wave_ray *ray = ray_at_offset(self, in->ray);
+    const primitive_slot before = ray->traced.slot;
+    const float fraction = vl_settle_ray(self->state, filter_at(self->filters, ray->traced.request), &ray->traced, slot,
+                                         self->stats),
+                time = START + max_f(fraction, 0) / ray->traced.step, late = time * (1 + 0x1p-21f) + TIME_PAD;
+    walk_list *to = &self->moved.list;
+    if (fraction > 1 || (ray->target_entity && time > in->limit)) {
+        ray->traced.slot = fraction > 1 ? ray->traced.slot : before;
+    } else if (ray->target_entity && !(max_f(fraction, 0) < ray->t_definite)) {
+        give_up(self, in->ray); // It takes a walk to find exactly when it meets its target
+        return;
+    } else if (self->any) {
+        to = finished_rays(self);
+        walk = in->ray;
+    } else {
+        ray->traced.sure_before = min_f(ray->traced.sure_before, time * (1 - 0x1p-21f) - TIME_PAD);
+        to = &self->shortened.list;
+        self->shortened.with[to->count] = bits_of_float(ray->limit = min_f(late, in->limit));
+    }
+    to->walks[to->count++] = walk;
+}
+
+static NEVER_INLINE uint32_t refuse_copies(wave *self, const uint32_t *walks, const uint32_t *objects,
+                                           uint32_t chosen) {
+    uint32_t refused = 0;
+    FOR_EACH_BIT (lane, chosen) {
+        const frame *in = frame_of(self, walks[lane]);
+        const wave_ray *ray = ray_at_offset(self, in->ray);
+        const bool has_filter = (ray->flags & HAS_LIST) || (in->flags & TREE_OF_ENTITIES);
+        refused |= (uint32_t)(region_of(hot_at(self->state, objects[lane])) != in->flags >> REGION_SHIFT ||
+                              (has_filter && !ray_admits(self, ray, objects[lane])))
+                   << lane;
+    }
+    return refused;
+}
+
+// After most hits, the whole stack is later. This looks at stacks of up to eight keys.
+ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, frame *const frames[LANES], lanes time) {
+    const char *tops[LANES];
+    lanes far[4], keys[2][4], least[2];
+    gather_fields(frames, offsetof(frame, far), far);
+    FOR_EACH_LANE (lane)
+        tops[lane] = at_half(self, walks + lane, 0) - 2 * sizeof(four);
+    UNROLLED
+    for (size_t i = 0; i < 2; i++) {
+        gather_fields(tops, i * sizeof(four), keys[i]);
+        least[i] = lane_min_bits(lane_min_bits(keys[i][0], keys[i][1]), lane_min_bits(keys[i][2], keys[i][3]));
+    }
+    const lanes last_key = keys_of(time, splat_bits(UINT32_MAX), far[3]),
+                empty = walks_at(lane_shift_right(lane_load(walks), 16));
+    const lane_mask past_four = lane_less_bits(lane_add_bits(empty, splat_bits(sizeof(four))), lane_load(walks)),
+                    past_eight = lane_less_bits(lane_add_bits(empty, splat_bits(2 * sizeof(four))), lane_load(walks));
+    return mask_bits(lane_without(
+        lane_less_bits(last_key, lane_select(past_four, lane_min_bits(least[0], least[1]), least[1])), past_eight));
+}
+
+// Sends each walk on by its verdict, whose times count from its frame's. `own` is the frames' row that has the object.
+ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, frame *const frames[LANES], const lanes own[4], lanes time,
+                         uint32_t used, verdicts found) {
+    const char *rays[LANES];
+    lanes near[4], held[4];
+    FOR_EACH_LANE (lane)
+        rays[lane] = self->arena + frames[lane]->ray;
+    gather_fields(frames, offsetof(frame, near), near);
+    gather_fields(rays, offsetof(traced_ray, slot), held);
+    const lanes early = lane_add_product(lane_sub_product(found.early, lane_abs(found.early), splat(0x1p-21f)), time,
+                                         splat(1 - 0x1p-21f)),
+                late = lane_add_product(lane_add_product(found.late, lane_abs(found.late), splat(0x1p-21f)), time,
+                                        splat(1 + 0x1p-21f));
+    lane_mask missed = lane_or(found.missed, lane_less(near[3], early));
+    uint32_t objects[LANES];
+    lane_store(objects, found.object);
+    const uint32_t checked = mask_bits(lane_without(lane_has_bit(own[1], CHECKS_COPIES), missed));
+    if (checked)
+        missed = lane_or(missed, lanes_not_in(~refuse_copies(self, walks, objects, checked)));
+    const lane_mask sure =
+        lane_and(lane_without(found.sure, missed), lane_and(lane_less(splat(START), early), lane_less(late, held[3])));
+    char *to[LANES];
+    find_in_arena(self, lane_select(sure, own[3], splat_bits(SPARE_RAY)), to);
+    scatter_fields(to, offsetof(traced_ray, slot), found.object, found.leaf, found.lane, early);
+    append_walks(&self->moved.list, lane_load(walks), used & mask_bits(missed));
+    if (self->any) {
+        append_walks(finished_rays(self), own[3], used & mask_bits(sure));
+    } else {
+        float limits[LANES];
+        lane_store(limits, late);
+        FOR_EACH_LANE (lane)
+            ((wave_ray *)to[lane])->limit = limits[lane];
+        const uint32_t hit = used & mask_bits(sure), done = hit & has_only_later_keys(self, walks, frames, late);
+        append_walks(&self->leaving, walks_at(lane_shift_right(lane_load(walks), 16)), done);
+        append_with(&self->shortened, lane_load(walks), late, hit ^ done);
+    }
+    self->stats->candidates += count_lanes(used);
+    const uint32_t unsure = used & ~mask_bits(lane_or(missed, sure));
+    if (!unsure)
+        return;
+    uint32_t leaves[LANES], each[LANES];
+    lane_store(leaves, found.leaf);
+    lane_store(each, found.lane);
+    FOR_EACH_BIT (lane, unsure)
+        settle(self, walks[lane], (primitive_slot){objects[lane], leaves[lane], each[lane]});
+}
+
+// ---- Quads
+
+static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const char *const *quads, uint32_t used) {
+    frame *frames[LANES];
+    lanes x[4], y[4], z[4], rest[4], origin[4], move[4], own[4], where[4];
+    find_frames(self, walks, frames);
+    gather_fields(quads, offsetof(quad, corners[0]), x);
+    gather_fields(quads, offsetof(quad, corners[1]), y);
+    gather_fields(quads, offsetof(quad, corners[2]), z);
+    gather_fields(quads, offsetof(quad, size), rest);
+    gather_fields(frames, offsetof(frame, origin), origin);
+    gather_fields(frames, offsetof(frame, move), move);
+    gather_fields(frames, offsetof(frame, object), own);
+    static_assert(VOLLEY_CULL_BACK_FACES << 29 == 0x80000000u, "The flag becomes a sign");
+    const quad_crossings crossed = cross_quads(
+        first3(origin), first3(move), origin[3], lane_shift_left(own[1], 29),
+        &(lane_quads){{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}, {x[3], y[3], z[3]}, rest[0]});
+    gather_fields(frames, offsetof(frame, lines), where);
+    uint32_t addresses[LANES];
+    FOR_EACH_LANE (lane)
+        addresses[lane] = (uint32_t)(uintptr_t)quads[lane];
+    const lanes place = lane_shift_right(
+                    lane_add_bits(lane_load(addresses),
+                                  lane_add_bits(lane_xor(where[0], splat_bits(UINT32_MAX)), splat_bits(1))),
+                    6),
+                slack = lane_select(crossed.both, splat(INFINITY), crossed.slack), late = lane_add(crossed.time, slack);
+    const lane_mask is_copy = lane_has_bit(own[1], TREE_OF_COPIES),
+                    is_behind =
+                        lane_less(lane_add_product(lane_mul(where[3], splat(1 + 0x1p-20f)), late, splat(1 - 0x1p-20f)),
+                                  splat(START));
+    judge(self, walks, frames, own, where[3], used,
+          (verdicts){lane_or(lane_or(crossed.misses, is_behind), lane_disjoint(rest[1], move[3])), crossed.inside,
+                     lane_sub(crossed.time, slack), late,
+                     lane_select(is_copy, lane_without(rest[3], splat_bits(LONE_QUAD)), own[0]),
+                     lane_select(is_copy, rest[2], lane_add_bits(where[2], place)),
+                     lane_select(crossed.both, splat_bits(BOTH_HALVES), lane_shift_right(crossed.second, 31))});
+}
+
+void FOR_THIS_ISA(test_quads)(wave *self, bool drains) {
+    keyed_list *list = &self->at_kinds[QUAD_CHILD];
+    const size_t count = list->count, from = drains ? 0 : count % LANES;
+    if (drains) {
+        PAD_TO_LANES(list->walks, count);
+        PAD_TO_LANES(self->quads, count);
+    }
+    for (size_t first = from; first < count; first += LANES)
+        test_eight_quads(self, list->walks + first, self->quads + first, first_lanes(count - first));
+    list->count = from;
+}
+
+void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
+    static const quad hole;
+    quad made[LANES];
+    pad_list(list);
+    for (size_t first = 0; first < list->count; first += LANES) {
+        const char *quads[LANES];
+        for (size_t lane = 0; lane < LANES; lane++) {
+            const frame *in = listed_frame(self, list->walks + first + lane);
+            const tile *within = tile_in(in->lines);
+            const grid_point cell = cell_in_tile(within, list->with[first + lane]);
+            quads[lane] = (const char *)&hole;
+            if (!has_surface(&within->grid, cell))
+                continue;
+            make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
+            quads[lane] = (const char *)&made[lane];
+        }
+        test_eight_quads(self, list->walks + first, quads, first_lanes(list->count - first));
+    }
+    list->count = 0;
+}
+
+// ---- Solids
+
+// The planes are across the lanes while they clip each ray, and then the rays are.
+void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
+    four clipped[LIST_ROOM];
+    uint32_t faces[LIST_ROOM];
+    const size_t count = list->count;
+    for (size_t i = 0; i < count; i++) {
+        const frame *in = listed_frame(self, list->walks + i);
+        const solid_leaf *solid = (const solid_leaf *)(in->lines + list->with[i]);
+        const float pad = solid_pad(four_first(four_most(four_abs(four_load(&in->origin)))), in->drift, solid);
+        clipped[i] = clip_by_solid(in->origin, in->move, pad, SPAN, solid, &faces[i]);
+    }
+    pad_list(list);
+    PAD_TO_LANES(clipped, count);
+    PAD_TO_LANES(faces, count);
+    for (size_t first = 0; first < count; first += LANES) {
+        frame *frames[LANES];
+        const void *solids[LANES], *rows[LANES];
+        lanes times[4], head[4], move[4], own[4], where[4];
+        find_frames(self, list->walks + first, frames);
+        FOR_EACH_LANE (lane) {
+            solids[lane] = frames[lane]->lines + (list->with + first)[lane];
+            rows[lane] = clipped + first + lane;
+        }
+        gather_fields(rows, 0, times);
+        gather_fields(solids, 0, head);
+        gather_fields(frames, offsetof(frame, move), move);
+        gather_fields(frames, offsetof(frame, object), own);
+        gather_fields(frames, offsetof(frame, lines), where);
+        const lanes start = lane_sub(splat(START), where[3]), leave = lane_negate(times[MAY_LEAVE]),
+                    pad = lane_mul(where[3], splat(0x1p-20f));
+        const lane_mask inside = lane_less(times[IS_IN], lane_negate(times[IS_STILL_IN])),
+                        within_ray = lane_and(lane_less(lane_add(start, pad), times[MAY_ENTER]),
+                                              lane_less(times[IS_IN], lane_add(start, splat(0.999f * SPAN))));
+        judge(self, list->walks + first, frames, own, where[3], first_lanes(count - first),
+              (verdicts){lane_or(lane_less(leave, lane_max(times[MAY_ENTER], lane_sub(start, pad))),
+                                 lane_disjoint(head[1], move[3])),
+                         inside, times[MAY_ENTER], times[IS_IN],
+                         lane_select(lane_has_bit(own[1], TREE_OF_COPIES), head[3], own[0]), head[2],
+                         lane_without(lane_load(faces + first),
+                                      lane_without(splat_bits(SOLE_FACE), lane_and(inside, within_ray)))});
+    }
+    list->count = 0;
+}
+
+// The kernel's pad grows with the move, so each ray goes only as far as its limit.
+void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used) {
+    frame *frames[LANES];
+    const hot_data *objects[LANES];
+    lanes origin[4], move[4], near[4], own[4];
+    find_frames(self, walks, frames);
+    FOR_EACH_LANE (lane)
+        objects[lane] = hot_at(self->state, indices[lane]);
+    gather_fields(frames, offsetof(frame, origin), origin);
+    gather_fields(frames, offsetof(frame, move), move);
+    gather_fields(frames, offsetof(frame, near), near);
+    gather_fields(frames, offsetof(frame, object), own);
+    own[1] = lane_without(own[1], splat_bits(CHECKS_COPIES));
+    const lanes span = lane_sub(near[3], splat(START));
+    const entry_bounds found = enter_convex_objects(first3(origin), mul3(first3(move), span), objects);
+    judge(self, walks, frames, own, splat(START), used,
+          (verdicts){lane_less(splat(2), found.earliest), splat_bits(UINT32_MAX), lane_mul(found.earliest, span),
+                     lane_mul(found.latest, span), lane_load(indices), splat_bits(0), found.face});
+}

@@ -1,0 +1,100 @@
+// What the stages of a wave share.
+#ifndef VOLLEY_TRAVERSE_WAVE_STAGES_H
+#define VOLLEY_TRAVERSE_WAVE_STAGES_H
+
+#include "traverse/wave.h"
+
+// Among a ray's flags: a hit on a region's copy needs a look at its object.
+#define CHECKS_COPIES 0x2000u
+#define RAY_FLAGS 0xffffu
+
+// Rounding a time, and adding START to it, takes less than this much of one.
+#define TIME_PAD 0x1p-15f
+
+enum { SPARE_RAY = ARENA_BYTES, ROOM_TO_PUSH = LANES * sizeof(uint32_t) };
+
+ALWAYS_INLINE frame *frame_of(wave *self, uint32_t walk) {
+    return (frame *)(self->arena + (walk >> 16));
+}
+
+ALWAYS_INLINE uint32_t *top_of(wave *self, uint32_t walk) {
+    return (uint32_t *)(self->arena + (uint16_t)walk);
+}
+
+// The same as two loads, for a walk that is in a list.
+ALWAYS_INLINE char *at_half(wave *self, const uint32_t *walk, size_t half) {
+    uint16_t offset;
+    memcpy(&offset, (const char *)walk + half * sizeof offset, sizeof offset);
+    return self->arena + offset;
+}
+ALWAYS_INLINE frame *listed_frame(wave *self, const uint32_t *walk) {
+    return (frame *)at_half(self, walk, 1);
+}
+
+ALWAYS_INLINE void find_frames(wave *self, const uint32_t *walks, frame *frames[LANES]) {
+    FOR_EACH_LANE (lane)
+        frames[lane] = listed_frame(self, walks + lane);
+}
+
+ALWAYS_INLINE void find_in_arena(wave *self, lanes offsets, char *found[LANES]) {
+    uint32_t each[LANES];
+    lane_store(each, offsets);
+    FOR_EACH_LANE (lane)
+        found[lane] = self->arena + each[lane];
+}
+
+ALWAYS_INLINE uint32_t child_in_key(const frame *in, uint32_t key) {
+    return key & ~in->time_mask;
+}
+
+// Whole children may be pushed as keys where the order is free.
+ALWAYS_INLINE lanes keys_of(lanes times, lanes children, lanes time_masks) {
+    return lane_or(lane_and(lane_shift_left(times, TIME_SHIFT), time_masks), lane_without(children, time_masks));
+}
+
+ALWAYS_INLINE void append_walks(walk_list *list, lanes walks, size_t chosen) {
+    list->count = append_lanes(list->walks, list->count, walks, chosen);
+}
+
+ALWAYS_INLINE void append_with(keyed_list *list, lanes walks, lanes with, size_t chosen) {
+    append_pair(list->walks, walks, list->with, with, &list->count, chosen);
+}
+
+// Walks with empty stacks, given their frames' offsets.
+ALWAYS_INLINE lanes walks_at(lanes frames) {
+    return lane_or(lane_shift_left(frames, 16), lane_add_bits(frames, splat_bits(sizeof(frame))));
+}
+
+// Fills a list's last register with its last walk.
+ALWAYS_INLINE void pad_list(keyed_list *list) {
+    assert(list->count > 0);
+    lane_store(list->with + list->count, splat_bits(list->with[list->count - 1]));
+    lane_store(list->walks + list->count, splat_bits(list->walks[list->count - 1]));
+}
+
+// For a ray that has outgrown its part of the arena, or whose numbers the kernels cannot be trusted with.
+static inline void give_up(wave *self, uint32_t ray) {
+    walk_list *list = &self->given_up;
+    list->walks[list->count++] = ray;
+}
+
+static inline bool ray_admits(wave *self, const wave_ray *ray, uint32_t index) {
+    object_filter filter =
+        filter_of(self->state, filter_at(self->filters, ray->traced.request), VOLLEY_OBJECT_NOT_TRACED);
+    walk asking = {self->state, .filter = &filter, .skipped_entity = ray->target_entity};
+    return walk_admits(&asking, hot_at(self->state, index), index);
+}
+
+// Each stage empties its list.
+typedef void wave_stage(wave *self, keyed_list *list);
+
+// wave_frames.c. The first starts rays at a root.
+void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains);
+wave_stage FOR_THIS_ISA(enter_subtrees), FOR_THIS_ISA(enter_objects);
+
+// wave_leaves.c. The last is for one register, of which `used` lanes count.
+void FOR_THIS_ISA(test_quads)(wave *self, bool drains);
+wave_stage FOR_THIS_ISA(test_cells), FOR_THIS_ISA(test_solids);
+void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used);
+
+#endif

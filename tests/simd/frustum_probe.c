@@ -1,0 +1,10 @@
+// The frustum's tests have the same names as a ray's, so they are compiled apart, once for each instruction set.
+#include "probes.h"
+#include "simd/frustum.h"
+
+bool FOR_THIS_ISA(probe_frustum)(const moving_box *highest, const moving_box *lowest, const float_node *boxes) {
+    float times[WIDTH];
+    box_test test;
+    aim_at_boxes(&test, &(frustum){*highest, *lowest}, INFINITY);
+    return cross_float_node(&test, boxes, UINT32_MAX, 0, 1, times) & 1;
+}
