@@ -1,6 +1,6 @@
 #include "bvh/tree.h"
 
-// A little under 2^16, which leaves room to round up.
+// A little under 2^16, which leaves room to round and to pad.
 #define GRID_CELLS 65500.0f
 
 void vl_lay_grid(tree *made, box4 bounds) {
@@ -9,8 +9,12 @@ void vl_lay_grid(tree *made, box4 bounds) {
     four_store(high, bounds.high);
     memset(made, 0, sizeof *made);
     for (int axis = 0; axis < 3; axis++) {
-        made->corner[axis] = low[axis] <= high[axis] ? low[axis] : 0;
-        made->cell[axis] = max_f((high[axis] - low[axis]) / GRID_CELLS, LEAST_CELL);
+        const float least = 0x1p-24f * max_f(fabsf(low[axis]), fabsf(high[axis]));
+        const float cell = low[axis] <= high[axis]
+                               ? max_f((high[axis] - low[axis]) / GRID_CELLS, max_f(least, LEAST_CELL))
+                               : LEAST_CELL;
+        made->corner[axis] = low[axis] <= high[axis] ? low[axis] - (STORED_PAD + 3) * cell : 0;
+        made->cell[axis] = cell;
     }
     made->root = made->whole_root = NO_CHILD;
 }
@@ -27,7 +31,8 @@ void vl_fill_node(const tree *in, const aabb *const *boxes, const uint32_t *chil
         const box4 box = box4_of(boxes[lane]);
         const four low = four_truncate(four_mul(four_sub(box.low, corner), per_cell)),
                    high = four_truncate(four_mul(four_sub(box.high, corner), per_cell));
-        words[lane] = four_or(low, four_shift_left(four_add_bits(high, four_splat_bits(1)), 16));
+        words[lane] = four_add_bits(four_or(low, four_shift_left(high, 16)),
+                                    four_splat_bits(((1 + STORED_PAD) << 16) - STORED_PAD));
         assert(children[lane] >> CLASS_SHIFT == 0);
         filled->children[lane] = children[lane] | classes_of(boxes[lane]->contents);
     }
@@ -41,8 +46,10 @@ void vl_fill_node(const tree *in, const aabb *const *boxes, const uint32_t *chil
 aabb vl_lane_aabb(const tree *in, const node *parent, uint32_t lane) {
     aabb box = {.child = parent->children[lane]};
     for (int axis = 0; axis < 3; axis++) {
-        double low = in->corner[axis] + (parent->planes[axis][lane][0] - (double)CELL_ROUNDING) * in->cell[axis],
-               high = in->corner[axis] + (parent->planes[axis][lane][1] + (double)CELL_ROUNDING) * in->cell[axis];
+        double low = in->corner[axis] +
+                     (parent->planes[axis][lane][0] + (STORED_PAD - (double)CELL_ROUNDING)) * in->cell[axis],
+               high = in->corner[axis] +
+                      (parent->planes[axis][lane][1] - (STORED_PAD - (double)CELL_ROUNDING)) * in->cell[axis];
         box.min[axis] = (float)low; // What it holds is floats, so rounding to the nearest loses none of that
         box.max[axis] = (float)high;
     }

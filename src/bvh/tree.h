@@ -172,8 +172,11 @@ void vl_lay_grid(tree *made, box4 bounds);
 // Fills a node with `count` children, whose boxes lie in the tree's. Each gets the classes of its contents.
 void vl_fill_node(const tree *in, const aabb *const *boxes, const uint32_t *children, uint32_t count, node *filled);
 
-// The box of a node's lane, which holds the one that it was given to within CELL_ROUNDING.
+// The box of a node's lane without that pad, which holds the one that it was given to within CELL_ROUNDING.
 aabb vl_lane_aabb(const tree *in, const node *parent, uint32_t lane);
+
+// A node's boxes are stored this many cells larger on each side, which is all the pad that most rays need.
+enum { STORED_PAD = 2 };
 
 // Working out a plane's cell takes 3 roundings of at most 2^16 cells.
 #define CELL_ROUNDING 0x1p-6f

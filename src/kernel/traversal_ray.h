@@ -27,13 +27,14 @@ typedef struct slabs {
 #define LEAST_MOVE_SHARE 0x1p-8f
 #define LEAST_PAD 0x1p-60f
 
-ALWAYS_INLINE slabs slabs_of(four origin, four move, four growth, four pad) {
-    const four sign = four_and(move, four_splat(-0.0f)), reach = four_or(four_add(growth, pad), sign);
-    const four least = four_max(four_mul(pad, four_splat(LEAST_MOVE_SHARE)), four_splat(0x1p-100f));
+// `spare` is what the boxes have of the pad already.
+ALWAYS_INLINE slabs slabs_of(four origin, four move, four growth, four pad, four spare) {
+    const four sign = four_and(move, four_splat(-0.0f)), reach = four_xor(four_sub(four_add(growth, pad), spare), sign);
+    const four least = four_add_product(four_splat(0x1p-100f), pad, four_splat(LEAST_MOVE_SHARE));
     const four inverse = four_div(four_splat(1), four_or(four_max(four_abs(move), least), sign));
-    slabs made = {.backward = four_mask_bits(four_less(inverse, four_splat(0)))};
+    slabs made = {.backward = four_mask_bits(four_less_bits(move, four_splat_bits(0)))};
     four_store(made.inverse, inverse);
-    four_store(made.near, four_mul(four_sub(four_xor(reach, four_splat(-0.0f)), origin), inverse));
+    four_store(made.near, four_mul(four_xor(four_add(reach, origin), four_splat(-0.0f)), inverse));
     four_store(made.far, four_mul(four_sub(reach, origin), inverse));
     return made;
 }
@@ -42,7 +43,7 @@ ALWAYS_INLINE slabs slabs_of(four origin, four move, four growth, four pad) {
 ALWAYS_INLINE slabs slabs_for_boxes(const moving_box *self, float reach) {
     const four size =
         four_add(four_add(four_abs(self->origin), self->growth), four_min(four_abs(self->move), four_splat(reach)));
-    return slabs_of(self->origin, self->move, self->growth, four_mul(size, four_splat(SLAB_PAD)));
+    return slabs_of(self->origin, self->move, self->growth, four_mul(size, four_splat(SLAB_PAD)), four_splat(0));
 }
 
 // A node's plane is read as the float 2^23 + plane, and the offsets take the 2^23 out again. So large a product and
@@ -56,7 +57,7 @@ ALWAYS_INLINE slabs slabs_for_tree(const moving_box *self, const tree *in) {
                origin = four_sub(self->origin, four_point(four_load(&in->corner)));
     const four pad = four_add_product(four_add_product(four_splat(in->drift), cell, four_splat(CELL_PAD)),
                                       four_add(four_abs(origin), self->growth), four_splat(SLAB_PAD));
-    slabs made = slabs_of(origin, self->move, self->growth, pad);
+    slabs made = slabs_of(origin, self->move, self->growth, pad, four_mul(cell, four_splat(STORED_PAD)));
     const four inverse = four_mul(four_load(made.inverse), cell), bias = four_mul(inverse, four_splat(PLANE_BIAS));
     four_store(made.inverse, inverse);
     four_store(made.near, four_sub(four_load(made.near), bias));
@@ -99,7 +100,7 @@ ALWAYS_INLINE void prepare_move(traversal_ray *ray, vec start, vec move, vec ext
         (float)(max_d(magnitude(start), magnitude(add(start, move))) + magnitude(extent) + slack) + LEAST_PAD;
     const four pad = four_splat(SLAB_PAD * ray->magnitude);
     ray->box = (moving_box){four_of_vec(start), four_of_vec(move), four_point(four_add(four_of_vec(extent), pad))};
-    ray->slabs = slabs_of(ray->box.origin, ray->box.move, four_of_vec(extent), pad);
+    ray->slabs = slabs_of(ray->box.origin, ray->box.move, four_of_vec(extent), pad, four_splat(0));
 }
 
 // When the ray is within one lane's box; never, if `leave` comes before `enter`.

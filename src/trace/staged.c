@@ -10,46 +10,33 @@ enum { ENOUGH_WAITING = 32, MOST_WAITING = ENOUGH_WAITING + GROUP + MAX_WALKS };
 typedef struct stages {
     request_group group;
     union {
-        traced_ray traced[2][HITS_AT_ONCE]; // The closest-hit rays that wait to be written: those that are clear, and
-                                            // the others
-        uint32_t notes[MOST_WAITING][2];    // Of the any-hit requests that wait
+        traced_ray blocked[HITS_AT_ONCE]; // The closest-hit rays whose hits wait to be written
+        uint32_t notes[MOST_WAITING][2];  // Of the any-hit requests that wait
     };
     uint32_t waiting[MOST_WAITING];
-    size_t counts[2], waiting_count;
+    size_t blocked_count, waiting_count;
     const trace_list *list;
     uint32_t next_place;
 } stages;
 
-static NEVER_INLINE void write_traced(stages *self, size_t least) {
-    if (self->counts[0] >= least) {
-        FOR_THIS_ISA(write_clear)(self->list, self->traced[0], self->counts[0]);
-        self->counts[0] = 0;
-    }
-    if (self->counts[1] >= least) {
-        FOR_THIS_ISA(write_hits)(self->list, self->traced[1], self->counts[1]);
-        self->counts[1] = 0;
-    }
-}
-
-// The rays are `offsets` bytes on from `first`.
+// The rays are `offsets` bytes on from `first`. Each is copied, whether or not it is kept, so that nothing branches on
+// that.
 ALWAYS_INLINE void keep_traced(stages *self, const char *first, const uint32_t *offsets, size_t count) {
-    traced_ray *clear = self->traced[0] + self->counts[0], *blocked = self->traced[1] + self->counts[1];
+    uint32_t clear[LIST_ROOM];
+    size_t clear_count = 0, blocked_count = self->blocked_count;
     for (size_t i = 0; i < count; i++) {
-        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
-        const size_t step = (size_t)(((int64_t)(int32_t)ray->slot.object >> 63) & (int64_t)sizeof *ray);
-        *clear = *blocked = *ray;
-        clear = (traced_ray *)((char *)clear + step);
-        blocked = (traced_ray *)((char *)(blocked + 1) - step);
-        if (clear == self->traced[0] + HITS_AT_ONCE || blocked == self->traced[1] + HITS_AT_ONCE) {
-            self->counts[0] = (size_t)(clear - self->traced[0]);
-            self->counts[1] = (size_t)(blocked - self->traced[1]);
-            write_traced(self, HITS_AT_ONCE);
-            clear = self->traced[0] + self->counts[0];
-            blocked = self->traced[1] + self->counts[1];
+        const traced_ray *ray = (const traced_ray *)(first + (clear[clear_count] = offsets[i]));
+        const size_t is_clear = ray->slot.object >> 31;
+        self->blocked[blocked_count] = *ray;
+        clear_count += is_clear;
+        if ((blocked_count += 1 - is_clear) == HITS_AT_ONCE) {
+            FOR_THIS_ISA(write_hits)(self->list, self->blocked, HITS_AT_ONCE);
+            blocked_count = 0;
         }
     }
-    self->counts[0] = (size_t)(clear - self->traced[0]);
-    self->counts[1] = (size_t)(blocked - self->traced[1]);
+    self->blocked_count = blocked_count;
+    if (clear_count)
+        FOR_THIS_ISA(write_clear)(self->list, first, clear, clear_count);
 }
 
 static NEVER_INLINE uint64_t trace_packets(stages *self) {
@@ -166,7 +153,7 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
     stages self;
     self.list = list;
     self.next_place = 0;
-    self.counts[0] = self.counts[1] = 0;
+    self.blocked_count = 0;
     while (self.next_place < list->count) {
         self.waiting_count = 0;
         const uint64_t left = take_group(&self);
@@ -175,5 +162,6 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
         for (size_t i = 0; i < self.waiting_count; i++)
             FOR_THIS_ISA(trace_singly)(list, self.waiting[i], self.notes[i]);
     }
-    write_traced(&self, 1);
+    if (self.blocked_count)
+        FOR_THIS_ISA(write_hits)(list, self.blocked, self.blocked_count);
 }

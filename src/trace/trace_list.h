@@ -106,9 +106,9 @@ EACH_SIMD_ISA(DECLARE_TRACE_STAGED)
 void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *group);
 
 // write_hits.c. The first works out where up to HITS_AT_ONCE rays hit their primitives, and writes their results. The
-// second writes those of rays that are clear.
+// second writes those of rays that are clear, which are `offsets` bytes on from `first`.
 enum { HITS_AT_ONCE = 16 };
 void FOR_THIS_ISA(write_hits)(const trace_list *list, const traced_ray *rays, size_t count);
-void FOR_THIS_ISA(write_clear)(const trace_list *list, const traced_ray *rays, size_t count);
+void FOR_THIS_ISA(write_clear)(const trace_list *list, const char *first, const uint32_t *offsets, size_t count);
 
 #endif

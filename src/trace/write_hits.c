@@ -1,26 +1,29 @@
-// The exact test and the numbers of many hits on triangles at once, in loops that the compiler takes across lanes. They
-// are made of the same parts as those for one ray, so they give the same bits. All other results are written one at a
-// time.
+// The exact test and the numbers of many hits at once, in loops that the compiler takes across lanes. They are made of
+// the same parts as those for one ray, so they give the same bits. Results that are not plain contacts are written
+// singly.
 #include "simd/transforms.h"
 #include "trace/hit.h"
 
-// The arrays are filled up to a whole number of registers.
-typedef struct triangle_hits {
+// Hits that are all on triangles, or all on solids. The arrays are filled up to a whole number of registers.
+typedef struct hit_rows {
     _Alignas(CACHE_LINE) float ends[6][HITS_AT_ONCE], corners[3][3][HITS_AT_ONCE]; // Corner, then axis
     float rotations[4][HITS_AT_ONCE], positions[3][HITS_AT_ONCE], scales[3][HITS_AT_ONCE], reaches[HITS_AT_ONCE];
     double times[HITS_AT_ONCE], fronts[3][HITS_AT_ONCE];
     float sides[HITS_AT_ONCE], certainties[HITS_AT_ONCE]; // The first is negative from behind
     float results[10][HITS_AT_ONCE];                      // As a hit has them, from its fraction on
-    uint32_t indices[HITS_AT_ONCE];                       // Of the objects
+    uint32_t requests[HITS_AT_ONCE], indices[HITS_AT_ONCE], generations[HITS_AT_ONCE];
+    uint32_t primitives[HITS_AT_ONCE], contents[HITS_AT_ONCE], materials[HITS_AT_ONCE];
     const traced_ray *rays[HITS_AT_ONCE];
     const hot_data *objects[HITS_AT_ONCE];
     const quad *quads[HITS_AT_ONCE];
-    volley_hit *hits[HITS_AT_ONCE];
-    volley_raycast_hit *compact_hits[HITS_AT_ONCE];
-    size_t count, padded;
-} triangle_hits;
+    size_t count;
+} hit_rows;
 
 #define VECTOR_IN(rows, i) ((vec){(rows)[0][i], (rows)[1][i], (rows)[2][i]})
+
+ALWAYS_INLINE size_t padded_count(const hit_rows *self) {
+    return divide_up(self->count, LANES) * LANES;
+}
 
 ALWAYS_INLINE void store_rows(float (*rows)[HITS_AT_ONCE], size_t first, const lanes *fields, size_t count) {
     UNROLLED
@@ -28,29 +31,36 @@ ALWAYS_INLINE void store_rows(float (*rows)[HITS_AT_ONCE], size_t first, const l
         lane_store(rows[i] + first, fields[i]);
 }
 
-// corners_of_half across lanes.
-ALWAYS_INLINE void gather_triangles(triangle_hits *self, bool has_poses) {
-    for (size_t first = 0; first < self->padded; first += LANES) {
-        lanes row[4], slot[4], rest[4];
+ALWAYS_INLINE void set_front(hit_rows *self, size_t i, vec front) {
+    self->fronts[0][i] = front.x;
+    self->fronts[1][i] = front.y;
+    self->fronts[2][i] = front.z;
+}
+
+static NEVER_INLINE void write_singly(const trace_list *list, const traced_ray *traced) {
+    const exact_ray ray =
+        exact_ray_of(list->state, filter_at(filters_of(list), traced->request), traced->start, traced->end);
+    ray_hit best;
+    best.fraction = INFINITY;
+    best.object = NULL;
+    if (traced->slot.object != NO_INDEX)
+        vl_narrow_ray(&ray, traced->slot, false, &best);
+    assert((traced->slot.object == NO_INDEX) == (best.fraction > 1));
+    vl_write_ray_hit(list, traced->request, &ray, traced->end, &best);
+}
+
+// ---- Rays and objects
+
+ALWAYS_INLINE void gather_rays(hit_rows *self, bool has_poses) {
+    PAD_TO_LANES(self->rays, self->count);
+    PAD_TO_LANES(self->objects, self->count);
+    for (size_t first = 0; first < self->count; first += LANES) {
+        lanes row[4];
         gather_fields(self->rays + first, offsetof(traced_ray, start), row);
         store_rows(self->ends, first, row, 3);
+        lane_store(self->requests + first, row[3]);
         gather_fields(self->rays + first, offsetof(traced_ray, end), row);
         store_rows(self->ends + 3, first, row, 3);
-        gather_fields(self->rays + first, offsetof(traced_ray, slot), slot);
-        gather_fields(self->quads + first, offsetof(quad, size), rest);
-        lane_store(self->indices + first, slot[0]);
-        const lane_mask second = lane_has_bit(slot[2], 1);
-        const lanes word = lane_select(second, rest[3], rest[2]);
-        const lane_mask once = lane_has_bit(word, 1u << TURN_SHIFT), twice = lane_has_bit(word, 2u << TURN_SHIFT);
-        UNROLLED
-        for (size_t axis = 0; axis < 3; axis++) {
-            gather_fields(self->quads + first, offsetof(quad, corners) + axis * sizeof(four), row);
-            const lanes own[3] = {row[0], lane_select(second, row[2], row[1]), lane_select(second, row[3], row[2])};
-            UNROLLED
-            for (size_t i = 0; i < 3; i++)
-                lane_store(self->corners[i][axis] + first,
-                           lane_select(twice, own[(i + 2) % 3], lane_select(once, own[(i + 1) % 3], own[i])));
-        }
         if (!has_poses)
             continue;
         gather_fields(self->objects + first, offsetof(hot_data, rotation), row);
@@ -62,9 +72,50 @@ ALWAYS_INLINE void gather_triangles(triangle_hits *self, bool has_poses) {
     }
 }
 
+// The words that come from the hits' objects, and take the place of their primitives' own.
+ALWAYS_INLINE void read_objects(hit_rows *restrict self, bool is_one_object, bool is_full) {
+    for (size_t i = 0; i < padded_count(self); i++) {
+        const hot_data *object = self->objects[is_one_object ? 0 : i];
+        self->generations[i] = object->generation;
+        if (is_full) {
+            const uint32_t whole = object->contents;
+            self->reaches[i] = object->shape->reach;
+            self->contents[i] = object->shape->has_contents ? self->contents[i] : whole;
+        }
+    }
+}
+
+// ---- Triangles
+
+// corners_of_half across lanes.
+ALWAYS_INLINE void gather_triangles(hit_rows *self) {
+    PAD_TO_LANES(self->quads, self->count);
+    for (size_t first = 0; first < self->count; first += LANES) {
+        lanes row[4], slot[4], rest[4];
+        gather_fields(self->rays + first, offsetof(traced_ray, slot), slot);
+        gather_fields(self->quads + first, offsetof(quad, size), rest);
+        const lane_mask second = lane_has_bit(slot[2], 1);
+        const lanes word = lane_select(second, rest[3], rest[2]);
+        const lane_mask once = lane_has_bit(word, 1u << TURN_SHIFT), twice = lane_has_bit(word, 2u << TURN_SHIFT);
+        lane_store(self->indices + first, slot[0]);
+        lane_store(self->primitives + first, lane_and(word, splat_bits(PRIMITIVE_INDEX)));
+        lane_store(self->contents + first, rest[1]);
+        lane_store(self->materials + first, splat_bits(0));
+        UNROLLED
+        for (size_t axis = 0; axis < 3; axis++) {
+            gather_fields(self->quads + first, offsetof(quad, corners) + axis * sizeof(four), row);
+            const lanes own[3] = {row[0], lane_select(second, row[2], row[1]), lane_select(second, row[3], row[2])};
+            UNROLLED
+            for (size_t i = 0; i < 3; i++)
+                lane_store(self->corners[i][axis] + first,
+                           lane_select(twice, own[(i + 2) % 3], lane_select(once, own[(i + 1) % 3], own[i])));
+        }
+    }
+}
+
 // An object that is not rotated or scaled gets the same numbers as if those steps were left out.
-ALWAYS_INLINE void cross_triangles(triangle_hits *restrict self, bool has_poses, bool wants_normals) {
-    const size_t count = self->padded / LANES * LANES;
+ALWAYS_INLINE void cross_triangles(hit_rows *restrict self, bool has_poses, bool wants_normals) {
+    const size_t count = padded_count(self);
     for (size_t i = 0; i < count; i++) {
         vec start = VECTOR_IN(self->ends, i), move = sub(VECTOR_IN(self->ends + 3, i), start);
         transform to_world = {.rotated = true, .scaled = true};
@@ -87,28 +138,74 @@ ALWAYS_INLINE void cross_triangles(triangle_hits *restrict self, bool has_poses,
         for (size_t corner = 0; corner < 3; corner++)
             areas[corner] = quick_area(&at, (corner + 1) % 3, (corner + 2) % 3, &certainties[corner]);
         self->times[i] = crossing_of(areas, at.depth, by.z, false).time;
-        self->sides[i] = (float)copysign(1, -(areas[0] + areas[1] + areas[2]) * by.z);
         self->certainties[i] = (float)min_d(min_d(certainties[0], certainties[1]), certainties[2]);
         if (!wants_normals)
             continue;
-        vec front = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
-        if (has_poses)
-            front = normal_to_world(&to_world, front);
-        self->fronts[0][i] = front.x;
-        self->fronts[1][i] = front.y;
-        self->fronts[2][i] = front.z;
+        const vec front = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
+        self->sides[i] = (float)copysign(1, -(areas[0] + areas[1] + areas[2]) * by.z);
+        set_front(self, i, has_poses ? normal_to_world(&to_world, front) : front);
     }
 }
 
-ALWAYS_INLINE void store_result(triangle_hits *self, size_t row, size_t i, vec v) {
+// ---- Solids
+
+// Adds a ray's hit to the rows, unless it starts inside.
+ALWAYS_INLINE void enter_solid(const trace_list *list, const traced_ray *traced, const hot_data *object,
+                               hit_rows *restrict self) {
+    const exact_ray ray =
+        exact_ray_of(list->state, filter_at(filters_of(list), traced->request), traced->start, traced->end);
+    primitive_ref ref = {
+        object,
+        traced->slot,
+        {0, UINT32_MAX, object->shape->polytopes ? &object->shape->polytopes[traced->slot.leaf] : NULL}};
+    const polytope *solid = ref.primitive.solid;
+    ray_hit best;
+    if (solid && (traced->slot.lane & SOLE_FACE) && (object->flags & OBJECT_IN_WORLD_SPACE)) {
+        const face *entered = &solid->faces[traced->slot.lane % SOLE_FACE];
+        best.time = ray_enters_face(ray.start, ray.move, &identity_transform, entered);
+        best.normal = entered->normal;
+    } else {
+        best.fraction = INFINITY;
+        vl_narrow_ray(&ray, traced->slot, false, &best);
+        if (best.fraction < 0) {
+            vl_write_ray_hit(list, traced->request, &ray, traced->end, &best);
+            return;
+        }
+    }
+    const size_t i = self->count++;
+    self->rays[i] = traced;
+    self->objects[i] = object;
+    self->indices[i] = traced->slot.object;
+    self->times[i] = best.time + 0.0;
+    self->sides[i] = 1;
+    self->primitives[i] = solid ? solid->primitive : 0;
+    self->contents[i] = solid ? solid->contents : UINT32_MAX;
+    self->materials[i] = solid && solid->side_materials ? material_at(&ref, add_scaled(ray.start, ray.move, best.time),
+                                                                      facing_normal(best.normal, 1))
+                         : solid                        ? solid->material
+                                                        : 0;
+    set_front(self, i, best.normal);
+}
+
+// ---- Results
+
+ALWAYS_INLINE void store_result(hit_rows *self, size_t row, size_t i, vec v) {
     const volley_vec3 rounded = narrow(v);
     self->results[row][i] = rounded.x;
     self->results[row + 1][i] = rounded.y;
     self->results[row + 2][i] = rounded.z;
 }
 
-ALWAYS_INLINE void write_full_hits(triangle_hits *restrict self, bool has_poses) {
-    const size_t count = self->padded / LANES * LANES;
+// The lanes past the last hit write to `spare`.
+ALWAYS_INLINE void find_outputs(const hit_rows *self, output to, size_t first, void *spare, char *found[LANES]) {
+    FOR_EACH_LANE (lane)
+        found[lane] = to.data + (self->requests + first)[lane] * to.stride;
+    for (size_t lane = self->count - first; lane < LANES; lane++)
+        found[lane] = spare;
+}
+
+ALWAYS_INLINE void write_full_hits(hit_rows *restrict self, output to, bool has_poses) {
+    const size_t count = padded_count(self);
     for (size_t i = 0; i < count; i++) {
         const vec start = VECTOR_IN(self->ends, i), end = VECTOR_IN(self->ends + 3, i), move = sub(end, start),
                   normal = facing_normal(VECTOR_IN(self->fronts, i), self->sides[i]);
@@ -121,56 +218,98 @@ ALWAYS_INLINE void write_full_hits(triangle_hits *restrict self, bool has_poses)
         store_result(self, 7, i, normal);
     }
     static_assert(offsetof(volley_hit, fraction) == 4 && offsetof(volley_hit, normal) == 32 &&
-                      offsetof(volley_hit, object) == 44,
-                  "A hit starts with its outcome and the results");
+                      offsetof(volley_hit, object) == 44 && offsetof(volley_hit, contents) == 60,
+                  "A hit has its outcome, the results, and then words in this order");
     for (size_t first = 0; first < count; first += LANES) {
-        volley_hit *hits[LANES];
+        volley_hit spare;
+        char *hits[LANES];
         lanes rows[10];
-        memcpy(hits, self->hits + first, sizeof hits);
+        uint32_t flags[LANES];
+        find_outputs(self, to, first, &spare, hits);
         UNROLLED
         for (size_t row = 0; row < 10; row++)
             rows[row] = lane_load(self->results[row] + first);
         scatter_fields(hits, 0, splat_bits(VOLLEY_HIT), rows[0], rows[1], rows[2]);
         scatter_fields(hits, 16, rows[3], rows[4], rows[5], rows[6]);
         scatter_fields(hits, 32, rows[7], rows[8], rows[9], lane_load(self->indices + first));
-        uint32_t flags[LANES];
+        scatter_fields(hits, 48, lane_load(self->generations + first), splat_bits(0),
+                       lane_load(self->primitives + first), lane_load(self->contents + first));
         lane_store(flags, lane_and(lane_has_sign(lane_load(self->sides + first)), splat_bits(VOLLEY_HIT_BACK)));
-        FOR_EACH_LANE (lane)
-            hits[lane]->flags = flags[lane];
+        FOR_EACH_LANE (lane) {
+            ((volley_hit *)hits[lane])->flags = flags[lane];
+            ((volley_hit *)hits[lane])->material = (self->materials + first)[lane];
+        }
     }
 }
 
-ALWAYS_INLINE void write_distances(triangle_hits *restrict self) {
-    const size_t count = self->padded / LANES * LANES;
+ALWAYS_INLINE void write_compact_hits(hit_rows *restrict self, output to) {
+    const size_t count = padded_count(self);
     for (size_t i = 0; i < count; i++)
         self->results[0][i] =
             distance_of_hit(sub(VECTOR_IN(self->ends + 3, i), VECTOR_IN(self->ends, i)), self->times[i]);
+    static_assert(offsetof(volley_raycast_hit, object) == 8, "Its outcome and its distance come first");
     for (size_t first = 0; first < count; first += LANES) {
+        volley_raycast_hit spare;
+        char *hits[LANES];
+        find_outputs(self, to, first, &spare, hits);
+        scatter_fields(hits, 0, splat_bits(VOLLEY_HIT), lane_load(self->results[0] + first),
+                       lane_load(self->indices + first), lane_load(self->generations + first));
         FOR_EACH_LANE (lane)
-            (self->compact_hits + first)[lane]->distance = (self->results[0] + first)[lane];
+            ((volley_raycast_hit *)hits[lane])->primitive = (self->primitives + first)[lane];
     }
 }
 
-static NEVER_INLINE void write_singly(const trace_list *list, const traced_ray *traced) {
-    const exact_ray ray =
-        exact_ray_of(list->state, filter_at(filters_of(list), traced->request), traced->start, traced->end);
-    ray_hit best;
-    best.fraction = INFINITY;
-    best.object = NULL;
-    if (traced->slot.object != NO_INDEX)
-        vl_narrow_ray(&ray, traced->slot, false, &best);
-    assert((traced->slot.object == NO_INDEX) == (best.fraction > 1));
-    vl_write_ray_hit(list, traced->request, &ray, traced->end, &best);
+static NEVER_INLINE void write_rows(const trace_list *list, hit_rows *self, bool has_poses, bool is_one_object) {
+    if (is_one_object)
+        read_objects(self, true, true);
+    else
+        read_objects(self, false, list->hits.data != NULL);
+    if (list->hits.data && has_poses)
+        write_full_hits(self, list->hits, true);
+    else if (list->hits.data)
+        write_full_hits(self, list->hits, false);
+    if (list->compact_hits.data)
+        write_compact_hits(self, list->compact_hits);
 }
 
-ALWAYS_INLINE void write_triangle_hits(const trace_list *list, triangle_hits *self, bool has_poses) {
-    gather_triangles(self, has_poses);
-    if (list->hits.data) {
-        cross_triangles(self, has_poses, true);
-        write_full_hits(self, has_poses);
-    } else {
-        cross_triangles(self, has_poses, false);
+static NEVER_INLINE void write_triangles(const trace_list *list, hit_rows *self, bool has_poses, bool is_one_object,
+                                         bool has_materials) {
+    gather_rays(self, has_poses);
+    gather_triangles(self);
+    for (size_t i = 0; has_materials && list->hits.data && i < self->count; i++)
+        self->materials[i] = material_of(self->objects[i]->shape, &(primitive){self->primitives[i]});
+    if (has_poses)
+        cross_triangles(self, true, true);
+    else if (list->hits.data)
+        cross_triangles(self, false, true);
+    else
+        cross_triangles(self, false, false);
+    write_rows(list, self, has_poses, is_one_object);
+    for (size_t first = 0; first < self->count; first += LANES) {
+        FOR_EACH_BIT (lane, first_lanes(self->count - first) &
+                                ~mask_bits(lane_less(splat(0), lane_load(self->certainties + first))))
+            write_singly(list, self->rays[first + lane]);
     }
+}
+
+static NEVER_INLINE void write_solids(const trace_list *list, const traced_ray *rays, uint32_t chosen, hit_rows *self) {
+    uint32_t shared_flags = UINT32_MAX;
+    self->count = 0;
+    for (size_t first = 0; first < HITS_AT_ONCE; first += LANES) {
+        lane_store(self->sides + first, splat(1));
+        lane_store(self->contents + first, splat_bits(0));
+    }
+    FOR_EACH_BIT (i, chosen) {
+        const hot_data *object = hot_at(list->state, rays[i].slot.object);
+        shared_flags &= object->flags;
+        enter_solid(list, &rays[i], object, self);
+    }
+    PAD_TO_LANES(self->times, self->count);
+    for (size_t axis = 0; axis < 3; axis++)
+        PAD_TO_LANES(self->fronts[axis], self->count);
+    gather_rays(self, !(shared_flags & OBJECT_IN_WORLD_SPACE));
+    if (self->count)
+        write_rows(list, self, !(shared_flags & OBJECT_IN_WORLD_SPACE), false);
 }
 
 static bool has_own_layout(const trace_list *list) {
@@ -178,74 +317,19 @@ static bool has_own_layout(const trace_list *list) {
            (!list->compact_hits.data || list->compact_hits.size == sizeof(volley_raycast_hit));
 }
 
-void FOR_THIS_ISA(write_clear)(const trace_list *list, const traced_ray *rays, size_t count) {
+void FOR_THIS_ISA(write_clear)(const trace_list *list, const char *first, const uint32_t *offsets, size_t count) {
     const output hits = list->hits, compact_hits = list->compact_hits;
-    if (!has_own_layout(list)) {
-        for (size_t i = 0; i < count; i++)
-            write_singly(list, &rays[i]);
-        return;
+    const bool is_plain = has_own_layout(list);
+    for (size_t i = 0; i < count; i++) {
+        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
+        if (!is_plain)
+            write_singly(list, ray);
+        if (is_plain && hits.data)
+            set_clear_hit((volley_hit *)(hits.data + ray->request * hits.stride), ray->end);
+        if (is_plain && compact_hits.data)
+            *(volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride) =
+                clear_raycast(list->raycasts, ray->request, sub(widen(ray->end), widen(ray->start)));
     }
-    for (const traced_ray *ray = rays; hits.data && ray < rays + count; ray++)
-        set_clear_hit((volley_hit *)(hits.data + ray->request * hits.stride), ray->end);
-    for (const traced_ray *ray = rays; compact_hits.data && ray < rays + count; ray++)
-        *(volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride) =
-            clear_raycast(list->raycasts, ray->request, sub(widen(ray->end), widen(ray->start)));
-}
-
-// Lists the hits on triangles, and writes the words of them that need no arithmetic. Returns the flags that their
-// objects share.
-ALWAYS_INLINE uint32_t list_triangles(const trace_list *list, const traced_ray *rays, size_t count, bool is_full,
-                                      bool is_compact, quad cells[HITS_AT_ONCE], triangle_hits *restrict self) {
-    const output hits = list->hits, compact_hits = list->compact_hits;
-    const hot_data *object = NULL;
-    const volley_shape *shape = NULL;
-    uint32_t shared_flags = UINT32_MAX, index = NO_INDEX;
-    size_t listed = 0;
-    for (const traced_ray *ray = rays; ray < rays + count; ray++) {
-        if (ray->slot.object != index || !shape) {
-            object = hot_at(list->state, ray->slot.object);
-            if (!object->shape->kind->has_triangles) {
-                write_singly(list, ray);
-                shape = NULL;
-                continue;
-            }
-            index = ray->slot.object;
-            shape = object->shape;
-            shared_flags &= object->flags;
-        }
-        const quad *leaf = self->quads[listed] = quad_of_leaf(shape, ray->slot.leaf, &cells[listed]);
-        const primitive triangle = {leaf->primitives[ray->slot.lane] & PRIMITIVE_INDEX};
-        self->rays[listed] = ray;
-        self->objects[listed] = object;
-        if (is_full) {
-            volley_hit *hit = self->hits[listed] = (volley_hit *)(hits.data + ray->request * hits.stride);
-            self->reaches[listed] = shape->reach;
-            hit->object.generation = object->generation;
-            hit->part = 0;
-            hit->primitive = triangle.id;
-            hit->contents = shape->has_contents ? leaf->contents : object->contents;
-            hit->material = material_of(shape, &triangle);
-        }
-        if (is_compact) {
-            volley_raycast_hit *hit = self->compact_hits[listed] =
-                (volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride);
-            hit->outcome = VOLLEY_HIT;
-            hit->object = (volley_object){index, object->generation};
-            hit->primitive = triangle.id;
-        }
-        listed++;
-    }
-    self->count = listed;
-    for (; listed % LANES; listed++) {
-        self->rays[listed] = self->rays[0];
-        self->objects[listed] = self->objects[0];
-        self->quads[listed] = self->quads[0];
-        self->reaches[listed] = is_full ? self->reaches[0] : 0;
-        self->hits[listed] = is_full ? self->hits[0] : NULL;
-        self->compact_hits[listed] = is_compact ? self->compact_hits[0] : NULL;
-    }
-    self->padded = listed;
-    return shared_flags;
 }
 
 void FOR_THIS_ISA(write_hits)(const trace_list *list, const traced_ray *rays, size_t count) {
@@ -256,20 +340,40 @@ void FOR_THIS_ISA(write_hits)(const trace_list *list, const traced_ray *rays, si
             write_singly(list, &rays[i]);
         return;
     }
-    triangle_hits self;
+    hit_rows self;
     quad cells[HITS_AT_ONCE];
-    const uint32_t shared_flags = list->compact_hits.data
-                                      ? list_triangles(list, rays, count, list->hits.data != NULL, true, cells, &self)
-                                      : list_triangles(list, rays, count, true, false, cells, &self);
-    if (shared_flags & OBJECT_IN_WORLD_SPACE)
-        write_triangle_hits(list, &self, false);
-    else
-        write_triangle_hits(list, &self, true);
-    if (list->compact_hits.data)
-        write_distances(&self);
-    for (size_t first = 0; first < self.count; first += LANES) {
-        FOR_EACH_BIT (lane, first_lanes(self.count - first) &
-                                ~mask_bits(lane_less(splat(0), lane_load(self.certainties + first))))
-            write_singly(list, self.rays[first + lane]);
+    const table hot = list->state->hot;
+    uint32_t shared_flags = UINT32_MAX, on_solids = 0, other_objects = 0;
+    size_t listed = 0;
+    bool has_materials = false;
+    for (size_t i = 0; i < count; i++)
+        other_objects |= rays[i].slot.object ^ rays[0].slot.object;
+    const hot_data *first = hot_in(&hot, rays[0].slot.object);
+    if (!other_objects && first->shape->kind->leaves == QUAD_CHILD) {
+        const line *lines = lines_of_shape(first->shape);
+        for (; listed < count; listed++) {
+            self.rays[listed] = &rays[listed];
+            self.objects[listed] = first;
+            self.quads[listed] = (const quad *)&lines[rays[listed].slot.leaf];
+        }
+        shared_flags = first->flags;
+        has_materials = first->shape->materials;
     }
+    for (size_t i = listed; i < count; i++) {
+        const hot_data *object = hot_in(&hot, rays[i].slot.object);
+        if (!object->shape->kind->has_triangles) {
+            on_solids |= 1u << i;
+            continue;
+        }
+        shared_flags &= object->flags;
+        has_materials |= object->shape->materials || object->shape->grid;
+        self.rays[listed] = &rays[i];
+        self.objects[listed] = object;
+        self.quads[listed] = quad_of_leaf(object->shape, rays[i].slot.leaf, &cells[listed]);
+        listed++;
+    }
+    if ((self.count = listed))
+        write_triangles(list, &self, !(shared_flags & OBJECT_IN_WORLD_SPACE), !other_objects, has_materials);
+    if (on_solids)
+        write_solids(list, rays, on_solids, &self);
 }

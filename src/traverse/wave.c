@@ -19,7 +19,7 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
     for (uint32_t root = 0; root < state->traced.count; root++)
         self->tree_count += state->traced.at[root].tree != NULL;
     self->any = any;
-    self->has_masks = self->has_filters = self->has_nested = false;
+    self->has_masks = self->has_filters = self->has_nested = self->has_wide_pads = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)
         self->middle[axis] = state->traced.count ? (world->min[axis] + world->max[axis]) / 2 : 0;
@@ -46,11 +46,12 @@ typedef struct tested_node {
     size_t crossed;
 } tested_node;
 
-ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6]) {
-    return cross_planes(planes, in->inverse, in->near, in->far, splat(START), splat(in->limit));
+ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], bool has_wide_pads) {
+    return cross_planes(planes, in->inverse, in->near, has_wide_pads ? in->far : in->near, splat(START),
+                        splat(in->limit));
 }
 
-ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_masks) {
+ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_masks, bool has_wide_pads) {
     const frame *in = listed_frame(self, self->at_kinds[NODE_CHILD].walks + i);
     const node *at = (const node *)self->nodes[i];
     KEEP_IN_REGISTER(in);
@@ -60,9 +61,11 @@ ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_mas
         size_t bytes = in->near_bytes[axis];
         KEEP_IN_REGISTER(bytes);
         planes[2 * axis] = node_planes(at, axis, bytes);
-        planes[2 * axis + 1] = node_planes(at, axis, bytes ^ 2);
+        bytes ^= 2;
+        KEEP_IN_REGISTER(bytes);
+        planes[2 * axis + 1] = node_planes(at, axis, bytes);
     }
-    const lane_spans spans = cross_frame(in, planes);
+    const lane_spans spans = cross_frame(in, planes, has_wide_pads);
     const lanes children = lane_load(at->children);
     lane_mask crossed = lane_before(spans.enter, spans.leave);
     if (has_masks) {
@@ -80,7 +83,7 @@ ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
 
 // Pushes the children that each walk crosses, in no order. A push comes two tests after its own, or the chain would be
 // too long for the processor to overlap.
-ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks) {
+ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool has_wide_pads) {
     keyed_list *list = &self->at_kinds[NODE_CHILD], *moved = &self->moved;
     const size_t count = list->count;
     uint32_t *restrict out = moved->walks + moved->count;
@@ -90,24 +93,33 @@ ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks) {
     // The walks past the end test the last one's node, and push to the spare part.
     lane_store(list->walks + count, splat_bits((list->walks[count - 1] & 0xffff0000) | SPARE_RAY));
     self->nodes[count] = self->nodes[count + 1] = self->nodes[count + 2] = self->nodes[count - 1];
-    tested_node even = test_node(self, 0, any, has_masks), odd = test_node(self, 1, any, has_masks);
+    tested_node even = test_node(self, 0, any, has_masks, has_wide_pads),
+                odd = test_node(self, 1, any, has_masks, has_wide_pads);
     for (size_t i = 0; i < count; i += 2) {
         out[i] = push(self, list->walks[i], even);
-        even = test_node(self, i + 2, any, has_masks);
+        even = test_node(self, i + 2, any, has_masks, has_wide_pads);
         out[i + 1] = push(self, list->walks[i + 1], odd);
-        odd = test_node(self, i + 3, any, has_masks);
+        odd = test_node(self, i + 3, any, has_masks, has_wide_pads);
     }
 }
 
-static NEVER_INLINE void open_nodes(wave *self) {
-    if (self->has_masks && self->any)
-        open_nodes_for(self, true, true);
-    else if (self->has_masks)
-        open_nodes_for(self, false, true);
-    else if (self->any)
-        open_nodes_for(self, true, false);
+ALWAYS_INLINE void open_nodes_in_order(wave *self, bool has_masks, bool has_wide_pads) {
+    if (self->any)
+        open_nodes_for(self, true, has_masks, has_wide_pads);
     else
-        open_nodes_for(self, false, false);
+        open_nodes_for(self, false, has_masks, has_wide_pads);
+}
+
+// The loop is bound by its loads, so there are copies that leave out those which a wave can do without.
+static NEVER_INLINE void open_nodes(wave *self) {
+    if (self->has_masks && self->has_wide_pads)
+        open_nodes_in_order(self, true, true);
+    else if (self->has_masks)
+        open_nodes_in_order(self, true, false);
+    else if (self->has_wide_pads)
+        open_nodes_in_order(self, false, true);
+    else
+        open_nodes_in_order(self, false, false);
 }
 
 static void open_float_nodes(wave *self, keyed_list *list) {
@@ -121,7 +133,7 @@ static void open_float_nodes(wave *self, keyed_list *list) {
         UNROLLED
         for (size_t row = 0; row < 6; row++)
             planes[row] = float_node_planes(at, row / 2, in->near_bytes[row / 2] ^ 2 * (row % 2));
-        const lane_spans spans = cross_frame(in, planes);
+        const lane_spans spans = cross_frame(in, planes, true);
         const lanes given = lane_load(at->children);
         const lanes children =
             lane_or(lane_shift_left(given, KIND_BITS),

@@ -32,22 +32,20 @@ typedef struct wave_ray {
 typedef struct frame {
     _Alignas(16) float inverse[3];
     uint8_t near_bytes[3], classes; // Where node_planes finds the planes by which it enters; and those of its mask
-    float near[3], limit;
-    float far[3];
-    uint32_t time_mask;
-    float origin[3], drift; // It is there at `time`, to within the drift
-    float move[3];          // In each unit of time
-    uint32_t mask;
-    uint32_t object; // NO_INDEX outside of any
-    uint32_t flags;  // The ray's and the tree's
-    uint32_t parent; // The walk to go back to, or else the list to go on in
-    uint32_t ray;    // Where that is in the arena
+    float near[3], far[3];
     union {
         const line *lines;
         uint64_t unused;
     };
+    float origin[3], drift; // It is there at `time`, to within the drift
+    float move[3], limit;   // The first is in each unit of time
+    uint32_t object;        // NO_INDEX outside of any
+    uint32_t flags;         // The ray's and the tree's
+    uint32_t parent;        // The walk to go back to, or else the root to go on at
+    uint32_t ray;           // Where that is in the arena
     uint32_t first_line;
     float time;
+    uint32_t time_mask, mask;
     uint32_t bottom[4]; // So that the top four keys can always be sorted
 } frame;
 
@@ -92,6 +90,8 @@ typedef struct wave {
     bool any, has_filters;
     bool has_masks; // Some ray's leaves out a class
     bool has_nested;
+    bool has_wide_pads; // The pad that nodes are stored with is too little for some frame, whose near and far then
+                        // differ
 } wave;
 
 static inline walk_list *finished_rays(wave *self) {

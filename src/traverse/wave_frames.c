@@ -25,23 +25,25 @@ ALWAYS_INLINE lanes lane_classes(lanes contents) {
     return lane_shift_left(lane_or(lane_shift_left(six, 1), lane_and(contents, splat_bits(1))), CLASS_SHIFT);
 }
 
-// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer, and the
-// caller sets its last two rows.
-ALWAYS_INLINE void fill_frames(const wave *self, char *const frames[LANES], size_t at, const lane_frames *made,
-                               const lane_trees *trees, bool grid) {
+// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer.
+ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at, const lane_frames *made,
+                               const lane_trees *trees, const line *lines, bool grid, uint32_t used) {
     const lanes drift = lane_add(made->drift, trees->drift),
-                time_pad = lane_add_product(splat(TIME_PAD), made->time, splat(0x1p-21f));
-    lanes inverse[3], near[3], far[3], bytes = self->has_masks ? lane_classes(made->mask) : splat_bits(CLASS_BITS);
+                time_pad =
+                    lane_add_product(splat(TIME_PAD + (grid ? 0 : SLAB_PAD * SPAN)), made->time, splat(0x1p-21f));
+    lanes inverse[3], near[3], far[3], bytes = self->has_masks ? lane_classes(made->mask) : splat_bits(CLASS_BITS),
+                                       all_slack = splat(0);
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
         const lanes by = component3(made->move, axis), cell = component3(trees->cell, axis),
                     offset = lane_sub(component3(trees->corner, axis), component3(made->origin, axis));
-        const lanes pad = lane_add_product(
-            lane_add_product(drift, grid ? cell : lane_abs(by), splat(grid ? CELL_PAD : SLAB_PAD * SPAN)),
-            lane_abs(offset), splat(SLAB_PAD));
+        const lanes own = lane_add_product(lane_add_product(drift, lane_abs(offset), splat(SLAB_PAD)), lane_abs(by),
+                                           time_pad),
+                    pad = grid ? lane_add_product(own, cell, splat(CELL_PAD)) : own;
         const lanes speed = lane_div(splat(1), lane_at_least(by, lane_mul(pad, splat(LEAST_MOVE_SHARE / SPAN))));
-        const lanes middle = lane_add_product(made->time, offset, speed),
-                    slack = lane_add_product(time_pad, pad, lane_abs(speed));
+        const lanes slack =
+            lane_mul(grid ? lane_max(lane_sub_product(pad, cell, splat(STORED_PAD)), splat(0)) : pad, lane_abs(speed));
+        const lanes middle = lane_add_product(made->time, offset, speed);
         inverse[axis] = grid ? lane_mul(speed, cell) : speed;
         near[axis] = lane_sub(middle, slack);
         far[axis] = lane_add(middle, slack);
@@ -49,15 +51,22 @@ ALWAYS_INLINE void fill_frames(const wave *self, char *const frames[LANES], size
             near[axis] = lane_sub_product(near[axis], inverse[axis], splat(PLANE_BIAS));
             far[axis] = lane_sub_product(far[axis], inverse[axis], splat(PLANE_BIAS));
         }
+        all_slack = lane_or(all_slack, slack);
         bytes = lane_or(bytes, lane_and(lane_has_sign(by), splat_bits(2u << 8 * axis)));
     }
+    self->has_wide_pads |= grid && (used & ~mask_bits(lane_is_zero(all_slack)));
+    uint32_t address[2] = {0};
+    memcpy(address, &lines, sizeof(const line *));
     scatter_fields(frames, at + offsetof(frame, inverse), inverse[0], inverse[1], inverse[2], bytes);
-    scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], made->limit);
-    scatter_fields(frames, at + offsetof(frame, far), far[0], far[1], far[2], trees->time_mask);
+    scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], far[0]);
+    scatter_fields(frames, at + offsetof(frame, far) + sizeof(float), far[1], far[2], splat_bits(address[0]),
+                   splat_bits(address[1]));
     scatter_fields(frames, at + offsetof(frame, origin), made->origin.x, made->origin.y, made->origin.z, drift);
-    scatter_fields(frames, at + offsetof(frame, move), made->move.x, made->move.y, made->move.z, made->mask);
+    scatter_fields(frames, at + offsetof(frame, move), made->move.x, made->move.y, made->move.z, made->limit);
     scatter_fields(frames, at + offsetof(frame, object), made->object, lane_or(made->flags, trees->flags), made->parent,
                    made->ray);
+    scatter_fields(frames, at + offsetof(frame, first_line), trees->first_line, made->time, trees->time_mask,
+                   made->mask);
 }
 
 // ---- Filters
@@ -124,17 +133,12 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool g
                 &(lane_frames){rays->start, rays->move, splat(START), drift, rays->limit, rays->filters[0],
                                splat_bits(root->object), flags, splat_bits(number + 1), rays->offsets},
                 &(lane_trees){splat3(in->corner), splat3(in->cell), splat(in->drift), splat_bits(in->time_mask),
-                              splat_bits(in->flags)},
-                grid);
-    const uint64_t lines = (uintptr_t)lines_of(in);
-    const four row = four_of(float_of_bits((uint32_t)lines), float_of_bits((uint32_t)(lines >> 32)),
-                             float_of_bits(in->first_line), START);
+                              splat_bits(in->flags), splat_bits(in->first_line)},
+                lines_of(in), grid, admitted);
     const char *top = child_in(in, in->root), **nodes = self->nodes + to->count;
-    FOR_EACH_LANE (lane) {
-        four_store(parts[lane] + sizeof(wave_ray) + offsetof(frame, lines), row);
+    FOR_EACH_LANE (lane)
         if (grid)
             nodes[lane] = top;
-    }
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))), splat_bits(root->child),
                 admitted);
 }
@@ -256,15 +260,14 @@ void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t fi
 // The frames of walks, as they are.
 ALWAYS_INLINE lane_frames read_frames(wave *self, const uint32_t *walks) {
     frame *frames[LANES];
-    lanes origin[4], move[4], near[4], object[4], rest[4];
+    lanes origin[4], move[4], object[4], rest[4];
     find_frames(self, walks, frames);
     gather_fields(frames, offsetof(frame, origin), origin);
     gather_fields(frames, offsetof(frame, move), move);
-    gather_fields(frames, offsetof(frame, near), near);
     gather_fields(frames, offsetof(frame, object), object);
-    gather_fields(frames, offsetof(frame, lines), rest);
-    return (lane_frames){first3(origin),   first3(move), rest[3],   origin[3],
-                         near[3],          move[3],      object[0], lane_and(object[1], splat_bits(RAY_FLAGS)),
+    gather_fields(frames, offsetof(frame, first_line), rest);
+    return (lane_frames){first3(origin),   first3(move), rest[1],   origin[3],
+                         move[3],          rest[3],      object[0], lane_and(object[1], splat_bits(RAY_FLAGS)),
                          lane_load(walks), object[3]};
 }
 
@@ -287,16 +290,12 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
                     offsets));
     offsets = lane_select(fails, splat_bits(SPARE_RAY), offsets);
     char *frames[LANES];
-    float times[LANES];
     uint32_t rays[LANES];
     find_in_arena(self, offsets, frames);
-    fill_frames(self, frames, 0, made, rows, true);
-    lane_store(times, made->time);
+    fill_frames(self, frames, 0, made, rows, NULL, true, used);
     FOR_EACH_LANE (lane) {
         frame *own = (frame *)frames[lane];
         own->lines = lines_of(trees[lane]);
-        own->first_line = trees[lane]->first_line;
-        own->time = times[lane];
         four_store(own->bottom, four_splat_bits(BOTTOM));
         *(uint32_t *)(own + 1) = trees[lane]->root;
     }

@@ -51,10 +51,9 @@ static NEVER_INLINE uint32_t refuse_copies(wave *self, const uint32_t *walks, co
 }
 
 // After most hits, the whole stack is later. This looks at stacks of up to eight keys.
-ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, frame *const frames[LANES], lanes time) {
+ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, lanes time, lanes time_masks) {
     const char *tops[LANES];
-    lanes far[4], keys[2][4], least[2];
-    gather_fields(frames, offsetof(frame, far), far);
+    lanes keys[2][4], least[2];
     FOR_EACH_LANE (lane)
         tops[lane] = at_half(self, walks + lane, 0) - 2 * sizeof(four);
     UNROLLED
@@ -62,7 +61,7 @@ ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, fr
         gather_fields(tops, i * sizeof(four), keys[i]);
         least[i] = lane_min_bits(lane_min_bits(keys[i][0], keys[i][1]), lane_min_bits(keys[i][2], keys[i][3]));
     }
-    const lanes last_key = keys_of(time, splat_bits(UINT32_MAX), far[3]),
+    const lanes last_key = keys_of(time, splat_bits(UINT32_MAX), time_masks),
                 empty = walks_at(lane_shift_right(lane_load(walks), 16));
     const lane_mask past_four = lane_less_bits(lane_add_bits(empty, splat_bits(sizeof(four))), lane_load(walks)),
                     past_eight = lane_less_bits(lane_add_bits(empty, splat_bits(2 * sizeof(four))), lane_load(walks));
@@ -70,39 +69,69 @@ ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, fr
         lane_less_bits(last_key, lane_select(past_four, lane_min_bits(least[0], least[1]), least[1])), past_eight));
 }
 
-// Sends each walk on by its verdict, whose times count from its frame's. `own` is the frames' row that has the object.
-ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, frame *const frames[LANES], const lanes own[4], lanes time,
-                         uint32_t used, verdicts found) {
+// What the tests of leaves need of a register of frames.
+typedef struct frame_rows {
+    frame *frames[LANES];
+    lanes3 origin, move;
+    lanes drift, limit, object, flags, ray, first_line, time, time_mask, mask;
+} frame_rows;
+
+ALWAYS_INLINE void read_move(wave *self, const uint32_t *walks, frame_rows *in) {
+    lanes origin[4], move[4];
+    find_frames(self, walks, in->frames);
+    gather_fields(in->frames, offsetof(frame, origin), origin);
+    gather_fields(in->frames, offsetof(frame, move), move);
+    in->origin = first3(origin);
+    in->drift = origin[3];
+    in->move = first3(move);
+    in->limit = move[3];
+}
+
+ALWAYS_INLINE void read_rest(frame_rows *in) {
+    lanes own[4], where[4];
+    gather_fields(in->frames, offsetof(frame, object), own);
+    gather_fields(in->frames, offsetof(frame, first_line), where);
+    in->object = own[0];
+    in->flags = own[1];
+    in->ray = own[3];
+    in->first_line = where[0];
+    in->time = where[1];
+    in->time_mask = where[2];
+    in->mask = where[3];
+}
+
+// Sends each walk on by its verdict, whose times count from its frame's.
+ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in, uint32_t used, verdicts found) {
     const char *rays[LANES];
-    lanes near[4], held[4];
+    lanes held[4];
     FOR_EACH_LANE (lane)
-        rays[lane] = self->arena + frames[lane]->ray;
-    gather_fields(frames, offsetof(frame, near), near);
+        rays[lane] = self->arena + in->frames[lane]->ray;
     gather_fields(rays, offsetof(traced_ray, slot), held);
-    const lanes early = lane_add_product(lane_sub_product(found.early, lane_abs(found.early), splat(0x1p-21f)), time,
+    const lanes time = in->time,
+                early = lane_add_product(lane_sub_product(found.early, lane_abs(found.early), splat(0x1p-21f)), time,
                                          splat(1 - 0x1p-21f)),
                 late = lane_add_product(lane_add_product(found.late, lane_abs(found.late), splat(0x1p-21f)), time,
                                         splat(1 + 0x1p-21f));
-    lane_mask missed = lane_or(found.missed, lane_less(near[3], early));
+    lane_mask missed = lane_or(found.missed, lane_less(in->limit, early));
     uint32_t objects[LANES];
     lane_store(objects, found.object);
-    const uint32_t checked = mask_bits(lane_without(lane_has_bit(own[1], CHECKS_COPIES), missed));
+    const uint32_t checked = mask_bits(lane_without(lane_has_bit(in->flags, CHECKS_COPIES), missed));
     if (checked)
         missed = lane_or(missed, lanes_not_in(~refuse_copies(self, walks, objects, checked)));
     const lane_mask sure =
         lane_and(lane_without(found.sure, missed), lane_and(lane_less(splat(START), early), lane_less(late, held[3])));
     char *to[LANES];
-    find_in_arena(self, lane_select(sure, own[3], splat_bits(SPARE_RAY)), to);
+    find_in_arena(self, lane_select(sure, in->ray, splat_bits(SPARE_RAY)), to);
     scatter_fields(to, offsetof(traced_ray, slot), found.object, found.leaf, found.lane, early);
     append_walks(&self->moved.list, lane_load(walks), used & mask_bits(missed));
     if (self->any) {
-        append_walks(finished_rays(self), own[3], used & mask_bits(sure));
+        append_walks(finished_rays(self), in->ray, used & mask_bits(sure));
     } else {
         float limits[LANES];
         lane_store(limits, late);
         FOR_EACH_LANE (lane)
             ((wave_ray *)to[lane])->limit = limits[lane];
-        const uint32_t hit = used & mask_bits(sure), done = hit & has_only_later_keys(self, walks, frames, late);
+        const uint32_t hit = used & mask_bits(sure), done = hit & has_only_later_keys(self, walks, late, in->time_mask);
         append_walks(&self->leaving, walks_at(lane_shift_right(lane_load(walks), 16)), done);
         append_with(&self->shortened, lane_load(walks), late, hit ^ done);
     }
@@ -119,39 +148,32 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, frame *const frames[
 
 // ---- Quads
 
-static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const char *const *quads, uint32_t used) {
-    frame *frames[LANES];
-    lanes x[4], y[4], z[4], rest[4], origin[4], move[4], own[4], where[4];
-    find_frames(self, walks, frames);
+static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *keys,
+                                          const char *const *quads, uint32_t used) {
+    frame_rows in;
+    lanes x[4], y[4], z[4], rest[4];
+    read_move(self, walks, &in);
     gather_fields(quads, offsetof(quad, corners[0]), x);
     gather_fields(quads, offsetof(quad, corners[1]), y);
     gather_fields(quads, offsetof(quad, corners[2]), z);
     gather_fields(quads, offsetof(quad, size), rest);
-    gather_fields(frames, offsetof(frame, origin), origin);
-    gather_fields(frames, offsetof(frame, move), move);
-    gather_fields(frames, offsetof(frame, object), own);
+    read_rest(&in);
     static_assert(VOLLEY_CULL_BACK_FACES << 29 == 0x80000000u, "The flag becomes a sign");
     const quad_crossings crossed = cross_quads(
-        first3(origin), first3(move), origin[3], lane_shift_left(own[1], 29),
+        in.origin, in.move, in.drift, lane_shift_left(in.flags, 29),
         &(lane_quads){{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}, {x[3], y[3], z[3]}, rest[0]});
-    gather_fields(frames, offsetof(frame, lines), where);
-    uint32_t addresses[LANES];
-    FOR_EACH_LANE (lane)
-        addresses[lane] = (uint32_t)(uintptr_t)quads[lane];
-    const lanes place = lane_shift_right(
-                    lane_add_bits(lane_load(addresses),
-                                  lane_add_bits(lane_xor(where[0], splat_bits(UINT32_MAX)), splat_bits(1))),
-                    6),
+    const lanes leaf = lane_add_bits(in.first_line,
+                                     lane_shift_right(lane_without(lane_load(keys), in.time_mask), KIND_BITS)),
                 slack = lane_select(crossed.both, splat(INFINITY), crossed.slack), late = lane_add(crossed.time, slack);
-    const lane_mask is_copy = lane_has_bit(own[1], TREE_OF_COPIES),
+    const lane_mask is_copy = lane_has_bit(in.flags, TREE_OF_COPIES),
                     is_behind =
-                        lane_less(lane_add_product(lane_mul(where[3], splat(1 + 0x1p-20f)), late, splat(1 - 0x1p-20f)),
+                        lane_less(lane_add_product(lane_mul(in.time, splat(1 + 0x1p-20f)), late, splat(1 - 0x1p-20f)),
                                   splat(START));
-    judge(self, walks, frames, own, where[3], used,
-          (verdicts){lane_or(lane_or(crossed.misses, is_behind), lane_disjoint(rest[1], move[3])), crossed.inside,
+    judge(self, walks, &in, used,
+          (verdicts){lane_or(lane_or(crossed.misses, is_behind), lane_disjoint(rest[1], in.mask)), crossed.inside,
                      lane_sub(crossed.time, slack), late,
-                     lane_select(is_copy, lane_without(rest[3], splat_bits(LONE_QUAD)), own[0]),
-                     lane_select(is_copy, rest[2], lane_add_bits(where[2], place)),
+                     lane_select(is_copy, lane_without(rest[3], splat_bits(LONE_QUAD)), in.object),
+                     lane_select(is_copy, rest[2], leaf),
                      lane_select(crossed.both, splat_bits(BOTH_HALVES), lane_shift_right(crossed.second, 31))});
 }
 
@@ -159,11 +181,12 @@ void FOR_THIS_ISA(test_quads)(wave *self, bool drains) {
     keyed_list *list = &self->at_kinds[QUAD_CHILD];
     const size_t count = list->count, from = drains ? 0 : count % LANES;
     if (drains) {
-        PAD_TO_LANES(list->walks, count);
+        pad_list(list);
         PAD_TO_LANES(self->quads, count);
     }
     for (size_t first = from; first < count; first += LANES)
-        test_eight_quads(self, list->walks + first, self->quads + first, first_lanes(count - first));
+        test_eight_quads(self, list->walks + first, list->with + first, self->quads + first,
+                         first_lanes(count - first));
     list->count = from;
 }
 
@@ -183,7 +206,7 @@ void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
             make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
             quads[lane] = (const char *)&made[lane];
         }
-        test_eight_quads(self, list->walks + first, quads, first_lanes(list->count - first));
+        test_eight_quads(self, list->walks + first, list->with + first, quads, first_lanes(list->count - first));
     }
     list->count = 0;
 }
@@ -205,29 +228,27 @@ void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
     PAD_TO_LANES(clipped, count);
     PAD_TO_LANES(faces, count);
     for (size_t first = 0; first < count; first += LANES) {
-        frame *frames[LANES];
+        frame_rows in;
         const void *solids[LANES], *rows[LANES];
-        lanes times[4], head[4], move[4], own[4], where[4];
-        find_frames(self, list->walks + first, frames);
+        lanes times[4], head[4];
+        read_move(self, list->walks + first, &in);
+        read_rest(&in);
         FOR_EACH_LANE (lane) {
-            solids[lane] = frames[lane]->lines + (list->with + first)[lane];
+            solids[lane] = in.frames[lane]->lines + (list->with + first)[lane];
             rows[lane] = clipped + first + lane;
         }
         gather_fields(rows, 0, times);
         gather_fields(solids, 0, head);
-        gather_fields(frames, offsetof(frame, move), move);
-        gather_fields(frames, offsetof(frame, object), own);
-        gather_fields(frames, offsetof(frame, lines), where);
-        const lanes start = lane_sub(splat(START), where[3]), leave = lane_negate(times[MAY_LEAVE]),
-                    pad = lane_mul(where[3], splat(0x1p-20f));
+        const lanes start = lane_sub(splat(START), in.time), leave = lane_negate(times[MAY_LEAVE]),
+                    pad = lane_mul(in.time, splat(0x1p-20f));
         const lane_mask inside = lane_less(times[IS_IN], lane_negate(times[IS_STILL_IN])),
                         within_ray = lane_and(lane_less(lane_add(start, pad), times[MAY_ENTER]),
                                               lane_less(times[IS_IN], lane_add(start, splat(0.999f * SPAN))));
-        judge(self, list->walks + first, frames, own, where[3], first_lanes(count - first),
+        judge(self, list->walks + first, &in, first_lanes(count - first),
               (verdicts){lane_or(lane_less(leave, lane_max(times[MAY_ENTER], lane_sub(start, pad))),
-                                 lane_disjoint(head[1], move[3])),
+                                 lane_disjoint(head[1], in.mask)),
                          inside, times[MAY_ENTER], times[IS_IN],
-                         lane_select(lane_has_bit(own[1], TREE_OF_COPIES), head[3], own[0]), head[2],
+                         lane_select(lane_has_bit(in.flags, TREE_OF_COPIES), head[3], in.object), head[2],
                          lane_without(lane_load(faces + first),
                                       lane_without(splat_bits(SOLE_FACE), lane_and(inside, within_ray)))});
     }
@@ -236,20 +257,16 @@ void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
 
 // The kernel's pad grows with the move, so each ray goes only as far as its limit.
 void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used) {
-    frame *frames[LANES];
+    frame_rows in;
     const hot_data *objects[LANES];
-    lanes origin[4], move[4], near[4], own[4];
-    find_frames(self, walks, frames);
+    read_move(self, walks, &in);
     FOR_EACH_LANE (lane)
         objects[lane] = hot_at(self->state, indices[lane]);
-    gather_fields(frames, offsetof(frame, origin), origin);
-    gather_fields(frames, offsetof(frame, move), move);
-    gather_fields(frames, offsetof(frame, near), near);
-    gather_fields(frames, offsetof(frame, object), own);
-    own[1] = lane_without(own[1], splat_bits(CHECKS_COPIES));
-    const lanes span = lane_sub(near[3], splat(START));
-    const entry_bounds found = enter_convex_objects(first3(origin), mul3(first3(move), span), objects);
-    judge(self, walks, frames, own, splat(START), used,
+    const lanes span = lane_sub(in.limit, splat(START));
+    const entry_bounds found = enter_convex_objects(in.origin, mul3(in.move, span), objects);
+    read_rest(&in);
+    in.flags = splat_bits(0);
+    judge(self, walks, &in, used,
           (verdicts){lane_less(splat(2), found.earliest), splat_bits(UINT32_MAX), lane_mul(found.earliest, span),
                      lane_mul(found.latest, span), lane_load(indices), splat_bits(0), found.face});
 }

@@ -56,8 +56,8 @@ static void ray_at_node(const probes *isa, generator *random, margin *margins) {
     const touch at = any_touch(random, &shot);
     const vec outward = signs_of(at.away);
     const vec cell = scaled(add(all_axes(1), in_cube(random, 0.9)), 0x1p-12 * shot.size * some_share(random, 12));
-    const vec planes = {1 + random_below(random, 65000), 1 + random_below(random, 65000),
-                        1 + random_below(random, 65000)};
+    const vec planes = {4 + random_below(random, 65000), 4 + random_below(random, 65000),
+                        4 + random_below(random, 65000)};
     vec corner = sub(at.point, product(planes, cell));
     const vec pad = add_scaled(add_scaled(scaled(cell, 1.125), absolute(sub(shot.from, corner)), 16 * U),
                                absolute(shot.from), 2 * U);
@@ -69,12 +69,15 @@ static void ray_at_node(const probes *isa, generator *random, margin *margins) {
     to_floats(in.cell, cell);
     for (uint32_t axis = 0; axis < 3; axis++) {
         boxes.planes[axis][0][1] = UINT16_MAX;
-        boxes.planes[axis][0][component(outward, axis) < 0] = (uint16_t)component(planes, axis);
+        boxes.planes[axis][0][component(outward, axis) < 0] =
+            (uint16_t)(component(planes, axis) - STORED_PAD * component(outward, axis));
     }
     for (int high = 0; high < 2; high++)
         ends[high] = add(from_floats(in.corner),
                          product(from_floats(in.cell),
                                  (vec){boxes.planes[0][0][high], boxes.planes[1][0][high], boxes.planes[2][0][high]}));
+    ends[0] = add_scaled(ends[0], from_floats(in.cell), STORED_PAD);
+    ends[1] = add_scaled(ends[1], from_floats(in.cell), -STORED_PAD);
     const moving_box moving = moving_point(four_of_vec(shot.from), four_of_vec(shot.move), 0);
     observe(margins, pads_above_box(shot.from, shot.move, ends[0], ends[1], pad),
             !(isa->node(&moving, &in, &boxes) & 1));
