@@ -45,7 +45,7 @@ static void take_object(level *self, volley_object_desc desc) {
 }
 
 static void cut_and_measure(level *self, const char *path, level_options options) {
-    level_cut(self, options.one_mesh ? CUT_TO_REPLACE : CUT_TO_MATCH);
+    level_cut(self);
     if (!self->triangle_count)
         fail("%s has nothing solid", path);
     if (options.units_per_metre > 0) {

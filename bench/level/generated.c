@@ -101,6 +101,10 @@ static void scatter_props(level *self, const recipe *plan) {
         volley_shape_release(models[i]);
 }
 
+bool level_generates_heightfield(const char *name) {
+    return find_recipe(name)->is_heightfield;
+}
+
 uint32_t level_generate(level *self, const char *name, bool small) {
     recipe plan = *find_recipe(name);
     if (small) {
@@ -115,7 +119,7 @@ uint32_t level_generate(level *self, const char *name, bool small) {
     (void)level_add_object(self, plan.is_heightfield ? ground_heightfield(&plan) : ground_mesh(&plan));
     scatter_props(self, &plan);
     level_commit(self);
-    level_cut(self, CUT_TO_MATCH);
+    level_cut(self);
     self->has_terrain = true;
     return 1;
 }

@@ -49,6 +49,7 @@ typedef struct level_options {
 
 // "town", "city", "woods", "hills" or "country".
 bool level_is_generated(const char *path);
+bool level_generates_heightfield(const char *name);
 
 // A generated level, or any file that libvolley_io reads.
 void level_open_with(level *self, const char *path, level_options options);

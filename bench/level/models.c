@@ -36,7 +36,7 @@ static triangle_soup cut_model(const volley_object_desc *object) {
     level alone = {"a model", .unit = 1};
     volley_shape_retain(object->shape);
     level_add_object(&alone, object->shape)->contents = object->contents;
-    level_cut(&alone, CUT_TO_MATCH);
+    level_cut(&alone);
     triangle_soup triangles = {alone.corners, alone.triangle_count, alone.triangle_count};
     alone.corners = NULL;
     level_close(&alone);

@@ -14,12 +14,8 @@ volley_object_desc *level_add_object(level *self, volley_shape *shape);
 // Makes the world from the objects.
 void level_commit(level *self);
 
-// Triangles that stand beside the objects must match them. Those that replace them must instead stay as they are from
-// release to release, because a study's id is a hash of them.
-typedef enum cut_purpose { CUT_TO_MATCH, CUT_TO_REPLACE } cut_purpose;
-
 // Makes the triangles and solids from the objects.
-void level_cut(level *self, cut_purpose purpose);
+void level_cut(level *self);
 
 // Replaces the objects with one mesh of the triangles.
 void level_become_one_mesh(level *self);

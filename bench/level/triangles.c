@@ -1,6 +1,5 @@
 // Cuts whatever is solid in a level's objects into triangles, which is the form that the peers and the referee take.
 #include "level/parts.h"
-#include "level/study_order.h"
 #include "support/program.h"
 
 #include <float.h>
@@ -10,7 +9,6 @@
 typedef struct soup {
     level *into;
     size_t count, capacity; // Of corners
-    bool drops_repeats;
 } soup;
 
 static void add_corner(soup *self, volley_vec3 corner, uint32_t owner) {
@@ -43,7 +41,7 @@ static size_t drop_repeats_of_first(volley_vec3 *corners, size_t count) {
 // A face's corners come in no order. Seen from one of them, the others of a convex polygon sort by which way they turn.
 static void add_face(soup *self, volley_vec3 *corners, size_t count, volley_vec3 inside, uint32_t owner) {
     volley_vec3 up = vec3_minus(corners[0], inside);
-    count = self->drops_repeats ? drop_repeats_of_first(corners, count) : count;
+    count = drop_repeats_of_first(corners, count);
     for (size_t i = 2; i < count; i++)
         for (size_t j = i;
              j > 1 && turn(vec3_minus(corners[j - 1], corners[0]), vec3_minus(corners[j], corners[0]), up) < 0; j--) {
@@ -124,50 +122,44 @@ static volley_vec3 corner_in_world(const volley_object_desc *object, volley_vec3
                          (float)(turned[2] + object->position.z) + 0.0f};
 }
 
-static void add_mesh(soup *self, uint32_t owner, const volley_mesh_desc *mesh, cut_purpose purpose) {
+static void add_mesh(soup *self, uint32_t owner, const volley_mesh_desc *mesh) {
     const volley_object_desc *object = &self->into->objects[owner];
     const volley_vec3 *corners = mesh->vertices.data;
     const uint32_t *contents = mesh->contents.data;
-    uint32_t *triangles = allocate(mesh->triangle_count, sizeof *triangles), count = 0;
-    for (uint32_t i = 0; i < mesh->triangle_count; i++)
-        if (vec3_distance(corners[3 * (size_t)i], corners[3 * (size_t)i + 1]) > 0) // Or else it was dropped
-            triangles[count++] = i;
-    if (purpose == CUT_TO_REPLACE)
-        order_triangles_for_study(corners, triangles, count);
-    for (uint32_t i = 0; i < count; i++)
-        for (size_t corner = 0; corner < 3 && (!contents || (contents[triangles[i]] & VOLLEY_SOLID)); corner++)
-            add_corner(self, corner_in_world(object, corners[3 * (size_t)triangles[i] + corner]), owner);
-    free(triangles);
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        const bool was_dropped = !(vec3_distance(corners[3 * i], corners[3 * i + 1]) > 0);
+        for (size_t corner = 0; corner < 3 && !was_dropped && (!contents || (contents[i] & VOLLEY_SOLID)); corner++)
+            add_corner(self, corner_in_world(object, corners[3 * i + corner]), owner);
+    }
     if (mesh->flags & VOLLEY_MESH_ONE_SIDED)
         self->into->fronts[owner] = object->scale.x * object->scale.y * object->scale.z < 0 ? -1 : 1;
 }
 
 static void add_terrain(soup *self, uint32_t owner, const volley_heightfield_desc *grid) {
     static const uint32_t steps[6][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 0}, {1, 1}, {0, 1}};
-    uint32_t across = grid->columns - 1, down = grid->rows - 1, *cells = order_cells_for_study(across, down);
-    for (const uint32_t *cell = cells; cell < cells + (size_t)across * down; cell++)
-        for (int corner = 0; corner < 6 && grid->materials[*cell] != VOLLEY_HOLE; corner++) {
-            uint32_t column = *cell % across + steps[corner][0], row = *cell / across + steps[corner][1];
+    uint32_t across = grid->columns - 1, down = grid->rows - 1;
+    for (uint32_t cell = 0; cell < across * down; cell++)
+        for (int corner = 0; corner < 6 && grid->materials[cell] != VOLLEY_HOLE; corner++) {
+            uint32_t column = cell % across + steps[corner][0], row = cell / across + steps[corner][1];
             volley_vec3 sample = {(float)column * grid->spacing_x, (float)row * grid->spacing_y,
                                   grid->heights[(size_t)row * grid->columns + column]};
             add_corner(self, corner_in_world(&self->into->objects[owner], sample), owner);
         }
-    free(cells);
 }
 
-static void add_surface(soup *self, uint32_t owner, cut_purpose purpose) {
+static void add_surface(soup *self, uint32_t owner) {
     const volley_geometry *geometry;
     require(volley_geometry_create(NULL, self->into->objects[owner].shape, &geometry), self->into->name);
     if (geometry->mesh)
-        add_mesh(self, owner, geometry->mesh, purpose);
+        add_mesh(self, owner, geometry->mesh);
     else
         add_terrain(self, owner, geometry->heightfield);
     volley_geometry_destroy(geometry);
 }
 
 // Solids come first, by index, and then the meshes and heightfields.
-void level_cut(level *self, cut_purpose purpose) {
-    soup all = {self, .drops_repeats = purpose == CUT_TO_MATCH};
+void level_cut(level *self) {
+    soup all = {self};
     bool *is_surface = allocate(self->object_count, sizeof *is_surface);
     self->fronts = allocate(self->object_count, sizeof *self->fronts);
     for (uint32_t index = 0; index < self->object_count; index++) {
@@ -187,11 +179,9 @@ void level_cut(level *self, cut_purpose purpose) {
              primitive++)
             add_solid(&all, index, &shape, primitive);
     }
-    uint32_t *order = purpose == CUT_TO_REPLACE ? order_objects_for_study(self->objects, self->object_count) : NULL;
     for (uint32_t i = 0; i < self->object_count; i++)
-        if (is_surface[order ? order[i] : i])
-            add_surface(&all, order ? order[i] : i, purpose);
+        if (is_surface[i])
+            add_surface(&all, i);
     self->triangle_count = all.count / 3;
-    free(order);
     free(is_surface);
 }

@@ -24,8 +24,8 @@ static void claim_folder(const journal *self) {
     char path[sizeof self->path];
     (void)snprintf(path, sizeof path, "%s/plan.json", self->study->folder);
     if (access(path, F_OK) != 0) {
-        json_t *record =
-            json_pack("{ss sI sO}", "id", plan->id, "points", (json_int_t)plan->point_count, "study", plan->values);
+        json_t *record = json_pack("{ss si sI sO}", "id", plan->id, "id_version", 2, "points",
+                                   (json_int_t)plan->point_count, "study", plan->values);
         (void)json_dumpf(record, output_open(path), JSON_INDENT(2));
         output_write("\n", 1);
         output_close();

@@ -121,7 +121,8 @@ void add_point(text *row, const study_point *point) {
     add_word(row, point->engine);
 }
 
-static void add_times(text *row, const measurement *self, timings *best, uint32_t repeats) {
+static void add_times(text *row, const measurement *self, timings *best, const plan *plan) {
+    const uint32_t repeats = plan->repeats;
     size_t count = (size_t)repeats * self->point.spec.frame_count;
     double mean = quantile(best->means, repeats, 0.5), low = best->means[0], high = best->means[repeats - 1];
     const double times[] = {quantile(best->frames, count, 0.5), quantile(best->frames, count, 0.99), mean, low, high};
@@ -132,7 +133,7 @@ static void add_times(text *row, const measurement *self, timings *best, uint32_
     char hash[20];
     // With the x, a spreadsheet cannot take it for a number.
     (void)snprintf(hash, sizeof hash, "x%016llx", (unsigned long long)best->hash);
-    add_word(row, hash);
+    add_word(row, plan->has_adopted_id ? "" : hash);
     const volley_counters *counts = &self->counters;
     const uint64_t work[] = {counts->bins,       counts->nodes,          counts->candidates,   counts->narrow_tests,
                              counts->early_outs, counts->occluder_tries, counts->occluder_hits};
@@ -154,7 +155,7 @@ void measurement_finish(measurement *self, const plan *plan, const machine *mach
     add_number(row, self->point.spec.frame_count, 0);
     add_number(row, plan->repeats, 0);
     if (best)
-        add_times(row, self, best, plan->repeats);
+        add_times(row, self, best, plan);
     for (int i = 0; !best && i < TIME_COLUMNS; i++)
         add_word(row, "");
     add_word(row, machine->host);

@@ -130,13 +130,15 @@ static uint64_t hash_level(uint64_t hash, const level *loaded) {
     return hash;
 }
 
-// Loading each level now finds a bad one before anything runs.
-static void identify(plan *self) {
+// Loading each level now finds a bad one before anything runs. Returns whether releases before 1.2 had the triangles
+// of some level in another order, and so had another id and other requests.
+static bool identify(plan *self) {
     char *canonical = json_dumps(self->values, JSON_SORT_KEYS | JSON_COMPACT);
     if (!canonical)
         fail("out of memory");
     uint64_t hash = hash_more(0xcbf29ce484222325u, canonical, strlen(canonical));
     free(canonical);
+    bool is_reordered = false;
     const json_t *levels = json_object_get(self->values, "level");
     for (size_t i = 0; i < json_array_size(levels); i++) {
         const char *name = json_string_value(json_array_get(levels, i));
@@ -144,10 +146,27 @@ static void identify(plan *self) {
         if (!level_is_generated(name)) {
             plan_open_level(self, name, &loaded);
             hash = hash_level(hash, &loaded);
+            is_reordered |= self->version == 1 || loaded.has_terrain;
             level_close(&loaded);
+        } else if (level_generates_heightfield(name)) {
+            hash = hash_more(hash, name, strlen(name));
+            is_reordered = true;
         }
     }
     (void)snprintf(self->id, sizeof self->id, "%016llx", (unsigned long long)hash);
+    return is_reordered;
+}
+
+// Such a study cannot work out its old id again, so it takes its folder's if the values are the same.
+static void adopt_id(plan *self, const char *folder) {
+    json_t *record = read_folder_plan(folder);
+    const char *id = json_string_value(json_object_get(record, "id"));
+    self->has_adopted_id = id && strlen(id) == strlen(self->id) && strcmp(id, self->id) != 0 &&
+                           !json_object_get(record, "id_version") &&
+                           json_equal(json_object_get(record, "study"), self->values);
+    if (self->has_adopted_id)
+        memcpy(self->id, id, sizeof self->id);
+    json_decref(record);
 }
 
 // Read as CSV files are, so that a byte-order mark or UTF-16 does no harm.
@@ -172,7 +191,7 @@ json_t *read_folder_plan(const char *folder) {
 }
 
 // The versions differ only in how a level's file is traced. A study that names none resumes in its folder's, and
-// otherwise takes the lowest that traces its levels as they load. So the ids of release 1.0 stay.
+// otherwise takes the lowest that traces its levels as they load.
 static double default_version(const plan *self, const char *folder) {
     json_t *record = folder ? read_folder_plan(folder) : NULL, *levels = json_object_get(self->values, "level");
     double resumed = json_number_value(json_object_get(json_object_get(record, "study"), "version"));
@@ -216,7 +235,8 @@ void plan_open(plan *self, const char *path, const char *folder) {
                  "requests; give fewer \"frames\"",
                  path, spec.name, spec.box_count, spec.request_count, spec.frame_count, MAX_STORED);
     }
-    identify(self);
+    if (identify(self) && folder)
+        adopt_id(self, folder);
 }
 
 void plan_close(plan *self) {

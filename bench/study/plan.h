@@ -28,7 +28,8 @@ typedef struct plan {
     json_t *values; // Every key, and for each axis a list. Null in a list stands for the workload's own value
     uint32_t version, frames, repeats, warmup;
     size_t point_count;
-    char id[17]; // A hash of the values, and of the levels' bytes
+    char id[17];         // A hash of the values, and of the levels' bytes
+    bool has_adopted_id; // From a folder whose rows may have had other requests
 } plan;
 
 typedef struct study_point {

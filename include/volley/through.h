@@ -53,7 +53,7 @@ typedef struct volley_span_end {
 #define VOLLEY_SPAN_STARTS_INSIDE 1u
 #define VOLLEY_SPAN_ENDS_INSIDE 2u
 
-/// A stretch of a ray within one object. Brushes that abut or overlap make one span. In a mesh it runs from a front
+/// A part of a ray within one object. Brushes that abut or overlap make one span. In a mesh it runs from a front
 /// face to the back face that matches it. A triangle that nothing matches is a sheet, whose span has no thickness.
 typedef struct volley_span {
     volley_span_end enter, leave;

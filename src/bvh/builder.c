@@ -129,7 +129,7 @@ void vl_run_tree_task(tree_builder *self, uint32_t number) {
         (void)build_side(self, references, own.count, own.room - own.count, own.depth, &nodes, own.side);
         return;
     }
-    halves parts;
+    halves parts = {0};
     (void)split(self, references, own.count, own.room - own.count, own.depth, &parts);
     const uint32_t left = parts.counts[0], right = parts.counts[1], shift = left_spare(&parts, own.room - left - right);
     memcpy(references + left + max_size(shift, right), references + left, min_size(shift, right) * sizeof *references);

@@ -53,7 +53,7 @@ uint32_t vl_reference_room(uint32_t count, volley_build_quality quality);
 
 // False, here and below, if memory runs out. Release the builder whatever happens.
 bool vl_begin_tree(tree_builder *self, uint32_t count, uint32_t leaf_lines);
-void vl_run_tree_task(tree_builder *self, uint32_t task);
+void vl_run_tree_task(tree_builder *self, uint32_t number);
 
 // After all tasks of a round. Once `task_count` is 0, the tree is ready to be folded.
 bool vl_plan_tree_round(tree_builder *self);

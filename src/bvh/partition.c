@@ -88,9 +88,11 @@ static size_t count_slabs(const key_spreads *keys, size_t groups) {
     const float first = own / (keys->spreads[(keys->widest + 1) % 3] + size),
                 second = own / (keys->spreads[(keys->widest + 2) % 3] + size);
     size_t slabs = 2;
-    for (float more = 2.5f;
-         slabs < groups && more * more < (float)groups * min_f(min_f(first, second), first * second / more); more++)
-        slabs++;
+    for (; slabs < groups; slabs++) {
+        const float more = (float)slabs + 0.5f;
+        if (!(more * more < (float)groups * min_f(min_f(first, second), first * second / more)))
+            break;
+    }
     return keys->widest == SIZE_AXIS ? 2 : slabs;
 }
 

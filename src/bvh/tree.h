@@ -125,6 +125,7 @@ typedef struct tree {
     uint32_t root;       // NO_CHILD if it is empty
     // A second root, or NO_CHILD. It reaches each split quad once, by the box around all of it.
     uint32_t whole_root;
+    uint32_t zero; // Trees are saved as they are, so they have no padding
 } tree;
 
 static_assert(sizeof(node) == 2 * sizeof(line) && sizeof(quad) == sizeof(line) && sizeof(solid_leaf) == sizeof(line) &&

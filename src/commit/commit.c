@@ -2,6 +2,7 @@
 // work, and returns whether it is done.
 #include "commit/commit.h"
 #include "core/check.h"
+#include <volley/cooked.h>
 
 enum {
     LEAVES_PER_SLICE = 256,
@@ -254,6 +255,12 @@ static void merge_slice(void *owner, uint32_t slice) {
     vl_run_merging_slice(&((commit *)owner)->regions, slice);
 }
 
+static bool load_regions(commit *self) {
+    if (self->cooked.left)
+        vl_load_regions(&self->regions, &self->cooked);
+    return true;
+}
+
 static bool merge(commit *self) {
     uint32_t slices = 0;
     const bool is_done = !vl_merge_next(&self->regions, &slices);
@@ -297,7 +304,7 @@ static bool publish(commit *self) {
 
 static bool (*const steps[])(commit *self) = {check, apply,           count_strays,  take_out_strays,
                                               refit, insert_arrivals, insert_strays, rebuild_scattered,
-                                              renew, merge,           publish};
+                                              renew, load_regions,    merge,         publish};
 
 static phase plan(void *owner, volley_status *status) {
     commit *self = owner;
@@ -356,6 +363,7 @@ static volley_status prepare(volley_world *world, volley_edits *const *lists, si
     self->world = self->trees.world = self->regions.world = world;
     self->step = self->progress = self->bvh = 0;
     self->status = VOLLEY_OK;
+    self->cooked = (cooked_reader){0};
     self->cursor = (edit_cursor){0};
     self->stats = (edit_statistics){.index_count = world->draft.index_count};
     self->awaits_adds =
@@ -390,4 +398,25 @@ volley_status volley_world_commit_lists(volley_world *world, volley_edits *const
 
 volley_status volley_world_commit(volley_world *world) {
     return volley_world_commit_lists(world, NULL, 0);
+}
+
+#define BVH_MAGIC "VOLLEYBV"
+
+volley_status volley_world_save_bvh(const volley_world *world, void *bytes, size_t capacity, size_t *size) {
+    static const regions none;
+    const commit *last = world ? world->commit : NULL;
+    return vl_save_cooked(BVH_MAGIC, vl_save_regions,
+                          last    ? &last->regions
+                          : world ? &none
+                                  : NULL,
+                          bytes, capacity, size);
+}
+
+volley_status volley_world_commit_with_bvh(volley_world *world, const void *bytes, size_t size) {
+    cooked_reader contents;
+    volley_job *job;
+    TRY(vl_open_cooked(BVH_MAGIC, bytes, size, &contents));
+    TRY(volley_world_begin_commit(world, NULL, 0, &vl_blocking_call, &job));
+    ((commit *)world->commit)->cooked = contents;
+    return vl_workers_run(&world->workers, job);
 }

@@ -26,6 +26,7 @@ typedef struct commit {
     volley_status status;
     buffer lists; // volley_edits *
     size_t list_count;
+    cooked_reader cooked; // Regions to take in place of building them
     edit_cursor cursor;
     edit_statistics stats;
     bool awaits_adds; // Some handle has been given out whose object is not in the world yet

@@ -20,11 +20,12 @@ static uint64_t mix(uint64_t sum, uint64_t word) {
 }
 
 // Four sums run side by side, which keeps up with memory.
-static uint64_t checksum_of(const char *rows, size_t size) {
+uint64_t vl_checksum(const void *rows, size_t size) {
+    assert(size % ROW_BYTES == 0);
     uint64_t sums[ROW_WORDS] = {1, 2, 3, 4}, all = size;
     for (size_t at = 0; at < size; at += ROW_BYTES) {
         uint64_t words[ROW_WORDS];
-        memcpy(words, rows + at, sizeof words);
+        memcpy(words, (const char *)rows + at, sizeof words);
         sums[0] = mix(sums[0], words[0]);
         sums[1] = mix(sums[1], words[1]);
         sums[2] = mix(sums[2], words[2]);
@@ -47,7 +48,7 @@ volley_status vl_save_cooked(const char *magic, cooked_contents *write, const vo
     to = (cooked_writer){bytes, sizeof(envelope)};
     write(what, &to);
     memset(to.bytes + to.size, 0, *size - to.size);
-    envelope head = {"", VERSION, *size, checksum_of(to.bytes + sizeof head, *size - sizeof head)};
+    envelope head = {"", VERSION, *size, vl_checksum(to.bytes + sizeof head, *size - sizeof head)};
     memcpy(head.magic, magic, sizeof head.magic);
     memcpy(bytes, &head, sizeof head);
     return VOLLEY_OK;
@@ -70,5 +71,5 @@ volley_status vl_open_cooked(const char *magic, const void *bytes, size_t size, 
         return VOLLEY_ERROR_CUT_SHORT;
     *contents = (cooked_reader){(const char *)bytes + sizeof head, (size_t)head.size - sizeof head, false,
                                 (uint32_t)head.version};
-    return checksum_of(contents->next, contents->left) == head.checksum ? VOLLEY_OK : VOLLEY_ERROR_CHECKSUM;
+    return vl_checksum(contents->next, contents->left) == head.checksum ? VOLLEY_OK : VOLLEY_ERROR_CHECKSUM;
 }

@@ -52,6 +52,9 @@ static inline void take_bytes(cooked_reader *self, void *value, size_t size) {
         memset(value, 0, size);
 }
 
+// Of a multiple of 32 bytes.
+uint64_t vl_checksum(const void *rows, size_t size);
+
 typedef void cooked_contents(const void *what, cooked_writer *to);
 
 // Does the whole of a `save` function. `magic` has 8 characters.

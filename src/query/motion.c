@@ -15,7 +15,7 @@ typedef struct turn_search {
 static bool turns_past(const turn_search *self, const convex *target) {
     search at_start = self->search;
     at_start.mover = self->mover;
-    return vl_is_screened(&at_start, target, &self->turn);
+    return vl_is_past_seam(&at_start, target, &self->turn);
 }
 
 static void visit_for_turn(search *search, const transform *transform, const primitive_ref *ref) {

@@ -5,7 +5,7 @@
 #include "query/cover.h"
 #include "query/run.h"
 
-enum { MAX_WALLS = 6, MAX_HALVINGS = 5, MAX_SCREENS = 96 };
+enum { MAX_WALLS = 6, MAX_HALVINGS = 5, MAX_OCCLUDERS = 96 };
 
 // As shares of the coordinates: how far a triangle's corner may be off the plane, and the rounding of the cuts.
 #define OFF_PLANE 0x1p-23
@@ -20,18 +20,18 @@ typedef struct frame {
     vec origin, across, up, normal;
 } frame;
 
-typedef struct screen {
+typedef struct candidate {
     primitive_slot slot;
     uint32_t primitive;
-} screen;
+} candidate;
 
 typedef struct shaft_search {
     search search;
     frame plane;
     double reach;
     cover cover;
-    screen screens[MAX_SCREENS]; // In the order of ties, so that the cuts do not depend on the walk
-    uint32_t screen_count;
+    candidate occluders[MAX_OCCLUDERS]; // In the order of ties, so that the cuts do not depend on the walk
+    uint32_t occluder_count;
     bool is_crowded;
 } shaft_search;
 
@@ -97,23 +97,23 @@ static bool is_of_target(const search *search, const hot_data *object) {
     return object->entity && object->entity == search->filter.given->target_entity;
 }
 
-static void visit_for_screens(search *search, const transform *to_world, const primitive_ref *ref) {
+static void visit_for_occluders(search *search, const transform *to_world, const primitive_ref *ref) {
     shaft_search *self = (shaft_search *)search;
     section found;
     if (is_of_target(search, ref->object) || !section_of(self, to_world, ref, &found) ||
         !vl_region_meets(self->cover.left, found.side, &found, found.side_count, self->cover.noise))
         return;
-    if (self->screen_count == MAX_SCREENS) {
+    if (self->occluder_count == MAX_OCCLUDERS) {
         self->is_crowded = true;
         search->t_max = SEARCH_OVER;
         return;
     }
-    uint32_t place = self->screen_count++;
+    uint32_t place = self->occluder_count++;
     for (; place > 0 && wins_tie(search->state, ref->slot.object, ref->primitive.id,
-                                 self->screens[place - 1].slot.object, self->screens[place - 1].primitive);
+                                 self->occluders[place - 1].slot.object, self->occluders[place - 1].primitive);
          place--)
-        self->screens[place] = self->screens[place - 1];
-    self->screens[place] = (screen){ref->slot, ref->primitive.id};
+        self->occluders[place] = self->occluders[place - 1];
+    self->occluders[place] = (candidate){ref->slot, ref->primitive.id};
 }
 
 static vec corner_in_frame(const frame *plane, const box *of, uint32_t corner) {
@@ -161,18 +161,18 @@ static bool plane_hides(shaft_search *self, const box ends[2], vec origin, vec n
         add(scaled(absolute(across), (high[0] - low[0]) / 2), scaled(absolute(self->plane.up), (high[1] - low[1]) / 2)),
         all_axes(64 * OFF_PLANE * self->reach));
     convex mover;
-    self->search = search_like(&self->search, visit_for_screens, (vec){0, 0, 0});
+    self->search = search_like(&self->search, visit_for_occluders, (vec){0, 0, 0});
     self->search.start =
         add_scaled(add_scaled(origin, across, (low[0] + high[0]) / 2), self->plane.up, (low[1] + high[1]) / 2);
     self->search.mover = NULL;
-    self->screen_count = 0;
+    self->occluder_count = 0;
     self->is_crowded = false;
     if (!vl_set_mover(&self->search, &(volley_volume){narrow(half)}, 0, &mover))
         return false;
     vl_search_world(&self->search);
     self->search.mover = NULL;
-    for (uint32_t i = 0; i < self->screen_count && self->cover.count && !self->is_crowded; i++) {
-        primitive_slot slot = self->screens[i].slot;
+    for (uint32_t i = 0; i < self->occluder_count && self->cover.count && !self->is_crowded; i++) {
+        primitive_slot slot = self->occluders[i].slot;
         primitive_ref ref;
         transform room;
         section found;

@@ -1,11 +1,11 @@
 // The spans of a ray: where it enters and leaves each object.
+#include "query/intervals.h"
 #include "query/lists.h"
-#include "query/stretches.h"
 
 static_assert(_Alignof(volley_span) == STRUCT_SIZE_STEP, "Items of any accepted size are aligned");
 
 typedef struct span_search {
-    stretch_search stretches;
+    interval_search intervals;
     sorted_list list;
 } span_search;
 
@@ -18,7 +18,7 @@ static bool span_comes_before(const snapshot *state, const void *item, const voi
                : wins_tie(state, a->object.index, a->enter.primitive, b->object.index, b->enter.primitive);
 }
 
-static volley_span_end end_of(const search *ray, const hot_data *object, const stretch_end *end) {
+static volley_span_end end_of(const search *ray, const hot_data *object, const interval_end *end) {
     if (!end->is_surface)
         return (volley_span_end){(float)end->time};
     primitive_ref ref;
@@ -28,9 +28,9 @@ static volley_span_end end_of(const search *ray, const hot_data *object, const s
                              material_at(&ref, add_scaled(ray->start, ray->move, end->time), normal)};
 }
 
-static void take_span(stretch_search *stretches, const hot_data *object, uint32_t index, const stretch *found) {
-    span_search *self = (span_search *)stretches;
-    search *ray = &stretches->search;
+static void take_span(interval_search *intervals, const hot_data *object, uint32_t index, const interval *found) {
+    span_search *self = (span_search *)intervals;
+    search *ray = &intervals->search;
     if (!found->enter.is_surface && (search_flags(ray) & VOLLEY_SKIP_INSIDE))
         return;
     volley_span made = {end_of(ray, object, &found->enter),
@@ -47,8 +47,8 @@ static void take_span(stretch_search *stretches, const hot_data *object, uint32_
         ray->t_max = ((const volley_span *)sorted_item(&self->list, self->list.length - 1))->enter.fraction;
 }
 
-static void meet_any(stretch_search *self, const hot_data *object, uint32_t index) {
-    vl_find_stretches(self, object, index, false);
+static void meet_any(interval_search *self, const hot_data *object, uint32_t index) {
+    vl_find_intervals(self, object, index, false);
 }
 
 void vl_list_spans(run *run, const void *request, void *result, void *items, size_t capacity) {
@@ -58,11 +58,11 @@ void vl_list_spans(run *run, const void *request, void *result, void *items, siz
         return;
     span_search self = {{.meet = meet_any, .take = take_span},
                         {run->state, span_comes_before, items, run->item_size, capacity, 0}};
-    begin_search(&self.stretches.search, run->state, &ray->filter, &run->stats, NULL, widen(ray->start),
+    begin_search(&self.intervals.search, run->state, &ray->filter, &run->stats, NULL, widen(ray->start),
                  sub(widen(ray->end), widen(ray->start)));
-    self.stretches.search.filter.barred_flags |= VOLLEY_OBJECT_NOT_TRACED;
+    self.intervals.search.filter.barred_flags |= VOLLEY_OBJECT_NOT_TRACED;
     for (uint32_t which = 0; which < BVH_COUNT; which++)
-        vl_meet_objects(&self.stretches, which);
+        vl_meet_objects(&self.intervals, which);
     *(volley_list *)result = list_result(self.list.length);
     if (self.list.length && (((const volley_span *)items)->flags & VOLLEY_SPAN_STARTS_INSIDE))
         ((volley_list *)result)->outcome = VOLLEY_INSIDE;

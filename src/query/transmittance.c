@@ -1,14 +1,14 @@
 // Transmittance. The rays first go as any-hit rays past all that is translucent, with the occluder cache. Those that
 // are clear then add up the optical depth of what they pass through.
 #include "core/elementary.h"
-#include "query/stretches.h"
+#include "query/intervals.h"
 
 // Depths are summed in fixed point, so that their order makes no difference. Beyond the greatest, no float is left.
 #define DEPTH_UNIT 0x1p-40
 #define GREATEST_DEPTH 104.0
 
 typedef struct light_search {
-    stretch_search stretches;
+    interval_search intervals;
     double end_time, length; // Where the target entity is, and the whole ray's
     uint64_t depth, dark_depth;
 } light_search;
@@ -18,13 +18,13 @@ static void add_depth(light_search *self, double depth) {
     if (self->depth <= self->dark_depth)
         return;
     self->depth = self->dark_depth + 1;
-    self->stretches.search.t_max = SEARCH_OVER;
+    self->intervals.search.t_max = SEARCH_OVER;
 }
 
-static void take_depth(stretch_search *stretches, const hot_data *object, uint32_t index, const stretch *found) {
+static void take_depth(interval_search *intervals, const hot_data *object, uint32_t index, const interval *found) {
     (void)object;
-    light_search *self = (light_search *)stretches;
-    const cold_data *matter = cold_at(stretches->search.state, index);
+    light_search *self = (light_search *)intervals;
+    const cold_data *matter = cold_at(intervals->search.state, index);
     if (found->enter.time >= self->end_time)
         return;
     add_depth(self, matter->density * self->length * (min_d(found->leave.time, self->end_time) - found->enter.time));
@@ -34,8 +34,8 @@ static void take_depth(stretch_search *stretches, const hot_data *object, uint32
         add_depth(self, matter->opacity < 1 ? -crossings * logarithm(1.0 - matter->opacity) : INFINITY);
 }
 
-static void meet_translucent(stretch_search *self, const hot_data *object, uint32_t index) {
-    vl_find_stretches(self, object, index, cold_at(self->search.state, index)->density == 0);
+static void meet_translucent(interval_search *self, const hot_data *object, uint32_t index) {
+    vl_find_intervals(self, object, index, cold_at(self->search.state, index)->density == 0);
 }
 
 float vl_light_along(run *run, const volley_light_ray *ray) {
@@ -44,13 +44,13 @@ float vl_light_along(run *run, const volley_light_ray *ray) {
         (ray->filter.flags & VOLLEY_SKIP_TRANSLUCENT))
         return 1;
     light_search self;
-    search *search = &self.stretches.search;
+    search *search = &self.intervals.search;
     begin_search(search, state, &ray->filter, &run->stats, NULL, widen(ray->start),
                  sub(widen(ray->end), widen(ray->start)));
     search->filter.barred_flags |= VOLLEY_OBJECT_NOT_TRACED;
-    self.stretches.meet = meet_translucent;
-    self.stretches.take = take_depth;
-    self.stretches.needed_flags = OBJECT_TRANSLUCENT;
+    self.intervals.meet = meet_translucent;
+    self.intervals.take = take_depth;
+    self.intervals.needed_flags = OBJECT_TRANSLUCENT;
     self.end_time = ray->filter.target_entity ? max_f(vl_time_of_target(search), 0) : INFINITY;
     self.length = length(search->move);
     self.depth = 0;
@@ -60,7 +60,7 @@ float vl_light_along(run *run, const volley_light_ray *ray) {
     search->t_max = (float)min_d(self.end_time, 1);
     for (uint32_t which = 0; which < BVH_COUNT; which++)
         if (state->translucent_counts[which])
-            vl_meet_objects(&self.stretches, which);
+            vl_meet_objects(&self.intervals, which);
     float light = !self.depth                    ? 1
                   : self.depth > self.dark_depth ? 0
                                                  : (float)exponential(-(double)self.depth * DEPTH_UNIT);

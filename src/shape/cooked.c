@@ -1,5 +1,6 @@
-// A tree is stored as the kernels read it, so loading is a copy and a check.
+// Shapes as cooked data.
 #include "shape/cooked.h"
+#include "bvh/cooked.h"
 #include "core/check.h"
 #include <volley/cooked.h>
 
@@ -65,12 +66,8 @@ static void save_tree(const volley_shape *shape, cooked_writer *to) {
                               shape->line_count,
                               shape->nesting,
                               shape->bounds};
-    tree top;
-    memcpy(&top, &shape->tree, sizeof top);
-    top.offset = 0; // It depends on the size of pointers
     put_bytes(to, &head, sizeof head);
-    put_bytes(to, &top, sizeof top);
-    put_bytes(to, lines_of_shape(shape), shape->line_count * sizeof(line));
+    put_tree(to, &shape->tree, lines_of_shape(shape), shape->line_count);
 }
 
 void vl_save_mesh(const volley_shape *shape, cooked_writer *to) {
@@ -97,7 +94,7 @@ bool vl_are_bounds(volley_bounds box) {
 }
 
 // Gives the tree and its lines, or null if they or the head are not right.
-static const char *take_tree(cooked_reader *from, cooked_head *head) {
+static const char *take_head_and_tree(cooked_reader *from, cooked_head *head) {
     take_bytes(from, head, sizeof *head);
     const char *lines = take_array(from, (uint64_t)head->line_count + 1, sizeof(line));
     return !(head->flags & ~(uint32_t)COOKED_FLAGS) && (uint64_t)head->kept + head->dropped <= VOLLEY_MAX_PRIMITIVES &&
@@ -111,9 +108,7 @@ static volley_shape *copy_shape(const volley_allocator *allocator, volley_shape_
     volley_shape *shape = vl_shape_allocate(allocator, kind, head->line_count, data_bytes, data);
     if (!shape)
         return NULL;
-    memcpy(&shape->tree, lines, sizeof(tree));
-    set_lines(&shape->tree,
-              memcpy((line *)lines_of_shape(shape), lines + sizeof(tree), head->line_count * sizeof(line)));
+    take_tree(&shape->tree, (line *)lines_of_shape(shape), lines, head->line_count);
     const aabb bounds = bounds_aabb(head->bounds);
     vl_shape_set_bounds(shape, &bounds);
     shape->one_sided = head->flags & COOKED_ONE_SIDED;
@@ -135,7 +130,7 @@ static volley_status keep_if_sound(volley_shape **shape) {
 
 volley_status vl_load_mesh(const volley_allocator *allocator, cooked_reader *from, volley_shape **shape) {
     cooked_head head;
-    const char *lines = take_tree(from, &head);
+    const char *lines = take_head_and_tree(from, &head);
     const size_t material_count = head.flags & COOKED_MATERIALS ? (size_t)head.kept + head.dropped : 0;
     const char *materials = take_array(from, material_count, sizeof(uint32_t));
     if (!lines || !materials)
@@ -149,7 +144,7 @@ volley_status vl_load_mesh(const volley_allocator *allocator, cooked_reader *fro
 
 volley_status vl_load_brushes(const volley_allocator *allocator, cooked_reader *from, volley_shape **shape) {
     cooked_head head;
-    const char *lines = take_tree(from, &head);
+    const char *lines = take_head_and_tree(from, &head);
     polytope_builder builder = {.allocator = allocator};
     char *data;
     volley_status status =

@@ -59,6 +59,9 @@ void vl_count_polytope(polytope_builder *builder, const polytope *solid);
 // The kernels' planes for the faces from `first` on. The faces need not be aligned.
 plane_block vl_plane_block(const void *faces, uint32_t count, uint32_t first);
 
+// `faces` are the solid's, and need not be aligned.
+void vl_fill_solid(solid_leaf *made, const polytope *solid, const void *faces, uint32_t leaf);
+
 size_t vl_polytopes_bytes(const polytope_builder *builder);
 polytope *vl_polytopes_pack(const polytope_builder *builder, char *memory);
 void vl_polytope_builder_release(polytope_builder *builder);

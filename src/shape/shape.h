@@ -58,6 +58,7 @@ uint32_t vl_shape_take_tree(volley_shape *shape, tree_builder *folded);
 
 // Whether its tree can be walked safely, and leads only to its own primitives.
 bool vl_shape_is_sound(const volley_shape *shape);
+bool vl_quad_is_sound(const volley_shape *shape, const quad *leaf);
 
 // solids.c. The first makes the hull behind planes of double precision. The second gives a builder a leaf for each
 // polytope, and begins the tree. It is false if memory runs out.

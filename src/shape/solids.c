@@ -22,7 +22,7 @@ static volley_status find_faces(const volley_allocator *allocator, const volley_
                                    : vl_hull_planes(allocator, desc->points, desc->point_count, faces, count);
 }
 
-static void fill_solid(solid_leaf *made, const polytope *solid, const void *faces, uint32_t leaf) {
+void vl_fill_solid(solid_leaf *made, const polytope *solid, const void *faces, uint32_t leaf) {
     memset(made, 0, sizeof *made);
     made->face_count = solid->face_count;
     made->reach = solid->reach;
@@ -44,7 +44,7 @@ volley_shape *vl_pack_hull(const volley_allocator *allocator, const polytope_bui
     vl_shape_set_bounds(shape, &solid->bounds);
     vl_lay_grid(&shape->tree, box4_of(&solid->bounds));
     set_lines(&shape->tree, lines);
-    fill_solid((solid_leaf *)&lines[1], solid, solid->faces, 0);
+    vl_fill_solid((solid_leaf *)&lines[1], solid, solid->faces, 0);
     shape->tree.root = child_of(SOLID_CHILD, 1);
     shape->tree.line_count = shape->line_count;
     shape->tree.time_mask = time_mask_for(1);
@@ -63,7 +63,7 @@ bool vl_begin_solid_tree(tree_builder *self, const polytope_builder *polytopes) 
     uint32_t next = 0;
     for (uint32_t i = 0; i < count; i++) {
         const polytope *solid = (const polytope *)polytopes->polytopes.data + i;
-        fill_solid((solid_leaf *)self->leaves.data + next, solid, faces, i);
+        vl_fill_solid((solid_leaf *)self->leaves.data + next, solid, faces, i);
         ((aabb *)self->references.data)[i] =
             aabb_of_box4(box4_of(&solid->bounds), child_of(SOLID_CHILD, next), solid->contents);
         faces += solid->face_count * sizeof(face);

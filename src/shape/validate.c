@@ -2,7 +2,7 @@
 #include "core/check.h"
 #include "shape/shape.h"
 
-static bool quad_is_sound(const volley_shape *shape, const quad *leaf) {
+bool vl_quad_is_sound(const volley_shape *shape, const quad *leaf) {
     const bool is_lone = leaf->primitives[1] & LONE_QUAD;
     uint32_t faults = 0;
     for (size_t i = 0; i < 12; i++)
@@ -34,7 +34,7 @@ static bool leaf_is_sound(const void *context, const tree *in, uint32_t child, u
     const volley_shape *shape = context;
     if (kind_of(child) != shape->kind->leaves || kind_of(child) == PATCH_CHILD)
         return kind_of(child) == shape->kind->leaves;
-    return room && (kind_of(child) == QUAD_CHILD ? quad_is_sound(shape, child_in(in, child))
+    return room && (kind_of(child) == QUAD_CHILD ? vl_quad_is_sound(shape, child_in(in, child))
                                                  : solid_is_sound(shape, child_in(in, child), room));
 }
 

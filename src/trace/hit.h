@@ -106,7 +106,7 @@ ALWAYS_INLINE void write_contact(vec start, vec move, volley_vec3 end, const tra
         outward = primitive_front(&found->ref.primitive);
     if (found->ref.primitive.is_triangle && !(object->flags & OBJECT_IN_WORLD_SPACE))
         outward = normal_to_world(transform_for(object, &room), outward);
-    const vec normal = facing_normal(outward, 1 - (double)(2 / VOLLEY_HIT_BACK * (found->flags & VOLLEY_HIT_BACK))),
+    const vec normal = facing_normal(outward, 1 - 2.0 * ((found->flags & VOLLEY_HIT_BACK) != 0)),
               point = add_scaled(start, move, time);
     const double reach = reach_in_world(object->shape->reach, widen(object->scale), widen(object->position));
     set_hit(hit, found, stepped_back(start, move, widen(end), time, normal, reach), point, normal);

@@ -214,6 +214,7 @@ static NEVER_INLINE void bound_by_targets(request_group *self) {
 void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *self) {
     const uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP);
     uint64_t sets[SET_COUNT] = {0, 0, 0, 0};
+    assert(count > 0 && count <= GROUP);
     if (list->indices) {
         memcpy(self->requests, list->indices + place, count * sizeof *self->requests);
         PAD_TO_LANES(self->requests, count);

@@ -40,7 +40,7 @@ ALWAYS_INLINE volley_vec3 end_of_raycast(vec origin, vec direction, double range
     double times = range < INFINITY ? range / sqrt(squared) : range;
     if (!(times * magnitude(direction) + magnitude(origin) <= VOLLEY_MAX_COORDINATE))
         times = min_d(times_to_edge(origin, direction), times);
-    return narrow(add_scaled(origin, direction, (range >= 0) & (squared > 0) & (squared < INFINITY) ? times : NAN));
+    return narrow(add_scaled(origin, direction, ((range >= 0) & (squared > 0) & (squared < INFINITY)) ? times : NAN));
 }
 
 ALWAYS_INLINE void read_raycast(const volley_raycasts *casts, size_t index, volley_ray *ray) {

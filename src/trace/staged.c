@@ -58,6 +58,7 @@ static NEVER_INLINE uint64_t trace_packets(stages *self) {
 ALWAYS_INLINE void write_outcomes(const trace_list *list, const request_group *group, uint64_t blocked) {
     static_assert(VOLLEY_HIT == VOLLEY_CLEAR + 1, "A bit is the difference");
     uint8_t *outcomes = list->outcomes;
+    assert(outcomes);
     uint32_t place = 0, first = group->requests[0];
     for (; !list->indices && place + 4 <= group->count; place += 4) {
         // The product has bit i of the four at the bottom of byte i.

@@ -9,45 +9,44 @@ bool vl_set_mover(search *search, const volley_volume *volume, float skin, conve
 }
 
 // A mover that starts within its skin of a floor may slide along it. At a seam the next primitive would then come
-// within the skin, although it lies in the same floor. So a primitive is screened off if it stays behind the plane of
+// within the skin, although it lies in the same floor. So a primitive is passed over if it stays behind the plane of
 // such a contact.
-typedef struct screening {
+typedef struct seam_search {
     search search;
-    const convex *screened;
+    const convex *target;
     const turn *turn;
     vec move;
-} screening;
+} seam_search;
 
-static void visit_screen(search *search, const transform *transform, const primitive_ref *ref) {
-    const screening *self = (const screening *)search;
-    convex screen;
-    primitive_convex(transform, ref, &screen);
-    tolerance of_screen = tolerance_of(search->mover, &screen),
-              of_screened = tolerance_of(search->mover, self->screened);
+static void visit_touched(search *search, const transform *transform, const primitive_ref *ref) {
+    const seam_search *self = (const seam_search *)search;
+    convex touched;
+    primitive_convex(transform, ref, &touched);
+    tolerance of_touched = tolerance_of(search->mover, &touched), of_target = tolerance_of(search->mover, self->target);
     gap at;
-    if (!vl_is_within(search->mover, &screen, search->growth, &at) || at.distance < of_screen.inside ||
-        at.distance >= search->growth - of_screen.noise)
+    if (!vl_is_within(search->mover, &touched, search->growth, &at) || at.distance < of_touched.inside ||
+        at.distance >= search->growth - of_touched.noise)
         return;
     double sinks = self->turn ? vl_turn_sinks(search->mover, self->turn, at.normal) : -dot(at.normal, self->move);
-    double least = gap_along(search->mover, self->screened, at.normal) - max_d(sinks, 0);
-    if (least >= max_d(at.distance - max_d(of_screen.graze, of_screened.graze), of_screened.floor))
+    double least = gap_along(search->mover, self->target, at.normal) - max_d(sinks, 0);
+    if (least >= max_d(at.distance - max_d(of_touched.graze, of_target.graze), of_target.floor))
         search->t_max = SEARCH_OVER;
 }
 
-bool vl_is_screened(const search *search, const convex *target, const turn *turn) {
-    screening self = {search_like(search, visit_screen, (vec){0, 0, 0}), target, turn, search->move};
+bool vl_is_past_seam(const search *search, const convex *target, const turn *turn) {
+    seam_search self = {search_like(search, visit_touched, (vec){0, 0, 0}), target, turn, search->move};
     vl_search_world(&self.search);
     return self.search.t_max < 0;
 }
 
-// Nothing screens what the mover would touch without its skin, or meets well away from any seam.
+// Nothing is passed over that the mover would touch without its skin, or meets well away from any seam.
 static NEVER_INLINE bool slides_past(const search *search, const convex *target, const impact *found) {
     double radii = search->mover->radius + target->radius;
     if (found->time > 0 && surely_sinks(found->normal, scaled(search->move, 1 - found->time), radii + search->growth,
                                         search->growth + tolerance_of(search->mover, target).graze))
         return false;
     impact bare = {.fragile = false};
-    return vl_sweep(search->mover, search->move, 0, target, 1, &bare) != MEETS && vl_is_screened(search, target, NULL);
+    return vl_sweep(search->mover, search->move, 0, target, 1, &bare) != MEETS && vl_is_past_seam(search, target, NULL);
 }
 
 // A mover that came through a one-sided triangle from behind can end with its centre in front and the rest still in the

@@ -55,7 +55,7 @@ test_result vl_test_mover(trace *self, const transform *transform, const primiti
 
 // Whether a primitive that the mover would come within its skin of lies in a surface that it is sliding on. The mover
 // goes along the search's move, or makes the turn if that is not null.
-bool vl_is_screened(const search *search, const convex *target, const turn *turn);
+bool vl_is_past_seam(const search *search, const convex *target, const turn *turn);
 
 // Whether the search's mover would start inside something at `position`.
 bool vl_starts_inside(const search *model, vec position);

@@ -103,7 +103,7 @@ void vl_trace_list(const trace_list *list);
 EACH_SIMD_ISA(DECLARE_TRACE_STAGED)
 
 // load_group.c: loads the list's requests from that place on.
-void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *group);
+void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *self);
 
 // write_hits.c. The first works out where up to HITS_AT_ONCE rays hit their primitives, and writes their results. The
 // second writes those of rays that are clear, which are `offsets` bytes on from `first`.

@@ -24,12 +24,14 @@ ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primit
 ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf, primitive_slot slot, const tree *in);
 ALWAYS_INLINE void meet_convex(walker *self, const hot_data *object, uint32_t index);
 
+// NOLINTBEGIN(readability-redundant-declaration): the walks of rays have these before they get here
 // Around the walk of a shape's tree. The first returns whether to walk it. A region has only the second.
 ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object);
 ALWAYS_INLINE void end_tree(walker *self, probe *here);
 
 // False to leave the object out.
 ALWAYS_INLINE bool take_to_local(walker *self, const probe *world, const hot_data *object, probe *local);
+// NOLINTEND(readability-redundant-declaration)
 
 static void walk_tree(walker *self, probe *here, const tree *in, uint32_t root);
 

@@ -93,36 +93,30 @@ Test(study, shards_merge_and_runs_compare) {
     assert_fails("volley-bench report after after after", 1, "third run");
 }
 
-// Release 1.0 wrote this id and these hashes. A study that it began resumes only if the id stays, and its rows can be
-// set beside later ones only if the requests do. Both depend on the order of the level's triangles.
-Test(study, a_study_of_release_1_0_is_the_same_study) {
-    write_text(
-        "old.json",
-        "{\"version\": 1, \"level\": [\"town\", \"keep.bsp\"], \"workload\": [\"sight\", \"crowd\", \"box-short\"], "
-        "\"objects\": 50, \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
-    assert_prints("cp $SAMPLES/keep.bsp . && volley-bench study old.json -o r && cut -d, -f1 r/results.csv | uniq",
-                  "study\nc15931d7a4041455\n");
-    assert_prints("grep -E ',(sight|crowd),' r/results.csv | cut -d, -f26",
-                  "xb2943b79762a95c4\nxb2943b79762a95c4\nx3abe19eb4d284325\nx3abe19eb4d284325\n");
-    // It resumes in its own columns with no version named, and a new folder traces the level as it loads.
-    assert_prints("sed -i 's/\"version\": 1, //' old.json && head -n 4 r/results.csv | cut -d, -f-42 >part && mv part "
-                  "r/results.csv && "
-                  "volley-bench study old.json -o r && awk -F, '{print NF}' r/results.csv | uniq -c | tr -d ' ' && "
-                  "volley-bench study old.json -o new && grep -c '\"version\": 2' new/plan.json && volley-bench report "
-                  "r new | grep -c 'of the 6 points'",
-                  "742\n1\n1\n");
+static void copy_study_of_release_1_1(void) {
+    assert_prints("cp -r $SAMPLES/study-1 r && mv r/old.json r/hill.json .", "");
 }
 
-Test(study, a_heightfield_is_cut_as_in_release_1_0) {
-    FILE *file = fopen("hill.json", "w");
-    (void)fputs("{\"objects\": [{\"heightfield\": {\"spacing\": [64, 48], \"heights\": [", file);
-    for (int i = 0; i < 70 * 45; i++)
-        (void)fprintf(file, "%s%d", i == 0 ? "[" : i % 70 ? "," : "],[", i * i % 11);
-    (void)fputs("]]}}]}", file);
-    cr_assert_eq(fclose(file), 0);
-    write_text("old.json", "{\"version\": 1, \"level\": \"hill.json\", \"batch\": 64, \"frames\": 2, \"repeats\": 1}");
-    assert_prints("volley-bench study old.json -o r && tail -n 1 r/results.csv | cut -d, -f1,26",
-                  "2d87726c0d8e3d12,xe64848a156a40b25\n");
+// It has the first 3 of 6 rows, in the columns of release 1.0.
+Test(study, a_folder_of_version_1_resumes_under_its_own_id) {
+    copy_study_of_release_1_1();
+    assert_prints("volley-bench study old.json -o r && cut -d, -f1 r/results.csv | uniq -c | tr -d ' '",
+                  "1study\n6fbe591b9003cb52e\n");
+    assert_prints("awk -F, '{print NF}' r/results.csv | uniq && tail -n 3 r/results.csv | cut -d, -f26", "42\n\n\n\n");
+    // A new folder traces the level as it loads, and the town's requests are still those of the old one.
+    assert_prints(
+        "volley-bench study old.json -o new && grep -c '\"version\": 2' new/plan.json && volley-bench report "
+        "r new | grep -c 'of the 6 points' && grep -hE ',town,(sight|crowd),' r/results.csv new/results.csv | "
+        "cut -d, -f26 | uniq",
+        "1\n1\nxb2943b79762a95c4\n");
+}
+
+Test(study, only_an_old_folder_of_the_same_values_lends_its_id) {
+    copy_study_of_release_1_1();
+    assert_fails("sed 's/64/65/' old.json >other.json && volley-bench study other.json -o r", 1, "a different study");
+    assert_fails("sed 's/{/{\"version\": 1, /' old.json >one.json && volley-bench study one.json -o new && "
+                 "sed -i 's/64,48/64,49/' hill.json && volley-bench study one.json -o new",
+                 1, "one of its levels has changed");
 }
 
 Test(study, runs_the_workloads_of_games) {

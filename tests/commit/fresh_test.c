@@ -17,7 +17,7 @@ static volley_object handles[WORLDS][PLACES];
 static volley_vec3 on_lattice(int reach) {
     float at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = (float)random_below(&chance, 2 * reach + 1) - reach;
+        at[axis] = (float)random_below(&chance, 2 * reach + 1) - (float)reach;
     return (volley_vec3){at[0], at[1], at[2]};
 }
 

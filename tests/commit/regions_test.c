@@ -1,7 +1,10 @@
 // Regions: the same answers as the objects give one by one, and what they save, by counts.
 #include "allocator.h"
 #include "checks.h"
+#include "core/cooked.h"
+#include <stdlib.h>
 #include <string.h>
+#include <volley/cooked.h>
 
 enum { SIDE = 100, RAYS = 300, MOST_TRIANGLES = 6000, CHUNKS = 24 };
 
@@ -222,6 +225,111 @@ Test(regions, leave_held_views_as_they_were) {
 Test(regions, are_given_up_when_memory_runs_out) {
     for (int failing = 1; failing < 40; failing++)
         run_history(3, failing < 4 ? 60 : 2, true, failing);
+}
+
+// ---- Cooking
+
+typedef struct cooked_bvh {
+    char *bytes;
+    size_t size;
+} cooked_bvh;
+
+static cooked_bvh cook(const volley_world *of) {
+    cooked_bvh made;
+    MUST(volley_world_save_bvh(of, NULL, 0, &made.size));
+    MUST(volley_world_save_bvh(of, made.bytes = malloc(made.size), made.size, &made.size));
+    return made;
+}
+
+// Makes the same objects each time, but for one that `change` is made to. Checks the answers if the BVH is `honest`,
+// and returns the allocations of the commit.
+static size_t build_world(history *self, const cooked_bvh *given, int change, bool honest, cooked_bvh *saved) {
+    static kept_view kept;
+    ledger memory = {0};
+    const volley_allocator allocator = ledger_allocator(&memory);
+    self->world = new_world(&allocator);
+    self->random = (generator){3};
+    memset(self->objects, 0, sizeof self->objects);
+    for (kept.count = 0; kept.count < 40; kept.count++)
+        edit(self, kept.count);
+    memcpy(kept.objects, self->objects, sizeof kept.objects);
+    volley_edits *edits = volley_world_edits(self->world);
+    const volley_object *changed = &self->objects[change / 3];
+    if (change && change % 3 == 0)
+        MUST(volley_world_set_pose(self->world, *changed, (volley_vec3){1, 2, 3}, (volley_quat){0, 0, 0, 1}));
+    if (change % 3 == 1)
+        MUST(volley_edits_set_shapes(edits, 1, VOLLEY_REPEAT(changed), VOLLEY_REPEAT(&self->shapes[SHAPES - 3])));
+    if (change % 3 == 2)
+        MUST(volley_edits_set_contents(edits, 1, VOLLEY_REPEAT(changed), VOLLEY_REPEAT(&(uint32_t){8})));
+    const size_t before = memory.calls;
+    MUST(given ? volley_world_commit_with_bvh(self->world, given->bytes, given->size)
+               : volley_world_commit(self->world));
+    const size_t calls = memory.calls - before;
+    MUST(volley_world_acquire_view(self->world, &kept.view));
+    for (int i = 0; honest && i < 8; i++)
+        check_against_list(&kept, &self->random);
+    (void)steps_for_a_ray(self->world);
+    if (saved)
+        *saved = cook(self->world);
+    volley_view_release(kept.view);
+    volley_world_destroy(self->world);
+    cr_assert_eq(memory.bytes, 0);
+    return calls;
+}
+
+static history cooking;
+static cooked_bvh cooked;
+static size_t calls_to_build;
+
+static void begin_cooking(void) {
+    cooking.random = (generator){2};
+    make_shapes(&cooking);
+    calls_to_build = build_world(&cooking, NULL, 0, true, &cooked);
+}
+
+static void end_cooking(void) {
+    for (int i = 0; i < SHAPES; i++)
+        volley_shape_release(cooking.shapes[i]);
+    free(cooked.bytes);
+}
+
+TestSuite(cooked_bvh, .init = begin_cooking, .fini = end_cooking);
+
+Test(cooked_bvh, takes_the_place_of_the_build) {
+    cooked_bvh again;
+    cr_assert_lt(build_world(&cooking, &cooked, 0, true, &again), calls_to_build - 10);
+    cr_assert(again.size == cooked.size && !memcmp(again.bytes, cooked.bytes, cooked.size));
+    free(again.bytes);
+}
+
+Test(cooked_bvh, serves_only_the_objects_that_it_was_made_of) {
+    for (int change = 1; change < 3 * SHAPES; change++)
+        (void)build_world(&cooking, &cooked, change, true, NULL);
+}
+
+Test(cooked_bvh, that_is_damaged_commits_nothing) {
+    volley_world *empty = new_world(NULL);
+    cr_assert_eq(volley_world_commit_with_bvh(empty, cooked.bytes, cooked.size - 1), VOLLEY_ERROR_CUT_SHORT);
+    cooked.bytes[cooked.size / 2] ^= 1;
+    cr_assert_eq(volley_world_commit_with_bvh(empty, cooked.bytes, cooked.size), VOLLEY_ERROR_CHECKSUM);
+    volley_world_destroy(empty);
+}
+
+// A change that the checks let through can only be to a number that no address depends on.
+Test(cooked_bvh, that_is_forged_is_built_again_or_safe_to_walk) {
+    generator random = {7};
+    const size_t calls_to_load = build_world(&cooking, &cooked, 0, false, NULL);
+    size_t refused = 0;
+    for (int i = 0; i < 100; i++) {
+        const uint32_t place = ENVELOPE_BYTES + random_below(&random, i % 2 ? 400 : (uint32_t)cooked.size - 64);
+        const char flip = (char)(1 << random_below(&random, 7));
+        cooked.bytes[place] = (char)(cooked.bytes[place] ^ flip);
+        const uint64_t checksum = vl_checksum(cooked.bytes + ENVELOPE_BYTES, cooked.size - ENVELOPE_BYTES);
+        memcpy(cooked.bytes + ENVELOPE_BYTES - sizeof checksum, &checksum, sizeof checksum);
+        refused += build_world(&cooking, &cooked, 0, false, NULL) > calls_to_load;
+        cooked.bytes[place] = (char)(cooked.bytes[place] ^ flip);
+    }
+    cr_assert_gt(refused, 30);
 }
 
 // ---- Costs

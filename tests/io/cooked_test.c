@@ -58,7 +58,7 @@ Test(cooked_scene, damage_is_refused_by_name) {
     bytes[size - 40] ^= 1;
     write_bytes("a.volley", bytes, size);
     assert_refused("a.volley", "its checksum is wrong");
-    bytes[8] = 2;
+    bytes[8] = 3;
     write_bytes("a.volley", bytes, size);
     assert_refused("a.volley", "a newer format");
     free(bytes);

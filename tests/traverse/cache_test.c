@@ -118,7 +118,7 @@ static void edit_object(model_object *object) {
     }
 }
 
-// The level is edited only now and then, so that clearances have time to be made and used.
+// The level is edited only now and then, so that its occluders stay in use for a while.
 static void edit_scene(bool level_too) {
     for (int i = 0; i < 8; i++) {
         model_object *object = &scene->objects[random_below(&scene->random, OBJECTS)];

@@ -17,7 +17,7 @@ bool vl_can_copy(const hot_data *object, const aabb *box) {
 }
 
 typedef struct copier {
-    merging_sweep *into;
+    merger *into;
     const hot_data *object;
     const transform *to_world;
     uint32_t index;
@@ -42,10 +42,10 @@ static aabb copy_quad(const copier *self, const quad *from, uint32_t leaf, quad 
     return aabb_of_box4(box, QUAD_CHILD, made->contents);
 }
 
-static aabb copy_solid(const copier *self, const solid_leaf *from, solid_leaf *made) {
-    const polytope *solid = &self->object->shape->polytopes[from->leaf];
-    memcpy(made, from, lines_of_solid(from->face_count) * sizeof(line));
-    made->contents = self->object->shape->has_contents ? from->contents : self->object->contents;
+static aabb copy_solid(const copier *self, uint32_t leaf, solid_leaf *made) {
+    const polytope *solid = &self->object->shape->polytopes[leaf];
+    vl_fill_solid(made, solid, solid->faces, leaf);
+    made->contents = self->object->shape->has_contents ? solid->contents : self->object->contents;
     made->object = self->index;
     if (self->to_world == &identity_transform)
         return aabb_of_box4(box4_of(&solid->bounds), SOLID_CHILD, made->contents);
@@ -74,17 +74,17 @@ static aabb copy_solid(const copier *self, const solid_leaf *from, solid_leaf *m
 
 static void copy_leaf(void *context, const tree *in, uint32_t child) {
     const copier *self = context;
-    merging_sweep *into = self->into;
+    merger *into = self->into;
     line *made = (line *)into->builder.leaves.data + into->leaf_lines;
     aabb reference = kind_of(child) == QUAD_CHILD
                          ? copy_quad(self, child_in(in, child), in->first_line + index_of(child), (quad *)made)
-                         : copy_solid(self, child_in(in, child), (solid_leaf *)made);
+                         : copy_solid(self, ((const solid_leaf *)child_in(in, child))->leaf, (solid_leaf *)made);
     reference.child = child_of(kind_of(child), into->leaf_lines);
     ((aabb *)into->builder.references.data)[into->reference_count++] = reference;
     into->leaf_lines += kind_of(child) == QUAD_CHILD ? 1 : lines_of_solid(((const solid_leaf *)made)->face_count);
 }
 
-void vl_copy_leaves(merging_sweep *into, const hot_data *object, uint32_t index) {
+void vl_copy_leaves(merger *into, const hot_data *object, uint32_t index) {
     transform room;
     const transform *to_world = transform_for(object, &room);
     vl_read_leaves(&object->shape->tree, copy_leaf, &(copier){into, object, to_world, index});
@@ -98,6 +98,27 @@ void vl_copy_leaves(merging_sweep *into, const hot_data *object, uint32_t index)
         into->builder.drift =
             max_f(into->builder.drift, (float)(0x1.1p-24 * magnitude(point_to_world(to_world, point))));
     }
+}
+
+bool vl_is_true_copy(const hot_data *object, uint32_t index, const void *copy, uint32_t room) {
+    const volley_shape *shape = object->shape;
+    transform own;
+    const copier self = {NULL, object, transform_for(object, &own), index};
+    line made[1 + VOLLEY_MAX_HULL_PLANES / WIDTH * sizeof(plane_block) / sizeof(line)];
+    uint32_t lines = 1;
+    if (shape->kind->leaves == QUAD_CHILD) {
+        const uint32_t leaf = ((const quad *)copy)->primitives[0];
+        if (leaf >= shape->line_count || !vl_quad_is_sound(shape, (const quad *)&lines_of_shape(shape)[leaf]))
+            return false;
+        (void)copy_quad(&self, (const quad *)&lines_of_shape(shape)[leaf], leaf, (quad *)made);
+    } else {
+        const uint32_t leaf = ((const solid_leaf *)copy)->leaf;
+        if (leaf >= shape->primitive_count)
+            return false;
+        (void)copy_solid(&self, leaf, (solid_leaf *)made);
+        lines = lines_of_solid(shape->polytopes[leaf].face_count);
+    }
+    return lines <= room && !memcmp(made, copy, lines * sizeof(line));
 }
 
 typedef struct tightening {

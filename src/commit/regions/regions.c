@@ -24,8 +24,8 @@ void vl_leave_region(regions *self, uint32_t index, hot_data *object) {
     vl_mark_merged(self->world, index, false);
 }
 
-uint32_t vl_free_region_number(regions *self) {
-    uint32_t number = 1;
+uint32_t vl_free_region_number(regions *self, uint32_t least) {
+    uint32_t number = least;
     while (number < self->number_count && region_numbered(self, number))
         number++;
     if (number >= MAX_REGIONS ||
@@ -172,13 +172,18 @@ bool vl_install_region(regions *self, region *made, const aabb *members, uint32_
     return true;
 }
 
+aabb vl_object_aabb(const volley_world *world, uint32_t index) {
+    const uint32_t place = slot_at(&world->slots, index)->place;
+    return node_aabb(&branch_at(world, place / WIDTH)->block->node, place % WIDTH);
+}
+
 size_t vl_regions_bytes(const regions *self) {
     return self->bytes + self->numbered.bytes;
 }
 
 void vl_release_regions(regions *self) {
     const volley_allocator *allocator = &self->world->allocator;
-    vl_end_sweep(self);
+    vl_end_merge(self);
     for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++)
         if (is_top_tree(self->tops[bvh].rest))
             vl_release(allocator, self->tops[bvh].rest, self->tops[bvh].rest->bytes);

@@ -4,20 +4,21 @@
 // so a ray would walk several of their trees in turn. A region is built by the surface area heuristic, and has its own
 // copies of such objects' quads and solids, in the world's space. Other objects are its leaves whole.
 //
-// An object that is edited leaves its region, and traces find it in its R-tree again. Once enough has changed, a sweep
-// merges all of a BVH's still objects anew, a little in each commit. A commit that doubles a BVH does that at once.
-// Regions are only an aid: if memory runs out, the sweep ends.
+// An object that is edited leaves its region, and traces find it in its R-tree again. Once enough has changed, all of a
+// BVH's still objects are merged anew, a little in each commit. A commit that doubles a BVH does that at once.
+// Regions are only an aid: if memory runs out, the merge ends.
 #ifndef VOLLEY_COMMIT_REGIONS_REGIONS_H
 #define VOLLEY_COMMIT_REGIONS_REGIONS_H
 
+#include "bvh/cooked.h"
 #include "commit/rtree/rtree.h"
 #include "kernel/roots.h"
 
-typedef enum sweep_stage { IDLE_STAGE, SURVEY, COUNT_INSTANCES, GATHER, COPY, SPLIT, WRITE } sweep_stage;
+typedef enum merge_stage { IDLE_STAGE, SURVEY, COUNT_INSTANCES, GATHER, COPY, SPLIT, WRITE } merge_stage;
 
 // A BVH's objects on their way into new regions, in the order of its R-tree.
-typedef struct merging_sweep {
-    sweep_stage stage;
+typedef struct merger {
+    merge_stage stage;
     uint32_t bvh;
     bool at_once;
     uint64_t begun;  // Its first commit
@@ -36,7 +37,7 @@ typedef struct merging_sweep {
     buffer objects; // uint32_t: those of the members that are leaves themselves
     tree_builder builder;
     region *made;
-} merging_sweep;
+} merger;
 
 #define IS_COPIED 0x80000000u
 
@@ -51,7 +52,7 @@ typedef struct regions {
     uint64_t surveys_at[BVH_COUNT];              // A commit, or 0
     bool is_doubled[BVH_COUNT], has_empty, is_shifting;
     size_t work_left; // In this commit, in about the time that a leaf takes to copy
-    merging_sweep sweep;
+    merger merge;
 } regions;
 
 // Convex objects outside the level are bodies, as a rule, and move. What a filter can bar by its flags stays out too.
@@ -62,23 +63,27 @@ static inline bool is_for_regions(const hot_data *object) {
            object->contents;
 }
 
+static inline bool may_be_main_object(const hot_data *object) {
+    return (object->flags & OBJECT_IN_WORLD_SPACE) && !shape_is_convex(object->shape);
+}
+
 static inline region *region_numbered(const regions *self, uint32_t number) {
     assert(number < self->number_count);
     return ((region **)self->numbered.data)[number];
 }
 
-// sweep.c. A commit begins once it cannot fail, and merges once the R-trees are done. The second does a bounded piece
+// merge.c. A commit begins once it cannot fail, and merges once the R-trees are done. The second does a bounded piece
 // of work, and returns whether there is more for this commit. It may ask for slices to be run first.
 void vl_begin_merging(regions *self, const size_t adds[BVH_COUNT]);
 bool vl_merge_next(regions *self, uint32_t *slices);
 void vl_run_merging_slice(regions *self, uint32_t slice);
-void vl_end_sweep(regions *self);
+void vl_end_merge(regions *self);
 
 // regions.c. The first is for an object that is being edited, and whose flags its caller then clears of the region.
 void vl_leave_region(regions *self, uint32_t index, hot_data *object);
 
-// The least number that no region has, or 0 if there is none or no memory.
-uint32_t vl_free_region_number(regions *self);
+// The first number from `least` on that no region has, or 0 if there is none or no memory.
+uint32_t vl_free_region_number(regions *self, uint32_t least);
 
 // Makes a region with room for that many lines. Null if memory runs out.
 region *vl_allocate_region(regions *self, uint32_t line_count);
@@ -88,6 +93,7 @@ region *vl_allocate_region(regions *self, uint32_t line_count);
 bool vl_install_region(regions *self, region *made, const aabb *members, uint32_t count, uint64_t since);
 void vl_drop_empty_regions(regions *self);
 
+aabb vl_object_aabb(const volley_world *world, uint32_t index);
 size_t vl_regions_bytes(const regions *self);
 void vl_release_regions(regions *self);
 bool vl_regions_are_valid(const regions *self);
@@ -95,9 +101,17 @@ bool vl_regions_are_valid(const regions *self);
 // leaves.c. The first says whether copies could stand for an object. The second adds their leaves and references to a
 // builder that has room for the lines of its shape.
 bool vl_can_copy(const hot_data *object, const aabb *box);
-void vl_copy_leaves(merging_sweep *into, const hot_data *object, uint32_t index);
+void vl_copy_leaves(merger *into, const hot_data *object, uint32_t index);
+
+// Whether a quad or a solid of `room` lines at most is what a copy of its object's leaf would be.
+bool vl_is_true_copy(const hot_data *object, uint32_t index, const void *copy, uint32_t room);
 
 // A closer box for a rotated object than the one around its shape's box.
 aabb vl_tight_aabb(const hot_data *object, const aabb *whole);
+
+// cooked.c. The first writes the regions that have lost no member. The second installs those that the draft's objects
+// still fit, and leaves the rest to a merge.
+void vl_save_regions(const void *saved, cooked_writer *to);
+void vl_load_regions(regions *self, cooked_reader *from);
 
 #endif

@@ -1,4 +1,4 @@
-// Renews a world's BVH as fast as edits wear it. A small one is built anew whole. For a large one, a sweep cuts space
+// Renews a world's BVH as fast as edits wear it. A small one is built anew whole. For a large one, a pass cuts space
 // in halves, depth first, as a build from nothing would. When a part is down to a thousand objects or so, they leave
 // their nodes for new subtrees, and the tree is whole after each such step. The levels above those subtrees are built
 // anew after the last step, or once they are too many.
@@ -24,7 +24,7 @@ static void insert_in_order(float *numbers, uint32_t count, float added) {
 }
 
 // It goes by leaves from all over the tree, and how far each is from the last, so that outliers do not count.
-static void measure_leaves(const volley_world *world, uint32_t bvh, renewal *sweep) {
+static void measure_leaves(const volley_world *world, uint32_t bvh, renewal *pass) {
     enum { SAMPLES = 16 };
     float sizes[SAMPLES] = {0}, distances[SAMPLES] = {0};
     box4 last = empty_box4();
@@ -40,15 +40,15 @@ static void measure_leaves(const volley_world *world, uint32_t bvh, renewal *swe
         insert_in_order(distances, i, longest_side(box4_union(last, box4_of(&own))));
         last = box4_of(&own);
     }
-    sweep->usual_size = sizes[SAMPLES / 2];
-    sweep->crowd_width = 2 * distances[SAMPLES - 3];
+    pass->usual_size = sizes[SAMPLES / 2];
+    pass->crowd_width = 2 * distances[SAMPLES - 3];
 }
 
 void vl_restart_renewal(rtrees *self, uint32_t bvh) {
-    renewal *sweep = &self->renewals[bvh];
-    sweep->pending_count = 0;
-    sweep->backlog = 0;
-    measure_leaves(self->world, bvh, sweep);
+    renewal *pass = &self->renewals[bvh];
+    pass->pending_count = 0;
+    pass->backlog = 0;
+    measure_leaves(self->world, bvh, pass);
 }
 
 // ---- Finding a part
@@ -199,18 +199,18 @@ static void rebuild_above(rtrees *self, uint32_t bvh, uint32_t level) {
 // Returns the objects that it has renewed, or what it has cost in those.
 static uint32_t take_step(rtrees *self, uint32_t bvh) {
     volley_world *world = self->world;
-    renewal *sweep = &self->renewals[bvh];
+    renewal *pass = &self->renewals[bvh];
     census part = {self, {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}}, self->aabbs.data};
-    if (sweep->pending_count)
-        part.within = sweep->pending[--sweep->pending_count];
+    if (pass->pending_count)
+        part.within = pass->pending[--pass->pending_count];
     for (uint32_t level = world->draft.heights[bvh] - 1; level > 1; level--) {
         part.count = 0;
         collect(&part, world->roots[bvh], level);
-        if (part.count >= ENOUGH_NODES && halve(sweep, &part))
+        if (part.count >= ENOUGH_NODES && halve(pass, &part))
             return ENOUGH_NODES;
     }
     renew_part(self, bvh, &part);
-    if (!sweep->pending_count ||
+    if (!pass->pending_count ||
         world->draft.heights[bvh] > highest_bit(world->draft.object_counts[bvh]) / WIDTH_BITS + 2)
         rebuild_above(self, bvh, SUBTREE_HEIGHT + 1);
     return part.count + ENOUGH_NODES;
@@ -219,10 +219,10 @@ static uint32_t take_step(rtrees *self, uint32_t bvh) {
 bool vl_renew_next(rtrees *self) {
     volley_world *world = self->world;
     for (uint32_t bvh = 0; bvh < BVH_COUNT; bvh++) {
-        renewal *sweep = &self->renewals[bvh];
+        renewal *pass = &self->renewals[bvh];
         const uint32_t count = world->draft.object_counts[bvh];
-        // One whole sweep mends all that there is to mend.
-        const float backlog = sweep->backlog = min_f(sweep->backlog, (float)count);
+        // One whole pass mends all that there is to mend.
+        const float backlog = pass->backlog = min_f(pass->backlog, (float)count);
         if (world->draft.heights[bvh] < 2 || backlog < (float)min_size(count, MOST_RENEWED / 2))
             continue;
         if (count <= MOST_RENEWED && backlog == (float)count) {
@@ -231,8 +231,8 @@ bool vl_renew_next(rtrees *self) {
             return true;
         }
         if (count > MOST_RENEWED && vl_buffer_reserve(&world->allocator, &self->aabbs, MOST_RENEWED, sizeof(aabb))) {
-            sweep->backlog = backlog - (float)take_step(self, bvh);
-            measure_leaves(world, bvh, sweep);
+            pass->backlog = backlog - (float)take_step(self, bvh);
+            measure_leaves(world, bvh, pass);
             return true;
         }
     }

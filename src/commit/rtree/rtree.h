@@ -33,7 +33,7 @@ typedef struct centre_box {
     float low[3], high[3];
 } centre_box;
 
-// The sweep that renews a BVH.
+// The pass that renews a BVH.
 enum { MAX_PENDING = 48 };
 typedef struct renewal {
     centre_box pending[MAX_PENDING];

@@ -8,9 +8,10 @@
 
 #define SCENE_MAGIC "VOLLEYSC"
 #define NO_TEXT UINT32_MAX
-enum { SCENE_VERSION = 1 };
+enum { SCENE_VERSION = 2 };
 
-// It is followed by the tables, then the areas, and then the shapes. Those two have checksums of their own.
+// It is followed by the tables, the areas, the shapes and, from version 2 on, the world's BVH. The last three have
+// checksums of their own.
 typedef struct scene_head {
     char magic[8];
     uint64_t version, size;

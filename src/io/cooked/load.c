@@ -7,6 +7,7 @@ typedef struct cooked_scene {
     scene_head head;
     scene_layout at;
     list shapes; // volley_shape *
+    uint64_t bvh_at;
 } cooked_scene;
 
 static bool check(const cooked_scene *self, volley_status status) {
@@ -25,7 +26,7 @@ static volley_status read_head(cooked_scene *self) {
     if (file->size < sizeof *head)
         return VOLLEY_ERROR_CUT_SHORT;
     memcpy(head, file->data, sizeof *head);
-    if (head->version != SCENE_VERSION)
+    if (!head->version || head->version > SCENE_VERSION)
         return head->version ? VOLLEY_ERROR_NEWER_FORMAT : VOLLEY_ERROR_FORMAT;
     if (head->size > file->size)
         return VOLLEY_ERROR_CUT_SHORT;
@@ -57,7 +58,8 @@ static bool read_shapes(cooked_scene *self) {
             !check(self, volley_shape_load(self->loader->allocator, self->file->data + at, (size_t)size, &shapes[i])))
             return false;
     }
-    return shapes && expect(self, at == self->head.size);
+    self->bvh_at = at;
+    return shapes && expect(self, self->head.version > 1 || at == self->head.size);
 }
 
 static bool read_object(const cooked_scene *self, size_t index, scene_object *added) {
@@ -125,9 +127,12 @@ bool vl_io_read_cooked(loader *loader, const source *file) {
     if (!check(&self, read_head(&self)))
         return false;
     volley_areas_destroy(scene->graph);
-    bool done = check(&self, volley_areas_load(loader->allocator, file->data + self.at.end,
-                                               (size_t)self.head.area_bytes, &scene->graph)) &&
-                read_shapes(&self) && read_tables(&self);
+    bool done =
+        check(&self, volley_areas_load(loader->allocator, file->data + self.at.end, (size_t)self.head.area_bytes,
+                                       &scene->graph)) &&
+        read_shapes(&self) && read_tables(&self) &&
+        (self.head.version == 1 || check(&self, volley_world_commit_with_bvh(scene->world, file->data + self.bvh_at,
+                                                                             (size_t)(self.head.size - self.bvh_at))));
     for (size_t i = 0; i < self.shapes.count; i++)
         volley_shape_release(((volley_shape **)self.shapes.data)[i]);
     free(self.shapes.data);

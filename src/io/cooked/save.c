@@ -123,7 +123,9 @@ static volley_status put_all(cook *self) {
         status = volley_shape_save(self->shapes[i], self->bytes ? self->bytes + end : NULL, SIZE_MAX, &size);
         put(self, self->at.sizes, i, &(uint64_t){size}, sizeof(uint64_t));
     }
-    self->head.size = end;
+    if (!status)
+        status = volley_world_save_bvh(self->scene->world, self->bytes ? self->bytes + end : NULL, SIZE_MAX, &size);
+    self->head.size = status ? 0 : end + size;
     if (status || !self->bytes)
         return status;
     put_tables(self);

@@ -1,7 +1,7 @@
 // An object's crossings are read in order, a page at a time, so that any number of them fit on the stack. Brushes are
 // joined where they touch. Triangles are matched as brackets are, a front opening and a back closing, along the whole
 // line through the object: only that tells whether the ray starts inside a closed mesh.
-#include "query/stretches.h"
+#include "query/intervals.h"
 
 enum { PAGE = 24 };
 
@@ -9,14 +9,14 @@ enum { PAGE = 24 };
 #define JOINING_GAP 0x1p-22
 
 typedef struct crossing_event {
-    stretch_end enter, leave; // A triangle has only the first
+    interval_end enter, leave; // A triangle has only the first
     uint32_t primitive, contents;
     bool is_back;
 } crossing_event;
 
 typedef struct scan {
     trace trace;
-    const stretch_search *owner;
+    const interval_search *owner;
     const hot_data *object;
     uint32_t index;
     double first, last; // The times on the ray between which it looks
@@ -49,10 +49,10 @@ static bool read_crossing(scan *self, const transform *transform, const primitiv
         return true;
     }
     if (found.outcome == VOLLEY_HIT)
-        made->enter = (stretch_end){passage.enter, true, passage.enter_normal, ref->slot};
+        made->enter = (interval_end){passage.enter, true, passage.enter_normal, ref->slot};
     made->leave.time = 1;
     if (passage.leave <= 1)
-        made->leave = (stretch_end){max_d(passage.leave, made->enter.time), true, passage.leave_normal, ref->slot};
+        made->leave = (interval_end){max_d(passage.leave, made->enter.time), true, passage.leave_normal, ref->slot};
     return true;
 }
 
@@ -111,9 +111,9 @@ static bool advance(scan *self) {
     return true;
 }
 
-static void join_solids(stretch_search *owner, scan *self, double gap) {
+static void join_solids(interval_search *owner, scan *self, double gap) {
     for (bool more = advance(self); more && self->cursor.enter.time <= (double)owner->search.t_max + 0x1p-20;) {
-        stretch joined = {self->cursor.enter, self->cursor.leave, self->cursor.contents};
+        interval joined = {self->cursor.enter, self->cursor.leave, self->cursor.contents};
         while ((more = advance(self)) && self->cursor.enter.time <= joined.leave.time + gap) {
             joined.contents |= self->cursor.contents;
             if (self->cursor.leave.time > joined.leave.time)
@@ -134,17 +134,17 @@ static bool advance_to_surface(scan *self, double gap, double latest[2]) {
     return false;
 }
 
-static void take_within_ray(stretch_search *owner, const scan *self, stretch found) {
+static void take_within_ray(interval_search *owner, const scan *self, interval found) {
     if (found.leave.time <= 0 || found.enter.time > 1)
         return;
     if (found.enter.time < 0)
-        found.enter = (stretch_end){0};
+        found.enter = (interval_end){0};
     if (found.leave.time > 1)
-        found.leave = (stretch_end){1};
+        found.leave = (interval_end){1};
     owner->take(owner, self->object, self->index, &found);
 }
 
-static void match_faces(stretch_search *owner, scan *self, double gap) {
+static void match_faces(interval_search *owner, scan *self, double gap) {
     double latest[2] = {-INFINITY, -INFINITY};
     while (advance_to_surface(self, gap, latest) && self->cursor.enter.time <= (double)owner->search.t_max + 0x1p-20) {
         const crossing_event opening = self->cursor;
@@ -156,10 +156,10 @@ static void match_faces(stretch_search *owner, scan *self, double gap) {
             contents |= self->cursor.contents;
         }
         if (opens && !depth) {
-            take_within_ray(owner, self, (stretch){opening.enter, self->cursor.enter, contents});
+            take_within_ray(owner, self, (interval){opening.enter, self->cursor.enter, contents});
             continue;
         }
-        stretch sheet = {opening.enter, opening.enter, opening.contents, true};
+        interval sheet = {opening.enter, opening.enter, opening.contents, true};
         sheet.enter.normal = scaled(opening.enter.normal, opening.is_back ? -1 : 1);
         sheet.leave.normal = negated(sheet.enter.normal);
         take_within_ray(owner, self, sheet);
@@ -179,7 +179,7 @@ static bool line_through(const search *ray, const hot_data *object, double *firs
     return ball_interval(sub(ray->start, centre), ray->move, radius, first, last) && *first < *last;
 }
 
-void vl_find_stretches(stretch_search *owner, const hot_data *object, uint32_t index, bool as_sheets) {
+void vl_find_intervals(interval_search *owner, const hot_data *object, uint32_t index, bool as_sheets) {
     const search *ray = &owner->search;
     bool of_triangles = object->shape->kind->has_triangles;
     scan self;
@@ -205,13 +205,13 @@ void vl_find_stretches(stretch_search *owner, const hot_data *object, uint32_t i
 
 static uint32_t test_node(void *context, const void *at, uint32_t depth, float entry_times[WIDTH]) {
     (void)depth;
-    stretch_search *self = context;
+    interval_search *self = context;
     return self->search.state->kernels->intersect_node(&self->ray, at, entry_times);
 }
 
 static void meet_leaf(void *context, const void *given, uint32_t lane) {
     const float_node *parent = given;
-    stretch_search *self = context;
+    interval_search *self = context;
     uint32_t index = parent->children[lane] & CHILD_INDEX;
     const hot_data *object = hot_at(self->search.state, index);
     if ((object->flags & self->needed_flags) == self->needed_flags && search_admits(&self->search, object, index))
@@ -219,7 +219,7 @@ static void meet_leaf(void *context, const void *given, uint32_t lane) {
     self->ray.t_max = self->search.t_max;
 }
 
-void vl_meet_objects(stretch_search *self, uint32_t which) {
+void vl_meet_objects(interval_search *self, uint32_t which) {
     const bvh *objects = &self->search.state->bvhs[which];
     if (objects->root == NO_CHILD || self->search.t_max < 0)
         return;
