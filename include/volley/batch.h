@@ -88,7 +88,7 @@ typedef struct volley_counters {
     uint64_t not_reached;    ///< The only count that is kept without VOLLEY_BATCH_COUNT
     uint64_t bins;           ///< Clip sectors that held a request; 0 if the run was not sorted
     uint64_t nodes;          ///< Tree nodes slab-tested
-    uint64_t candidates;     ///< Objects, brushes and blocks of triangles taken up
+    uint64_t candidates;     ///< Convex objects, brushes and pairs of triangles taken up
     uint64_t narrow_tests;   ///< Exact tests of one primitive
     uint64_t early_outs;     ///< Nodes and candidates dropped because a hit came first
     uint64_t occluder_tries; ///< Cached occluders tested

@@ -1,5 +1,4 @@
-// Cooked data: shapes, worlds' BVHs and areas as bytes, with all that was worked out for them, so that loading builds
-// nothing.
+// Cooked data: shapes, worlds' BVHs and areas as bytes, so that loading builds nothing.
 //
 // The bytes load on every platform and in every later release, and give the same answers. <volley/io.h> cooks whole
 // scenes.

@@ -4,10 +4,10 @@
 // A source file includes it once, for one kind of request. Before that it defines these, and the box tests:
 //
 //   walker             a struct that starts with a `walk`, named `base`
-//   probe              the request in one space: `moving` for the box tests, and the `index` of the object that it is
-//   in stops_at_any       whether the order of the leaves is free takes_repeats      whether it may meet a primitive
-//   more than once, and an object's primitives apart. It can then walk
-//                      regions, and the parts of split quads
+//   probe              the request in one space: `moving` for the box tests, and the `index` of its object
+//   stops_at_any       whether the order of the leaves is free
+//   takes_repeats      whether it may meet a primitive more than once, and an object's primitives apart. It can then
+//                      walk regions, and the parts of split quads
 //
 // After it, it defines the visitors that are declared here.
 #ifndef VOLLEY_TRAVERSE_WALK_WORLD_H
