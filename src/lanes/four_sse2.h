@@ -48,7 +48,7 @@ ALWAYS_INLINE four four_load(const void *from) {
     return AS_FOUR(simde_mm_loadu_si128(from));
 }
 ALWAYS_INLINE void four_store(void *to, four a) {
-    simde_mm_storeu_si128(to, AS_BITS(a));
+    simde_mm_storeu_ps(to, a);
 }
 ALWAYS_INLINE uint32_t four_first_bits(four a) {
     return (uint32_t)simde_mm_cvtsi128_si32(AS_BITS(a));

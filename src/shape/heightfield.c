@@ -137,7 +137,7 @@ static aabb build_node(grid_builder *self, const tree *in, const tile *within, b
     aabb boxes[WIDTH], all = empty_aabb();
     uint32_t count = 0, below = 1;
     assert(within || nodes > 1);
-    for (; nodes == 1 && self->lines && count < WIDTH; count++) {
+    for (; within && nodes == 1 && self->lines && count < WIDTH; count++) {
         const uint32_t across = self->node_cells.i / PATCH_COLUMNS;
         const grid_point first = {whole.x * self->node_cells.i + count % across * PATCH_COLUMNS,
                                   whole.y * self->node_cells.j + count / across * PATCH_ROWS};

@@ -26,15 +26,14 @@ typedef struct lane_quads {
 typedef struct quad_crossings {
     lanes time, slack;
     lane_mask second; // The likelier triangle, which those two are for
-    lane_mask
-        misses;     // The ray's line passes by both triangles, or by one and comes at the other's back, which is culled
-    lane_mask both; // It may pass through both, so the time says nothing
+    lane_mask misses; // The ray's line passes by both triangles
+    lane_mask behind; // It surely comes at the likelier one's back
+    lane_mask both;   // It may pass through both, so the time says nothing
     lane_mask inside; // It passes well inside the likelier one, and no other
 } quad_crossings;
 
-// The time counts from the origin. A sign in `culls` makes a quad one-sided, as one on its size does.
-ALWAYS_INLINE quad_crossings cross_quads(lanes3 origin, lanes3 move, lanes drift, lanes culls,
-                                         const lane_quads *quads) {
+// The time counts from the origin.
+ALWAYS_INLINE quad_crossings cross_quads(lanes3 origin, lanes3 move, lanes drift, const lane_quads *quads) {
     const lanes3 distant = sub3(origin, quads->a), first = sub3(quads->b, quads->a),
                  diagonal = sub3(quads->c, quads->a), last = sub3(quads->d, quads->a);
     const lanes approach = lane_div(lane_negate(dot3(distant, move)), dot3(move, move));
@@ -63,10 +62,17 @@ ALWAYS_INLINE quad_crossings cross_quads(lanes3 origin, lanes3 move, lanes drift
     found.slack = lane_mul(lane_add_product(splat(0x1p-120f), spread, size), lane_abs(inverse));
     found.both = lane_at_most(lane_max(outside[0], outside[1]), bound);
     const lanes backward = lane_xor(whole, lane_sign(lane_xor(found.second, splat(-0.0f))));
-    const lane_mask is_culled = lane_and(lane_has_sign(lane_or(culls, quads->size)), lane_less(bound, backward));
-    found.misses = lane_or(lane_less(bound, nearer), lane_without(is_culled, found.both));
-    found.inside = lane_without(lane_less(nearer, lane_negate(bound)), lane_or(found.both, is_culled));
+    found.behind = lane_less(bound, backward);
+    found.misses = lane_less(bound, nearer);
+    found.inside = lane_without(lane_less(nearer, lane_negate(bound)), found.both);
     return found;
+}
+
+// Makes the quads one-sided in the lanes that have a sign.
+ALWAYS_INLINE void cull_backs(quad_crossings *found, lanes signs) {
+    const lane_mask is_culled = lane_and(lane_has_sign(signs), found->behind);
+    found->misses = lane_or(found->misses, lane_without(is_culled, found->both));
+    found->inside = lane_without(found->inside, is_culled);
 }
 
 #endif

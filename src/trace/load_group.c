@@ -241,7 +241,7 @@ void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_gr
     self->state = list->state;
     self->filters = filters_of(list);
     self->stats = list->stats;
-    self->valid = sets[VALID] & UINT64_MAX >> (GROUP - count);
+    self->valid = sets[VALID] & UINT64_MAX >> (GROUP - count) % GROUP;
     self->unlisted = sets[UNLISTED];
     self->share_list = 0;
     self->shared = NULL;

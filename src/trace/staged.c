@@ -10,45 +10,25 @@ enum { ENOUGH_WAITING = 32, MOST_WAITING = ENOUGH_WAITING + GROUP + MAX_WALKS };
 typedef struct stages {
     request_group group;
     union {
-        traced_ray blocked[HITS_AT_ONCE]; // The closest-hit rays whose hits wait to be written
-        uint32_t notes[MOST_WAITING][2];  // Of the any-hit requests that wait
+        blocked_rays blocked;
+        uint32_t notes[MOST_WAITING][2]; // Of the any-hit requests that wait
     };
     uint32_t waiting[MOST_WAITING];
-    size_t blocked_count, waiting_count;
+    size_t waiting_count;
     const trace_list *list;
     uint32_t next_place;
 } stages;
-
-// The rays are `offsets` bytes on from `first`. Each is copied, whether or not it is kept, so that nothing branches on
-// that.
-ALWAYS_INLINE void keep_traced(stages *self, const char *first, const uint32_t *offsets, size_t count) {
-    uint32_t clear[LIST_ROOM];
-    size_t clear_count = 0, blocked_count = self->blocked_count;
-    for (size_t i = 0; i < count; i++) {
-        const traced_ray *ray = (const traced_ray *)(first + (clear[clear_count] = offsets[i]));
-        const size_t is_clear = ray->slot.object >> 31;
-        self->blocked[blocked_count] = *ray;
-        clear_count += is_clear;
-        if ((blocked_count += 1 - is_clear) == HITS_AT_ONCE) {
-            FOR_THIS_ISA(write_hits)(self->list, self->blocked, HITS_AT_ONCE);
-            blocked_count = 0;
-        }
-    }
-    self->blocked_count = blocked_count;
-    if (clear_count)
-        FOR_THIS_ISA(write_clear)(self->list, first, clear, clear_count);
-}
 
 static NEVER_INLINE uint64_t trace_packets(stages *self) {
     uint64_t traced = 0;
     for (uint32_t first = 0; first + PACKET_RAYS <= self->group.count; first += PACKET_RAYS) {
         traced_ray rays[PACKET_RAYS];
-        uint32_t offsets[PACKET_RAYS];
+        uint32_t offsets[PACKET_RAYS + LANES];
         if (!FOR_THIS_ISA(trace_packet)(&self->group, first, rays))
             continue;
         for (uint32_t i = 0; i < PACKET_RAYS; i++)
             offsets[i] = i * (uint32_t)sizeof *rays;
-        keep_traced(self, (const char *)rays, offsets, PACKET_RAYS);
+        FOR_THIS_ISA(write_traced)(self->list, (const char *)rays, offsets, PACKET_RAYS, &self->blocked);
         traced |= (uint64_t)((1u << PACKET_RAYS) - 1) << first;
     }
     return traced;
@@ -58,7 +38,6 @@ static NEVER_INLINE uint64_t trace_packets(stages *self) {
 ALWAYS_INLINE void write_outcomes(const trace_list *list, const request_group *group, uint64_t blocked) {
     static_assert(VOLLEY_HIT == VOLLEY_CLEAR + 1, "A bit is the difference");
     uint8_t *outcomes = list->outcomes;
-    assert(outcomes);
     uint32_t place = 0, first = group->requests[0];
     for (; !list->indices && place + 4 <= group->count; place += 4) {
         // The product has bit i of the four at the bottom of byte i.
@@ -86,7 +65,7 @@ static uint64_t take_group(stages *self) {
     FOR_THIS_ISA(load_group)(list, self->next_place, group);
     self->next_place += group->count;
     uint64_t left = group->valid;
-    if (list->cache && (group->keyed || list->sectors)) {
+    if (list->outcomes && list->cache && (group->keyed || list->sectors)) {
         const uint64_t blocked = FOR_THIS_ISA(try_occluders)(list->cache, group, list->sectors, list->of_sweeps);
         write_outcomes(list, group, blocked);
         left ^= blocked;
@@ -99,12 +78,12 @@ static uint64_t take_group(stages *self) {
     return is_too_few ? 0 : left;
 }
 
-static void finish_any_rays(const trace_list *list, wave *rays, const walk_list *finished) {
+static void finish_any_rays(const trace_list *list, wave *rays, const uint32_t *offsets, size_t count) {
     uint8_t *outcomes = list->outcomes;
     uint32_t blocked[LIST_ROOM];
     size_t blocked_count = 0;
-    for (size_t i = 0, count = finished->count; i < count; i++) {
-        const wave_ray *ray = ray_at_offset(rays, blocked[blocked_count] = finished->walks[i]);
+    for (size_t i = 0; i < count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, blocked[blocked_count] = offsets[i]);
         const bool is_blocked = ray->traced.slot.object != NO_INDEX;
         outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + is_blocked);
         blocked_count += is_blocked;
@@ -118,16 +97,17 @@ static void finish_any_rays(const trace_list *list, wave *rays, const walk_list 
 
 static void take_round(stages *self, wave *rays, bool drains) {
     FOR_THIS_ISA(run_round)(rays, drains);
-    const walk_list *finished = finished_rays(rays);
+    uint32_t *finished = finished_rays(rays)->walks + rays->idle_count;
+    const size_t count = finished_rays(rays)->count - rays->idle_count;
     for (size_t i = 0; i < rays->given_up.count; i++) {
         const wave_ray *ray = ray_at_offset(rays, rays->given_up.walks[i]);
         leave_for_single_walk(self, ray->traced.request, ray->notes[HASH_NOTE], ray->notes[PLACE_NOTE]);
     }
     if (self->list->outcomes)
-        finish_any_rays(self->list, rays, finished);
-    else
-        keep_traced(self, rays->arena, finished->walks, finished->count);
-    FOR_THIS_ISA(free_finished)(rays);
+        finish_any_rays(self->list, rays, finished, count);
+    else if (count)
+        FOR_THIS_ISA(write_traced)(self->list, rays->arena, finished, count, &self->blocked);
+    free_finished(rays);
 }
 
 // It begins with those of the group that is loaded.
@@ -154,7 +134,7 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
     stages self;
     self.list = list;
     self.next_place = 0;
-    self.blocked_count = 0;
+    self.blocked.count = 0;
     while (self.next_place < list->count) {
         self.waiting_count = 0;
         const uint64_t left = take_group(&self);
@@ -163,6 +143,6 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
         for (size_t i = 0; i < self.waiting_count; i++)
             FOR_THIS_ISA(trace_singly)(list, self.waiting[i], self.notes[i]);
     }
-    if (self.blocked_count)
-        FOR_THIS_ISA(write_hits)(list, self.blocked, self.blocked_count);
+    if (!list->outcomes && self.blocked.count)
+        FOR_THIS_ISA(write_hits)(list, &self.blocked);
 }

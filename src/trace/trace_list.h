@@ -105,10 +105,17 @@ EACH_SIMD_ISA(DECLARE_TRACE_STAGED)
 // load_group.c: loads the list's requests from that place on.
 void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *self);
 
-// write_hits.c. The first works out where up to HITS_AT_ONCE rays hit their primitives, and writes their results. The
-// second writes those of rays that are clear, which are `offsets` bytes on from `first`.
-enum { HITS_AT_ONCE = 16 };
-void FOR_THIS_ISA(write_hits)(const trace_list *list, const traced_ray *rays, size_t count);
-void FOR_THIS_ISA(write_clear)(const trace_list *list, const char *first, const uint32_t *offsets, size_t count);
+// Closest-hit rays whose hits wait to be written, as rows of the fields of a traced_ray.
+enum { HITS_AT_ONCE = 32, END_ROWS = 6, REQUEST_ROW = END_ROWS, OBJECT_ROW, LEAF_ROW, LANE_ROW, BLOCKED_ROWS };
+typedef struct blocked_rays {
+    uint32_t rows[BLOCKED_ROWS][HITS_AT_ONCE + LANES];
+    size_t count;
+} blocked_rays;
+
+// write_hits.c. The first writes the results of rays that are `offsets` bytes on from `first`, or leaves them in
+// `blocked`. It fills up the offsets' last register. The second writes what has been left there.
+void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint32_t *offsets, size_t count,
+                                blocked_rays *blocked);
+void FOR_THIS_ISA(write_hits)(const trace_list *list, const blocked_rays *blocked);
 
 #endif

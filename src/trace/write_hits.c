@@ -3,19 +3,21 @@
 // singly.
 #include "simd/transforms.h"
 #include "trace/hit.h"
+#include "traverse/wave.h"
 
 // Hits that are all on triangles, or all on solids. The arrays are filled up to a whole number of registers.
 typedef struct hit_rows {
-    _Alignas(CACHE_LINE) float ends[6][HITS_AT_ONCE], corners[3][3][HITS_AT_ONCE]; // Corner, then axis
+    _Alignas(CACHE_LINE) float corners[3][3][HITS_AT_ONCE]; // Corner, then axis
+    float results[10][HITS_AT_ONCE];                        // As a hit has them, from its fraction on
     float rotations[4][HITS_AT_ONCE], positions[3][HITS_AT_ONCE], scales[3][HITS_AT_ONCE], reaches[HITS_AT_ONCE];
     double times[HITS_AT_ONCE], fronts[3][HITS_AT_ONCE];
     float sides[HITS_AT_ONCE], certainties[HITS_AT_ONCE]; // The first is negative from behind
-    float results[10][HITS_AT_ONCE];                      // As a hit has them, from its fraction on
-    uint32_t requests[HITS_AT_ONCE], indices[HITS_AT_ONCE], generations[HITS_AT_ONCE];
-    uint32_t primitives[HITS_AT_ONCE], contents[HITS_AT_ONCE], materials[HITS_AT_ONCE];
-    const traced_ray *rays[HITS_AT_ONCE];
+    uint32_t generations[HITS_AT_ONCE], primitives[HITS_AT_ONCE], contents[HITS_AT_ONCE], materials[HITS_AT_ONCE];
     const hot_data *objects[HITS_AT_ONCE];
     const quad *quads[HITS_AT_ONCE];
+    float ends[END_ROWS][HITS_AT_ONCE + LANES];
+    uint32_t requests[HITS_AT_ONCE + LANES], indices[HITS_AT_ONCE + LANES], leaves[HITS_AT_ONCE + LANES],
+        lanes[HITS_AT_ONCE + LANES];
     size_t count;
 } hit_rows;
 
@@ -37,6 +39,13 @@ ALWAYS_INLINE void set_front(hit_rows *self, size_t i, vec front) {
     self->fronts[2][i] = front.z;
 }
 
+ALWAYS_INLINE traced_ray ray_in_rows(const hit_rows *self, size_t i) {
+    return (traced_ray){{self->ends[0][i], self->ends[1][i], self->ends[2][i]},
+                        self->requests[i],
+                        {self->ends[3][i], self->ends[4][i], self->ends[5][i]},
+                        .slot = {self->indices[i], self->leaves[i], self->lanes[i]}};
+}
+
 static NEVER_INLINE void write_singly(const trace_list *list, const traced_ray *traced) {
     const exact_ray ray =
         exact_ray_of(list->state, filter_at(filters_of(list), traced->request), traced->start, traced->end);
@@ -51,18 +60,30 @@ static NEVER_INLINE void write_singly(const trace_list *list, const traced_ray *
 
 // ---- Rays and objects
 
-ALWAYS_INLINE void gather_rays(hit_rows *self, bool has_poses) {
-    PAD_TO_LANES(self->rays, self->count);
-    PAD_TO_LANES(self->objects, self->count);
+ALWAYS_INLINE uint32_t *row_of(hit_rows *self, size_t row) {
+    static_assert(offsetof(hit_rows, lanes) == offsetof(hit_rows, ends) + LANE_ROW * sizeof self->lanes,
+                  "They are as in blocked_rays");
+    return (uint32_t *)((char *)self + offsetof(hit_rows, ends) + row * sizeof self->lanes);
+}
+
+// Takes the chosen rays, of which there must be some.
+ALWAYS_INLINE void take_rays(hit_rows *self, const blocked_rays *blocked, uint32_t chosen) {
+    size_t count = 0;
+    for (size_t first = 0; first < HITS_AT_ONCE && chosen >> first; first += LANES) {
+        const lane_order order = order_of_chosen(chosen >> first & ALL_LANES);
+        UNROLLED
+        for (size_t row = 0; row < BLOCKED_ROWS; row++)
+            lane_store_in_order(row_of(self, row) + count, lane_load(blocked->rows[row] + first), order);
+        count += count_lanes(chosen >> first & ALL_LANES);
+    }
+    for (size_t row = 0; count % LANES && row < BLOCKED_ROWS; row++)
+        lane_store(row_of(self, row) + count, splat_bits(row_of(self, row)[count - 1]));
+    self->count = count;
+}
+
+ALWAYS_INLINE void gather_poses_of_hits(hit_rows *self) {
     for (size_t first = 0; first < self->count; first += LANES) {
         lanes row[4];
-        gather_fields(self->rays + first, offsetof(traced_ray, start), row);
-        store_rows(self->ends, first, row, 3);
-        lane_store(self->requests + first, row[3]);
-        gather_fields(self->rays + first, offsetof(traced_ray, end), row);
-        store_rows(self->ends + 3, first, row, 3);
-        if (!has_poses)
-            continue;
         gather_fields(self->objects + first, offsetof(hot_data, rotation), row);
         store_rows(self->rotations, first, row, 4);
         gather_fields(self->objects + first, offsetof(hot_data, position), row);
@@ -89,15 +110,12 @@ ALWAYS_INLINE void read_objects(hit_rows *restrict self, bool is_one_object, boo
 
 // corners_of_half across lanes.
 ALWAYS_INLINE void gather_triangles(hit_rows *self) {
-    PAD_TO_LANES(self->quads, self->count);
     for (size_t first = 0; first < self->count; first += LANES) {
-        lanes row[4], slot[4], rest[4];
-        gather_fields(self->rays + first, offsetof(traced_ray, slot), slot);
+        lanes row[4], rest[4];
         gather_fields(self->quads + first, offsetof(quad, size), rest);
-        const lane_mask second = lane_has_bit(slot[2], 1);
+        const lane_mask second = lane_has_bit(lane_load(self->lanes + first), 1);
         const lanes word = lane_select(second, rest[3], rest[2]);
         const lane_mask once = lane_has_bit(word, 1u << TURN_SHIFT), twice = lane_has_bit(word, 2u << TURN_SHIFT);
-        lane_store(self->indices + first, slot[0]);
         lane_store(self->primitives + first, lane_and(word, splat_bits(PRIMITIVE_INDEX)));
         lane_store(self->contents + first, rest[1]);
         lane_store(self->materials + first, splat_bits(0));
@@ -149,42 +167,33 @@ ALWAYS_INLINE void cross_triangles(hit_rows *restrict self, bool has_poses, bool
 
 // ---- Solids
 
-// Adds a ray's hit to the rows, unless it starts inside.
-ALWAYS_INLINE void enter_solid(const trace_list *list, const traced_ray *traced, const hot_data *object,
-                               hit_rows *restrict self) {
+// Fills in a ray's row. False if it starts inside, and then the row's numbers mean nothing.
+ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, size_t i) {
+    const traced_ray traced = ray_in_rows(self, i);
+    const hot_data *object = self->objects[i];
     const exact_ray ray =
-        exact_ray_of(list->state, filter_at(filters_of(list), traced->request), traced->start, traced->end);
-    primitive_ref ref = {
-        object,
-        traced->slot,
-        {0, UINT32_MAX, object->shape->polytopes ? &object->shape->polytopes[traced->slot.leaf] : NULL}};
-    const polytope *solid = ref.primitive.solid;
+        exact_ray_of(list->state, filter_at(filters_of(list), traced.request), traced.start, traced.end);
+    const polytope *solid = object->shape->polytopes ? &object->shape->polytopes[traced.slot.leaf] : NULL;
     ray_hit best;
-    if (solid && (traced->slot.lane & SOLE_FACE) && (object->flags & OBJECT_IN_WORLD_SPACE)) {
-        const face *entered = &solid->faces[traced->slot.lane % SOLE_FACE];
+    if (solid && (traced.slot.lane & SOLE_FACE) && (object->flags & OBJECT_IN_WORLD_SPACE)) {
+        const face *entered = &solid->faces[traced.slot.lane % SOLE_FACE];
         best.time = ray_enters_face(ray.start, ray.move, &identity_transform, entered);
         best.normal = entered->normal;
+        best.fraction = 0;
     } else {
-        best.fraction = INFINITY;
-        vl_narrow_ray(&ray, traced->slot, false, &best);
-        if (best.fraction < 0) {
-            vl_write_ray_hit(list, traced->request, &ray, traced->end, &best);
-            return;
-        }
+        best = (ray_hit){.fraction = INFINITY};
+        vl_narrow_ray(&ray, traced.slot, false, &best);
     }
-    const size_t i = self->count++;
-    self->rays[i] = traced;
-    self->objects[i] = object;
-    self->indices[i] = traced->slot.object;
     self->times[i] = best.time + 0.0;
     self->sides[i] = 1;
     self->primitives[i] = solid ? solid->primitive : 0;
     self->contents[i] = solid ? solid->contents : UINT32_MAX;
-    self->materials[i] = solid && solid->side_materials ? material_at(&ref, add_scaled(ray.start, ray.move, best.time),
-                                                                      facing_normal(best.normal, 1))
-                         : solid                        ? solid->material
-                                                        : 0;
+    self->materials[i] = solid ? solid->material : 0;
     set_front(self, i, best.normal);
+    if (solid && solid->side_materials && best.fraction >= 0)
+        self->materials[i] =
+            vl_side_material(object, solid, add_scaled(ray.start, ray.move, best.time), facing_normal(best.normal, 1));
+    return best.fraction >= 0;
 }
 
 // ---- Results
@@ -259,7 +268,9 @@ ALWAYS_INLINE void write_compact_hits(hit_rows *restrict self, output to) {
     }
 }
 
-static NEVER_INLINE void write_rows(const trace_list *list, hit_rows *self, bool has_poses, bool is_one_object) {
+// The rays that are not `plain` have their results written again.
+static NEVER_INLINE void write_rows(const trace_list *list, hit_rows *self, bool has_poses, bool is_one_object,
+                                    uint32_t plain) {
     if (is_one_object)
         read_objects(self, true, true);
     else
@@ -270,110 +281,162 @@ static NEVER_INLINE void write_rows(const trace_list *list, hit_rows *self, bool
         write_full_hits(self, list->hits, false);
     if (list->compact_hits.data)
         write_compact_hits(self, list->compact_hits);
+    FOR_EACH_BIT (i, ~plain & ((1ull << self->count) - 1)) {
+        const traced_ray traced = ray_in_rows(self, i);
+        write_singly(list, &traced);
+    }
 }
 
 static NEVER_INLINE void write_triangles(const trace_list *list, hit_rows *self, bool has_poses, bool is_one_object,
                                          bool has_materials) {
-    gather_rays(self, has_poses);
+    if (has_poses)
+        gather_poses_of_hits(self);
     gather_triangles(self);
     for (size_t i = 0; has_materials && list->hits.data && i < self->count; i++)
-        self->materials[i] = material_of(self->objects[i]->shape, &(primitive){self->primitives[i]});
+        self->materials[i] =
+            material_of(self->objects[is_one_object ? 0 : i]->shape, &(primitive){self->primitives[i]});
     if (has_poses)
         cross_triangles(self, true, true);
     else if (list->hits.data)
         cross_triangles(self, false, true);
     else
         cross_triangles(self, false, false);
-    write_rows(list, self, has_poses, is_one_object);
-    for (size_t first = 0; first < self->count; first += LANES) {
-        FOR_EACH_BIT (lane, first_lanes(self->count - first) &
-                                ~mask_bits(lane_less(splat(0), lane_load(self->certainties + first))))
-            write_singly(list, self->rays[first + lane]);
-    }
+    uint32_t certain = 0;
+    for (size_t first = 0; first < self->count; first += LANES)
+        certain |= mask_bits(lane_less(splat(0), lane_load(self->certainties + first))) << first;
+    write_rows(list, self, has_poses, is_one_object, certain);
 }
 
-static NEVER_INLINE void write_solids(const trace_list *list, const traced_ray *rays, uint32_t chosen, hit_rows *self) {
-    uint32_t shared_flags = UINT32_MAX;
-    self->count = 0;
-    for (size_t first = 0; first < HITS_AT_ONCE; first += LANES) {
-        lane_store(self->sides + first, splat(1));
-        lane_store(self->contents + first, splat_bits(0));
+static NEVER_INLINE void write_solids(const trace_list *list, hit_rows *self) {
+    uint32_t shared_flags = UINT32_MAX, entered = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        self->objects[i] = hot_at(list->state, self->indices[i]);
+        shared_flags &= self->objects[i]->flags;
+        entered |= (uint32_t)enter_solid(list, self, i) << i;
     }
-    FOR_EACH_BIT (i, chosen) {
-        const hot_data *object = hot_at(list->state, rays[i].slot.object);
-        shared_flags &= object->flags;
-        enter_solid(list, &rays[i], object, self);
+    for (size_t i = self->count; i % LANES; i++) {
+        self->objects[i] = self->objects[0];
+        self->times[i] = self->sides[i] = 1;
+        self->primitives[i] = self->contents[i] = self->materials[i] = 0;
+        set_front(self, i, (vec){1, 0, 0});
     }
-    PAD_TO_LANES(self->times, self->count);
-    for (size_t axis = 0; axis < 3; axis++)
-        PAD_TO_LANES(self->fronts[axis], self->count);
-    gather_rays(self, !(shared_flags & OBJECT_IN_WORLD_SPACE));
-    if (self->count)
-        write_rows(list, self, !(shared_flags & OBJECT_IN_WORLD_SPACE), false);
+    if (!(shared_flags & OBJECT_IN_WORLD_SPACE))
+        gather_poses_of_hits(self);
+    write_rows(list, self, !(shared_flags & OBJECT_IN_WORLD_SPACE), false, entered);
 }
 
-static bool has_own_layout(const trace_list *list) {
-    return !list->details.data && (!list->hits.data || list->hits.size == sizeof(volley_hit)) &&
-           (!list->compact_hits.data || list->compact_hits.size == sizeof(volley_raycast_hit));
+// A level is often one mesh, and then nothing is looked up for each ray.
+ALWAYS_INLINE const hot_data *sole_mesh(const snapshot *state, const blocked_rays *blocked, uint32_t all) {
+    const uint32_t *objects = blocked->rows[OBJECT_ROW];
+    uint32_t same = 0;
+    for (size_t first = 0; first < HITS_AT_ONCE && all >> first; first += LANES)
+        same |= mask_bits(lane_same_bits(lane_load(objects + first), splat_bits(objects[0]))) << first;
+    const hot_data *object = hot_at(state, objects[0]);
+    return !(all & ~same) && object->shape->kind->leaves == QUAD_CHILD && (object->flags & OBJECT_IN_WORLD_SPACE)
+               ? object
+               : NULL;
 }
 
-void FOR_THIS_ISA(write_clear)(const trace_list *list, const char *first, const uint32_t *offsets, size_t count) {
-    const output hits = list->hits, compact_hits = list->compact_hits;
-    const bool is_plain = has_own_layout(list);
-    for (size_t i = 0; i < count; i++) {
-        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
-        if (!is_plain)
-            write_singly(list, ray);
-        if (is_plain && hits.data)
-            set_clear_hit((volley_hit *)(hits.data + ray->request * hits.stride), ray->end);
-        if (is_plain && compact_hits.data)
-            *(volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride) =
-                clear_raycast(list->raycasts, ray->request, sub(widen(ray->end), widen(ray->start)));
-    }
-}
-
-void FOR_THIS_ISA(write_hits)(const trace_list *list, const traced_ray *rays, size_t count) {
-    assert(count <= HITS_AT_ONCE);
-    list->stats->narrow_tests += count;
-    if (!has_own_layout(list)) {
-        for (size_t i = 0; i < count; i++)
-            write_singly(list, &rays[i]);
-        return;
-    }
-    hit_rows self;
+// Returns the rays that are left, which are on solids.
+static NEVER_INLINE uint32_t write_any_triangles(const trace_list *list, const blocked_rays *blocked, size_t count,
+                                                 hit_rows *self) {
     quad cells[HITS_AT_ONCE];
     const table hot = list->state->hot;
-    uint32_t shared_flags = UINT32_MAX, on_solids = 0, other_objects = 0;
+    uint32_t shared_flags = UINT32_MAX, on_solids = 0;
     size_t listed = 0;
     bool has_materials = false;
-    for (size_t i = 0; i < count; i++)
-        other_objects |= rays[i].slot.object ^ rays[0].slot.object;
-    const hot_data *first = hot_in(&hot, rays[0].slot.object);
-    if (!other_objects && first->shape->kind->leaves == QUAD_CHILD) {
-        const line *lines = lines_of_shape(first->shape);
-        for (; listed < count; listed++) {
-            self.rays[listed] = &rays[listed];
-            self.objects[listed] = first;
-            self.quads[listed] = (const quad *)&lines[rays[listed].slot.leaf];
-        }
-        shared_flags = first->flags;
-        has_materials = first->shape->materials;
-    }
-    for (size_t i = listed; i < count; i++) {
-        const hot_data *object = hot_in(&hot, rays[i].slot.object);
+    for (size_t i = 0; i < count; i++) {
+        const hot_data *object = hot_in(&hot, blocked->rows[OBJECT_ROW][i]);
         if (!object->shape->kind->has_triangles) {
             on_solids |= 1u << i;
             continue;
         }
         shared_flags &= object->flags;
         has_materials |= object->shape->materials || object->shape->grid;
-        self.rays[listed] = &rays[i];
-        self.objects[listed] = object;
-        self.quads[listed] = quad_of_leaf(object->shape, rays[i].slot.leaf, &cells[listed]);
-        listed++;
+        self->objects[listed] = object;
+        self->quads[listed] = quad_of_leaf(object->shape, blocked->rows[LEAF_ROW][i], &cells[listed]);
+        PREFETCH(self->quads[listed++]);
     }
-    if ((self.count = listed))
-        write_triangles(list, &self, !(shared_flags & OBJECT_IN_WORLD_SPACE), !other_objects, has_materials);
-    if (on_solids)
-        write_solids(list, rays, on_solids, &self);
+    if (listed) {
+        PAD_TO_LANES(self->objects, listed);
+        PAD_TO_LANES(self->quads, listed);
+        take_rays(self, blocked, ~on_solids & (uint32_t)((1ull << count) - 1));
+        write_triangles(list, self, !(shared_flags & OBJECT_IN_WORLD_SPACE), false, has_materials);
+    }
+    return on_solids;
+}
+
+NEVER_INLINE void FOR_THIS_ISA(write_hits)(const trace_list *list, const blocked_rays *blocked) {
+    const size_t count = min_size(blocked->count, HITS_AT_ONCE);
+    const uint32_t all = (uint32_t)((1ull << count) - 1);
+    list->stats->narrow_tests += count;
+    hit_rows self;
+    if ((self.objects[0] = sole_mesh(list->state, blocked, all))) {
+        const line *lines = lines_of_shape(self.objects[0]->shape);
+        take_rays(&self, blocked, all);
+        for (size_t i = 0; i < padded_count(&self); i++)
+            self.quads[i] = (const quad *)&lines[self.leaves[i]];
+        write_triangles(list, &self, false, true, self.objects[0]->shape->materials);
+        return;
+    }
+    const uint32_t on_solids = write_any_triangles(list, blocked, count, &self);
+    if (on_solids) {
+        take_rays(&self, blocked, on_solids);
+        write_solids(list, &self);
+    }
+}
+
+// ---- Rays whose walks are over
+
+ALWAYS_INLINE void write_clear(const trace_list *list, const char *first, const uint32_t *offsets, size_t count) {
+    const output hits = list->hits, compact_hits = list->compact_hits;
+    for (size_t i = 0; i < count; i++) {
+        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
+        if (hits.data)
+            set_clear_hit((volley_hit *)(hits.data + ray->request * hits.stride), ray->end);
+        if (compact_hits.data)
+            *(volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride) =
+                clear_raycast(list->raycasts, ray->request, sub(widen(ray->end), widen(ray->start)));
+    }
+}
+
+void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint32_t *offsets, size_t count,
+                                blocked_rays *blocked) {
+    if (list->details.data || (list->hits.data && list->hits.size != sizeof(volley_hit)) ||
+        (list->compact_hits.data && list->compact_hits.size != sizeof(volley_raycast_hit))) {
+        for (size_t i = 0; i < count; i++) {
+            list->stats->narrow_tests += ((const traced_ray *)(first + offsets[i]))->slot.object != NO_INDEX;
+            write_singly(list, (const traced_ray *)(first + offsets[i]));
+        }
+        return;
+    }
+    uint32_t clear[LIST_ROOM];
+    size_t clear_count = 0;
+    lane_store(offsets + count, splat_bits(offsets[0]));
+    for (size_t done = 0; done < count; done += LANES) {
+        const char *rays[LANES];
+        lanes slot[4], start[4], end[4];
+        FOR_EACH_LANE (lane)
+            rays[lane] = first + (offsets + done)[lane];
+        gather_fields(rays, offsetof(traced_ray, slot), slot);
+        const uint32_t used = first_lanes(count - done), is_clear = used & mask_bits(lane_has_sign(slot[0]));
+        clear_count = append_lanes(clear, clear_count, lane_load(offsets + done), is_clear);
+        gather_fields(rays, offsetof(traced_ray, start), start);
+        gather_fields(rays, offsetof(traced_ray, end), end);
+        const lanes rows[BLOCKED_ROWS] = {start[0], start[1], start[2], end[0],  end[1],
+                                          end[2],   start[3], slot[0],  slot[1], slot[2]};
+        const lane_order order = order_of_chosen(used ^ is_clear);
+        const size_t before = blocked->count;
+        UNROLLED
+        for (size_t row = 0; row < BLOCKED_ROWS; row++)
+            lane_store_in_order(blocked->rows[row] + before, rows[row], order);
+        if ((blocked->count = before + count_lanes(used ^ is_clear)) < HITS_AT_ONCE)
+            continue;
+        FOR_THIS_ISA(write_hits)(list, blocked);
+        UNROLLED
+        for (size_t row = 0; row < BLOCKED_ROWS; row++)
+            lane_store(blocked->rows[row], lane_load(blocked->rows[row] + HITS_AT_ONCE));
+        blocked->count -= HITS_AT_ONCE;
+    }
+    write_clear(list, first, clear, clear_count);
 }

@@ -106,8 +106,8 @@ static NEVER_INLINE void test_quad(walker *self, const probe *here, const quad *
     const lanes culls = splat(self->base.filter->given->flags & VOLLEY_CULL_BACK_FACES ? -1 : 1);
     NOT_UNROLLED
     for (size_t first = 0; first < PACKET_RAYS; first += LANES) {
-        const quad_crossings found =
-            cross_quads(splat3(here->origin), moves_of(here, first), splat(drift), culls, &quads);
+        quad_crossings found = cross_quads(splat3(here->origin), moves_of(here, first), splat(drift), &quads);
+        cull_backs(&found, lane_or(culls, quads.size));
         const lanes slack = lane_select(found.both, splat(INFINITY), found.slack), late = lane_add(found.time, slack);
         judge(self, first, lane_or(found.misses, lane_less(late, splat(0))), found.inside, lane_sub(found.time, slack),
               late, slot, lane_select(found.both, splat_bits(BOTH_HALVES), lane_shift_right(found.second, 31)));

@@ -8,35 +8,26 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
         self->at_roots[i].count = 0;
     for (size_t i = 0; i < COUNT_OF(self->at_kinds); i++)
         self->at_kinds[i].count = 0;
-    self->given_up.count = self->idle.count = self->leaving.count = self->moved.count = self->shortened.count =
+    self->given_up.count = self->idle_count = self->leaving.count = self->moved.count = self->shortened.count =
         self->at_others.count = 0;
     self->state = state;
     self->stats = stats;
     self->filters = filters;
     self->part_bytes = LEAST_PART + (state->nesting > 2 ? 2 : state->nesting == 2) * (uint32_t)(sizeof(frame) + 16);
     self->most_rays = ARENA_BYTES / self->part_bytes;
-    self->ray_count = self->tree_count = 0;
-    for (uint32_t root = 0; root < state->traced.count; root++)
-        self->tree_count += state->traced.at[root].tree != NULL;
+    self->per_byte = UINT32_MAX / self->part_bytes + 1;
+    self->ray_count = 0;
+    self->sole_tree = NULL;
+    for (uint32_t root = 0, trees = 0; root < state->traced.count; root++)
+        if (state->traced.at[root].tree)
+            self->sole_tree = trees++ ? NULL : state->traced.at[root].tree;
     self->any = any;
-    self->has_masks = self->has_filters = self->has_nested = self->has_wide_pads = false;
+    self->has_masks = self->has_filters = self->has_wide_pads = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)
         self->middle[axis] = state->traced.count ? (world->min[axis] + world->max[axis]) / 2 : 0;
     self->radius = 1.01f * max_f(longest_side(box4_of(world)), 0) / 2 + 0x1p-12f * state->reach;
     self->farthest = state->reach < MOST_FOR_QUADS / 4 ? min_f(1024 * self->radius, MOST_FOR_QUADS / 2) : 0;
-}
-
-ALWAYS_INLINE void free_rays(walk_list *idle, walk_list *list) {
-    for (size_t first = 0; first < list->count; first += LANES)
-        lane_store(idle->walks + idle->count + first, lane_load(list->walks + first));
-    idle->count += list->count;
-    list->count = 0;
-}
-
-void FOR_THIS_ISA(free_finished)(wave *self) {
-    free_rays(&self->idle, finished_rays(self));
-    free_rays(&self->idle, &self->given_up);
 }
 
 // ---- Nodes
@@ -53,8 +44,9 @@ ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], boo
 
 ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_masks, bool has_wide_pads) {
     const frame *in = listed_frame(self, self->at_kinds[NODE_CHILD].walks + i);
-    const node *at = (const node *)self->nodes[i];
     KEEP_IN_REGISTER(in);
+    const node *at = (const node *)((const char *)in->lines + self->at_kinds[NODE_CHILD].with[i]);
+    KEEP_IN_REGISTER(at);
     lanes planes[6];
     UNROLLED
     for (size_t axis = 0; axis < 3; axis++) {
@@ -92,7 +84,7 @@ ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool has
     self->stats->nodes += count;
     // The walks past the end test the last one's node, and push to the spare part.
     lane_store(list->walks + count, splat_bits((list->walks[count - 1] & 0xffff0000) | SPARE_RAY));
-    self->nodes[count] = self->nodes[count + 1] = self->nodes[count + 2] = self->nodes[count - 1];
+    lane_store(list->with + count, splat_bits(list->with[count - 1]));
     tested_node even = test_node(self, 0, any, has_masks, has_wide_pads),
                 odd = test_node(self, 1, any, has_masks, has_wide_pads);
     for (size_t i = 0; i < count; i += 2) {
@@ -241,12 +233,12 @@ ALWAYS_INLINE void order_keys(lanes *later, lanes *earlier) {
 
 // Sorts the top four keys of each stack, and reads the nearest. Sorting no more than that costs under 1% more nodes
 // than a perfect order. Any-hit rays are faster with no sort.
-ALWAYS_INLINE void read_tops(wave *self, keyed_list *moved) {
-    for (size_t first = 0, count = moved->count; self->any && first < count; first += LANES) {
+ALWAYS_INLINE void read_tops(wave *self, keyed_list *moved, size_t count, bool any) {
+    for (size_t first = 0; any && first < count; first += LANES) {
         FOR_EACH_LANE (lane)
             (moved->with + first)[lane] = ((const uint32_t *)at_half(self, moved->walks + first + lane, 0))[-1];
     }
-    for (size_t first = 0, count = self->any ? 0 : moved->count; first < count; first += LANES) {
+    for (size_t first = 0; !any && first < count; first += LANES) {
         char *tops[LANES];
         lanes keys[4];
         FOR_EACH_LANE (lane)
@@ -262,60 +254,95 @@ ALWAYS_INLINE void read_tops(wave *self, keyed_list *moved) {
     }
 }
 
-// Pops each stack, and deals the walks into lists by what that is. One that has no room to push leaves with keys on its
-// stack.
-static NEVER_INLINE void choose(wave *self) {
-    keyed_list *moved = &self->moved, *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
-    walk_list *leaving = &self->leaving;
-    lane_store(moved->walks + moved->count, splat_bits(SPARE_RAY + sizeof(four)));
-    read_tops(self, moved);
-    // The product is a top's place in its part, as a share of 2^32. The top bit makes the comparison an unsigned one.
-    const uint32_t per_byte = UINT32_MAX / self->part_bytes + 1;
-    const lanes most = splat_bits((self->part_bytes - ROOM_TO_PUSH + 1) * per_byte ^ 0x80000000u);
-    size_t node_count = nodes->count, quad_count = quads->count, left = leaving->count;
-    for (size_t first = 0, count = moved->count; first < count; first += LANES) {
-        const lanes keys = lane_load(moved->with + first),
-                    walks = lane_add_bits(lane_load(moved->walks + first), splat_bits(0 - 4u));
-        const lanes places = lane_mul_bits(lane_and(walks, splat_bits(0xffff)), splat_bits(per_byte));
-        const lane_mask stops =
-            lane_or(lane_same_bits(keys, splat_bits(BOTTOM)), lane_less_bits(most, lane_xor(places, splat(-0.0f))));
-        const size_t used = first_lanes(count - first), done = used & mask_bits(stops),
-                     usual = (used ^ done) & mask_bits(lane_disjoint(keys, splat_bits(6))),
-                     at_quads = usual & mask_bits(lane_has_bit(keys, 1)), at_nodes = usual ^ at_quads;
-        append_pair(nodes->walks, walks, nodes->with, keys, &node_count, at_nodes);
-        append_pair(quads->walks, walks, quads->with, keys, &quad_count, at_quads);
-        left = append_lanes(leaving->walks, left, walks, done);
-        if (used ^ done ^ usual)
-            append_with(&self->at_others, walks, keys, used ^ done ^ usual);
-    }
-    static_assert(NODE_CHILD == 0 && QUAD_CHILD == 1, "The last bit tells them apart");
-    moved->count = 0;
-    nodes->count = node_count;
-    quads->count = quad_count;
-    leaving->count = left;
+// Appends to a list of which only the end is held, and returns the new end.
+ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t chosen) {
+    const lane_order order = order_of_chosen(chosen);
+    lane_store_in_order(end, walks, order);
+    lane_store_in_order(end + LIST_ROOM, with, order);
+    static_assert(offsetof(keyed_list, with) == offsetof(keyed_list, walks) + LIST_ROOM * sizeof *end, "No gap");
+    return end + count_lanes(chosen);
 }
 
-// Works out where each walk's line is, from `first` on, and has it fetched. That costs 2% when all is in cache, and
-// nearly halves the time in a large mesh.
-ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, const char **addresses, bool in_one_tree) {
+enum { BYTES_SHIFT = 3 };
+static_assert(sizeof(line) == 1 << (KIND_BITS + BYTES_SHIFT), "An index that is shifted up by both is in bytes");
+
+// Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. A walk that
+// has no room to push is given up.
+ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
+    keyed_list *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
+    uint32_t *next_node = nodes->walks + nodes->count, *next_quad = quads->walks + quads->count,
+             *next_leaving = self->leaving.walks + self->leaving.count;
+    // The product is a top's place in its part, as a share of 2^32. The top bit makes the comparison an unsigned one.
+    const lanes per_byte = splat_bits(self->per_byte),
+                most = splat_bits((self->part_bytes - ROOM_TO_PUSH + 1) * self->per_byte ^ 0x80000000u),
+                skipped = splat_bits(in_one_tree ? self->sole_tree->time_mask | ((1u << KIND_BITS) - 1) : 0);
+    for (const uint32_t *from = self->moved.walks, *end = from + count; from < end; from += LANES) {
+        const lanes keys = lane_load(from + LIST_ROOM), walks = lane_add_bits(lane_load(from), splat_bits(0 - 4u)),
+                    places = lane_mul_bits(lane_and(walks, splat_bits(0xffff)), per_byte);
+        const lane_mask is_full = lane_less_bits(most, lane_xor(places, splat(-0.0f)));
+        const lanes kinds = lane_or(lane_and(keys, splat_bits((1u << KIND_BITS) - 1)), is_full),
+                    with = in_one_tree ? lane_shift_left(lane_without(keys, skipped), BYTES_SHIFT) : keys;
+        const size_t at_nodes = mask_bits(lane_same_bits(kinds, splat_bits(NODE_CHILD))),
+                     at_quads = mask_bits(lane_same_bits(kinds, splat_bits(QUAD_CHILD))),
+                     done = mask_bits(lane_same_bits(keys, splat_bits(BOTTOM)));
+        next_node = append_at(next_node, walks, with, at_nodes);
+        next_quad = append_at(next_quad, walks, with, at_quads);
+        next_leaving += append_lanes(next_leaving, 0, walks, done);
+        const size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
+        if (!others)
+            continue;
+        const uint32_t full = (uint32_t)others & mask_bits(is_full);
+        append_with(&self->at_others, walks, keys, others ^ full);
+        FOR_EACH_BIT (lane, full)
+            give_up(self, frame_of(self, from[lane])->ray);
+    }
+    nodes->count = (size_t)(next_node - nodes->walks);
+    quads->count = (size_t)(next_quad - quads->walks);
+    self->leaving.count = (size_t)(next_leaving - self->leaving.walks) - (0 - count) % LANES;
+}
+
+// Has the lines of a list's walks fetched, from `first` on. That costs 2% when all is in cache, and nearly halves the
+// time in a large mesh.
+ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool in_one_tree) {
     keyed_list *list = &self->at_kinds[kind];
-    if (first == list->count)
-        return;
-    pad_list(list);
-    const frame sole = {.time_mask = listed_frame(self, list->walks)->time_mask,
-                        .lines = listed_frame(self, list->walks)->lines};
-    for (const size_t count = list->count; first < count; first += 4) {
+    const char *const sole = in_one_tree ? (const char *)lines_of(self->sole_tree) : NULL;
+    const size_t step = in_one_tree && kind == NODE_CHILD ? LANES : 4;
+    if (!in_one_tree && first < list->count)
+        pad_list(list);
+    for (const size_t count = list->count; first < count; first += step) {
         UNROLLED
-        for (size_t i = 0; i < 4; i++) {
-            const frame *in = in_one_tree ? &sole : listed_frame(self, list->walks + first + i);
-            const char *address = (addresses + first)[i] =
-                (const char *)in->lines +
-                ((size_t)child_in_key(in, (list->with + first)[i]) - kind) * (sizeof(line) >> KIND_BITS);
-            PREFETCH(address);
+        for (size_t i = 0; i < step; i++) {
+            const frame *in = listed_frame(self, list->walks + first + i);
+            uint32_t *with = list->with + first + i;
+            if (!in_one_tree)
+                *with = (child_in_key(in, *with) - kind) << BYTES_SHIFT;
+            const uintptr_t address = (uintptr_t)(in_one_tree ? sole : (const char *)in->lines) + *with;
+            PREFETCH((const void *)address);
             if (kind == NODE_CHILD)
-                PREFETCH(address + sizeof(line));
+                PREFETCH((const void *)(address + sizeof(line)));
         }
     }
+}
+
+ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree) {
+    const size_t waiting = self->at_kinds[QUAD_CHILD].count;
+    deal(self, count, in_one_tree);
+    fetch_lines(self, QUAD_CHILD, waiting, in_one_tree);
+    fetch_lines(self, NODE_CHILD, 0, in_one_tree);
+}
+
+// The last register is filled with walks whose stacks are empty, which are then taken off the list of those that leave.
+static NEVER_INLINE void choose(wave *self) {
+    keyed_list *moved = &self->moved;
+    const size_t count = moved->count;
+    moved->count = 0;
+    lane_store(moved->walks + count, splat_bits(SPARE_RAY + sizeof(four)));
+    read_tops(self, moved, count, self->any);
+    lane_store(moved->with + count, splat_bits(BOTTOM));
+    if (self->sole_tree)
+        choose_in(self, count, true);
+    else
+        choose_in(self, count, false);
 }
 
 ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uint32_t *index) {
@@ -367,25 +394,20 @@ static NEVER_INLINE void deal_others(wave *self) {
 
 // A walk whose stack is empty goes back to the frame before, which has to be shortened if this one was. From its first
 // frame, a ray goes on to the next root.
-static NEVER_INLINE void leave(wave *self) {
+ALWAYS_INLINE void leave(wave *self) {
     walk_list *leaving = &self->leaving;
     const size_t count = leaving->count;
     leaving->count = 0;
-    const bool is_flat = !self->has_nested && self->state->traced.count == 1;
-    size_t kept = 0;
-    for (size_t first = 0; first < count; first += LANES) {
-        const lanes walks = lane_load(leaving->walks + first), frames = lane_shift_right(walks, 16);
-        const uint32_t used = first_lanes(count - first),
-                       full = used & mask_bits(lane_less_bits(walks_at(frames), walks));
-        FOR_EACH_BIT (lane, full)
-            give_up(self, frame_of(self, leaving->walks[first + lane])->ray);
-        if (is_flat)
-            append_walks(finished_rays(self), lane_add_bits(frames, splat_bits(0 - (uint32_t)sizeof(wave_ray))),
-                         used ^ full);
-        else
-            kept = append_lanes(leaving->walks, kept, walks, used ^ full);
+    if (self->sole_tree && self->state->traced.count == 1) {
+        walk_list *finished = finished_rays(self);
+        for (size_t first = 0; first < count; first += LANES)
+            lane_store(finished->walks + finished->count + first,
+                       lane_add_bits(lane_shift_right(lane_load(leaving->walks + first), 16),
+                                     splat_bits(0 - (uint32_t)sizeof(wave_ray))));
+        finished->count += count;
+        return;
     }
-    for (size_t i = 0; i < kept; i++) {
+    for (size_t i = 0; i < count; i++) {
         const frame *in = listed_frame(self, leaving->walks + i);
         const uint32_t parent = in->parent, limit = bits_of_float(ray_at_offset(self, in->ray)->limit),
                        is_first = 0 - (uint32_t)(parent <= MAX_ROOTS),
@@ -421,15 +443,7 @@ void FOR_THIS_ISA(run_round)(wave *self, bool drains) {
             stages[kind](self, &kinds[kind]);
     if (self->shortened.count)
         shorten(self);
-    const size_t waiting = kinds[QUAD_CHILD].count;
     choose(self);
-    if (self->has_nested || self->tree_count > 1) {
-        fetch_lines(self, QUAD_CHILD, waiting, self->quads, false);
-        fetch_lines(self, NODE_CHILD, 0, self->nodes, false);
-    } else {
-        fetch_lines(self, QUAD_CHILD, waiting, self->quads, true);
-        fetch_lines(self, NODE_CHILD, 0, self->nodes, true);
-    }
     if (self->at_others.count)
         deal_others(self);
     leave(self);

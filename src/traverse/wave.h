@@ -61,7 +61,8 @@ typedef struct walk_list {
     uint32_t walks[LIST_ROOM];
 } walk_list;
 
-// Each walk comes with the key that it has popped, or with its new limit.
+// Each walk comes with its new limit, or with the child that it has popped: at first as its key, and then as its index,
+// or for a node or a quad as the bytes from its tree's lines on.
 typedef struct keyed_list {
     union {
         walk_list list;
@@ -75,23 +76,23 @@ typedef struct keyed_list {
 
 typedef struct wave {
     _Alignas(CACHE_LINE) char arena[ARENA_BYTES + LEAST_PART]; // Unused lanes write to the last part
-    // These have rays, as their offsets. The list after those of the view's roots has the rays that are finished.
-    walk_list at_roots[MAX_ROOTS + 1], given_up, idle;
+    // These have rays, as their offsets. The list after those of the view's roots has the parts of the arena that are
+    // idle, and then the rays that are finished.
+    walk_list at_roots[MAX_ROOTS + 1], given_up;
+    size_t idle_count;
     walk_list leaving;
     keyed_list moved, shortened, at_others, at_kinds[1 << KIND_BITS];
-    const char *nodes[LIST_ROOM], *quads[LIST_ROOM]; // Those of the walks that are at them
     const snapshot *state;
+    const tree *sole_tree; // While no other has been entered, or else null
     statistics *stats;
     filter_array filters;
     uint32_t part_bytes, ray_count, most_rays;
-    uint32_t tree_count;     // Among the roots
+    uint32_t per_byte;       // Of a part, as a share of 2^32
     float middle[3], radius; // Of a cube around the world
     float farthest;          // From that: a ray from beyond would cross too many padded boxes
     bool any, has_filters;
-    bool has_masks; // Some ray's leaves out a class
-    bool has_nested;
-    bool has_wide_pads; // The pad that nodes are stored with is too little for some frame, whose near and far then
-                        // differ
+    bool has_masks;     // Some ray's leaves out a class
+    bool has_wide_pads; // Some frame needs more pad than nodes are stored with, so its near and far differ
 } wave;
 
 static inline walk_list *finished_rays(wave *self) {
@@ -103,11 +104,11 @@ static inline wave_ray *ray_at_offset(wave *self, uint32_t offset) {
 }
 
 static inline bool wave_has_room(const wave *self, size_t rays) {
-    return self->idle.count + (self->most_rays - self->ray_count) >= rays;
+    return self->idle_count + (self->most_rays - self->ray_count) >= rays;
 }
 
 static inline bool wave_is_empty(const wave *self) {
-    return self->idle.count == self->ray_count;
+    return self->idle_count == self->ray_count;
 }
 
 void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array filters, bool any, statistics *stats);
@@ -118,6 +119,12 @@ void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t fi
 // Takes each walk a step on. Unless it `drains`, a few may wait to fill a register. The caller reads the rays that are
 // finished, takes those that are given up to the single walk, and then frees them all.
 void FOR_THIS_ISA(run_round)(wave *self, bool drains);
-void FOR_THIS_ISA(free_finished)(wave *self);
+
+static inline void free_finished(wave *self) {
+    walk_list *finished = finished_rays(self);
+    for (; self->given_up.count; self->given_up.count--)
+        finished->walks[finished->count++] = self->given_up.walks[self->given_up.count - 1];
+    self->idle_count = finished->count;
+}
 
 #endif

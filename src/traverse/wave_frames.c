@@ -135,12 +135,8 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool g
                 &(lane_trees){splat3(in->corner), splat3(in->cell), splat(in->drift), splat_bits(in->time_mask),
                               splat_bits(in->flags), splat_bits(in->first_line)},
                 lines_of(in), grid, admitted);
-    const char *top = child_in(in, in->root), **nodes = self->nodes + to->count;
-    FOR_EACH_LANE (lane)
-        if (grid)
-            nodes[lane] = top;
-    append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))), splat_bits(root->child),
-                admitted);
+    append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
+                splat_bits(grid ? index_of(in->root) * (uint32_t)sizeof(line) : root->child), admitted);
 }
 
 static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *const parts[LANES], const lane_rays *rays,
@@ -183,16 +179,17 @@ void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
 
 // Gives the chosen lanes a part of the arena each, and the others the spare one.
 ALWAYS_INLINE lanes take_parts(wave *self, uint32_t chosen) {
-    walk_list *idle = &self->idle;
+    walk_list *idle = finished_rays(self);
+    assert(idle->count == self->idle_count);
     while (idle->count < count_lanes(chosen)) {
         const uint32_t part = idle->walks[idle->count++] = self->ray_count++ * self->part_bytes;
         four_store(((frame *)(ray_at_offset(self, part) + 1))->bottom, four_splat_bits(BOTTOM));
     }
     assert(self->ray_count <= self->most_rays);
+    size_t next = self->idle_count = idle->count -= count_lanes(chosen);
     if (chosen == ALL_LANES)
-        return lane_load(idle->walks + (idle->count -= LANES));
+        return lane_load(idle->walks + next);
     uint32_t offsets[LANES];
-    size_t next = idle->count -= count_lanes(chosen);
     FOR_EACH_LANE (lane) {
         const uint32_t is_chosen = chosen >> lane & 1;
         offsets[lane] = (idle->walks[next] & (0 - is_chosen)) | (SPARE_RAY & (is_chosen - 1));
@@ -299,7 +296,7 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
         four_store(own->bottom, four_splat_bits(BOTTOM));
         *(uint32_t *)(own + 1) = trees[lane]->root;
     }
-    self->has_nested = true;
+    self->sole_tree = NULL;
     append_walks(&self->moved.list, lane_add_bits(walks_at(offsets), splat_bits(sizeof(uint32_t))),
                  used & ~mask_bits(fails));
     lane_store(rays, made->ray);

@@ -87,8 +87,10 @@ ALWAYS_INLINE void read_move(wave *self, const uint32_t *walks, frame_rows *in) 
     in->limit = move[3];
 }
 
-ALWAYS_INLINE void read_rest(frame_rows *in) {
+ALWAYS_INLINE void read_rest(wave *self, const uint32_t *walks, frame_rows *in) {
     lanes own[4], where[4];
+    KEEP_IN_REGISTER(walks); // Finding the frames again is less work than saving their addresses
+    find_frames(self, walks, in->frames);
     gather_fields(in->frames, offsetof(frame, object), own);
     gather_fields(in->frames, offsetof(frame, first_line), where);
     in->object = own[0];
@@ -148,22 +150,27 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in
 
 // ---- Quads
 
-static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *keys,
-                                          const char *const *quads, uint32_t used) {
+// The quads are those that have been `made`, or else `bytes` on from their trees' lines.
+static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *bytes, const quad *made,
+                                          uint32_t used) {
     frame_rows in;
     lanes x[4], y[4], z[4], rest[4];
-    read_move(self, walks, &in);
+    const char *quads[LANES];
+    FOR_EACH_LANE (lane)
+        quads[lane] =
+            made ? (const char *)&made[lane] : (const char *)listed_frame(self, walks + lane)->lines + bytes[lane];
     gather_fields(quads, offsetof(quad, corners[0]), x);
     gather_fields(quads, offsetof(quad, corners[1]), y);
     gather_fields(quads, offsetof(quad, corners[2]), z);
     gather_fields(quads, offsetof(quad, size), rest);
-    read_rest(&in);
-    static_assert(VOLLEY_CULL_BACK_FACES << 29 == 0x80000000u, "The flag becomes a sign");
-    const quad_crossings crossed = cross_quads(
-        in.origin, in.move, in.drift, lane_shift_left(in.flags, 29),
+    read_move(self, walks, &in);
+    quad_crossings crossed = cross_quads(
+        in.origin, in.move, in.drift,
         &(lane_quads){{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}, {x[3], y[3], z[3]}, rest[0]});
-    const lanes leaf = lane_add_bits(in.first_line,
-                                     lane_shift_right(lane_without(lane_load(keys), in.time_mask), KIND_BITS)),
+    read_rest(self, walks, &in);
+    static_assert(VOLLEY_CULL_BACK_FACES << 29 == 0x80000000u, "The flag becomes a sign");
+    cull_backs(&crossed, lane_or(lane_shift_left(in.flags, 29), rest[0]));
+    const lanes leaf = lane_add_bits(in.first_line, lane_shift_right(lane_load(bytes), 6)),
                 slack = lane_select(crossed.both, splat(INFINITY), crossed.slack), late = lane_add(crossed.time, slack);
     const lane_mask is_copy = lane_has_bit(in.flags, TREE_OF_COPIES),
                     is_behind =
@@ -180,33 +187,27 @@ static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, con
 void FOR_THIS_ISA(test_quads)(wave *self, bool drains) {
     keyed_list *list = &self->at_kinds[QUAD_CHILD];
     const size_t count = list->count, from = drains ? 0 : count % LANES;
-    if (drains) {
+    if (drains)
         pad_list(list);
-        PAD_TO_LANES(self->quads, count);
-    }
     for (size_t first = from; first < count; first += LANES)
-        test_eight_quads(self, list->walks + first, list->with + first, self->quads + first,
-                         first_lanes(count - first));
+        test_eight_quads(self, list->walks + first, list->with + first, NULL, first_lanes(count - first));
     list->count = from;
 }
 
 void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
-    static const quad hole;
     quad made[LANES];
     pad_list(list);
     for (size_t first = 0; first < list->count; first += LANES) {
-        const char *quads[LANES];
         for (size_t lane = 0; lane < LANES; lane++) {
             const frame *in = listed_frame(self, list->walks + first + lane);
             const tile *within = tile_in(in->lines);
             const grid_point cell = cell_in_tile(within, list->with[first + lane]);
-            quads[lane] = (const char *)&hole;
-            if (!has_surface(&within->grid, cell))
-                continue;
-            make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
-            quads[lane] = (const char *)&made[lane];
+            if (has_surface(&within->grid, cell))
+                make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
+            else
+                made[lane] = (quad){0};
         }
-        test_eight_quads(self, list->walks + first, list->with + first, quads, first_lanes(list->count - first));
+        test_eight_quads(self, list->walks + first, list->with + first, made, first_lanes(list->count - first));
     }
     list->count = 0;
 }
@@ -232,7 +233,7 @@ void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
         const void *solids[LANES], *rows[LANES];
         lanes times[4], head[4];
         read_move(self, list->walks + first, &in);
-        read_rest(&in);
+        read_rest(self, list->walks + first, &in);
         FOR_EACH_LANE (lane) {
             solids[lane] = in.frames[lane]->lines + (list->with + first)[lane];
             rows[lane] = clipped + first + lane;
@@ -264,7 +265,7 @@ void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t
         objects[lane] = hot_at(self->state, indices[lane]);
     const lanes span = lane_sub(in.limit, splat(START));
     const entry_bounds found = enter_convex_objects(in.origin, mul3(in.move, span), objects);
-    read_rest(&in);
+    read_rest(self, walks, &in);
     in.flags = splat_bits(0);
     judge(self, walks, &in, used,
           (verdicts){lane_less(splat(2), found.earliest), splat_bits(UINT32_MAX), lane_mul(found.earliest, span),
