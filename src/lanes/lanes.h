@@ -198,7 +198,7 @@ ALWAYS_INLINE lanes most_of(lanes a, lanes b, lanes c) {
     return lane_max(lane_max(a, b), c);
 }
 ALWAYS_INLINE lanes magnitude3(lanes3 a) {
-    return lane_max_abs(lane_max_abs(a.x, a.y), a.z);
+    return lane_max(lane_max_abs(a.x, a.y), lane_abs(a.z));
 }
 ALWAYS_INLINE lanes dot3(lanes3 a, lanes3 b) {
     return lane_add_product(lane_add_product(lane_mul(a.x, b.x), a.y, b.y), a.z, b.z);

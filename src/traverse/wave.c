@@ -22,6 +22,7 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
         if (state->traced.at[root].tree)
             self->sole_tree = trees++ ? NULL : state->traced.at[root].tree;
     self->any = any;
+    self->is_uniform = state->traced.count == 1 && self->sole_tree;
     self->has_masks = self->has_filters = self->has_wide_pads = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)
@@ -305,7 +306,8 @@ ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
 // time in a large mesh.
 ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool in_one_tree) {
     keyed_list *list = &self->at_kinds[kind];
-    const char *const sole = in_one_tree ? (const char *)lines_of(self->sole_tree) : NULL;
+    uintptr_t sole = in_one_tree ? (uintptr_t)lines_of(self->sole_tree) : 0, second = sole + sizeof(line);
+    KEEP_IN_REGISTER(second);
     const size_t step = in_one_tree && kind == NODE_CHILD ? LANES : 4;
     if (!in_one_tree && first < list->count)
         pad_list(list);
@@ -316,10 +318,9 @@ ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool i
             uint32_t *with = list->with + first + i;
             if (!in_one_tree)
                 *with = (child_in_key(in, *with) - kind) << BYTES_SHIFT;
-            const uintptr_t address = (uintptr_t)(in_one_tree ? sole : (const char *)in->lines) + *with;
-            PREFETCH((const void *)address);
+            PREFETCH((const void *)((in_one_tree ? sole : (uintptr_t)in->lines) + *with));
             if (kind == NODE_CHILD)
-                PREFETCH((const void *)(address + sizeof(line)));
+                PREFETCH((const void *)((in_one_tree ? second : (uintptr_t)(in->lines + 1)) + *with));
         }
     }
 }

@@ -90,6 +90,9 @@ typedef struct wave {
     uint32_t per_byte;       // Of a part, as a share of 2^32
     float middle[3], radius; // Of a cube around the world
     float farthest;          // From that: a ray from beyond would cross too many padded boxes
+    // While all rays have the first one's filter and one tree to begin in, a part keeps the rows that come from those.
+    uint32_t first_filter[4];
+    bool is_uniform;
     bool any, has_filters;
     bool has_masks;     // Some ray's leaves out a class
     bool has_wide_pads; // Some frame needs more pad than nodes are stored with, so its near and far differ

@@ -25,9 +25,19 @@ ALWAYS_INLINE lanes lane_classes(lanes contents) {
     return lane_shift_left(lane_or(lane_shift_left(six, 1), lane_and(contents, splat_bits(1))), CLASS_SHIFT);
 }
 
-// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer.
+// Until now nothing has read `far`, so the frames of a uniform wave may lack it.
+ALWAYS_INLINE void begin_wide_pads(wave *self) {
+    for (uint32_t i = 0; self->state->traced.count == 1 && self->state->traced.at[0].tree && i < self->ray_count; i++) {
+        frame *first = (frame *)(ray_at_offset(self, i * self->part_bytes) + 1);
+        memcpy(first->far, first->near, sizeof first->far);
+    }
+    self->has_wide_pads = true;
+}
+
+// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer. One
+// that `is_reused` has the rows that a uniform wave keeps.
 ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at, const lane_frames *made,
-                               const lane_trees *trees, const line *lines, bool grid, uint32_t used) {
+                               const lane_trees *trees, const line *lines, bool grid, bool is_reused, uint32_t used) {
     const lanes drift = lane_add(made->drift, trees->drift),
                 time_pad =
                     lane_add_product(splat(TIME_PAD + (grid ? 0 : SLAB_PAD * SPAN)), made->time, splat(0x1p-21f));
@@ -54,15 +64,18 @@ ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at,
         all_slack = lane_or(all_slack, slack);
         bytes = lane_or(bytes, lane_and(lane_has_sign(by), splat_bits(2u << 8 * axis)));
     }
-    self->has_wide_pads |= grid && (used & ~mask_bits(lane_is_zero(all_slack)));
-    uint32_t address[2] = {0};
-    memcpy(address, &lines, sizeof(const line *));
-    scatter_fields(frames, at + offsetof(frame, inverse), inverse[0], inverse[1], inverse[2], bytes);
-    scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], far[0]);
-    scatter_fields(frames, at + offsetof(frame, far) + sizeof(float), far[1], far[2], splat_bits(address[0]),
-                   splat_bits(address[1]));
+    if (grid && !self->has_wide_pads && (used & ~mask_bits(lane_is_zero(all_slack))))
+        begin_wide_pads(self);
     scatter_fields(frames, at + offsetof(frame, origin), made->origin.x, made->origin.y, made->origin.z, drift);
     scatter_fields(frames, at + offsetof(frame, move), made->move.x, made->move.y, made->move.z, made->limit);
+    scatter_fields(frames, at + offsetof(frame, inverse), inverse[0], inverse[1], inverse[2], bytes);
+    scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], far[0]);
+    if (is_reused && !self->has_wide_pads)
+        return;
+    uint32_t address[2] = {0};
+    memcpy(address, &lines, sizeof(const line *));
+    scatter_fields(frames, at + offsetof(frame, far) + sizeof(float), far[1], far[2], splat_bits(address[0]),
+                   splat_bits(address[1]));
     scatter_fields(frames, at + offsetof(frame, object), made->object, lane_or(made->flags, trees->flags), made->parent,
                    made->ray);
     scatter_fields(frames, at + offsetof(frame, first_line), trees->first_line, made->time, trees->time_mask,
@@ -107,7 +120,7 @@ typedef struct lane_rays {
 } lane_rays;
 
 ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool grid, char *const parts[LANES],
-                             const lane_rays *rays, uint32_t used) {
+                             const lane_rays *rays, bool is_reused, uint32_t used) {
     const snapshot *state = self->state;
     const world_root *root = &state->traced.at[number];
     keyed_list *to = &self->at_kinds[grid ? NODE_CHILD : FLOAT_NODE_CHILD];
@@ -134,7 +147,7 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool g
                                splat_bits(root->object), flags, splat_bits(number + 1), rays->offsets},
                 &(lane_trees){splat3(in->corner), splat3(in->cell), splat(in->drift), splat_bits(in->time_mask),
                               splat_bits(in->flags), splat_bits(in->first_line)},
-                lines_of(in), grid, admitted);
+                lines_of(in), grid, is_reused, admitted);
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
                 splat_bits(grid ? index_of(in->root) * (uint32_t)sizeof(line) : root->child), admitted);
 }
@@ -144,7 +157,7 @@ static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *co
     const snapshot *state = self->state;
     launch_in(self, number,
               &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))}, false,
-              parts, rays, used);
+              parts, rays, false, used);
 }
 
 void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
@@ -168,7 +181,7 @@ void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
                                 rest[1],
                                 {filters[0], filters[1], filters[2], filters[3]}};
         if (in)
-            launch_in(self, root, in, true, parts, &rays, first_lanes(list->count - first));
+            launch_in(self, root, in, true, parts, &rays, false, first_lanes(list->count - first));
         else
             launch_at_objects(self, root, parts, &rays, first_lanes(list->count - first));
     }
@@ -198,10 +211,23 @@ ALWAYS_INLINE lanes take_parts(wave *self, uint32_t chosen) {
     return lane_load(offsets);
 }
 
+// Lists are not compared, so they count as different.
+ALWAYS_INLINE bool has_first_filter(wave *self, const lanes filters[4], uint32_t chosen, bool is_first) {
+    lanes differences = lane_and(filters[1], splat_bits(HAS_LIST));
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        if (is_first)
+            self->first_filter[i] = bits_of_float(lane_first(filters[i]));
+        differences = lane_or(differences, lane_xor(filters[i], splat_bits(self->first_filter[i])));
+    }
+    return !(chosen & ~mask_bits(lane_is_zero(differences)));
+}
+
 // A ray's time spans only as much of it as can be within the world, so an endless one loses no precision. A register
 // that is nearly full is launched as it is.
 void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t first, uint32_t chosen) {
     const snapshot *state = self->state;
+    const uint32_t used_parts = self->ray_count;
     const lanes offsets = take_parts(self, chosen);
     const lanes3 start = load3(group->ends, first), end = load3(group->ends + 3, first), whole = sub3(end, start);
     const lanes length = magnitude3(whole),
@@ -222,6 +248,8 @@ void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t fi
     if (chosen &
         ~(unmasked & mask_bits(lane_is_zero(lane_or(lane_or(rays.filters[1], rays.filters[2]), rays.filters[3]))))) {
         const lanes per_share = lane_div(splat(SPAN), share);
+        self->is_uniform = self->is_uniform && (self->has_filters || !used_parts) &&
+                           has_first_filter(self, rays.filters, chosen, !used_parts);
         self->has_filters = true;
         usual &= mask_bits(lane_disjoint(rays.filters[1], splat_bits(VOLLEY_ONLY_LISTED)));
         rays.limit = lane_min(lane_add_product(splat(START), lane_load(group->t_max + first), per_share), last);
@@ -230,18 +258,24 @@ void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t fi
                                         splat(1 - 0x1p-20f)));
         // Only the narrow phase asks a callback, so nothing before it may be sure.
         sure_before = lane_and(sure_before, lane_disjoint(rays.filters[1], splat_bits(VOLLEY_HAS_CALLBACK)));
+    } else {
+        self->is_uniform &= !self->has_filters;
     }
     rays.limit = lane_mul(rays.limit, splat(1 + 0x1p-20f));
+    self->is_uniform &= usual == chosen;
+    const bool is_reused = self->is_uniform && self->ray_count == used_parts;
     char *parts[LANES];
     find_in_arena(self, offsets, parts);
     scatter_fields(parts, offsetof(traced_ray, start), start.x, start.y, start.z, lane_load(group->requests + first));
     scatter_fields(parts, offsetof(traced_ray, end), end.x, end.y, end.z, step);
     scatter_fields(parts, offsetof(traced_ray, slot), splat_bits(NO_INDEX), splat_bits(0), splat_bits(0), sure_before);
-    scatter_fields(parts, offsetof(wave_ray, mask), rays.filters[0], rays.filters[1], rays.filters[2], rays.filters[3]);
+    if (!is_reused)
+        scatter_fields(parts, offsetof(wave_ray, mask), rays.filters[0], rays.filters[1], rays.filters[2],
+                       rays.filters[3]);
     scatter_fields(parts, offsetof(wave_ray, t_definite), lane_load(group->t_definite + first), rays.limit,
                    lane_load(group->notes[0] + first), lane_load(group->notes[1] + first));
     if (count_lanes(usual) >= LANES - 1 && state->traced.count && state->traced.at[0].tree)
-        launch_in(self, 0, state->traced.at[0].tree, true, parts, &rays, usual);
+        launch_in(self, 0, state->traced.at[0].tree, true, parts, &rays, is_reused, usual);
     else
         append_walks(&self->at_roots[0], offsets, usual);
     if (usual == chosen)
@@ -289,7 +323,7 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
     char *frames[LANES];
     uint32_t rays[LANES];
     find_in_arena(self, offsets, frames);
-    fill_frames(self, frames, 0, made, rows, NULL, true, used);
+    fill_frames(self, frames, 0, made, rows, NULL, true, false, used);
     FOR_EACH_LANE (lane) {
         frame *own = (frame *)frames[lane];
         own->lines = lines_of(trees[lane]);
