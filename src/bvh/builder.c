@@ -18,7 +18,7 @@ static const effort efforts[] = {
 };
 
 // A node costs its area, and this much for its memory.
-#define NODE_AREA 0.5f
+#define NODE_AREA 0.25f
 
 // References, and after them the room that they may grow into. It has as many binary nodes, of which it needs all but
 // the last.

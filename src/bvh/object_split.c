@@ -4,7 +4,7 @@
 enum { AXES = 4, MOST_BINS = 32, SAMPLES = 64 };
 
 // The halves of a split by size overlap, and go on doing so in all the nodes below.
-#define SIZE_SPLIT_PENALTY 1.1f
+#define SIZE_SPLIT_PENALTY 1.3f
 
 // Twice the box's centre, and then the sum of its sides.
 ALWAYS_INLINE four keys_of(box4 box) {

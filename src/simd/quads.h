@@ -10,13 +10,11 @@
 #define MOST_FOR_QUADS 0x1p38f
 #define LEAST_SPEED 0x1p-50f
 
-// A ray is first moved along itself to where it is nearest to the quad. That is off by 5u of its distance Z on each
-// axis, which is one more drift. From there, let L be its largest speed, S the quad's size, and R its distance. Each
-// area is a triple product, off by 40u L S R, and a third area sums three: 128u L S (R + S) covers them. A drift D of
-// the ray changes an area by 4 D L S, and one of the corners by twice that. So with the blur B = 128u (R + S) + 24u Z +
-// 8 D, an area is off by L S B. The time is a quotient by the whole area W, and is off by S S B / W.
+// Let L be a ray's largest speed, S the quad's size, and R its distance. Each area is a triple product, off by
+// 40u L S R, and a third area sums three: 128u L S (R + S) covers them. A drift D of the ray changes an area by 4 D L
+// S, and one of the corners by twice that. So with the blur B = 128u (R + S) + 8 D, an area is off by L S B. The time
+// is a quotient by the whole area W, and is off by S S B / W.
 #define QUAD_ROUNDING 0x1p-17f
-#define APPROACH_ROUNDING 0x1.8p-20f
 
 typedef struct lane_quads {
     lanes3 a, b, c, d;
@@ -34,15 +32,12 @@ typedef struct quad_crossings {
 
 // The time counts from the origin.
 ALWAYS_INLINE quad_crossings cross_quads(lanes3 origin, lanes3 move, lanes drift, const lane_quads *quads) {
-    const lanes3 distant = sub3(origin, quads->a), first = sub3(quads->b, quads->a),
-                 diagonal = sub3(quads->c, quads->a), last = sub3(quads->d, quads->a);
-    const lanes approach = lane_div(lane_negate(dot3(distant, move)), dot3(move, move));
-    const lanes3 offset = add_scaled3(distant, move, approach), turned = cross3(move, offset),
-                 across = cross3(move, diagonal);
+    const lanes3 offset = sub3(origin, quads->a), first = sub3(quads->b, quads->a), diagonal = sub3(quads->c, quads->a),
+                 last = sub3(quads->d, quads->a);
+    const lanes3 turned = cross3(move, offset), across = cross3(move, diagonal);
     const lanes size = lane_add_product(lane_abs(quads->size), drift, splat(2));
     const lanes blur =
-        lane_add_product(lane_add_product(lane_mul(drift, splat(8)), magnitude3(distant), splat(APPROACH_ROUNDING)),
-                         lane_add(magnitude3(offset), size), splat(QUAD_ROUNDING));
+        lane_add_product(lane_mul(drift, splat(8)), lane_add(magnitude3(offset), size), splat(QUAD_ROUNDING));
     const lanes spread = lane_mul(size, blur), bound = lane_add_product(splat(0x1p-100f), spread, magnitude3(move));
 
     // The second triangle is taken as ADC, so its areas are negative from the front.
@@ -57,8 +52,7 @@ ALWAYS_INLINE quad_crossings cross_quads(lanes3 origin, lanes3 move, lanes drift
     quad_crossings found = {.second = lane_less(outside[1], outside[0])};
     const lanes whole = lane_select(found.second, wholes[1], wholes[0]), inverse = lane_div(splat(1), whole),
                 nearer = lane_min(outside[0], outside[1]);
-    found.time =
-        lane_add_product(approach, dot3(select3(found.second, last, first), cross3(diagonal, offset)), inverse);
+    found.time = lane_mul(dot3(select3(found.second, last, first), cross3(diagonal, offset)), inverse);
     found.slack = lane_mul(lane_add_product(splat(0x1p-120f), spread, size), lane_abs(inverse));
     found.both = lane_at_most(lane_max(outside[0], outside[1]), bound);
     const lanes backward = lane_xor(whole, lane_sign(lane_xor(found.second, splat(-0.0f))));

@@ -23,7 +23,7 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
             self->sole_tree = trees++ ? NULL : state->traced.at[root].tree;
     self->any = any;
     self->is_uniform = state->traced.count == 1 && self->sole_tree;
-    self->has_masks = self->has_filters = self->has_wide_pads = false;
+    self->has_masks = self->has_filters = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)
         self->middle[axis] = state->traced.count ? (world->min[axis] + world->max[axis]) / 2 : 0;
@@ -38,15 +38,22 @@ typedef struct tested_node {
     size_t crossed;
 } tested_node;
 
-ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], bool has_wide_pads) {
-    return cross_planes(planes, in->inverse, in->near, has_wide_pads ? in->far : in->near, splat(START),
-                        splat(in->limit));
+ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], bool has_far) {
+    return cross_planes(planes, in->inverse, in->near, has_far ? in->far : in->near, splat(START), splat(in->limit));
 }
 
-ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_masks, bool has_wide_pads) {
+// What a loop over nodes holds of the sole tree, if there is one.
+typedef struct node_loop {
+    bool any, has_masks, in_one_tree;
+    const char *lines;
+    lanes time_mask;
+} node_loop;
+
+ALWAYS_INLINE tested_node test_node(wave *self, size_t i, node_loop loop) {
     const frame *in = listed_frame(self, self->at_kinds[NODE_CHILD].walks + i);
     KEEP_IN_REGISTER(in);
-    const node *at = (const node *)((const char *)in->lines + self->at_kinds[NODE_CHILD].with[i]);
+    const node *at =
+        (const node *)((loop.in_one_tree ? loop.lines : (const char *)in->lines) + self->at_kinds[NODE_CHILD].with[i]);
     KEEP_IN_REGISTER(at);
     lanes planes[6];
     UNROLLED
@@ -58,16 +65,18 @@ ALWAYS_INLINE tested_node test_node(wave *self, size_t i, bool any, bool has_mas
         KEEP_IN_REGISTER(bytes);
         planes[2 * axis + 1] = node_planes(at, axis, bytes);
     }
-    const lane_spans spans = cross_frame(in, planes, has_wide_pads);
+    const lane_spans spans = cross_frame(in, planes, !loop.in_one_tree);
     const lanes children = lane_load(at->children);
     lane_mask crossed = lane_before(spans.enter, spans.leave);
-    if (has_masks) {
+    if (loop.has_masks) {
         uint32_t word;
         memcpy(&word, in->near_bytes, sizeof word);
         crossed = lane_without(crossed, lane_disjoint(lane_and(children, splat_bits(word)), splat_bits(CLASS_BITS)));
     }
-    return (tested_node){any ? children : keys_of(spans.enter, children, splat_bits(in->time_mask)),
-                         mask_bits(crossed)};
+    return (tested_node){
+        loop.any ? children
+                 : keys_of(spans.enter, children, loop.in_one_tree ? loop.time_mask : splat_bits(in->time_mask)),
+        mask_bits(crossed)};
 }
 
 ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
@@ -76,7 +85,9 @@ ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
 
 // Pushes the children that each walk crosses, in no order. A push comes two tests after its own, or the chain would be
 // too long for the processor to overlap.
-ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool has_wide_pads) {
+ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool in_one_tree) {
+    const node_loop loop = {any, has_masks, in_one_tree, in_one_tree ? (const char *)lines_of(self->sole_tree) : NULL,
+                            splat_bits(in_one_tree ? self->sole_tree->time_mask : 0)};
     keyed_list *list = &self->at_kinds[NODE_CHILD], *moved = &self->moved;
     const size_t count = list->count;
     uint32_t *restrict out = moved->walks + moved->count;
@@ -86,30 +97,29 @@ ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool has
     // The walks past the end test the last one's node, and push to the spare part.
     lane_store(list->walks + count, splat_bits((list->walks[count - 1] & 0xffff0000) | SPARE_RAY));
     lane_store(list->with + count, splat_bits(list->with[count - 1]));
-    tested_node even = test_node(self, 0, any, has_masks, has_wide_pads),
-                odd = test_node(self, 1, any, has_masks, has_wide_pads);
+    tested_node even = test_node(self, 0, loop), odd = test_node(self, 1, loop);
     for (size_t i = 0; i < count; i += 2) {
         out[i] = push(self, list->walks[i], even);
-        even = test_node(self, i + 2, any, has_masks, has_wide_pads);
+        even = test_node(self, i + 2, loop);
         out[i + 1] = push(self, list->walks[i + 1], odd);
-        odd = test_node(self, i + 3, any, has_masks, has_wide_pads);
+        odd = test_node(self, i + 3, loop);
     }
 }
 
-ALWAYS_INLINE void open_nodes_in_order(wave *self, bool has_masks, bool has_wide_pads) {
+ALWAYS_INLINE void open_nodes_in_order(wave *self, bool has_masks, bool in_one_tree) {
     if (self->any)
-        open_nodes_for(self, true, has_masks, has_wide_pads);
+        open_nodes_for(self, true, has_masks, in_one_tree);
     else
-        open_nodes_for(self, false, has_masks, has_wide_pads);
+        open_nodes_for(self, false, has_masks, in_one_tree);
 }
 
 // The loop is bound by its loads, so there are copies that leave out those which a wave can do without.
 static NEVER_INLINE void open_nodes(wave *self) {
-    if (self->has_masks && self->has_wide_pads)
+    if (self->has_masks && self->sole_tree)
         open_nodes_in_order(self, true, true);
     else if (self->has_masks)
         open_nodes_in_order(self, true, false);
-    else if (self->has_wide_pads)
+    else if (self->sole_tree)
         open_nodes_in_order(self, false, true);
     else
         open_nodes_in_order(self, false, false);

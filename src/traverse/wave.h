@@ -83,7 +83,9 @@ typedef struct wave {
     walk_list leaving;
     keyed_list moved, shortened, at_others, at_kinds[1 << KIND_BITS];
     const snapshot *state;
-    const tree *sole_tree; // While no other has been entered, or else null
+    // While no other has been entered, and all frames make do with the pad that nodes are stored with. Otherwise it is
+    // null, and only then is a frame's `far` read.
+    const tree *sole_tree;
     statistics *stats;
     filter_array filters;
     uint32_t part_bytes, ray_count, most_rays;
@@ -94,8 +96,7 @@ typedef struct wave {
     uint32_t first_filter[4];
     bool is_uniform;
     bool any, has_filters;
-    bool has_masks;     // Some ray's leaves out a class
-    bool has_wide_pads; // Some frame needs more pad than nodes are stored with, so its near and far differ
+    bool has_masks; // Some ray's leaves out a class
 } wave;
 
 static inline walk_list *finished_rays(wave *self) {

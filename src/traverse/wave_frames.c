@@ -26,12 +26,12 @@ ALWAYS_INLINE lanes lane_classes(lanes contents) {
 }
 
 // Until now nothing has read `far`, so the frames of a uniform wave may lack it.
-ALWAYS_INLINE void begin_wide_pads(wave *self) {
-    for (uint32_t i = 0; self->state->traced.count == 1 && self->state->traced.at[0].tree && i < self->ray_count; i++) {
+ALWAYS_INLINE void leave_sole_tree(wave *self) {
+    for (uint32_t i = 0; self->sole_tree && self->state->traced.count == 1 && i < self->ray_count; i++) {
         frame *first = (frame *)(ray_at_offset(self, i * self->part_bytes) + 1);
         memcpy(first->far, first->near, sizeof first->far);
     }
-    self->has_wide_pads = true;
+    self->sole_tree = NULL;
 }
 
 // slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer. One
@@ -64,13 +64,13 @@ ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at,
         all_slack = lane_or(all_slack, slack);
         bytes = lane_or(bytes, lane_and(lane_has_sign(by), splat_bits(2u << 8 * axis)));
     }
-    if (grid && !self->has_wide_pads && (used & ~mask_bits(lane_is_zero(all_slack))))
-        begin_wide_pads(self);
+    if (grid && self->sole_tree && (used & ~mask_bits(lane_is_zero(all_slack))))
+        leave_sole_tree(self);
     scatter_fields(frames, at + offsetof(frame, origin), made->origin.x, made->origin.y, made->origin.z, drift);
     scatter_fields(frames, at + offsetof(frame, move), made->move.x, made->move.y, made->move.z, made->limit);
     scatter_fields(frames, at + offsetof(frame, inverse), inverse[0], inverse[1], inverse[2], bytes);
     scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], far[0]);
-    if (is_reused && !self->has_wide_pads)
+    if (is_reused && self->sole_tree)
         return;
     uint32_t address[2] = {0};
     memcpy(address, &lines, sizeof(const line *));
@@ -323,6 +323,7 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
     char *frames[LANES];
     uint32_t rays[LANES];
     find_in_arena(self, offsets, frames);
+    leave_sole_tree(self);
     fill_frames(self, frames, 0, made, rows, NULL, true, false, used);
     FOR_EACH_LANE (lane) {
         frame *own = (frame *)frames[lane];
@@ -330,7 +331,6 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
         four_store(own->bottom, four_splat_bits(BOTTOM));
         *(uint32_t *)(own + 1) = trees[lane]->root;
     }
-    self->sole_tree = NULL;
     append_walks(&self->moved.list, lane_add_bits(walks_at(offsets), splat_bits(sizeof(uint32_t))),
                  used & ~mask_bits(fails));
     lane_store(rays, made->ray);

@@ -150,15 +150,18 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in
 
 // ---- Quads
 
-// The quads are those that have been `made`, or else `bytes` on from their trees' lines.
-static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *bytes, const quad *made,
+// The quads are `bytes` on from `first`, or if that is null from their trees' lines.
+static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *bytes, const void *first,
                                           uint32_t used) {
     frame_rows in;
     lanes x[4], y[4], z[4], rest[4];
     const char *quads[LANES];
     FOR_EACH_LANE (lane)
-        quads[lane] =
-            made ? (const char *)&made[lane] : (const char *)listed_frame(self, walks + lane)->lines + bytes[lane];
+        if (first)
+            quads[lane] = (const char *)first + bytes[lane];
+    FOR_EACH_LANE (lane)
+        if (!first)
+            quads[lane] = (const char *)listed_frame(self, walks + lane)->lines + bytes[lane];
     gather_fields(quads, offsetof(quad, corners[0]), x);
     gather_fields(quads, offsetof(quad, corners[1]), y);
     gather_fields(quads, offsetof(quad, corners[2]), z);
@@ -190,11 +193,13 @@ void FOR_THIS_ISA(test_quads)(wave *self, bool drains) {
     if (drains)
         pad_list(list);
     for (size_t first = from; first < count; first += LANES)
-        test_eight_quads(self, list->walks + first, list->with + first, NULL, first_lanes(count - first));
+        test_eight_quads(self, list->walks + first, list->with + first,
+                         self->sole_tree ? lines_of(self->sole_tree) : NULL, first_lanes(count - first));
     list->count = from;
 }
 
 void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
+    static const uint32_t bytes[LANES] = {0, 64, 128, 192, 256, 320, 384, 448};
     quad made[LANES];
     pad_list(list);
     for (size_t first = 0; first < list->count; first += LANES) {
@@ -207,7 +212,7 @@ void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
             else
                 made[lane] = (quad){0};
         }
-        test_eight_quads(self, list->walks + first, list->with + first, made, first_lanes(list->count - first));
+        test_eight_quads(self, list->walks + first, bytes, made, first_lanes(list->count - first));
     }
     list->count = 0;
 }

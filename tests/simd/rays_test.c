@@ -97,15 +97,14 @@ static void try_triangle(const probes *isa, generator *random, double drift_shar
     touch at = touch_of(random, &shot, false);
     const double drift = (float)(drift_share * shot.size), width = shot.size * some_share(random, 10);
     at.point =
-        add_scaled(at.point, at.away, (64 * U * shot.size + 1024 * U * width + 32 * drift) * between(random, -1, 1));
+        add_scaled(at.point, at.away, (256 * U * shot.size + 1024 * U * width + 32 * drift) * between(random, -1, 1));
     vec corners[3];
     corners_at(random, &at, one_in(random, 2) ? width : -width, corners, 3);
     const quad leaf = lone_quad(corners);
     const vec distant = sub(shot.from, corners[0]),
               normal = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]));
-    const vec offset = add_scaled(distant, shot.move, -dot(distant, shot.move) / dot(shot.move, shot.move));
     const double size = leaf.size + 2 * drift;
-    const double blur = 128 * U * (magnitude(offset) + size) + 24 * U * magnitude(distant) + 8 * drift;
+    const double blur = 128 * U * (magnitude(distant) + size) + 8 * drift;
     double least = INFINITY, most = -INFINITY;
     for (int i = 0; i < 3; i++) {
         const double area = dot(shot.move, cross(sub(corners[i], shot.from), sub(corners[(i + 1) % 3], corners[i])));
