@@ -12,7 +12,7 @@ enum { WINDOW = 65536 };
 
 // Sorting starts at this many closest-hit rays in a world of this many bytes. Any-hit rays and sweeps do not win its
 // cost back even there.
-enum { LEAST_SORTED = 4096 };
+enum { LEAST_SORTED = 32768 };
 #define LARGE_WORLD ((size_t)24 << 20)
 
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.

@@ -32,7 +32,8 @@ typedef struct folder {
     tree_builder *builder;
     uint32_t number; // Of the tree that is being laid out
     planned_tree own;
-    uint32_t room; // For more parts
+    uint32_t room;   // For more parts
+    bool is_hopeful; // That the whole tree fits
 } folder;
 
 static const float *costs_of(const tree_builder *self, const aabb *side) {
@@ -157,11 +158,11 @@ static bool lay_out_node(folder *self, const aabb *side, uint32_t line, bool is_
 
 static bool lay_out_root(folder *self, const aabb *side, uint32_t *root) {
     *root = side->child == NO_CHILD ? NO_CHILD : child_of(NODE_CHILD, take_lines(self, sizeof(node) / sizeof(line)));
-    return *root == NO_CHILD || lay_out_node(self, side, index_of(*root), false);
+    return *root == NO_CHILD || lay_out_node(self, side, index_of(*root), self->is_hopeful);
 }
 
-static bool lay_out_tree(tree_builder *builder, uint32_t number) {
-    folder self = {builder, number, ((const planned_tree *)builder->trees.data)[number], ROOM_FOR_PARTS};
+static bool lay_out_tree(tree_builder *builder, uint32_t number, bool is_hopeful) {
+    folder self = {builder, number, ((const planned_tree *)builder->trees.data)[number], ROOM_FOR_PARTS, is_hopeful};
     tree *made = &self.own.made;
     const bool has_whole_root = number == 0 && builder->root_count == 2;
     box4 bounds = box4_of(self.own.root);
@@ -175,19 +176,27 @@ static bool lay_out_tree(tree_builder *builder, uint32_t number) {
         (has_whole_root && !lay_out_root(&self, &builder->roots[1], &made->whole_root)))
         return false;
     made->line_count = builder->line_count - made->first_line;
-    assert(made->line_count <= MAX_TREE_LINES);
+    assert(is_hopeful || made->line_count <= MAX_TREE_LINES);
     made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, builder->object_count));
     ((planned_tree *)builder->trees.data)[number].made = *made;
     return true;
 }
 
-bool vl_fold_tree(tree_builder *self) {
-    vl_buffer_release(self->allocator, &self->references);
+static bool lay_out_trees(tree_builder *self, bool is_hopeful) {
+    self->node_count = self->tree_count = self->line_count = self->nesting = 0;
     memset(self->places.data, 0, self->leaf_lines * sizeof(uint32_t));
     bool done = add_tree(self, &self->roots[0], 0, self->nesting_above);
     for (uint32_t number = 0; done && number < self->tree_count; number++)
-        done = lay_out_tree(self, number);
+        done = lay_out_tree(self, number, is_hopeful);
     return done;
+}
+
+// The most lines that a part could take are about twice those that it does, so what is likely to fit is tried whole.
+bool vl_fold_tree(tree_builder *self) {
+    vl_buffer_release(self->allocator, &self->references);
+    const bool may_fit = self->leaf_lines < MAX_TREE_LINES / 2;
+    return lay_out_trees(self, may_fit) &&
+           (!may_fit || self->line_count <= MAX_TREE_LINES || lay_out_trees(self, false));
 }
 
 uint32_t vl_place_tree(tree_builder *self, tree *top, line *lines) {

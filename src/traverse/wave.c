@@ -382,8 +382,13 @@ ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uin
 static NEVER_INLINE void deal_others(wave *self) {
     keyed_list *others = &self->at_others;
     const size_t count = others->count;
+    uint32_t kinds = 0;
+    for (size_t i = 0; i < count; i++)
+        kinds |= 1u << kind_of(others->with[i]);
     UNROLLED
     for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++) {
+        if (!(kinds >> kind & 1))
+            continue;
         keyed_list *list = &self->at_kinds[kind];
         const size_t before = list->count;
         size_t taken = before;
@@ -432,26 +437,38 @@ ALWAYS_INLINE void leave(wave *self) {
     }
 }
 
+// Unless the wave drains, the walks that would not fill a register wait for more.
+ALWAYS_INLINE void run_stage(wave *self, child_kind kind, wave_stage *stage, bool drains) {
+    keyed_list *list = &self->at_kinds[kind];
+    const size_t waiting = drains ? 0 : list->count % LANES;
+    if (list->count == waiting)
+        return;
+    list->count -= waiting;
+    const lanes walks = lane_load(list->walks + list->count), with = lane_load(list->with + list->count);
+    stage(self, list);
+    lane_store(list->walks, walks);
+    lane_store(list->with, with);
+    list->count = waiting;
+}
+
 void FOR_THIS_ISA(run_round)(wave *self, bool drains) {
-    static wave_stage *const stages[] = {[SOLID_CHILD] = FOR_THIS_ISA(test_solids),
-                                         FOR_THIS_ISA(enter_subtrees),
-                                         FOR_THIS_ISA(enter_objects),
-                                         open_patches,
-                                         FOR_THIS_ISA(test_cells),
-                                         open_float_nodes};
     keyed_list *kinds = self->at_kinds;
-    // Those that wait at each root and at quads must never be all that a full wave has.
-    drains |= (self->state->traced.count + 2) * (LANES - 1) >= self->most_rays;
+    // Those that wait must never be all that a wave has.
+    drains |= kinds[NODE_CHILD].count + kinds[FLOAT_NODE_CHILD].count < LANES;
     for (uint32_t root = 0; root < self->state->traced.count; root++)
-        if (self->at_roots[root].count)
+        if (self->at_roots[root].count >= (drains ? 1 : LANES))
             FOR_THIS_ISA(launch)(self, root, drains);
     if (kinds[NODE_CHILD].count)
         open_nodes(self);
-    if (kinds[QUAD_CHILD].count)
-        FOR_THIS_ISA(test_quads)(self, drains);
-    for (uint32_t kind = SOLID_CHILD; kind < COUNT_OF(stages); kind++)
-        if (kinds[kind].count)
-            stages[kind](self, &kinds[kind]);
+    run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
+    run_stage(self, SOLID_CHILD, FOR_THIS_ISA(test_solids), drains);
+    run_stage(self, SUBTREE_CHILD, FOR_THIS_ISA(enter_subtrees), drains);
+    run_stage(self, OBJECT_CHILD, FOR_THIS_ISA(enter_objects), drains);
+    run_stage(self, CELL_CHILD, FOR_THIS_ISA(test_cells), drains);
+    if (kinds[PATCH_CHILD].count)
+        open_patches(self, &kinds[PATCH_CHILD]);
+    if (kinds[FLOAT_NODE_CHILD].count)
+        open_float_nodes(self, &kinds[FLOAT_NODE_CHILD]);
     if (self->shortened.count)
         shorten(self);
     choose(self);

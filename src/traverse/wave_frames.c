@@ -349,7 +349,6 @@ void FOR_THIS_ISA(enter_subtrees)(wave *self, keyed_list *list) {
         const lane_trees rows = read_trees(trees);
         nest_frames(self, &made, trees, &rows, splat_bits(0), first_lanes(list->count - first));
     }
-    list->count = 0;
 }
 
 // The ray first goes along itself to where it is nearest to the object, so that the rotation's error is in proportion
@@ -425,7 +424,6 @@ void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
         append_with(&shapes, walks, indices, admitted & ~is_convex);
         append_walks(&self->moved.list, walks, used ^ admitted);
     }
-    list->count = 0;
     if (convex.count)
         pad_list(&convex);
     for (size_t first = 0; first < convex.count; first += LANES)

@@ -187,15 +187,11 @@ static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, con
                      lane_select(crossed.both, splat_bits(BOTH_HALVES), lane_shift_right(crossed.second, 31))});
 }
 
-void FOR_THIS_ISA(test_quads)(wave *self, bool drains) {
-    keyed_list *list = &self->at_kinds[QUAD_CHILD];
-    const size_t count = list->count, from = drains ? 0 : count % LANES;
-    if (drains)
-        pad_list(list);
-    for (size_t first = from; first < count; first += LANES)
-        test_eight_quads(self, list->walks + first, list->with + first,
-                         self->sole_tree ? lines_of(self->sole_tree) : NULL, first_lanes(count - first));
-    list->count = from;
+void FOR_THIS_ISA(test_quads)(wave *self, keyed_list *list) {
+    const line *lines = self->sole_tree ? lines_of(self->sole_tree) : NULL;
+    pad_list(list);
+    for (size_t first = 0; first < list->count; first += LANES)
+        test_eight_quads(self, list->walks + first, list->with + first, lines, first_lanes(list->count - first));
 }
 
 void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
@@ -214,7 +210,6 @@ void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
         }
         test_eight_quads(self, list->walks + first, bytes, made, first_lanes(list->count - first));
     }
-    list->count = 0;
 }
 
 // ---- Solids
@@ -258,7 +253,6 @@ void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
                          lane_without(lane_load(faces + first),
                                       lane_without(splat_bits(SOLE_FACE), lane_and(inside, within_ray)))});
     }
-    list->count = 0;
 }
 
 // The kernel's pad grows with the move, so each ray goes only as far as its limit.

@@ -85,7 +85,7 @@ static inline bool ray_admits(wave *self, const wave_ray *ray, uint32_t index) {
     return walk_admits(&asking, hot_at(self->state, index), index);
 }
 
-// Each stage empties its list.
+// Each stage takes all the walks of its list a step on.
 typedef void wave_stage(wave *self, keyed_list *list);
 
 // wave_frames.c. The first starts rays at a root.
@@ -93,8 +93,7 @@ void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains);
 wave_stage FOR_THIS_ISA(enter_subtrees), FOR_THIS_ISA(enter_objects);
 
 // wave_leaves.c. The last is for one register, of which `used` lanes count.
-void FOR_THIS_ISA(test_quads)(wave *self, bool drains);
-wave_stage FOR_THIS_ISA(test_cells), FOR_THIS_ISA(test_solids);
+wave_stage FOR_THIS_ISA(test_quads), FOR_THIS_ISA(test_cells), FOR_THIS_ISA(test_solids);
 void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used);
 
 #endif
