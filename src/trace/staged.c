@@ -95,8 +95,8 @@ static void finish_any_rays(const trace_list *list, wave *rays, const uint32_t *
     }
 }
 
-static void take_round(stages *self, wave *rays, bool drains) {
-    FOR_THIS_ISA(run_round)(rays, drains);
+static void take_round(stages *self, wave *rays, bool has_all_rays) {
+    FOR_THIS_ISA(run_round)(rays, has_all_rays);
     uint32_t *finished = finished_rays(rays)->walks + rays->idle_count;
     const size_t count = finished_rays(rays)->count - rays->idle_count;
     for (size_t i = 0; i < rays->given_up.count; i++) {

@@ -451,13 +451,12 @@ ALWAYS_INLINE void run_stage(wave *self, child_kind kind, wave_stage *stage, boo
     list->count = waiting;
 }
 
-void FOR_THIS_ISA(run_round)(wave *self, bool drains) {
+void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     keyed_list *kinds = self->at_kinds;
-    // Those that wait must never be all that a wave has.
-    drains |= kinds[NODE_CHILD].count + kinds[FLOAT_NODE_CHILD].count < LANES;
+    const bool drains = !kinds[NODE_CHILD].count && !kinds[FLOAT_NODE_CHILD].count;
     for (uint32_t root = 0; root < self->state->traced.count; root++)
-        if (self->at_roots[root].count >= (drains ? 1 : LANES))
-            FOR_THIS_ISA(launch)(self, root, drains);
+        if (self->at_roots[root].count >= (drains || has_all_rays ? 1 : LANES))
+            FOR_THIS_ISA(launch)(self, root, drains || has_all_rays);
     if (kinds[NODE_CHILD].count)
         open_nodes(self);
     run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);

@@ -120,9 +120,9 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
 // Takes in the chosen ones of a register of requests. It must have room for them.
 void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t first, uint32_t chosen);
 
-// Takes each walk a step on. Unless it `drains`, a few may wait to fill a register. The caller reads the rays that are
-// finished, takes those that are given up to the single walk, and then frees them all.
-void FOR_THIS_ISA(run_round)(wave *self, bool drains);
+// Takes each walk a step on. While some are at nodes, a few others may wait to fill a register. The caller reads the
+// rays that are finished, takes those that are given up to the single walk, and then frees them all.
+void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays);
 
 static inline void free_finished(wave *self) {
     walk_list *finished = finished_rays(self);
