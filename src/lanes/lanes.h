@@ -9,7 +9,8 @@
 //   lane_earlier, lane_later, lane_before                  min, max and < for times, where all negative ones are alike
 //   lane_and, _or, _xor, _without, _shift_left, _right     on the bits
 //   lane_add_bits, _mul_bits, _less_bits, _same_bits       on them as signed integers
-//   lane_min_bits, _max_bits, _least_bits                  the same; the last gives every lane the least
+//   lane_min_bits, _max_bits                               the same
+//   earliest_lane                                          of times, to within 1%; all bits set is later than any
 //   lane_join_halves                                       the low 16 bits of one, under another that has none
 //   lane_select, mask_bits, count_lanes                    a mask has all of a lane's bits or none
 //   order_of_chosen, lane_store_in_order                   packs the chosen lanes; it may write all eight

@@ -79,9 +79,10 @@ ALWAYS_INLINE lanes lane_select(lanes where, lanes then, lanes otherwise) {
 ALWAYS_INLINE uint32_t mask_bits(lanes mask) {
     return eight_mask_bits(mask.low, mask.high);
 }
-ALWAYS_INLINE lanes lane_least_bits(lanes a) {
-    four least = four_least_bits(four_min_bits(a.low, a.high));
-    return lanes_of(least, least);
+ALWAYS_INLINE uint32_t earliest_lane(lanes times) {
+    static const uint32_t numbers[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const lanes keys = lane_or(lane_and(times, splat_bits(INT32_MAX - (LANES - 1))), lane_load(numbers));
+    return four_first_bits(four_least_bits(four_min_bits(keys.low, keys.high))) % LANES;
 }
 typedef size_t lane_order;
 ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {

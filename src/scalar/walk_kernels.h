@@ -40,7 +40,7 @@ static inline bool crosses_box(const box_test *self, const aabb *box, float t_ma
             leave = min_d(leave, (by > 0 ? high : low) / by);
         }
     }
-    *time = enter <= leave ? (float)enter : float_of_bits(INT32_MAX);
+    *time = enter <= leave ? (float)enter : float_of_bits(UINT32_MAX);
     return enter <= leave;
 }
 

@@ -52,10 +52,10 @@ ALWAYS_INLINE lane_spans cross_bounds(const lanes bounds[6], const slabs *test, 
     return spans;
 }
 
-// Returns the lanes that are crossed and not `left_out`, and writes their entry times. The others get the greatest key.
+// Returns the lanes that are crossed and not `left_out`, and writes their entry times. The others get all bits set.
 ALWAYS_INLINE uint32_t crossed_lanes(lane_spans spans, lane_mask left_out, float times[WIDTH]) {
     const lane_mask missed = lane_or(lane_before(spans.leave, spans.enter), left_out);
-    lane_store(times, lane_or(spans.enter, lane_shift_right(missed, 1)));
+    lane_store(times, lane_or(spans.enter, missed));
     return mask_bits(missed) ^ ALL_LANES;
 }
 

@@ -13,7 +13,7 @@ typedef struct statistics {
 } statistics;
 
 // Returns the lanes of a node or a float node to go on to. For an ordered walk it also writes their entry times, which
-// are not negative. In a node that has planes on a grid, the other lanes get the greatest key. The root's depth is 0.
+// are not negative. In a node that has planes on a grid, the other lanes get all bits set. The root's depth is 0.
 typedef uint32_t node_test(void *context, const void *at, uint32_t depth, float entry_times[WIDTH]);
 typedef void leaf_visitor(void *context, const void *parent, uint32_t lane);
 
@@ -32,9 +32,9 @@ static inline uint32_t take_earliest(uint32_t *chosen, const float *times) {
     return earliest;
 }
 
-// A node that still has lanes to go on to. A key is a lane's entry time with the lane in its last bits.
+// A node that still has lanes to go on to. In an ordered walk, the others have all the bits of their times set.
 typedef struct junction {
-    uint32_t keys[WIDTH];
+    float times[WIDTH];
     const void *node;
     uint32_t lanes, depth;
 } junction;
@@ -73,12 +73,6 @@ ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t cr
     }
 }
 
-ALWAYS_INLINE lanes keys_of_lanes(const float times[WIDTH], uint32_t chosen, bool of_floats) {
-    const lanes own =
-        of_floats ? lane_select(lanes_not_in(chosen), splat_bits(INT32_MAX), lane_load(times)) : lane_load(times);
-    return lane_or(lane_and(own, splat_bits(INT32_MAX - (WIDTH - 1))), lane_numbers(0));
-}
-
 // Goes on from a node, or with NO_CHILD from the top of the stack. That is written whether or not a node has more
 // lanes, so that nothing branches on it. `last` is null if the stack has room for any tree.
 ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction **stack, const junction *bottom,
@@ -88,47 +82,43 @@ ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction 
     const void *at = NULL;
     size_t node_count = 0;
     uint32_t left = 0, lane = 0, depth = 0;
-    lanes keys = splat_bits(0), least = keys;
+    lanes times = splat_bits(0);
     for (;; depth++) {
         if (child != NO_CHILD) {
-            float times[WIDTH];
+            float written[WIDTH];
             at = store.of_floats ? (const void *)bvh_node(store.pool, child) : within_line(store.lines, child);
-            left = test(context, at, depth, times);
+            left = test(context, at, depth, written);
             if (!store.of_floats)
                 fetch_children(store.lines, at, left, order);
             node_count++;
             if (order == NEAREST_FIRST)
-                least = lane_least_bits(keys = keys_of_lanes(times, left, store.of_floats));
+                times = store.of_floats ? lane_or(lane_load(written), lanes_not_in(left)) : lane_load(written);
+        }
+        while (!left && top > bottom) {
+            top--;
+            at = top->node;
+            left = top->lanes;
+            depth = top->depth;
+            if (order == NEAREST_FIRST) {
+                left = mask_bits(lane_at_most(times = lane_load(top->times), splat(t_max)));
+                stats->early_outs += count_lanes(top->lanes & ~left);
+            }
         }
         if (!left) {
-            for (; top > bottom; stats->early_outs += count_lanes(top->lanes)) {
-                top--;
-                if (order == NEAREST_FIRST)
-                    least = lane_least_bits(keys = lane_load(top->keys));
-                if (order != NEAREST_FIRST ||
-                    bits_of_float(lane_first(least)) <= (bits_of_float(fabsf(t_max)) | (WIDTH - 1))) {
-                    at = top->node;
-                    left = top->lanes;
-                    depth = top->depth;
-                    break;
-                }
-            }
-            if (!left) {
-                child = NO_CHILD;
-                break;
-            }
+            child = NO_CHILD;
+            break;
         }
         if (last && top == last)
             return (reached_leaf){NULL, 0, NO_CHILD, true};
-        lane = order == NEAREST_FIRST ? bits_of_float(lane_first(least)) % WIDTH : highest_bit(left);
+        lane = order == NEAREST_FIRST ? earliest_lane(times) : highest_bit(left);
         child = store.of_floats ? ((const float_node *)at)->children[lane] : ((const node *)at)->children[lane];
         if (order == NEAREST_FIRST)
-            lane_store(top->keys, lane_or(keys, lane_shift_right(lane_same_bits(keys, least), 1)));
+            lane_store(top->times, lane_or(times, lane_same_bits(lane_numbers(0), splat_bits(lane))));
         if (store.of_floats)
             top->depth = depth;
         top->node = at;
-        top->lanes = left ^ 1u << lane;
-        top = (junction *)((char *)top + (left & (left - 1) ? sizeof *top : 0));
+        top->lanes = left &= ~(1u << lane);
+        top = (junction *)((char *)top + (left ? sizeof *top : 0));
         if (store.of_floats ? child & LEAF : kind_of(child) != NODE_CHILD)
             break;
     }
