@@ -70,9 +70,13 @@ ALWAYS_INLINE uint32_t shear_quad(const ordered_ray *ray, const quad *leaf, shea
 }
 #endif
 
+ALWAYS_INLINE bool is_certain(const sheared_quad *self, uint32_t half) {
+    return !(~self->certain >> 2 * half & (3 | 1u << FROM_C_TO_A));
+}
+
 // The sums run in the order of the triangle's own corners, so that it has the same bits however it is paired.
 ALWAYS_INLINE crossing half_crossing(const sheared_quad *self, const quad *leaf, uint32_t half, double speed,
-                                     bool one_sided) {
+                                     bool one_sided, bool certain) {
     static const uint8_t opposite[2][8] = {{1, FROM_C_TO_A, 0, 1, FROM_C_TO_A}, {2, 3, FROM_A_TO_C, 2, 3}};
     const uint8_t *corners = corners_of_half(leaf, half), *sides = &opposite[half][turn_of(leaf, half)];
     double areas[3], depth[3];
@@ -81,7 +85,7 @@ ALWAYS_INLINE crossing half_crossing(const sheared_quad *self, const quad *leaf,
         areas[i] = self->areas[sides[i]];
         depth[i] = self->corners.depth[corners[i]];
     }
-    if (~self->certain >> 2 * half & (3 | 1u << FROM_C_TO_A)) {
+    if (!certain) {
         UNROLLED
         for (size_t i = 0; i < 3; i++)
             areas[i] = exact_area(&self->corners, corners[(i + 1) % 3], corners[(i + 2) % 3]);

@@ -6,47 +6,34 @@
 #include "simd/solids.h"
 #include "simd/sweeps.h"
 
-// The slabs in every lane, and where a node has the planes by which they are entered and left.
-typedef struct box_test {
-    lanes inverse[3], offsets[6];
-    const size_t *rows;
-} box_test;
-
-ALWAYS_INLINE void set_box_test(box_test *made, slabs from) {
-    static const size_t rows[8][8] = {{0, 2, 32, 34, 64, 66}, {2, 0, 32, 34, 64, 66}, {0, 2, 34, 32, 64, 66},
-                                      {2, 0, 34, 32, 64, 66}, {0, 2, 32, 34, 66, 64}, {2, 0, 32, 34, 66, 64},
-                                      {0, 2, 34, 32, 66, 64}, {2, 0, 34, 32, 66, 64}};
-    const slabs *stored = &from;
-    KEEP_IN_REGISTER(stored); // To spread a number from memory takes one instruction, and from a register two
-    UNROLLED
-    for (size_t axis = 0; axis < 3; axis++) {
-        made->inverse[axis] = splat(stored->inverse[axis]);
-        made->offsets[2 * axis] = splat(stored->near[axis]);
-        made->offsets[2 * axis + 1] = splat(stored->far[axis]);
-    }
-    made->rows = rows[from.backward];
-}
+typedef slabs box_test;
 
 ALWAYS_INLINE void aim_at_boxes(box_test *made, const moving_box *moving, float reach) {
-    set_box_test(made, slabs_for_boxes(moving, reach));
+    *made = slabs_for_boxes(moving, reach);
 }
 
 ALWAYS_INLINE void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
-    set_box_test(made, slabs_for_tree(moving, in));
+    *made = slabs_for_tree(moving, in);
 }
 
-// What a loop keeps of that in registers.
+// The slabs in every lane, and where a node has the planes by which they are entered and left.
 typedef struct held_test {
-    lanes inverse[3];
-    const lanes *offsets;
-    size_t rows[6];
+    lanes inverse[3], offsets[6];
+    const size_t *rows;
 } held_test;
 
 ALWAYS_INLINE held_test hold(const box_test *test) {
-    const size_t *rows = test->rows;
-    return (held_test){{test->inverse[0], test->inverse[1], test->inverse[2]},
-                       test->offsets,
-                       {rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]}};
+    static const size_t rows[8][8] = {{0, 2, 32, 34, 64, 66}, {2, 0, 32, 34, 64, 66}, {0, 2, 34, 32, 64, 66},
+                                      {2, 0, 34, 32, 64, 66}, {0, 2, 32, 34, 66, 64}, {2, 0, 32, 34, 66, 64},
+                                      {0, 2, 34, 32, 66, 64}, {2, 0, 34, 32, 66, 64}};
+    held_test made = {.rows = rows[test->backward]};
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        made.inverse[axis] = splat(test->inverse[axis]);
+        made.offsets[2 * axis] = splat(test->near[axis]);
+        made.offsets[2 * axis + 1] = splat(test->far[axis]);
+    }
+    return made;
 }
 
 ALWAYS_INLINE uint32_t cross_node(const held_test *test, const node *at, uint32_t classes, float t_max,
@@ -72,13 +59,9 @@ ALWAYS_INLINE uint32_t cross_float_node(const held_test *test, const float_node 
 
 ALWAYS_INLINE uint32_t cross_cells(const box_test *test, const heightfield *grid, grid_point first, float t_max,
                                    float times[WIDTH]) {
-    lanes bounds[6], planes[6];
+    lanes bounds[6];
     box_cells(grid, first, bounds);
-    UNROLLED
-    for (size_t row = 0; row < 6; row++)
-        planes[row] = lane_select(lane_has_sign(test->inverse[row / 2]), bounds[row ^ 1], bounds[row]);
-    return crossed_lanes(cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
-                         splat_bits(0), times);
+    return crossed_lanes(cross_bounds(bounds, test, splat(0), splat(t_max)), splat_bits(0), times);
 }
 
 // For a bare ray: MISSES_SOLID, or a face with SOLE_FACE, or else 0.

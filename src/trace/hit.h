@@ -108,7 +108,9 @@ ALWAYS_INLINE void write_contact(vec start, vec move, volley_vec3 end, const tra
         outward = normal_to_world(transform_for(object, &room), outward);
     const vec normal = facing_normal(outward, 1 - 2.0 * ((found->flags & VOLLEY_HIT_BACK) != 0)),
               point = add_scaled(start, move, time);
-    const double reach = reach_in_world(object->shape->reach, widen(object->scale), widen(object->position));
+    const double reach = object->flags & OBJECT_IN_WORLD_SPACE
+                             ? object->shape->reach
+                             : reach_in_world(object->shape->reach, widen(object->scale), widen(object->position));
     set_hit(hit, found, stepped_back(start, move, widen(end), time, normal, reach), point, normal);
     if (detail)
         vl_detail_ray_hit(found, point, normal, detail);

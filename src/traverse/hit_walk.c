@@ -11,29 +11,38 @@ ALWAYS_INLINE bool takes_repeats(const walker *self) {
 
 #include "traverse/walk_world.h"
 
-ALWAYS_INLINE void note_hit(walker *self, float before) {
+static NEVER_INLINE void narrow_slot(walker *self, primitive_slot slot) {
+    const float before = self->best->fraction;
+    vl_narrow_ray(self->ray, slot, true, self->best);
     self->base.stats->narrow_tests++;
     if (self->best->fraction != before)
         end_walk_at(self, self->any ? SEARCH_OVER : max_f(self->best->fraction, 0));
 }
 
-static NEVER_INLINE void narrow_slot(walker *self, primitive_slot slot) {
-    const float before = self->best->fraction;
-    vl_narrow_ray(self->ray, slot, true, self->best);
-    note_hit(self, before);
-}
-
+// The usual case calls nothing, so it saves no registers.
 ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primitive_slot slot, const tree *in,
                              bool is_copy) {
     sheared_quad at;
     const uint32_t halves = halves_in_line(here, leaf, in, is_copy, &at);
-    const float before = self->best->fraction;
-    if (halves && is_copy) {
-        narrow_slot(self, (primitive_slot){slot.object, slot.leaf, halves - 1});
-    } else if (halves) {
-        narrow_halves(self->ray, here->object, leaf, &at, speed_of(&here->ordered), slot, halves, true, self->best);
-        note_hit(self, before);
+    if (!halves)
+        return;
+    slot.lane = halves - 1;
+    static_assert(BOTH_HALVES == 2, "That is for the bits of both");
+    if (is_copy || slot.lane == BOTH_HALVES || !is_certain(&at, slot.lane) || self->is_careful) {
+        narrow_slot(self, slot);
+        return;
     }
+    self->base.stats->narrow_tests++;
+    const crossing crossed = half_crossing(&at, leaf, slot.lane, speed_of(&here->ordered), leaf->size < 0, true);
+    ray_hit *best = self->best;
+    if (!crossed.meets || (float)crossed.time > best->fraction)
+        return;
+    if ((float)crossed.time == best->fraction) {
+        narrow_slot(self, slot);
+        return;
+    }
+    keep_crossing(crossed, here->object, slot, leaf, best);
+    end_walk_at(self, self->any ? SEARCH_OVER : best->fraction);
 }
 
 ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf, primitive_slot slot, const tree *in) {
@@ -76,6 +85,7 @@ bool FOR_THIS_ISA(find_hit)(const snapshot *state, const volley_ray *ray, bool a
     }
     self.best = best;
     self.any = any;
+    self.is_careful = given->flags & (VOLLEY_HAS_CALLBACK | VOLLEY_CULL_BACK_FACES);
     best->object = NULL;
     begin_walk(&self, exact, start, four_sub(end, start), &world);
     walk_world(&self, &world);

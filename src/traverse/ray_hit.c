@@ -1,7 +1,13 @@
 #include "traverse/ray_hit.h"
 #include "traverse/callback.h"
 
-bool vl_ray_callback_accepts(const exact_ray *ray, const hot_data *object, primitive_slot slot) {
+ALWAYS_INLINE bool beats_hit(const snapshot *state, float fraction, uint32_t index, uint32_t primitive,
+                             const ray_hit *best) {
+    return fraction < best->fraction || (fraction == best->fraction && best->object &&
+                                         wins_tie(state, index, primitive, best->slot.object, best->primitive));
+}
+
+static bool callback_accepts(const exact_ray *ray, const hot_data *object, primitive_slot slot) {
     search asking;
     transform room;
     primitive_ref ref;
@@ -18,8 +24,16 @@ static void narrow_quad(const exact_ray *ray, const hot_data *object, const tran
     const quad *leaf = quad_of_leaf(object->shape, slot.leaf, &room);
     sheared_quad at;
     const uint32_t covering = shear_quad(&ordered, leaf, &at);
-    narrow_halves(ray, object, leaf, &at, speed_of(&ordered), slot,
-                  slot.lane == BOTH_HALVES ? covering & halves_of(leaf) : 1u << slot.lane, asks, best);
+    const bool culls = (ray->filter->flags & VOLLEY_CULL_BACK_FACES) || leaf->size < 0;
+    FOR_EACH_BIT (half, slot.lane == BOTH_HALVES ? covering & halves_of(leaf) : 1u << slot.lane) {
+        slot.lane = (uint32_t)half;
+        const crossing crossed =
+            half_crossing(&at, leaf, slot.lane, speed_of(&ordered), culls, is_certain(&at, slot.lane));
+        if (crossed.meets &&
+            beats_hit(ray->state, (float)crossed.time, slot.object, leaf->primitives[half] & PRIMITIVE_INDEX, best) &&
+            (!asks || !(ray->filter->flags & VOLLEY_HAS_CALLBACK) || callback_accepts(ray, object, slot)))
+            keep_crossing(crossed, object, slot, leaf, best);
+    }
 }
 
 static void narrow_solid(const exact_ray *ray, const hot_data *object, const transform *to_world, primitive_slot slot,
@@ -40,7 +54,7 @@ static void narrow_solid(const exact_ray *ray, const hot_data *object, const tra
         return;
     const float fraction = result == MEETS ? (float)passage.enter + 0.0f : INSIDE_FRACTION;
     if (beats_hit(ray->state, fraction, slot.object, primitive, best) &&
-        (!asks || !(flags & VOLLEY_HAS_CALLBACK) || vl_ray_callback_accepts(ray, object, slot)))
+        (!asks || !(flags & VOLLEY_HAS_CALLBACK) || callback_accepts(ray, object, slot)))
         *best =
             (ray_hit){result == MEETS ? passage.enter : 0, passage.enter_normal, object, slot, primitive, fraction, 0};
 }

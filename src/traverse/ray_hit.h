@@ -42,32 +42,14 @@ enum { BOTH_HALVES = 2 };
 // Tests a primitive exactly, and keeps it if it beats `best`. Only with `asks` does it go by the filter's callback.
 void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best);
 
-bool vl_ray_callback_accepts(const exact_ray *ray, const hot_data *object, primitive_slot slot);
-
-ALWAYS_INLINE bool beats_hit(const snapshot *state, float fraction, uint32_t index, uint32_t primitive,
-                             const ray_hit *best) {
-    return fraction < best->fraction || (fraction == best->fraction && best->object &&
-                                         wins_tie(state, index, primitive, best->slot.object, best->primitive));
-}
-
-// The same for some triangles of an object's quad, whose corners have been sheared.
-ALWAYS_INLINE void narrow_halves(const exact_ray *ray, const hot_data *object, const quad *leaf, const sheared_quad *at,
-                                 double speed, primitive_slot slot, uint32_t halves, bool asks, ray_hit *best) {
-    const bool culls = ((ray->filter->flags & VOLLEY_CULL_BACK_FACES) != 0) | (leaf->size < 0);
-    for (; halves; halves &= halves - 1) {
-        slot.lane = ~halves & 1;
-        const uint32_t id = leaf->primitives[slot.lane] & PRIMITIVE_INDEX;
-        const crossing crossed = half_crossing(at, leaf, slot.lane, speed, culls);
-        if (!crossed.meets || !beats_hit(ray->state, (float)crossed.time, slot.object, id, best) ||
-            (asks && (ray->filter->flags & VOLLEY_HAS_CALLBACK) && !vl_ray_callback_accepts(ray, object, slot)))
-            continue;
-        best->time = crossed.time;
-        best->object = object;
-        best->slot = slot;
-        best->primitive = id;
-        best->fraction = (float)crossed.time;
-        best->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
-    }
+ALWAYS_INLINE void keep_crossing(crossing crossed, const hot_data *object, primitive_slot slot, const quad *leaf,
+                                 ray_hit *best) {
+    best->time = crossed.time;
+    best->object = object;
+    best->slot = slot;
+    best->primitive = leaf->primitives[slot.lane] & PRIMITIVE_INDEX;
+    best->fraction = (float)crossed.time;
+    best->flags = crossed.from_behind ? VOLLEY_HIT_BACK : 0;
 }
 
 // A ray, and the primitive that it is known to hit. Kernels load it as rows of four words.

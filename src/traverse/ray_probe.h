@@ -29,7 +29,7 @@ typedef struct walker {
         search *search;
         ray_hit *best;
     };
-    bool any;
+    bool any, is_careful; // The second if the filter has a say on each triangle
 } walker;
 
 // It keeps every hit whose fraction rounds to at most this one.

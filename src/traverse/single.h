@@ -73,6 +73,13 @@ ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t cr
     }
 }
 
+// Takes those off the top that have no lane which is entered by t_max. After a hit that is mostly all of them.
+ALWAYS_INLINE junction *drop_late_junctions(junction *top, const junction *bottom, float t_max, statistics *stats) {
+    for (; top > bottom && !mask_bits(lane_at_most(lane_load(top[-1].times), splat(t_max))); top--)
+        stats->early_outs += count_lanes(top[-1].lanes);
+    return top;
+}
+
 // Goes on from a node, or with NO_CHILD from the top of the stack. That is written whether or not a node has more
 // lanes, so that nothing branches on it. `last` is null if the stack has room for any tree.
 ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction **stack, const junction *bottom,

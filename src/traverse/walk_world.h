@@ -193,6 +193,8 @@ ALWAYS_INLINE void walk_nodes(walker *self, probe *here, const tree *in, uint32_
     while ((child = stops_at_any(self) ? likeliest_child(self, &at, child) : nearest_child(self, &at, child)) !=
            NO_CHILD) {
         visit_child(self, here, in, child);
+        if (!stops_at_any(self))
+            self->base.top = drop_late_junctions(self->base.top, at.bottom, self->base.t_max, self->base.stats);
         if (self->base.t_max < 0 || self->base.top == at.bottom)
             break;
         child = NO_CHILD;

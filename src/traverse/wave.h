@@ -107,8 +107,10 @@ static inline wave_ray *ray_at_offset(wave *self, uint32_t offset) {
     return (wave_ray *)(self->arena + offset);
 }
 
-static inline bool wave_has_room(const wave *self, size_t rays) {
-    return self->idle_count + (self->most_rays - self->ray_count) >= rays;
+// A ray that no root admits is finished at once, and has to be read before more are added.
+static inline bool wave_has_room(wave *self, size_t rays) {
+    return finished_rays(self)->count == self->idle_count &&
+           self->idle_count + (self->most_rays - self->ray_count) >= rays;
 }
 
 static inline bool wave_is_empty(const wave *self) {
