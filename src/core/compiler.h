@@ -23,7 +23,12 @@ static inline uint32_t highest_bit(uint32_t bits) {
     return index;
 }
 #else
+#if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
+#define ALWAYS_INLINE                                                                                                  \
+    static inline // There, inlined kernels take minutes to compile, and their locals pile up on the stack
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 #define NEVER_INLINE __attribute__((noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
 #define UNROLLED _Pragma("GCC unroll 32")
