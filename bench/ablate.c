@@ -26,7 +26,7 @@ static const stage stages[] = {
     {"+ shortened move", SHORTENED_MOVE, .scalar = true},
     {"Volley's tree", -1, .scalar = true, .singly = true, .binning = VOLLEY_BIN_NEVER, .threads = 1},
     {"+ SIMD", -1, .singly = true, .binning = VOLLEY_BIN_NEVER, .threads = 1},
-    {"+ interleaving", -1, .binning = VOLLEY_BIN_NEVER, .threads = 1},
+    {"+ waves", -1, .binning = VOLLEY_BIN_NEVER, .threads = 1},
     {"+ any-hit", -1, .any_hit = true, .binning = VOLLEY_BIN_NEVER, .threads = 1},
     {"+ bins", -1, .any_hit = true, .binning = VOLLEY_BIN_AUTO, .threads = 1},
     {"+ occluder cache", -1, .any_hit = true, .keyed = true, .binning = VOLLEY_BIN_AUTO, .threads = 1},
@@ -246,6 +246,6 @@ const command ablate_command = {
     "ablate", "Go from classic idClip to Volley one step at a time, and check that the answers agree",
     "Usage: volley-bench ablate [LEVEL] [--quick]\n\n"
     "Counts are for each request. The classic stages count whole objects, the level as one; Volley's count\n"
-    "blocks of triangles as candidates, and single triangles as narrow tests.\n\n"
+    "pairs of triangles as candidates, and single triangles as narrow tests.\n\n"
     "Example:\n  volley-bench ablate town --quick\n",
     run};

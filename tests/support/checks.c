@@ -200,7 +200,7 @@ static bool is_ray(const volley_sweep *sweep) {
 }
 
 volley_hit trace(volley_sweep sweep) {
-    enum { GROUP = 17 }; // Enough for the interleaved walk, and for more than one register
+    enum { GROUP = 17 }; // Enough for a wave, and for more than one register
     volley_sweep sweeps[GROUP];
     volley_ray rays[GROUP];
     for (size_t i = 0; i < GROUP; i++) {

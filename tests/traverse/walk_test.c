@@ -3,7 +3,7 @@
 
 TestSuite(walk, .init = open_world, .fini = close_world);
 
-// Every box holds the whole bundle of rays, so each node pushes all of its children and the interleaved walk's stack
+// Every box holds the whole bundle of rays, so each node pushes all of its children and a ray's stack in a wave
 // overflows. Only one small triangle is in the way.
 Test(walk, a_stack_that_overflows_is_finished_singly) {
     enum { SLIVERS = 20000, COUNT = 100 };

@@ -91,3 +91,13 @@ def test_ctrl_c_ends_a_long_call(yard, rng):
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         yard.visibility_matrix(points, points)
+
+
+def test_a_pickle_of_release_1_1_loads(root, rng):
+    """The sample is rooms.json as that release pickled it, and never changes."""
+    old = pickle.loads((root / "tests/samples/rooms-1.pickle").read_bytes())
+    world = volley.load(root / "tests/samples/rooms.json")
+    starts, ends = rng.uniform(0, 10, (2, 5000, 3))
+    ours, theirs = world.sweep(starts, ends), old.sweep(starts, ends)
+    assert np.array_equal(theirs.object, ours.object) and np.array_equal(theirs.point, ours.point) and ours.hit.any()
+    assert old.names == world.names and np.array_equal(old.areas.locate(starts), world.areas.locate(starts))
