@@ -116,14 +116,16 @@ void contest_run(contest *self, const contest_rules *rules, const workload *work
 
 // A build is one frame, so a pass's mean is that frame's time.
 void contest_build(contest *self, const contest_rules *rules, const level *level) {
-    *self = (contest){{{.name = "volley"}, {.name = "embree-high"}, {.name = "embree-medium"}}, .count = 1};
+    *self = (contest){{{.name = "volley"}, {.name = "volley-fast"}, {.name = "embree-high"}, {.name = "embree-medium"}},
+                      .count = 2};
     size_t passes = rules->passes ? rules->passes : rules->quick ? 3 : MAX_PASSES;
     for (size_t pass = 0; pass < passes; pass++) {
-        build_cost costs[3] = {volley_build_cost(level)};
+        build_cost costs[4] = {volley_build_cost(level, VOLLEY_BUILD_DEFAULT),
+                               volley_build_cost(level, VOLLEY_BUILD_FAST)};
 #ifdef HAS_EMBREE
-        costs[1] = embree_build_cost(level, &rules->settings, true);
-        costs[2] = embree_build_cost(level, &rules->settings, false);
-        self->count = 3;
+        costs[2] = embree_build_cost(level, &rules->settings, true);
+        costs[3] = embree_build_cost(level, &rules->settings, false);
+        self->count = 4;
 #endif
         for (size_t i = 0; i < self->count; i++) {
             self->contenders[i].pass_means[pass] = 1e6 * costs[i].seconds;

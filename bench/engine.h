@@ -71,7 +71,7 @@ typedef struct build_cost {
     size_t bytes;
 } build_cost;
 
-build_cost volley_build_cost(const level *level);
+build_cost volley_build_cost(const level *level, volley_build_quality quality);
 build_cost embree_build_cost(const level *level, const settings *settings, bool high_quality);
 
 // Room for each request's neighbours.

@@ -280,11 +280,11 @@ const engine volley_engines[] = {MODE("volley", AS_SHIPPED),        MODE("volley
                                  MODE("volley-unbinned", UNBINNED), MODE("volley-binned", BINNED),
                                  MODE("volley-scalar", SCALAR),     {.name = NULL}};
 
-build_cost volley_build_cost(const level *level) {
+build_cost volley_build_cost(const level *level, volley_build_quality quality) {
     size_t bytes;
     volley_allocator allocator = counting_allocator(&bytes);
     double began = seconds_now();
-    volley_shape *shape = level_shape(level, VOLLEY_BUILD_DEFAULT, &allocator);
+    volley_shape *shape = level_shape(level, quality, &allocator);
     build_cost cost = {seconds_now() - began, bytes};
     volley_shape_release(shape);
     return cost;

@@ -66,9 +66,9 @@ static inline uint32_t cross_float_node(const box_test *self, const float_node *
 }
 
 static inline uint32_t cross_cells(const box_test *self, const heightfield *grid, grid_point first, float t_max,
-                                   float times[WIDTH]) {
+                                   float times[PATCH_CELLS]) {
     uint32_t crossed = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+    for (uint32_t lane = 0; lane < PATCH_CELLS; lane++) {
         const grid_point cell = {first.i + lane % PATCH_COLUMNS, first.j + lane / PATCH_COLUMNS};
         aabb box = empty_aabb();
         for (uint32_t corner = 0; corner < 4 && has_surface(grid, cell); corner++) {

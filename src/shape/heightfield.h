@@ -7,7 +7,7 @@
 #include <volley/shape.h>
 
 // The kernels take a patch two rows at a time.
-enum { PATCH_COLUMNS = 4, PATCH_ROWS = 6, PATCH_PARTS = PATCH_COLUMNS * PATCH_ROWS / WIDTH };
+enum { PATCH_COLUMNS = 4, PATCH_ROWS = 6, PATCH_CELLS = PATCH_COLUMNS * PATCH_ROWS, PATCH_PARTS = PATCH_CELLS / WIDTH };
 
 typedef struct heightfield {
     const float *heights;     // PATCH_COLUMNS more follow the last, so that a patch at the edge can load whole rows

@@ -73,11 +73,24 @@ ALWAYS_INLINE uint32_t cross_float_node(const box_test *self, const float_node *
     return crossed_lanes(frustum_spans(self, bounds, t_max), left_out_of(at, mask, skipped), times);
 }
 
+// The coordinates have the bits that sample_at gives.
 ALWAYS_INLINE uint32_t cross_cells(const box_test *self, const heightfield *grid, grid_point first, float t_max,
-                                   float times[WIDTH]) {
-    lanes bounds[6];
-    box_cells(grid, first, bounds);
-    return crossed_lanes(frustum_spans(self, bounds, t_max), splat_bits(0), times);
+                                   float times[PATCH_CELLS]) {
+    const patch_heights heights = heights_of_patch(grid, first);
+    uint32_t crossed = 0;
+    UNROLLED
+    for (size_t part = 0; part < PATCH_PARTS; part++) {
+        lanes bounds[6] = {[4] = heights.low[part], heights.high[part]};
+        UNROLLED
+        for (size_t high = 0; high < 2; high++) {
+            bounds[high] = lane_mul(lane_add(splat((float)first.i), patch_columns(high)), splat(grid->spacing_x));
+            bounds[2 + high] =
+                lane_mul(lane_add(splat((float)first.j), patch_rows(2 * part + high)), splat(grid->spacing_y));
+        }
+        crossed |= crossed_lanes(frustum_spans(self, bounds, t_max), splat_bits(0), times + part * LANES)
+                   << part * LANES;
+    }
+    return crossed;
 }
 
 #endif

@@ -1,28 +1,42 @@
-// The boxes of a heightfield's cells. The coordinates have the bits that sample_at gives.
+// The boxes of a patch's cells, two rows to a register. Cells beyond the grid's edge get heights of no meaning.
 #ifndef VOLLEY_SIMD_HEIGHTFIELDS_H
 #define VOLLEY_SIMD_HEIGHTFIELDS_H
 
 #include "lanes/lanes.h"
 #include "shape/heightfield.h"
 
-// Two rows of a patch, as the rows of a float node. Cells beyond the grid's edge get heights of no meaning.
-ALWAYS_INLINE void box_cells(const heightfield *grid, grid_point first, lanes bounds[6]) {
-    static const float right[LANES] = {0, 1, 2, 3, 0, 1, 2, 3}, up[LANES] = {0, 0, 0, 0, 1, 1, 1, 1};
-    four low[3], high[3];
+typedef struct patch_heights {
+    lanes low[PATCH_PARTS], high[PATCH_PARTS];
+} patch_heights;
+
+ALWAYS_INLINE patch_heights heights_of_patch(const heightfield *grid, grid_point first) {
+    const size_t last = (size_t)(grid->rows - 1) * grid->columns;
+    size_t row = (size_t)first.j * grid->columns;
+    four low[PATCH_ROWS + 1], high[PATCH_ROWS + 1];
     UNROLLED
-    for (uint32_t row = 0; row < 3; row++) {
-        const float *heights = grid->heights + min_size(first.j + row, grid->rows - 1) * grid->columns + first.i;
-        low[row] = four_min(four_load(heights), four_load(heights + 1));
-        high[row] = four_max(four_load(heights), four_load(heights + 1));
+    for (size_t j = 0; j <= PATCH_ROWS; j++, row = min_size(row + grid->columns, last)) {
+        const float *heights = grid->heights + first.i + row;
+        low[j] = four_min(four_load(heights), four_load(heights + 1));
+        high[j] = four_max(four_load(heights), four_load(heights + 1));
     }
-    const lanes i = lane_add(splat((float)first.i), lane_load(right)),
-                j = lane_add(splat((float)first.j), lane_load(up));
-    bounds[0] = lane_mul(i, splat(grid->spacing_x));
-    bounds[1] = lane_mul(lane_add(i, splat(1)), splat(grid->spacing_x));
-    bounds[2] = lane_mul(j, splat(grid->spacing_y));
-    bounds[3] = lane_mul(lane_add(j, splat(1)), splat(grid->spacing_y));
-    bounds[4] = lane_min(lanes_of(low[0], low[1]), lanes_of(low[1], low[2]));
-    bounds[5] = lane_max(lanes_of(high[0], high[1]), lanes_of(high[1], high[2]));
+    patch_heights made;
+    UNROLLED
+    for (size_t j = 0; j < PATCH_ROWS; j += 2) {
+        made.low[j / 2] = lane_min(lanes_of(low[j], low[j + 1]), lanes_of(low[j + 1], low[j + 2]));
+        made.high[j / 2] = lane_max(lanes_of(high[j], high[j + 1]), lanes_of(high[j + 1], high[j + 2]));
+    }
+    return made;
+}
+
+// Each lane's column or row of cells, or with `more` that of the samples so many further on.
+ALWAYS_INLINE lanes patch_columns(size_t more) {
+    static const float columns[2][LANES] = {{0, 1, 2, 3, 0, 1, 2, 3}, {1, 2, 3, 4, 1, 2, 3, 4}};
+    return lane_load(columns[more]);
+}
+ALWAYS_INLINE lanes patch_rows(size_t more) {
+    static const float rows[] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3,
+                                 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7};
+    return lane_load(rows + PATCH_COLUMNS * more);
 }
 
 #endif

@@ -39,17 +39,33 @@ ALWAYS_INLINE lanes float_node_planes(const float_node *at, size_t axis, size_t 
     return lane_load((const char *)at + (4 * axis + bytes) * (sizeof at->bounds[0] / 2));
 }
 
-// The bounds of cells are in registers, so for them it is quicker to order the times than the planes.
-ALWAYS_INLINE lane_spans cross_bounds(const lanes bounds[6], const slabs *test, lanes earliest, lanes latest) {
-    lane_spans spans = {earliest, latest};
+// The times at a patch's columns and rows are steps from those at its corner. That takes 4u M more of the pad.
+ALWAYS_INLINE void cross_patch(const heightfield *grid, grid_point first, const slabs *test, lanes earliest,
+                               lanes latest, lane_spans spans[PATCH_PARTS]) {
+    const four spacing = four_of(grid->spacing_x, grid->spacing_y, 0, 0), inverse = four_load(test->inverse),
+               corner = four_mul(four_of((float)first.i, (float)first.j, 0, 0), spacing);
+    float rows[4][4];
+    four_store(rows[0], four_add_product(four_load(test->near), corner, inverse));
+    four_store(rows[1], four_add_product(four_load(test->far), corner, inverse));
+    four_store(rows[2], four_mul(spacing, inverse));
+    four_store(rows[3], inverse);
+    const float *near = rows[0];
+    KEEP_IN_REGISTER(near); // To spread a number from memory takes one instruction, and from a register two
+    const float *far = near + 4, *step = near + 8, *slope = near + 12;
+    const size_t left = test->backward & 1, down = test->backward >> 1 & 1;
+    const patch_heights heights = heights_of_patch(grid, first);
+    earliest = lane_later(earliest, lane_add_product(splat(near[0]), patch_columns(left), splat(step[0])));
+    latest = lane_earlier(latest, lane_add_product(splat(far[0]), patch_columns(1 - left), splat(step[0])));
     UNROLLED
-    for (size_t axis = 0; axis < 3; axis++) {
-        const lanes low = lane_mul(bounds[2 * axis], splat(test->inverse[axis])),
-                    high = lane_mul(bounds[2 * axis + 1], splat(test->inverse[axis]));
-        spans.enter = lane_later(spans.enter, lane_add(lane_min(low, high), splat(test->near[axis])));
-        spans.leave = lane_earlier(spans.leave, lane_add(lane_max(low, high), splat(test->far[axis])));
+    for (size_t part = 0; part < PATCH_PARTS; part++) {
+        const lanes low = lane_mul(heights.low[part], splat(slope[2])),
+                    high = lane_mul(heights.high[part], splat(slope[2])),
+                    enter = lane_add_product(splat(near[1]), patch_rows(2 * part + down), splat(step[1])),
+                    leave = lane_add_product(splat(far[1]), patch_rows(2 * part + 1 - down), splat(step[1]));
+        spans[part] =
+            (lane_spans){lane_later(lane_later(earliest, enter), lane_add(lane_min(low, high), splat(near[2]))),
+                         lane_earlier(lane_earlier(latest, leave), lane_add(lane_max(low, high), splat(far[2])))};
     }
-    return spans;
 }
 
 // Returns the lanes that are crossed and not `left_out`, and writes their entry times. The others get all bits set.

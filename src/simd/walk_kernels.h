@@ -58,10 +58,14 @@ ALWAYS_INLINE uint32_t cross_float_node(const held_test *test, const float_node 
 }
 
 ALWAYS_INLINE uint32_t cross_cells(const box_test *test, const heightfield *grid, grid_point first, float t_max,
-                                   float times[WIDTH]) {
-    lanes bounds[6];
-    box_cells(grid, first, bounds);
-    return crossed_lanes(cross_bounds(bounds, test, splat(0), splat(t_max)), splat_bits(0), times);
+                                   float times[PATCH_CELLS]) {
+    lane_spans spans[PATCH_PARTS];
+    uint32_t crossed = 0;
+    cross_patch(grid, first, test, splat(0), splat(t_max), spans);
+    UNROLLED
+    for (size_t part = 0; part < PATCH_PARTS; part++)
+        crossed |= crossed_lanes(spans[part], splat_bits(0), times + part * LANES) << part * LANES;
+    return crossed;
 }
 
 // For a bare ray: MISSES_SOLID, or a face with SOLE_FACE, or else 0.

@@ -107,6 +107,8 @@ static NEVER_INLINE void test_quad(walker *self, const probe *here, const quad *
     NOT_UNROLLED
     for (size_t first = 0; first < PACKET_RAYS; first += LANES) {
         quad_crossings found = cross_quads(splat3(here->origin), moves_of(here, first), splat(drift), &quads);
+        if (mask_bits(found.misses) == ALL_LANES)
+            continue;
         cull_backs(&found, lane_or(culls, quads.size));
         const lanes slack = lane_select(found.both, splat(INFINITY), found.slack), late = lane_add(found.time, slack);
         judge(self, first, lane_or(found.misses, lane_less(late, splat(0))), found.inside, lane_sub(found.time, slack),

@@ -72,13 +72,8 @@ static NEVER_INLINE void walk_patch(walker *self, probe *here, const tree *in, u
     const grid_point first = cell_in_tile(within, index_of(child));
     box_test boxes;
     aim_at_boxes(&boxes, &here->moving, 2 * VOLLEY_MAX_COORDINATE);
-    float times[PATCH_PARTS * WIDTH];
-    uint32_t crossed = 0;
-    UNROLLED
-    for (uint32_t lane = 0; lane < PATCH_PARTS * WIDTH; lane += WIDTH)
-        crossed |= cross_cells(&boxes, grid, (grid_point){first.i, first.j + lane / PATCH_COLUMNS}, self->base.t_max,
-                               times + lane)
-                   << lane;
+    float times[PATCH_CELLS];
+    uint32_t crossed = cross_cells(&boxes, grid, first, self->base.t_max, times);
     self->base.stats->nodes++;
     while (crossed) {
         const uint32_t lane = take_earliest(&crossed, times);

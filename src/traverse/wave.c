@@ -152,22 +152,28 @@ static void open_float_nodes(wave *self, keyed_list *list) {
     list->count = 0;
 }
 
-// The slabs of a frame's ray for float planes.
+// The slabs of a frame's ray for float planes, as launching at a float node has them.
 ALWAYS_INLINE slabs slabs_of_frame(const frame *in) {
-    const moving_box whole = {four_point(four_load(&in->origin)),
-                              four_mul(four_point(four_load(&in->move)), four_splat(SPAN)),
-                              four_point(four_splat(in->drift))};
-    slabs made = slabs_for_boxes(&whole, 2 * VOLLEY_MAX_COORDINATE);
-    const float pad = TIME_PAD + 0x1p-21f * in->time;
-    four_store(made.inverse, four_mul(four_load(made.inverse), four_splat(SPAN)));
-    four_store(made.near, four_add_product(four_splat(in->time - pad), four_load(made.near), four_splat(SPAN)));
-    four_store(made.far, four_add_product(four_splat(in->time + pad), four_load(made.far), four_splat(SPAN)));
+    const four origin = four_point(four_load(&in->origin)), move = four_point(four_load(&in->move)),
+               time = four_splat(in->time);
+    const four pad = four_add_product(
+        four_add_product(four_splat(in->drift), four_abs(origin), four_splat(SLAB_PAD)), four_abs(move),
+        four_add_product(four_splat(TIME_PAD + SLAB_PAD * SPAN), time, four_splat(0x1p-21f)));
+    const four least = four_add_product(four_splat(0x1p-100f), pad, four_splat(LEAST_MOVE_SHARE / SPAN)),
+               speed = four_div(four_splat(1), four_max(four_abs(move), least)),
+               inverse = four_or(speed, four_and(move, four_splat(-0.0f))),
+               middle = four_sub(time, four_mul(origin, inverse)), slack = four_mul(pad, speed);
+    slabs made = {.backward = four_mask_bits(four_less_bits(move, four_splat_bits(0)))};
+    four_store(made.inverse, inverse);
+    four_store(made.near, four_sub(middle, slack));
+    four_store(made.far, four_add(middle, slack));
     return made;
 }
 
 // A patch is opened as three nodes of cells would be.
-static void open_patches(wave *self, keyed_list *list) {
-    static const uint32_t columns[LANES] = {0, 1, 2, 3, 0, 1, 2, 3}, rows[LANES] = {0, 0, 0, 0, 1, 1, 1, 1};
+ALWAYS_INLINE void open_patches_for(wave *self, keyed_list *list, bool any) {
+    static const int32_t columns[LANES] = {0, 8, 16, 24, 0, 8, 16, 24}, upper[LANES] = {0, 0, 0, 0, -1, -1, -1, -1};
+    static_assert(1 << KIND_BITS == 8, "The columns are as in children");
     keyed_list *moved = &self->moved;
     for (size_t i = 0; i < list->count; i++) {
         uint32_t walk = list->walks[i];
@@ -179,27 +185,27 @@ static void open_patches(wave *self, keyed_list *list) {
         const tile *within = tile_in(in->lines);
         const grid_point first = cell_in_tile(within, list->with[i]);
         const slabs test = slabs_of_frame(in);
-        const lanes cells = lane_add_bits(lane_load(columns), lane_shift_left(lane_load(rows), (int)within->row_shift));
-        tested_node parts[PATCH_PARTS];
+        lane_spans spans[PATCH_PARTS];
+        cross_patch(&within->grid, first, &test, splat(START), splat(in->limit), spans);
+        const lanes row = splat_bits(1u << KIND_BITS << within->row_shift), two_rows = lane_add_bits(row, row);
+        lanes children = lane_add_bits(lane_add_bits(lane_load(columns), lane_and(lane_load(upper), row)),
+                                       splat_bits(child_of(CELL_CHILD, list->with[i])));
         UNROLLED
-        for (uint32_t part = 0; part < PATCH_PARTS; part++) {
-            lanes bounds[6];
-            box_cells(&within->grid, (grid_point){first.i, first.j + 2 * part}, bounds);
-            const lane_spans spans = cross_bounds(bounds, &test, splat(START), splat(in->limit));
-            const lanes children =
-                lane_add_bits(lane_shift_left(cells, KIND_BITS),
-                              splat_bits(child_of(CELL_CHILD, list->with[i] + (2 * part << within->row_shift))));
-            parts[part] = (tested_node){keys_of(spans.enter, children, splat_bits(in->time_mask)),
-                                        mask_bits(lane_before(spans.enter, spans.leave))};
-        }
-        // Only the top four keys are sorted, so the nearest rows go last.
-        const size_t farthest = in->move[1] > 0 ? PATCH_PARTS - 1 : 0;
-        static_assert(PATCH_PARTS == 3, "These are all");
-        walk = push(self, push(self, push(self, walk, parts[farthest]), parts[1]), parts[PATCH_PARTS - 1 - farthest]);
+        for (size_t part = 0; part < PATCH_PARTS; part++, children = lane_add_bits(children, two_rows))
+            walk = push(self, walk,
+                        (tested_node){any ? children : keys_of(spans[part].enter, children, splat_bits(in->time_mask)),
+                                      mask_bits(lane_before(spans[part].enter, spans[part].leave))});
         moved->walks[moved->count++] = walk;
     }
     self->stats->nodes += list->count;
     list->count = 0;
+}
+
+static NEVER_INLINE void open_patches(wave *self, keyed_list *list) {
+    if (self->any)
+        open_patches_for(self, list, true);
+    else
+        open_patches_for(self, list, false);
 }
 
 // ---- Stacks

@@ -29,7 +29,7 @@ Test(compare, sight_has_a_ratio_for_each_kind_of_peer) {
     assert_prints(COMPARE "--workload sight --workload build >c.csv && head -1 c.csv",
                   "level,workload,engine,threads,median_us,p99_us,mean_us,ratio,differ,bytes,cached_ratio,blocked\n");
     assert_prints("awk -F, '$2 == \"build\" && $10 > 0 && $3 != \"embree-medium\" {print $3}' c.csv",
-                  (has_embree ? "volley\nembree-high\n" : "volley\n"));
+                  (has_embree ? "volley\nvolley-fast\nembree-high\n" : "volley\nvolley-fast\n"));
     assert_prints("awk -F, '$3 == \"embree-cached\" {print $11}' c.csv", (has_embree ? "1.00\n" : ""));
 }
 
