@@ -10,14 +10,18 @@ typedef struct patch_heights {
 } patch_heights;
 
 ALWAYS_INLINE patch_heights heights_of_patch(const heightfield *grid, grid_point first) {
-    const size_t last = (size_t)(grid->rows - 1) * grid->columns;
-    size_t row = (size_t)first.j * grid->columns;
+    const float *heights = grid->heights + (size_t)first.j * grid->columns + first.i;
+    const size_t stride = grid->columns, last = grid->rows - 1 - first.j;
     four low[PATCH_ROWS + 1], high[PATCH_ROWS + 1];
     UNROLLED
-    for (size_t j = 0; j <= PATCH_ROWS; j++, row = min_size(row + grid->columns, last)) {
-        const float *heights = grid->heights + first.i + row;
+    for (size_t j = 0; j <= PATCH_ROWS; j++) {
+        if (j > 1 && j > last) {
+            low[j] = high[j] = low[0];
+            continue;
+        }
         low[j] = four_min(four_load(heights), four_load(heights + 1));
         high[j] = four_max(four_load(heights), four_load(heights + 1));
+        heights += stride;
     }
     patch_heights made;
     UNROLLED

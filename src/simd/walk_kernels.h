@@ -61,7 +61,9 @@ ALWAYS_INLINE uint32_t cross_cells(const box_test *test, const heightfield *grid
                                    float times[PATCH_CELLS]) {
     lane_spans spans[PATCH_PARTS];
     uint32_t crossed = 0;
-    cross_patch(grid, first, test, splat(0), splat(t_max), spans);
+    patch_slabs aimed;
+    aim_at_patch(&aimed, grid, first, test);
+    cross_patch(grid, &aimed, splat(0), splat(t_max), spans);
     UNROLLED
     for (size_t part = 0; part < PATCH_PARTS; part++)
         crossed |= crossed_lanes(spans[part], splat_bits(0), times + part * LANES) << part * LANES;

@@ -175,6 +175,18 @@ ALWAYS_INLINE void open_patches_for(wave *self, keyed_list *list, bool any) {
     static const int32_t columns[LANES] = {0, 8, 16, 24, 0, 8, 16, 24}, upper[LANES] = {0, 0, 0, 0, -1, -1, -1, -1};
     static_assert(1 << KIND_BITS == 8, "The columns are as in children");
     keyed_list *moved = &self->moved;
+    patch_slabs aimed[MAX_WALKS];
+    for (size_t i = 0; i < list->count; i++) {
+        const frame *in = listed_frame(self, list->walks + i);
+        const tile *within = tile_in(in->lines);
+        const slabs test = slabs_of_frame(in);
+        const grid_point first = cell_in_tile(within, list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS);
+        const uintptr_t heights = (uintptr_t)(within->grid.heights + (size_t)first.j * within->grid.columns + first.i);
+        UNROLLED
+        for (size_t row = 0; row <= PATCH_ROWS; row++)
+            PREFETCH((const void *)(heights + row * within->grid.columns * sizeof(float)));
+        aim_at_patch(&aimed[i], &within->grid, first, &test);
+    }
     for (size_t i = 0; i < list->count; i++) {
         uint32_t walk = list->walks[i];
         const frame *in = frame_of(self, walk);
@@ -183,10 +195,8 @@ ALWAYS_INLINE void open_patches_for(wave *self, keyed_list *list, bool any) {
             continue;
         }
         const tile *within = tile_in(in->lines);
-        const grid_point first = cell_in_tile(within, list->with[i]);
-        const slabs test = slabs_of_frame(in);
         lane_spans spans[PATCH_PARTS];
-        cross_patch(&within->grid, first, &test, splat(START), splat(in->limit), spans);
+        cross_patch(&within->grid, &aimed[i], splat(START), splat(in->limit), spans);
         const lanes row = splat_bits(1u << KIND_BITS << within->row_shift), two_rows = lane_add_bits(row, row);
         lanes children = lane_add_bits(lane_add_bits(lane_load(columns), lane_and(lane_load(upper), row)),
                                        splat_bits(child_of(CELL_CHILD, list->with[i])));
@@ -367,14 +377,7 @@ ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uin
         if (in->flags >> REGION_SHIFT)
             *index = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, *index));
         PREFETCH(hot_at(self->state, *index));
-    } else if (kind == PATCH_CHILD) {
-        const tile *within = tile_in(in->lines);
-        const grid_point first = cell_in_tile(within, *index);
-        const uintptr_t heights = (uintptr_t)(within->grid.heights + (size_t)first.j * within->grid.columns + first.i);
-        UNROLLED
-        for (size_t row = 0; row <= PATCH_ROWS; row++)
-            PREFETCH((const void *)(heights + row * within->grid.columns * sizeof(float)));
-    } else if (kind != CELL_CHILD) {
+    } else {
         const char *address = kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], *index)
                                                        : (const char *)(in->lines + *index);
         const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
@@ -384,7 +387,7 @@ ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uin
     }
 }
 
-// Each of the other kinds' lists gets its walks with their children's indices.
+// Each of the other kinds' lists gets its walks with their children's indices, or for patches and cells their keys.
 static NEVER_INLINE void deal_others(wave *self) {
     keyed_list *others = &self->at_others;
     const size_t count = others->count;
@@ -404,7 +407,7 @@ static NEVER_INLINE void deal_others(wave *self) {
                 first_lanes(count - first) & mask_bits(lane_same_bits(lane_and(keys, splat_bits(7)), splat_bits(kind)));
             append_pair(list->walks, lane_load(others->walks + first), list->with, keys, &taken, chosen);
         }
-        for (size_t i = before; i < taken; i++) {
+        for (size_t i = before; kind != CELL_CHILD && kind != PATCH_CHILD && i < taken; i++) {
             const frame *in = listed_frame(self, list->walks + i);
             list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS;
             fetch_other(self, (child_kind)kind, in, &list->with[i]);

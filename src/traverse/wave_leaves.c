@@ -202,7 +202,7 @@ void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
         for (size_t lane = 0; lane < LANES; lane++) {
             const frame *in = listed_frame(self, list->walks + first + lane);
             const tile *within = tile_in(in->lines);
-            const grid_point cell = cell_in_tile(within, list->with[first + lane]);
+            const grid_point cell = cell_in_tile(within, child_in_key(in, list->with[first + lane]) >> KIND_BITS);
             if (has_surface(&within->grid, cell))
                 make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
             else
