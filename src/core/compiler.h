@@ -23,7 +23,12 @@ static inline uint32_t highest_bit(uint32_t bits) {
     return index;
 }
 #else
-#if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
+#ifdef __has_feature
+#define CLANG_HAS(feature) __has_feature(feature)
+#else
+#define CLANG_HAS(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || CLANG_HAS(thread_sanitizer) || !defined(__OPTIMIZE__)
 #define ALWAYS_INLINE                                                                                                  \
     static inline // There, inlined kernels take minutes to compile, and their locals pile up on the stack
 #else
