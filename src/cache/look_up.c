@@ -1,5 +1,6 @@
 // Looks a group of any-hit requests up in the occluder cache, across lanes. Most sight rays end here.
 #include "cache/occluder_cache.h"
+#include "simd/convex.h"
 #include "simd/occluders.h"
 
 // A caller's key that equals a pair of sectors can only cost time.
@@ -131,8 +132,10 @@ ALWAYS_INLINE uint32_t admit_across_lanes(const request_group *group, uint32_t f
     return mask_bits(usual) & off_list;
 }
 
-// The rays of one register that their occluders block. Only the narrow phase asks a callback, so no such ray is.
-ALWAYS_INLINE uint32_t try_register(const occluder_cache *cache, const request_group *group, uint32_t first) {
+// The rays of one register that their occluders block. Only the narrow phase asks a callback, so no such ray is. It
+// adds those whose occluders are not of the level to `at_bodies`.
+ALWAYS_INLINE uint32_t try_register(const occluder_cache *cache, const request_group *group, uint32_t first,
+                                    uint64_t *at_bodies) {
     const occluder *entries[LANES];
     FOR_EACH_LANE (lane)
         entries[lane] = cache->entries + (group->notes[PLACE_NOTE] + first)[lane];
@@ -149,20 +152,62 @@ ALWAYS_INLINE uint32_t try_register(const occluder_cache *cache, const request_g
                        mask_bits(lane_without(lane_and(crosses, lane_disjoint(flags, splat_bits(VOLLEY_HAS_CALLBACK))),
                                               lane_disjoint(occluders.contents, lane_load(group->masks + first)))),
                    blocked = crossed & admit_across_lanes(group, first, &occluders, usual);
+    *at_bodies |= (uint64_t)mask_bits(lane_and(lane_disjoint(occluders.object, splat_bits(OCCLUDER_OF_LEVEL)),
+                                               lane_disjoint(flags, splat_bits(VOLLEY_HAS_CALLBACK))))
+                  << first;
     return crossed == blocked ? blocked : blocked | admit_singly(group, entries, first, crossed ^ blocked);
+}
+
+// A body is round or keeps moving, so no facet stands for it. The ray tries the body itself, wherever that is now.
+static NEVER_INLINE uint64_t try_bodies(const occluder_cache *cache, const request_group *group, uint64_t chosen) {
+    const snapshot *state = group->state;
+    _Alignas(CACHE_LINE) float ends[6][GROUP], before[GROUP];
+    const hot_data *objects[GROUP];
+    uint8_t places[GROUP];
+    size_t count = 0;
+    FOR_EACH_BIT (place, chosen) {
+        const uint32_t index = cache->entries[group->notes[PLACE_NOTE][place]].object & OCCLUDER_INDEX;
+        const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
+        object_filter filter =
+            filter_of(state, filter_at(group->filters, group->requests[place]), VOLLEY_OBJECT_NOT_TRACED);
+        if (!object || !object->shape || !filter_admits(state, &filter, object, index))
+            continue;
+        UNROLLED
+        for (size_t row = 0; row < 6; row++)
+            ends[row][count] = group->ends[row][place];
+        before[count] = group->t_definite[place] * (1 - 0x1p-20f);
+        objects[count] = object;
+        places[count++] = (uint8_t)place;
+    }
+    for (size_t row = 0; row < 6; row++)
+        PAD_TO_LANES(ends[row], count);
+    PAD_TO_LANES(before, count);
+    PAD_TO_LANES(objects, count);
+    uint64_t blocked = 0;
+    for (size_t first = 0; first < count; first += LANES) {
+        const lanes3 start = load3(ends, first);
+        const entry_bounds times = enter_convex_objects(start, sub3(load3(ends + 3, first), start), objects + first);
+        const lane_mask is_hit =
+            lane_and(lane_less(splat(0), times.earliest), lane_less(times.latest, lane_load(before + first)));
+        FOR_EACH_BIT (lane, first_lanes(count - first) & mask_bits(is_hit))
+            blocked |= 1ull << places[first + lane];
+    }
+    return blocked;
 }
 
 uint64_t FOR_THIS_ISA(try_occluders)(occluder_cache *self, request_group *group, const sector_grid *sectors,
                                      bool of_sweeps) {
     const uint64_t by_sectors = sectors && group->valid != group->keyed ? key_by_sectors(group, sectors) : 0;
-    uint64_t tried = 0, blocked = 0;
+    uint64_t tried = 0, blocked = 0, at_bodies = 0;
     find_places(self, group, group->keyed | by_sectors);
     for (uint32_t first = 0; first < group->count; first += LANES) {
         const uint32_t found = mask_bits(lane_is_zero(lane_load(group->notes[PLACE_NOTE] + first))) ^ ALL_LANES;
         tried |= (uint64_t)found << first;
         if (found && !of_sweeps)
-            blocked |= (uint64_t)try_register(self, group, first) << first;
+            blocked |= (uint64_t)try_register(self, group, first, &at_bodies) << first;
     }
+    if ((at_bodies &= tried & group->valid & ~blocked))
+        blocked |= try_bodies(self, group, at_bodies);
     statistics *stats = group->stats;
     stats->candidates += count_bits(blocked);
     stats->occluder_tries += count_bits(tried & group->valid);

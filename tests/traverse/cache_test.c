@@ -338,3 +338,31 @@ Test(cache, smoke_in_the_level_blocks_only_the_rays_that_do_not_skip_it, .init =
     }
     volley_batch_destroy(batch);
 }
+
+Test(cache, a_moving_body_blocks_again_with_no_walk, .init = open_world, .fini = close_world) {
+    enum { COUNT = 32 };
+    volley_shape *ball;
+    uint8_t outcomes[COUNT];
+    MUST(volley_shape_create_sphere(NULL, 1, &ball));
+    const volley_object body = add_shape(ball, OBJECT(.position = {5, 0, 0}, .entity = 7));
+    open_batch(0);
+    for (int frame = 0; frame < 8; frame++) {
+        // In the last frames, each in turn: it is passed, it is the target, it is past the end, and it has stepped
+        // aside.
+        for (uint32_t i = 0; i < COUNT; i++)
+            rays[i] = (volley_ray){.end = {frame == 6 ? 3 : 10, 0.01f * (float)i, 0},
+                                   .key = i + 1,
+                                   .filter = {.pass_entity = frame == 4 ? 7 : 0, .target_entity = frame == 5 ? 7 : 0}};
+        MUST(volley_world_set_pose(world, body, (volley_vec3){5, frame == 7 ? 2 : 0.05f * (float)frame, 0},
+                                   (volley_quat){0, 0, 0, 1}));
+        commit_world();
+        const volley_query query = volley_any_rays(rays, COUNT, outcomes);
+        volley_counters counters = {.size = sizeof counters};
+        MUST(volley_batch_run(batch, view, &query, 1));
+        MUST(volley_batch_get_counters(batch, &counters));
+        for (uint32_t i = 0; i < COUNT; i++)
+            cr_assert_eq(outcomes[i], frame < 4 ? VOLLEY_HIT : VOLLEY_CLEAR, "frame %d", frame);
+        cr_assert(frame != 3 || counters.nodes == 0);
+    }
+    volley_batch_destroy(batch);
+}
