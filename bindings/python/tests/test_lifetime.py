@@ -88,6 +88,7 @@ def test_ctrl_c_ends_a_long_call(yard, rng):
     # It would take many minutes. The timer can fire only because the GIL is released.
     points = rng.uniform(-9, 9, (40000, 3))
     yard.add(volley.Shape.sphere(0.05), points)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs start with it ignored
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         yard.visibility_matrix(points, points)
