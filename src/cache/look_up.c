@@ -93,19 +93,23 @@ ALWAYS_INLINE lane_mask knows_level(const snapshot *state, lanes3 start, lanes3 
                                        miss_box(start, end, &state->level_changes)));
 }
 
+// An occluder's object, or null if the view has none there or the filter of the ray at that place leaves it out.
+ALWAYS_INLINE const hot_data *admitted_object(const request_group *group, size_t place, const occluder *entry) {
+    const snapshot *state = group->state;
+    const uint32_t index = entry->object & OCCLUDER_INDEX;
+    const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
+    object_filter filter =
+        filter_of(state, filter_at(group->filters, group->requests[place]), VOLLEY_OBJECT_NOT_TRACED);
+    return object && object->shape && filter_admits(state, &filter, object, index) ? object : NULL;
+}
+
 // The occluders in these lanes that are still as they were, and that their rays' filters admit.
 static NEVER_INLINE uint32_t admit_singly(const request_group *group, const occluder *const *entries, uint32_t first,
                                           uint32_t chosen) {
-    const snapshot *state = group->state;
     uint32_t admitted = 0;
     FOR_EACH_BIT (lane, chosen) {
-        uint32_t index = entries[lane]->object & OCCLUDER_INDEX;
-        const hot_data *hot = index < state->index_count ? hot_at(state, index) : NULL;
-        if (hot && occluder_is_fresh(state, entries[lane], hot)) {
-            object_filter filter =
-                filter_of(state, filter_at(group->filters, group->requests[first + lane]), VOLLEY_OBJECT_NOT_TRACED);
-            admitted |= (uint32_t)filter_admits(state, &filter, hot, index) << lane;
-        }
+        const hot_data *object = admitted_object(group, first + lane, entries[lane]);
+        admitted |= (uint32_t)(object && occluder_is_fresh(group->state, entries[lane], object)) << lane;
     }
     return admitted;
 }
@@ -160,17 +164,13 @@ ALWAYS_INLINE uint32_t try_register(const occluder_cache *cache, const request_g
 
 // A body is round or keeps moving, so no facet stands for it. The ray tries the body itself, wherever that is now.
 static NEVER_INLINE uint64_t try_bodies(const occluder_cache *cache, const request_group *group, uint64_t chosen) {
-    const snapshot *state = group->state;
     _Alignas(CACHE_LINE) float ends[6][GROUP], before[GROUP];
     const hot_data *objects[GROUP];
     uint8_t places[GROUP];
     size_t count = 0;
     FOR_EACH_BIT (place, chosen) {
-        const uint32_t index = cache->entries[group->notes[PLACE_NOTE][place]].object & OCCLUDER_INDEX;
-        const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
-        object_filter filter =
-            filter_of(state, filter_at(group->filters, group->requests[place]), VOLLEY_OBJECT_NOT_TRACED);
-        if (!object || !object->shape || !filter_admits(state, &filter, object, index))
+        const hot_data *object = admitted_object(group, place, &cache->entries[group->notes[PLACE_NOTE][place]]);
+        if (!object)
             continue;
         UNROLLED
         for (size_t row = 0; row < 6; row++)

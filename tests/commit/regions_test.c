@@ -26,20 +26,10 @@ static void scatter_triangles(generator *random, size_t count, float spread, vol
             i % 3 ? plus(corners[i - i % 3], random_vec3(random, -4, 4)) : random_vec3(random, -spread, spread);
 }
 
-static volley_shape *mesh_of(const volley_vec3 *corners, size_t count) {
-    volley_shape *shape;
-    MUST(volley_shape_create_mesh(NULL,
-                                  &(volley_mesh_desc){.size = sizeof(volley_mesh_desc),
-                                                      .vertices = VOLLEY_ARRAY(corners),
-                                                      .vertex_count = 3 * count},
-                                  &shape));
-    return shape;
-}
-
 static volley_shape *random_mesh(generator *random, size_t count, float spread) {
     static volley_vec3 corners[3 * MOST_TRIANGLES];
     scatter_triangles(random, count, spread, corners);
-    return mesh_of(corners, count);
+    return shape_of_triangles(corners, count);
 }
 
 static volley_counters run(const volley_view *in, volley_query query) {
@@ -352,12 +342,12 @@ static level make_level(void) {
         for (size_t corner = 3 * i; corner < 3 * (i + 25); corner++)
             corners[corner] = plus(corners[corner], centre);
     }
-    volley_shape *mesh = mesh_of(corners, MOST_TRIANGLES);
+    volley_shape *mesh = shape_of_triangles(corners, MOST_TRIANGLES);
     MUST(volley_world_add(made.whole, OBJECT(.shape = mesh, .flags = VOLLEY_OBJECT_LEVEL), NULL));
     MUST(volley_world_commit(made.whole));
     volley_shape_release(mesh);
     for (size_t i = 0; i < CHUNKS; i++)
-        made.chunks[i] = mesh_of(corners + 3 * i * EACH, EACH);
+        made.chunks[i] = shape_of_triangles(corners + 3 * i * EACH, EACH);
     return made;
 }
 

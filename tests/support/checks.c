@@ -176,14 +176,18 @@ volley_object add_box(volley_vec3 half_extents, volley_object_desc *desc) {
     return add_shape(shape, desc);
 }
 
-volley_object add_mesh(const volley_vec3 *corners, size_t triangle_count, volley_object_desc *desc) {
+volley_shape *shape_of_triangles(const volley_vec3 *corners, size_t triangle_count) {
     volley_shape *shape;
     MUST(volley_shape_create_mesh(NULL,
                                   &(volley_mesh_desc){.size = sizeof(volley_mesh_desc),
                                                       .vertices = VOLLEY_ARRAY(corners),
                                                       .vertex_count = 3 * triangle_count},
                                   &shape));
-    return add_shape(shape, desc);
+    return shape;
+}
+
+volley_object add_mesh(const volley_vec3 *corners, size_t triangle_count, volley_object_desc *desc) {
+    return add_shape(shape_of_triangles(corners, triangle_count), desc);
 }
 
 void floor_quad(volley_vec3 low, volley_vec3 high, volley_vec3 corners[6]) {

@@ -30,6 +30,8 @@ void open_world(void);
 void close_world(void);
 void commit_world(void);
 
+volley_shape *shape_of_triangles(const volley_vec3 *corners, size_t triangle_count);
+
 // These take the caller's reference to the shape, and commit.
 volley_object add_shape(volley_shape *shape, volley_object_desc *desc);
 volley_object add_box(volley_vec3 half_extents, volley_object_desc *desc);

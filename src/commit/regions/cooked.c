@@ -59,7 +59,8 @@ void vl_save_regions(const void *saved, cooked_writer *to) {
             if (region_of(hot_at(draft, index)) != number)
                 continue;
             put_bytes(to, &index, sizeof index);
-            take_fingerprint(&prints, self->world, index);
+            if (to->bytes) // It reads all of the shape, which a pass that only counts can do without
+                take_fingerprint(&prints, self->world, index);
         }
         head.fingerprint = prints.sum;
         put_bytes(&at_head, &head, sizeof head);
