@@ -204,8 +204,18 @@ typedef struct volley_query {
 /// @threads Any.
 VOLLEY_INLINE volley_query volley_query_of(volley_query_kind kind, size_t count, const void *requests,
                                            size_t request_size, void *results, size_t result_size) {
-    volley_query query = {sizeof(volley_query), kind, 0, count, requests, request_size, results,
-                          result_size,          NULL, 0, 0};
+    // GCC clears an initialiser's zeros with stores that straddle fields, and reading those back at once is slow.
+    volley_query query;
+    query.size = sizeof query;
+    query.kind = kind;
+    query.flags = 0;
+    query.count = count;
+    query.requests = requests;
+    query.request_size = request_size;
+    query.results = results;
+    query.result_size = result_size;
+    query.items = NULL;
+    query.item_size = query.capacity = 0;
     return query;
 }
 

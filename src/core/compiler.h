@@ -8,6 +8,7 @@
 #include <intrin.h>
 #define ALWAYS_INLINE static __forceinline
 #define NEVER_INLINE __declspec(noinline)
+#define RARELY(condition) (condition)
 #define PREFETCH(address) ((void)(address))
 #define UNROLLED
 #define NOT_UNROLLED
@@ -28,13 +29,14 @@ static inline uint32_t highest_bit(uint32_t bits) {
 #else
 #define CLANG_HAS(feature) 0
 #endif
+// In these builds, inlined kernels take minutes to compile, and their locals pile up on the stack.
 #if defined(__SANITIZE_ADDRESS__) || CLANG_HAS(thread_sanitizer) || !defined(__OPTIMIZE__)
-#define ALWAYS_INLINE                                                                                                  \
-    static inline // There, inlined kernels take minutes to compile, and their locals pile up on the stack
+#define ALWAYS_INLINE static inline
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #endif
 #define NEVER_INLINE __attribute__((noinline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define PREFETCH(address) __builtin_prefetch(address)
 #define UNROLLED _Pragma("GCC unroll 32")
 #define NOT_UNROLLED _Pragma("GCC unroll 1") // GCC does not vectorise a short loop that it has unrolled

@@ -117,10 +117,6 @@ static inline vec transposed_times(const matrix *m, vec v) {
     return add(add(scaled(m->x, v.x), scaled(m->y, v.y)), scaled(m->z, v.z));
 }
 
-// The half extents of the box around a transformed box.
-static inline vec absolute_times(const matrix *m, vec v) {
-    return (vec){dot(absolute(m->x), v), dot(absolute(m->y), v), dot(absolute(m->z), v)};
-}
 static inline vec column(const matrix *m, uint32_t axis) {
     return (vec){component(m->x, axis), component(m->y, axis), component(m->z, axis)};
 }

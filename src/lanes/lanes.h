@@ -14,8 +14,6 @@
 //   lane_join_halves                                       the low 16 bits of one, under another that has none
 //   lane_select, mask_bits, count_lanes                    a mask has all of a lane's bits or none
 //   order_of_chosen, lane_store_in_order                   packs the chosen lanes; it may write all eight
-//
-// Where a register holds four doubles, it also has VOLLEY_WIDE_LANES and those.
 #ifndef VOLLEY_LANES_LANES_H
 #define VOLLEY_LANES_LANES_H
 

@@ -98,21 +98,6 @@ ALWAYS_INLINE size_t count_lanes(size_t chosen) {
     return (size_t)_mm_popcnt_u64(chosen);
 }
 
-typedef simde__m256d doubles;
-
-#define doubles_of_four simde_mm256_cvtps_pd
-#define doubles_splat simde_mm256_set1_pd
-#define doubles_store simde_mm256_storeu_pd
-#define doubles_sub simde_mm256_sub_pd
-#define doubles_mul simde_mm256_mul_pd
-#define doubles_rotate(a) simde_mm256_permute4x64_pd(a, 0x39)
-#define doubles_swap_pairs(a) simde_mm256_permute4x64_pd(a, 0x4e)
-#define doubles_swap_neighbours(a) simde_mm256_permute_pd(a, 5)
-#define doubles_min simde_mm256_min_pd
-#define doubles_max simde_mm256_max_pd
-#define doubles_abs(a) simde_mm256_andnot_pd(simde_mm256_set1_pd(-0.0), a)
-#define bits_of_less(a, b) ((uint32_t)simde_mm256_movemask_pd(simde_mm256_cmp_pd(a, b, SIMDE_CMP_LT_OQ)))
-
 ALWAYS_INLINE void transpose_fours(lanes rows[4]) {
     lanes a = simde_mm256_unpacklo_ps(rows[0], rows[1]), b = simde_mm256_unpackhi_ps(rows[0], rows[1]);
     lanes c = simde_mm256_unpacklo_ps(rows[2], rows[3]), d = simde_mm256_unpackhi_ps(rows[2], rows[3]);

@@ -3,6 +3,7 @@
 #ifndef VOLLEY_NARROWPHASE_RAY_H
 #define VOLLEY_NARROWPHASE_RAY_H
 
+#include "lanes/doubles.h"
 #include "narrowphase/transform.h"
 #include <string.h>
 
@@ -16,15 +17,20 @@ double vl_exact_determinant(double a, double b, double c, double d);
 
 // A ray with its axes in a new order, the one along which it moves farthest last. It refers to its two vectors.
 typedef struct ordered_ray {
-    uint32_t axes[3];
+    const uint8_t *axes;
     const vec *start, *move;
 } ordered_ray;
 
+// Of equal speeds, the first axis counts as the farthest.
+ALWAYS_INLINE const uint8_t *axes_of_move(doubles move) {
+    static const uint8_t orders[8][4] = {{1, 2, 0}, {2, 0, 1}, {1, 2, 0}, {2, 0, 1},
+                                         {1, 2, 0}, {2, 0, 1}, {0, 1, 2}, {0, 1, 2}};
+    const doubles speeds = doubles_abs(move);
+    return orders[bits_of_less(doubles_shuffle(speeds, 0, 0, 1, 0), doubles_shuffle(speeds, 1, 2, 2, 0))];
+}
+
 ALWAYS_INLINE ordered_ray order_ray(const vec *start, const vec *move) {
-    static const uint32_t orders[4][3] = {{1, 2, 0}, {2, 0, 1}, {0, 1, 2}, {0, 1, 2}};
-    const uint32_t *order = orders[(size_t)(fabs(move->y) > fabs(move->x)) +
-                                   2 * (size_t)(fabs(move->z) > max_d(fabs(move->x), fabs(move->y)))];
-    return (ordered_ray){{order[0], order[1], order[2]}, start, move};
+    return (ordered_ray){axes_of_move(doubles_of_vec(*move)), start, move};
 }
 
 ALWAYS_INLINE double ordered_part(const ordered_ray *ray, const vec *whole, size_t place) {
@@ -80,13 +86,18 @@ ALWAYS_INLINE double quick_area(const sheared_corners *self, size_t from, size_t
     return area;
 }
 
+ALWAYS_INLINE bool covers_origin(const double areas[3]) {
+    return max_d(min_d(min_d(areas[0], areas[1]), areas[2]), -max_d(max_d(areas[0], areas[1]), areas[2])) >= 0;
+}
+
+// For a triangle that covers it.
 ALWAYS_INLINE crossing crossing_of(const double areas[3], const double depth[3], double speed, bool one_sided) {
     double u = areas[0], v = areas[1], w = areas[2], whole = (u + v + w) * speed;
     double noise = DOUBLE_NOISE * (fabs(u * depth[0]) + fabs(v * depth[1]) + fabs(w * depth[2]));
     double part = copysign(1, whole) * (u * depth[0] + v * depth[1] + w * depth[2]);
-    bool covers = (max_d(min_d(min_d(u, v), w), -max_d(max_d(u, v), w)) >= 0) & (whole != 0);
-    bool after_start = one_sided ? (whole < 0) & (part >= -noise) : part > noise;
-    return (crossing){min_d(fabs(part / whole), 1), covers & after_start & (part <= fabs(whole) + noise), whole > 0};
+    bool after_start = RARELY(one_sided) ? (whole < 0) & (part >= -noise) : part > noise;
+    return (crossing){min_d(fabs(part / whole), 1), (whole != 0) & after_start & (part <= fabs(whole) + noise),
+                      whole > 0};
 }
 
 static inline double exact_area(const sheared_corners *self, size_t from, size_t to) {
@@ -109,8 +120,10 @@ ALWAYS_INLINE void shear_corners(const ordered_ray *ray, const float *corners, s
 ALWAYS_INLINE crossing ray_crosses(const ordered_ray *ray, const float corners[3][3], bool one_sided) {
     sheared_corners at;
     shear_corners(ray, &corners[0][0], 3, &at);
-    return crossing_of((const double[3]){exact_area(&at, 1, 2), exact_area(&at, 2, 0), exact_area(&at, 0, 1)}, at.depth,
-                       speed_of(ray), one_sided);
+    const double areas[3] = {exact_area(&at, 1, 2), exact_area(&at, 2, 0), exact_area(&at, 0, 1)};
+    crossing crossed = crossing_of(areas, at.depth, speed_of(ray), one_sided);
+    crossed.meets &= covers_origin(areas);
+    return crossed;
 }
 
 // Where a ray is within a solid. Normals are outward, in the world, and not of unit length.

@@ -2,7 +2,7 @@
 #ifndef VOLLEY_NARROWPHASE_RAY_QUAD_H
 #define VOLLEY_NARROWPHASE_RAY_QUAD_H
 
-#include "lanes/lanes.h"
+#include "lanes/doubles.h"
 #include "narrowphase/ray.h"
 
 // The areas at the sides from A, B, C and D on, and those at the diagonal from C to A and from A to C.
@@ -15,7 +15,6 @@ typedef struct sheared_quad {
 } sheared_quad;
 
 // Returns a bit for each triangle that may cover the origin.
-#ifdef VOLLEY_WIDE_LANES
 ALWAYS_INLINE uint32_t shear_quad(const ordered_ray *ray, const quad *leaf, sheared_quad *made) {
     doubles offsets[3], flat[2], areas[2];
     UNROLLED
@@ -47,36 +46,30 @@ ALWAYS_INLINE uint32_t shear_quad(const ordered_ray *ray, const quad *leaf, shea
                              bits_of_less(zero, doubles_max(doubles_max(areas[0], next), areas[1]));
     return (~outside & 1) | (~outside >> 1 & 2);
 }
-#else
-ALWAYS_INLINE uint32_t shear_quad(const ordered_ray *ray, const quad *leaf, sheared_quad *made) {
-    static const uint8_t ends[6][3] = {{0, 0, 1}, {1, 1, 2},           {2, 2, 3},
-                                       {3, 3, 0}, {FROM_C_TO_A, 2, 0}, {FROM_A_TO_C, 0, 2}};
-    const double *areas = made->areas;
-    uint32_t halves = made->certain = 0;
-    shear_corners(ray, &leaf->corners[0][0], 4, &made->corners);
-    UNROLLED
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        double certainty;
-        made->areas[ends[i][0]] = quick_area(&made->corners, ends[i][1], ends[i][2], &certainty);
-        made->certain |= (uint32_t)(certainty > 0) << ends[i][0];
-    }
-    UNROLLED
-    for (size_t half = 0; half < 2; half++) {
-        const double first = areas[2 * half], second = areas[2 * half + 1], diagonal = areas[FROM_C_TO_A + 2 * half];
-        halves |= (uint32_t)(max_d(min_d(min_d(first, second), diagonal), -max_d(max_d(first, second), diagonal)) >= 0)
-                  << half;
-    }
-    return halves;
-}
-#endif
 
 ALWAYS_INLINE bool is_certain(const sheared_quad *self, uint32_t half) {
     return !(~self->certain >> 2 * half & (3 | 1u << FROM_C_TO_A));
 }
 
-// The sums run in the order of the triangle's own corners, so that it has the same bits however it is paired.
+// Whether a triangle that covers the origin, with areas that are certain, is crossed so far within the ray that the
+// order of half_crossing's sums cannot matter.
+ALWAYS_INLINE bool is_surely_crossed(const sheared_quad *self, uint32_t half, double speed) {
+    const doubles first = doubles_load(self->areas), second = doubles_swap_neighbours(first),
+                  diagonal = doubles_load(self->areas + FROM_C_TO_A), depth = doubles_load(self->corners.depth);
+    const doubles terms[3] = {doubles_mul(first, doubles_swap_pairs(depth)), doubles_mul(second, depth),
+                              doubles_mul(diagonal, doubles_swap_neighbours(depth))};
+    const doubles whole = doubles_scaled(doubles_add(doubles_add(first, second), diagonal), speed),
+                  part = doubles_times_sign(doubles_add(doubles_add(terms[0], terms[1]), terms[2]), whole),
+                  noise = doubles_scaled(
+                      doubles_max(doubles_max(doubles_abs(terms[0]), doubles_abs(terms[1])), doubles_abs(terms[2])),
+                      16 * DOUBLE_NOISE);
+    return bits_of_less(noise, doubles_min(part, doubles_sub(doubles_abs(whole), part))) >> 2 * half & 1;
+}
+
+// The sums run in the order of the triangle's own corners, so that it has the same bits however it is paired. It
+// may be `known` to cover the origin, with areas that are certain.
 ALWAYS_INLINE crossing half_crossing(const sheared_quad *self, const quad *leaf, uint32_t half, double speed,
-                                     bool one_sided, bool certain) {
+                                     bool one_sided, bool known) {
     static const uint8_t opposite[2][8] = {{1, FROM_C_TO_A, 0, 1, FROM_C_TO_A}, {2, 3, FROM_A_TO_C, 2, 3}};
     const uint8_t *corners = corners_of_half(leaf, half), *sides = &opposite[half][turn_of(leaf, half)];
     double areas[3], depth[3];
@@ -85,12 +78,14 @@ ALWAYS_INLINE crossing half_crossing(const sheared_quad *self, const quad *leaf,
         areas[i] = self->areas[sides[i]];
         depth[i] = self->corners.depth[corners[i]];
     }
-    if (!certain) {
+    if (!known && !is_certain(self, half)) {
         UNROLLED
         for (size_t i = 0; i < 3; i++)
             areas[i] = exact_area(&self->corners, corners[(i + 1) % 3], corners[(i + 2) % 3]);
     }
-    return crossing_of(areas, depth, speed, one_sided);
+    crossing crossed = crossing_of(areas, depth, speed, one_sided);
+    crossed.meets = crossed.meets && (known || covers_origin(areas));
+    return crossed;
 }
 
 #endif

@@ -44,7 +44,7 @@ static bool read_crossing(scan *self, const transform *transform, const primitiv
         double share = self->reversed ? 1 - found.impact.time : found.impact.time;
         made->enter.time = self->first + share * (self->last - self->first);
         made->enter.is_surface = true;
-        made->enter.normal = normal_to_world(transform, primitive_front(&ref->primitive));
+        made->enter.normal = normal_to_world(transform, vec_of_doubles(primitive_front(&ref->primitive)));
         made->is_back = self->reversed || (found.flags & VOLLEY_HIT_BACK);
         return true;
     }

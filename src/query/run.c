@@ -255,16 +255,24 @@ ALWAYS_INLINE bool is_lone_ray(const volley_query *query) {
            (query->kind == VOLLEY_QUERY_ANY_RAYS || query->kind == VOLLEY_QUERY_CLOSEST_RAYS);
 }
 
+ALWAYS_INLINE volley_status trace_lone_ray(const volley_view *view, const volley_query *query) {
+    return tracer_of_rays(&view->state, query->kind == VOLLEY_QUERY_ANY_RAYS)(&view->state, query->requests,
+                                                                              query->results, NULL);
+}
+
+static NEVER_INLINE volley_status trace_in_default_mode(const volley_view *view, const volley_query *query) {
+    const float_mode callers = vl_enter_float_mode();
+    const volley_status status = trace_lone_ray(view, query);
+    vl_leave_float_mode(callers);
+    return status;
+}
+
 volley_status volley_run(const volley_view *view, const volley_query *query) {
     if (!view || !query)
         return VOLLEY_ERROR_NULL_ARGUMENT;
     if (!is_lone_ray(query) || recorder_of(view))
         return run_query(view, query);
-    const float_mode callers = vl_enter_float_mode();
-    vl_lone_tracers[view->state.kernels->isa](&view->state, query->requests, query->kind == VOLLEY_QUERY_ANY_RAYS,
-                                              query->results);
-    vl_leave_float_mode(callers);
-    return VOLLEY_OK;
+    return is_default_mode(read_float_mode()) ? trace_lone_ray(view, query) : trace_in_default_mode(view, query);
 }
 
 // A view of one object, on the stack.

@@ -68,8 +68,9 @@ static bool triangle_section(const shaft_search *self, const transform *to_world
             return false;
     }
     double turn = cross(sub(flat[1], flat[0]), sub(flat[2], flat[0])).z;
-    if (turn == 0 || (culls_back_faces(&self->search, ref) &&
-                      dot(normal_to_world(to_world, primitive_front(&ref->primitive)), self->plane.normal) <= 0))
+    if (turn == 0 ||
+        (culls_back_faces(&self->search, ref) &&
+         dot(normal_to_world(to_world, vec_of_doubles(primitive_front(&ref->primitive))), self->plane.normal) <= 0))
         return false;
     for (uint32_t i = 0; i < 3; i++) {
         vec outward = normalized(cross(sub(flat[(i + 1) % 3], flat[i]), (vec){0, 0, copysign(1, turn)}));
@@ -203,10 +204,11 @@ static NEVER_INLINE verdict try_walls(shaft_search *self, const box ends[2]) {
         (void)vl_test_primitive(&ray, to_world, &ref, &ray.best, &through);
         bool is_flat = ref.primitive.is_triangle, starts_inside = ray.best.outcome == VOLLEY_INSIDE;
         double enter = starts_inside ? 0 : ray.best.impact.time, leave = is_flat ? enter : min_d(through.leave, 1);
-        vec move = ray.search.move, normal = is_flat ? normal_to_world(to_world, primitive_front(&ref.primitive))
-                                             : !starts_inside     ? through.enter_normal
-                                             : through.leave <= 1 ? through.leave_normal
-                                                                  : move;
+        vec move = ray.search.move,
+            normal = is_flat              ? normal_to_world(to_world, vec_of_doubles(primitive_front(&ref.primitive)))
+                     : !starts_inside     ? through.enter_normal
+                     : through.leave <= 1 ? through.leave_normal
+                                          : move;
         if (!is_zero(normal)) {
             normal = scaled(normalized(normal), dot(normal, move) > 0 ? -1 : 1);
             if (plane_hides(self, ends, add_scaled(from, move, (enter + leave) / 2), normal) ||

@@ -2,6 +2,7 @@
 #ifndef VOLLEY_SHAPE_PRIMITIVE_H
 #define VOLLEY_SHAPE_PRIMITIVE_H
 
+#include "lanes/doubles.h"
 #include "shape/shape.h"
 
 // A triangle, a polytope, or else the shape's own sphere, capsule or box. It is in the shape's local space.
@@ -17,9 +18,13 @@ static inline vec primitive_corner(const primitive *triangle, uint32_t corner) {
     return (vec){triangle->corners[0][corner], triangle->corners[1][corner], triangle->corners[2][corner]};
 }
 
-static inline vec primitive_front(const primitive *triangle) {
-    return cross(sub(primitive_corner(triangle, 1), primitive_corner(triangle, 0)),
-                 sub(primitive_corner(triangle, 2), primitive_corner(triangle, 0)));
+ALWAYS_INLINE doubles primitive_front(const primitive *triangle) {
+    doubles corners[3];
+    UNROLLED
+    for (size_t i = 0; i < 3; i++)
+        corners[i] =
+            doubles_of_four(four_of(triangle->corners[0][i], triangle->corners[1][i], triangle->corners[2][i], 0));
+    return doubles_cross(doubles_sub(corners[1], corners[0]), doubles_sub(corners[2], corners[0]));
 }
 
 static inline uint32_t material_of(const volley_shape *shape, const primitive *of) {

@@ -54,11 +54,12 @@ void vl_write_hit(const trace *self, const trace_hit *found, volley_vec3 end, vo
         detail->user = cold_at(search->state, ref->slot.object)->user;
     }
     if (found->outcome == VOLLEY_INSIDE) {
-        set_hit(hit, found, search->start, (vec){0, 0, 0}, (vec){0, 0, 0});
+        set_hit(hit, found, doubles_of_vec(search->start), doubles_splat(0), doubles_splat(0));
     } else if (search->mover) {
         vl_write_sweep_hit(self, found, hit, detail);
     } else {
-        write_contact(search->start, search->move, end, found, found->impact.time, found->impact.normal, hit, detail);
+        write_contact(doubles_of_vec(search->start), doubles_of_vec(search->move), end, found, found->impact.time,
+                      doubles_of_vec(found->impact.normal), hit, detail);
     }
 }
 
@@ -68,8 +69,8 @@ void vl_describe_in_full(const exact_ray *ray, volley_vec3 end, const ray_hit *b
                          volley_hit_detail *detail) {
     trace whole;
     whole.search.state = ray->state;
-    whole.search.start = ray->start;
-    whole.search.move = ray->move;
+    whole.search.start = ray->start.v;
+    whole.search.move = ray->move.v;
     whole.search.mover = NULL;
     whole.best.outcome = (uint8_t)outcome_of(best);
     if (whole.best.outcome != VOLLEY_CLEAR) {
@@ -88,11 +89,11 @@ ALWAYS_INLINE void write_compact_hit(const trace_list *list, uint32_t request, c
     volley_raycast_hit room, *hit = begin_output(&list->compact_hits, request, &room, sizeof room);
     if (best->fraction <= 1) {
         hit->outcome = outcome_of(best);
-        hit->distance = distance_of_hit(ray->move, best->time);
+        hit->distance = distance_of_hit(ray->move.v, best->time);
         hit->object = (volley_object){best->slot.object, best->object->generation};
         hit->primitive = best->primitive;
     } else {
-        *hit = clear_raycast(list->raycasts, request, ray->move);
+        *hit = clear_raycast(list->raycasts, request, ray->move.v);
     }
     end_output(&list->compact_hits, request, &room, sizeof room);
 }
@@ -105,17 +106,13 @@ void vl_write_ray_hit(const trace_list *list, uint32_t request, const exact_ray 
         return;
     volley_hit room;
     volley_hit_detail detail;
-    describe_ray_hit(ray, end, best, begin_hit(list, request, &room), list->details.data ? &detail : NULL);
+    describe_ray_hit(ray, &end, best, begin_hit(list, request, &room), list->details.data ? &detail : NULL);
     end_hit_and_detail(list, request, &room, &detail);
 }
 
 void vl_write_invalid_ray(const trace_list *list, uint32_t request, volley_vec3 start) {
     volley_hit room;
     volley_hit_detail detail;
-    if (list->outcomes) {
-        list->outcomes[request] = VOLLEY_INVALID;
-        return;
-    }
     if (list->compact_hits.data)
         write_output(&list->compact_hits, request, &(volley_raycast_hit){VOLLEY_INVALID}, sizeof(volley_raycast_hit));
     if (list->hits.data) {

@@ -29,15 +29,11 @@ ALWAYS_INLINE double reach_in_world(float shape_reach, vec scale, vec position) 
 }
 
 // A far end says nothing of the rounding at the contact, and a far start only through that of doubles.
-ALWAYS_INLINE vec stepped_back(vec start, vec move, vec end, double time, vec normal, double object_reach) {
-    const double from = magnitude(start), near = 16 * magnitude(add_scaled(start, move, time)),
-                 size = min_d(max_d(from, magnitude(end)), max_d(max_d(near, 0x1p-14 * from), object_reach));
-    return add_scaled(start, move, max_d(time - STEP_BACK * size / max_d(-dot(normal, move), 1e-300), 0));
-}
-
-// A normal of unit length that faces the ray. The side is 1, or -1 from behind.
-ALWAYS_INLINE vec facing_normal(vec outward, double side) {
-    return scaled(outward, side / length(outward));
+// `from`, `contact` and `to` are the magnitudes of those points, and `along` the move's product with the normal.
+ALWAYS_INLINE double time_stepped_back(double time, double from, double contact, double to, double object_reach,
+                                       double along) {
+    const double size = min_d(max_d(from, to), max_d(max_d(16 * contact, 0x1p-14 * from), object_reach));
+    return max_d(time - STEP_BACK * size / max_d(-along, 1e-300), 0);
 }
 
 ALWAYS_INLINE float distance_of_hit(vec move, double time) {
@@ -51,19 +47,21 @@ ALWAYS_INLINE volley_raycast_hit clear_raycast(const volley_raycasts *casts, uin
 
 // Hits are written in place, a field at a time. A copy would have to wait for every division before it, since a wide
 // load cannot take its bytes from several stores that are still under way.
-ALWAYS_INLINE void set_hit(volley_hit *hit, const trace_hit *found, vec stop, vec point, vec normal) {
+ALWAYS_INLINE void set_hit(volley_hit *hit, const trace_hit *found, doubles stop, doubles point, doubles normal) {
     const primitive_ref *ref = &found->ref;
     hit->outcome = found->outcome;
     hit->fraction = found->fraction;
-    hit->end = narrow(stop);
-    hit->point = narrow(point);
-    hit->normal = narrow(normal);
+    // Each of these writes a word too many, which the next field then takes.
+    four_store((char *)hit + offsetof(volley_hit, end), doubles_narrow(stop));
+    four_store((char *)hit + offsetof(volley_hit, point), doubles_narrow(point));
+    four_store((char *)hit + offsetof(volley_hit, normal), doubles_narrow(normal));
     hit->object = primitive_object(ref);
     hit->part = 0;
     hit->primitive = ref->primitive.id;
     hit->contents = primitive_contents(ref);
     hit->flags = found->outcome == VOLLEY_HIT ? found->flags : 0u;
-    hit->material = material_at(ref, point, found->flags & VOLLEY_HIT_EXIT ? negated(normal) : normal);
+    hit->material = material_at(ref, vec_of_doubles(point),
+                                scaled(vec_of_doubles(normal), found->flags & VOLLEY_HIT_EXIT ? -1 : 1));
 }
 
 ALWAYS_INLINE volley_hit *begin_hit(const trace_list *list, uint32_t request, volley_hit *room) {
@@ -98,22 +96,28 @@ void vl_describe_contact(const convex *mover, const convex *target, vec point, v
 void vl_detail_ray_hit(const trace_hit *found, vec point, vec normal, volley_hit_detail *detail);
 
 // The rest of a hit by a bare ray. `outward` is a solid's normal.
-ALWAYS_INLINE void write_contact(vec start, vec move, volley_vec3 end, const trace_hit *found, double time, vec outward,
-                                 volley_hit *hit, volley_hit_detail *detail) {
+ALWAYS_INLINE void write_contact(doubles start, doubles move, volley_vec3 end, const trace_hit *found, double time,
+                                 doubles outward, volley_hit *hit, volley_hit_detail *detail) {
     const hot_data *object = found->ref.object;
     transform room;
     if (found->ref.primitive.is_triangle)
         outward = primitive_front(&found->ref.primitive);
-    if (found->ref.primitive.is_triangle && !(object->flags & OBJECT_IN_WORLD_SPACE))
-        outward = normal_to_world(transform_for(object, &room), outward);
-    const vec normal = facing_normal(outward, 1 - 2.0 * ((found->flags & VOLLEY_HIT_BACK) != 0)),
-              point = add_scaled(start, move, time);
-    const double reach = object->flags & OBJECT_IN_WORLD_SPACE
-                             ? object->shape->reach
-                             : reach_in_world(object->shape->reach, widen(object->scale), widen(object->position));
-    set_hit(hit, found, stepped_back(start, move, widen(end), time, normal, reach), point, normal);
+    double reach = object->shape->reach;
+    if (!(object->flags & OBJECT_IN_WORLD_SPACE)) {
+        reach = reach_in_world(object->shape->reach, widen(object->scale), widen(object->position));
+        if (found->ref.primitive.is_triangle)
+            outward = doubles_of_vec(normal_to_world(transform_for(object, &room), vec_of_doubles(outward)));
+    }
+    static_assert(VOLLEY_HIT_BACK == 1, "The flag is a number");
+    const double side = 1 - 2 * (int)(found->flags & VOLLEY_HIT_BACK);
+    const doubles normal = doubles_scaled(outward, side / sqrt(doubles_dot(outward, outward))),
+                  point = doubles_add(start, doubles_scaled(move, time));
+    const double stop =
+        time_stepped_back(time, doubles_magnitude(start), doubles_magnitude(point),
+                          max_f(max_f(fabsf(end.x), fabsf(end.y)), fabsf(end.z)), reach, doubles_dot(normal, move));
+    set_hit(hit, found, doubles_add(start, doubles_scaled(move, stop)), point, normal);
     if (detail)
-        vl_detail_ray_hit(found, point, normal, detail);
+        vl_detail_ray_hit(found, vec_of_doubles(point), vec_of_doubles(normal), detail);
 }
 
 // Both write what a ray's walk has found. The first goes by way of a trace, which a plain contact with a triangle is
@@ -121,12 +125,12 @@ ALWAYS_INLINE void write_contact(vec start, vec move, volley_vec3 end, const tra
 void vl_describe_in_full(const exact_ray *ray, volley_vec3 end, const ray_hit *best, volley_hit *hit,
                          volley_hit_detail *detail);
 
-ALWAYS_INLINE void describe_ray_hit(const exact_ray *ray, volley_vec3 end, const ray_hit *best, volley_hit *hit,
+ALWAYS_INLINE void describe_ray_hit(const exact_ray *ray, const volley_vec3 *end, const ray_hit *best, volley_hit *hit,
                                     volley_hit_detail *detail) {
     if (!detail && best->fraction > 1) {
-        set_clear_hit(hit, end);
+        set_clear_hit(hit, *end);
     } else if (detail || !best->object->shape->kind->has_triangles) {
-        vl_describe_in_full(ray, end, best, hit, detail);
+        vl_describe_in_full(ray, *end, best, hit, detail);
     } else {
         quad room;
         trace_hit found;
@@ -136,7 +140,8 @@ ALWAYS_INLINE void describe_ray_hit(const exact_ray *ray, volley_vec3 end, const
         found.ref.object = best->object;
         found.ref.slot = best->slot;
         read_triangle(quad_of_leaf(best->object->shape, best->slot.leaf, &room), best->slot.lane, &found.ref.primitive);
-        write_contact(ray->start, ray->move, end, &found, best->time, (vec){0, 0, 0}, hit, NULL);
+        write_contact(doubles_load(ray->start.at), doubles_load(ray->move.at), *end, &found, best->time,
+                      doubles_splat(0), hit, NULL);
     }
 }
 

@@ -141,7 +141,7 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
         if (left)
             run_wave(&self, left);
         for (size_t i = 0; i < self.waiting_count; i++)
-            FOR_THIS_ISA(trace_singly)(list, self.waiting[i], self.notes[i]);
+            vl_trace_singly(&(listed_ray){list, self.waiting[i], self.notes[i]});
     }
     if (!list->outcomes && self.blocked.count)
         FOR_THIS_ISA(write_hits)(list, &self.blocked);

@@ -49,7 +49,7 @@ vec vl_sweep_point(const search *search, const trace_hit *found) {
 void vl_write_sweep_hit(const trace *self, const trace_hit *found, volley_hit *hit, volley_hit_detail *detail) {
     assert(self->search.mover && found->outcome == VOLLEY_HIT);
     vec normal = found->impact.normal, point = vl_sweep_point(&self->search, found);
-    set_hit(hit, found, vl_sweep_stop(self, found), point, normal);
+    set_hit(hit, found, doubles_of_vec(vl_sweep_stop(self, found)), doubles_of_vec(point), doubles_of_vec(normal));
     if (detail) {
         convex target;
         convex_of_hit(found, &target);

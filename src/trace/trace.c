@@ -73,6 +73,12 @@ float vl_time_of_target(const search *search) {
                                                      : to_target.best.fraction;
 }
 
+float vl_time_of_rays_target(const snapshot *state, const volley_ray *ray, statistics *stats) {
+    trace whole;
+    begin_trace(&whole, state, &ray->filter, stats, ray->start, ray->end, false);
+    return vl_time_of_target(&whole.search);
+}
+
 void vl_bound_by_target(trace *self) {
     float time = vl_time_of_target(&self->search);
     self->before = max_f(time, 0);

@@ -51,6 +51,7 @@ bool vl_set_mover(search *search, const volley_volume *volume, float skin, conve
 // The fraction at which a search's move meets its filter's target entity. That is SEARCH_OVER if it starts inside it,
 // and infinite if it never does.
 float vl_time_of_target(const search *search);
+float vl_time_of_rays_target(const snapshot *state, const volley_ray *ray, statistics *stats);
 
 // Ends the move where it meets the filter's target entity.
 void vl_bound_by_target(trace *self);

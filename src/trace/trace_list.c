@@ -10,45 +10,57 @@ bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, co
            (!list->of_sweeps || set_sweep_mover(&begun->search, sweep_at(list, request, &room), mover));
 }
 
-void vl_write_outcome(const trace_list *list, uint32_t request, const uint32_t notes[2],
-                      const primitive_slot *blocker) {
-    list->outcomes[request] = blocker ? VOLLEY_HIT : VOLLEY_CLEAR;
-    if (blocker && notes[HASH_NOTE])
-        vl_note_walk(list->cache, list->state, notes, *blocker, list->stats);
+void vl_write_outcome(const listed_ray *listed, volley_outcome outcome, const primitive_slot *blocker) {
+    const trace_list *list = listed->list;
+    list->outcomes[listed->request] = (uint8_t)outcome;
+    if (outcome == VOLLEY_HIT && listed->notes[HASH_NOTE])
+        vl_note_walk(list->cache, list->state, listed->notes, *blocker, list->stats);
 }
 
-void vl_trace_any_sweep(const trace_list *list, uint32_t request, const uint32_t notes[2]) {
+static void trace_any_sweep(const listed_ray *listed) {
+    const trace_list *list = listed->list;
     trace self;
     convex mover;
     search *search = &self.search;
-    if (!vl_begin_request(list, request, &self, &mover)) {
-        list->outcomes[request] = VOLLEY_INVALID;
+    if (!vl_begin_request(list, listed->request, &self, &mover)) {
+        list->outcomes[listed->request] = VOLLEY_INVALID;
         return;
     }
     if (search->filter.given->target_entity)
         vl_bound_by_target(&self);
     primitive_slot last;
-    if (search->t_max >= 0 && vl_last_blocker(list->cache, list->state, notes, &last))
+    if (search->t_max >= 0 && vl_last_blocker(list->cache, list->state, listed->notes, &last))
         vl_search_leaf(search, last);
     if (search->t_max >= 0)
         vl_search_world(search);
-    vl_write_outcome(list, request, notes, self.best.outcome == VOLLEY_CLEAR ? NULL : &self.best.ref.slot);
+    vl_write_outcome(listed, self.best.outcome == VOLLEY_CLEAR ? VOLLEY_CLEAR : VOLLEY_HIT, &self.best.ref.slot);
 }
 
 #define TRACE_STAGED(ISA, isa) [VOLLEY_ISA_##ISA] = vl_##isa##_trace_staged,
-#define TRACE_SINGLY(ISA, isa) [VOLLEY_ISA_##ISA] = vl_##isa##_trace_singly,
-#define TRACE_LONE_RAY(ISA, isa) [VOLLEY_ISA_##ISA] = vl_##isa##_trace_lone_ray,
+#define RAY_TRACERS(ISA, isa) [VOLLEY_ISA_##ISA] = {vl_##isa##_trace_closest_ray, vl_##isa##_trace_any_ray},
 
-lone_tracer *const vl_lone_tracers[] = {EACH_ISA(TRACE_LONE_RAY)};
+ray_tracer *const vl_ray_tracers[][2] = {EACH_ISA(RAY_TRACERS)};
+
+void vl_trace_singly(const listed_ray *listed) {
+    const trace_list *list = listed->list;
+    if (list->of_sweeps) {
+        trace_any_sweep(listed);
+        return;
+    }
+    volley_ray room;
+    const volley_ray *ray = list->raycasts ? &room : request_at(list, listed->request);
+    if (list->raycasts)
+        read_raycast(list->raycasts, listed->request, &room);
+    (void)tracer_of_rays(list->state, list->outcomes != NULL)(list->state, ray, NULL, listed);
+}
 
 void vl_trace_list(const trace_list *list) {
     static void (*const staged[])(const trace_list *) = {[VOLLEY_ISA_SCALAR] = NULL, EACH_SIMD_ISA(TRACE_STAGED)};
-    static single_tracer *const singly[] = {EACH_ISA(TRACE_SINGLY)};
     static const uint32_t no_notes[2];
     if (staged[list->state->kernels->isa] && (list->count >= LEAST_IN_WAVE || list->cache)) {
         staged[list->state->kernels->isa](list);
         return;
     }
     for (uint32_t i = 0; i < list->count; i++)
-        singly[list->state->kernels->isa](list, request_index(list, i), no_notes);
+        vl_trace_singly(&(listed_ray){list, request_index(list, i), no_notes});
 }

@@ -79,18 +79,28 @@ static inline const volley_sweep *sweep_at(const trace_list *list, uint32_t inde
 // Sets up the trace of a sweep or a ray. False if the request is invalid.
 bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, convex *mover);
 
-// single_ray.c. The first traces one of a list's rays or any-hit sweeps by the single walk, and writes its result.
-// `notes` are the cache's. The second is for a ray that is in no list, whose result is an outcome's byte or else a hit.
-typedef void single_tracer(const trace_list *list, uint32_t request, const uint32_t notes[2]);
-typedef void lone_tracer(const snapshot *state, const volley_ray *ray, bool any, void *result);
-#define DECLARE_SINGLE_RAY(ISA, isa)                                                                                   \
-    single_tracer vl_##isa##_trace_singly;                                                                             \
-    lone_tracer vl_##isa##_trace_lone_ray;
-EACH_ISA(DECLARE_SINGLE_RAY)
-extern PRIVATE_DATA lone_tracer *const vl_lone_tracers[];
+// One of a list's requests, with the cache's notes on it.
+typedef struct listed_ray {
+    const trace_list *list;
+    uint32_t request;
+    const uint32_t *notes;
+} listed_ray;
 
-single_tracer vl_trace_any_sweep;
-void vl_write_outcome(const trace_list *list, uint32_t request, const uint32_t notes[2], const primitive_slot *blocker);
+// closest_ray.c and any_ray.c trace a ray by the single walk. One that is not listed has its hit or its outcome's byte
+// written to `result`. They return VOLLEY_OK, so that a lone ray's call can end in them.
+typedef volley_status ray_tracer(const snapshot *state, const volley_ray *ray, void *result, const listed_ray *listed);
+#define DECLARE_RAY_TRACERS(ISA, isa) ray_tracer vl_##isa##_trace_closest_ray, vl_##isa##_trace_any_ray;
+EACH_ISA(DECLARE_RAY_TRACERS)
+
+extern PRIVATE_DATA ray_tracer *const vl_ray_tracers[][2];
+
+static inline ray_tracer *tracer_of_rays(const snapshot *state, bool any) {
+    return vl_ray_tracers[state->kernels->isa][any];
+}
+
+// Traces a ray or an any-hit sweep by the single walk, and writes its result.
+void vl_trace_singly(const listed_ray *listed);
+void vl_write_outcome(const listed_ray *listed, volley_outcome outcome, const primitive_slot *blocker);
 
 // With fewer rays than this there is little to overlap, and the single walk is quicker.
 enum { LEAST_IN_WAVE = 6 };

@@ -27,6 +27,11 @@ ALWAYS_INLINE size_t padded_count(const hit_rows *self) {
     return divide_up(self->count, LANES) * LANES;
 }
 
+// A normal of unit length that faces the ray. The side is 1, or -1 from behind.
+ALWAYS_INLINE vec facing_normal(vec outward, double side) {
+    return scaled(outward, side / length(outward));
+}
+
 ALWAYS_INLINE void store_rows(float (*rows)[HITS_AT_ONCE], size_t first, const lanes *fields, size_t count) {
     UNROLLED
     for (size_t i = 0; i < count; i++)
@@ -177,7 +182,7 @@ ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, 
     ray_hit best;
     if (solid && (traced.slot.lane & SOLE_FACE) && (object->flags & OBJECT_IN_WORLD_SPACE)) {
         const face *entered = &solid->faces[traced.slot.lane % SOLE_FACE];
-        best.time = ray_enters_face(ray.start, ray.move, &identity_transform, entered);
+        best.time = ray_enters_face(ray.start.v, ray.move.v, &identity_transform, entered);
         best.normal = entered->normal;
         best.fraction = 0;
     } else {
@@ -191,8 +196,8 @@ ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, 
     self->materials[i] = solid ? solid->material : 0;
     set_front(self, i, best.normal);
     if (solid && solid->side_materials && best.fraction >= 0)
-        self->materials[i] =
-            vl_side_material(object, solid, add_scaled(ray.start, ray.move, best.time), facing_normal(best.normal, 1));
+        self->materials[i] = vl_side_material(object, solid, add_scaled(ray.start.v, ray.move.v, best.time),
+                                              facing_normal(best.normal, 1));
     return best.fraction >= 0;
 }
 
@@ -222,8 +227,11 @@ ALWAYS_INLINE void write_full_hits(hit_rows *restrict self, output to, bool has_
             has_poses ? reach_in_world(self->reaches[i], VECTOR_IN(self->scales, i), VECTOR_IN(self->positions, i))
                       : self->reaches[i];
         self->results[0][i] = (float)self->times[i];
-        store_result(self, 1, i, stepped_back(start, move, end, self->times[i], normal, reach));
-        store_result(self, 4, i, add_scaled(start, move, self->times[i]));
+        const vec point = add_scaled(start, move, self->times[i]);
+        const double stop = time_stepped_back(self->times[i], magnitude(start), magnitude(point), magnitude(end), reach,
+                                              dot(normal, move));
+        store_result(self, 1, i, add_scaled(start, move, stop));
+        store_result(self, 4, i, point);
         store_result(self, 7, i, normal);
     }
     static_assert(offsetof(volley_hit, fraction) == 4 && offsetof(volley_hit, normal) == 32 &&

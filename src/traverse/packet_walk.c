@@ -33,9 +33,7 @@ typedef struct walker {
     const junction *last;
 } walker;
 
-ALWAYS_INLINE bool stops_at_any(const walker *self) {
-    return (void)self, false;
-}
+#define STOPS_AT_ANY false
 
 ALWAYS_INLINE bool takes_repeats(const walker *self) {
     return (void)self, true;

@@ -18,9 +18,7 @@ typedef struct walker {
     uint32_t contents;
 } walker;
 
-ALWAYS_INLINE bool stops_at_any(const walker *self) {
-    return (void)self, true;
-}
+#define STOPS_AT_ANY true
 
 ALWAYS_INLINE bool takes_repeats(const walker *self) {
     return (void)self, false;

@@ -11,14 +11,14 @@ static bool callback_accepts(const exact_ray *ray, const hot_data *object, primi
     search asking;
     transform room;
     primitive_ref ref;
-    begin_search(&asking, ray->state, ray->filter, NULL, NULL, ray->start, ray->move);
+    begin_search(&asking, ray->state, ray->filter, NULL, NULL, ray->start.v, ray->move.v);
     read_primitive(object, slot, &ref);
     return vl_callback_accepts(&asking, transform_for(object, &room), &ref);
 }
 
 static void narrow_quad(const exact_ray *ray, const hot_data *object, const transform *to_world, primitive_slot slot,
                         bool asks, ray_hit *best) {
-    const vec start = point_to_local(to_world, ray->start), move = direction_to_local(to_world, ray->move);
+    const vec start = point_to_local(to_world, ray->start.v), move = direction_to_local(to_world, ray->move.v);
     const ordered_ray ordered = order_ray(&start, &move);
     quad room;
     const quad *leaf = quad_of_leaf(object->shape, slot.leaf, &room);
@@ -27,8 +27,7 @@ static void narrow_quad(const exact_ray *ray, const hot_data *object, const tran
     const bool culls = (ray->filter->flags & VOLLEY_CULL_BACK_FACES) || leaf->size < 0;
     FOR_EACH_BIT (half, slot.lane == BOTH_HALVES ? covering & halves_of(leaf) : 1u << slot.lane) {
         slot.lane = (uint32_t)half;
-        const crossing crossed =
-            half_crossing(&at, leaf, slot.lane, speed_of(&ordered), culls, is_certain(&at, slot.lane));
+        const crossing crossed = half_crossing(&at, leaf, slot.lane, speed_of(&ordered), culls, false);
         if (crossed.meets &&
             beats_hit(ray->state, (float)crossed.time, slot.object, leaf->primitives[half] & PRIMITIVE_INDEX, best) &&
             (!asks || !(ray->filter->flags & VOLLEY_HAS_CALLBACK) || callback_accepts(ray, object, slot)))
@@ -45,10 +44,10 @@ static void narrow_solid(const exact_ray *ray, const hot_data *object, const tra
     test_result result = MEETS;
     if (solid && (slot.lane & SOLE_FACE)) {
         const face *entered = &solid->faces[slot.lane % SOLE_FACE];
-        passage.enter = ray_enters_face(ray->start, ray->move, to_world, entered);
+        passage.enter = ray_enters_face(ray->start.v, ray->move.v, to_world, entered);
         passage.enter_normal = normal_to_world(to_world, entered->normal);
     } else {
-        result = vl_ray_meets_solid(ray->start, ray->move, to_world, shape, solid, &passage);
+        result = vl_ray_meets_solid(ray->start.v, ray->move.v, to_world, shape, solid, &passage);
     }
     if (result == MISSES || (result == STARTS_INSIDE && (flags & VOLLEY_SKIP_INSIDE)))
         return;

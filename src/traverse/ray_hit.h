@@ -10,12 +10,13 @@
 typedef struct exact_ray {
     const snapshot *state;
     const volley_filter *filter;
-    vec start, move;
+    wide_vec start, move;
 } exact_ray;
 
 ALWAYS_INLINE exact_ray exact_ray_of(const snapshot *state, const volley_filter *filter, volley_vec3 start,
                                      volley_vec3 end) {
-    return (exact_ray){state, filter, widen(start), sub(widen(end), widen(start))};
+    const vec move = sub(widen(end), widen(start));
+    return (exact_ray){state, filter, {{start.x, start.y, start.z}}, {{move.x, move.y, move.z}}};
 }
 
 typedef struct ray_hit {

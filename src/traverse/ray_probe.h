@@ -13,29 +13,29 @@
 
 typedef struct probe {
     moving_box moving;
-    ordered_ray ordered;
-    vec start, move; // In an object's own space
+    wide_vec start, move;
+    const uint8_t *axes;
     const hot_data *object;
-    const transform *to_world;
-    transform room;
+    transform to_world; // Unless the object is in the world's space
     uint32_t index;
 } probe;
 
 typedef struct walker {
     walk base;
-    const exact_ray *ray;
+    exact_ray ray;
     double skipped; // The ray's own time at time 0 of the box tests
     union {
         search *search;
-        ray_hit *best;
+        ray_hit best;
     };
-    bool any, is_careful; // The second if the filter has a say on each triangle
+    bool is_careful; // The filter has a say on each triangle
 } walker;
 
 // It keeps every hit whose fraction rounds to at most this one.
 ALWAYS_INLINE void end_walk_at(walker *self, float fraction) {
-    self->base.t_max =
-        fraction < 0 || self->skipped == 0 ? fraction : (float)max_d(fraction * (1 + 0x1p-22) - self->skipped, 0);
+    self->base.t_max = RARELY(self->skipped != 0) && fraction >= 0
+                           ? (float)max_d(fraction * (1 + 0x1p-22) - self->skipped, 0)
+                           : fraction;
 }
 
 ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object) {
@@ -48,10 +48,15 @@ ALWAYS_INLINE void end_tree(walker *self, probe *here) {
     (void)self, (void)here;
 }
 
+ALWAYS_INLINE ordered_ray ordered_probe(const probe *here) {
+    return (ordered_ray){here->axes, &here->start.v, &here->move.v};
+}
+
 // A bit for each triangle of a quad that the ray may pass through.
 ALWAYS_INLINE uint32_t halves_in_line(const probe *here, const quad *leaf, const tree *in, bool is_copy,
                                       sheared_quad *at) {
-    const uint32_t covering = shear_quad(&here->ordered, leaf, at);
+    const ordered_ray ray = ordered_probe(here);
+    const uint32_t covering = shear_quad(&ray, leaf, at);
     return halves_of(leaf) & (is_copy && in->drift > 0 ? 3 : covering);
 }
 
@@ -65,43 +70,47 @@ ALWAYS_INLINE moving_box moving_ray(const walker *self, vec start, vec move, dou
 
 ALWAYS_INLINE bool take_to_local(walker *self, const probe *world, const hot_data *object, probe *local) {
     (void)world;
-    const transform *to_world = local->to_world = &local->room;
-    transform_of(object, &local->room);
-    const double reach =
-        magnitude(self->ray->start) + magnitude(to_world->position) + object->shape->reach * magnitude(to_world->scale);
-    local->start = point_to_local(to_world, self->ray->start);
-    local->move = direction_to_local(to_world, self->ray->move);
-    local->ordered = order_ray(&local->start, &local->move);
+    const transform *to_world = &local->to_world;
+    transform_of(object, &local->to_world);
+    const double reach = magnitude(self->ray.start.v) + magnitude(to_world->position) +
+                         object->shape->reach * magnitude(to_world->scale);
+    local->start.v = point_to_local(to_world, self->ray.start.v);
+    local->move.v = direction_to_local(to_world, self->ray.move.v);
+    local->axes = axes_of_move(doubles_of_vec(local->move.v));
     local->moving =
-        moving_ray(self, local->start, local->move, to_world->scaled ? reach / least_scale(to_world) : reach);
+        moving_ray(self, local->start.v, local->move.v, to_world->scaled ? reach / least_scale(to_world) : reach);
     return true;
 }
 
 // The pads grow with the distance from the origin, so a ray from far away begins its box tests near the world.
 static NEVER_INLINE void approach(walker *self, probe *world) {
-    const exact_ray *ray = self->ray;
+    const exact_ray *ray = &self->ray;
     const aabb *box = &ray->state->all_bounds;
-    const double margin = 0x1p-16 * ray->state->reach + 0x1p-36 * magnitude(ray->start);
+    const double margin = 0x1p-16 * ray->state->reach + 0x1p-36 * magnitude(ray->start.v);
     double enter = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const double by = component(ray->move, axis),
+        const double by = component(ray->move.v, axis),
                      plane = by > 0 ? box->min[axis] - margin : box->max[axis] + margin;
-        enter = by != 0 ? max_d(enter, (plane - component(ray->start, axis)) / by) : enter;
+        enter = by != 0 ? max_d(enter, (plane - component(ray->start.v, axis)) / by) : enter;
     }
     self->skipped = min_d(enter, 1);
-    world->moving = moving_ray(self, ray->start, ray->move, ray->state->reach);
+    world->moving = moving_ray(self, ray->start.v, ray->move.v, ray->state->reach);
     end_walk_at(self, self->base.t_max);
 }
 
-// `origin` and `move` are the ray's, rounded.
-ALWAYS_INLINE void begin_walk(walker *self, const exact_ray *ray, four origin, four move, probe *world) {
+// `origin` and `move` are the same ray, rounded.
+ALWAYS_INLINE void begin_walk(walker *self, doubles exact_start, doubles exact_move, four origin, four move,
+                              probe *world) {
     enum { FAR = 64 };
-    const float reach = ray->state->reach;
-    self->ray = ray;
+    const float reach = self->base.state->reach;
+    self->ray.state = self->base.state;
     self->skipped = 0;
     world->moving = moving_point(origin, move, reach);
-    world->ordered = order_ray(&ray->start, &ray->move);
-    world->to_world = &identity_transform;
+    doubles_store(self->ray.start.at, exact_start);
+    doubles_store(self->ray.move.at, exact_move);
+    doubles_store(world->start.at, exact_start);
+    doubles_store(world->move.at, exact_move);
+    world->axes = axes_of_move(exact_move);
     if (four_mask_bits(four_less(four_splat(FAR * reach), four_abs(origin))))
         approach(self, world);
 }

@@ -2,9 +2,7 @@
 #include "traverse/callback.h"
 #include "traverse/ray_probe.h"
 
-ALWAYS_INLINE bool stops_at_any(const walker *self) {
-    return (void)self, false;
-}
+#define STOPS_AT_ANY false
 
 ALWAYS_INLINE bool takes_repeats(const walker *self) {
     return self->search->takes_repeats;
@@ -16,7 +14,9 @@ ALWAYS_INLINE bool takes_repeats(const walker *self) {
 static NEVER_INLINE void visit_slot(walker *self, const probe *here, primitive_slot slot) {
     transform room;
     const hot_data *object = here ? here->object : hot_at(self->base.state, slot.object);
-    visit_primitive(self->search, here ? here->to_world : transform_for(object, &room), object, slot);
+    visit_primitive(self->search,
+                    here && !(object->flags & OBJECT_IN_WORLD_SPACE) ? &here->to_world : transform_for(object, &room),
+                    object, slot);
     end_walk_at(self, self->search->t_max);
 }
 
@@ -40,11 +40,13 @@ ALWAYS_INLINE void meet_convex(walker *self, const hot_data *object, uint32_t in
 }
 
 void FOR_THIS_ISA(search_with_ray)(search *search, const hot_data *object, uint32_t index) {
-    const exact_ray ray = {search->state, search->filter.given, search->start, search->move};
     junction stack[STACK_ROOM];
-    walker self = {walk_of(search->state, search->stats, &search->filter, search->t_max, stack), .search = search};
+    walker self;
+    self.base = walk_of(search->state, search->stats, &search->filter, search->t_max, stack);
+    self.search = search;
     probe world;
-    begin_walk(&self, &ray, four_of_vec(ray.start), four_of_vec(ray.move), &world);
+    begin_walk(&self, doubles_of_vec(search->start), doubles_of_vec(search->move), four_of_vec(search->start),
+               four_of_vec(search->move), &world);
     if (!object)
         walk_world(&self, &world);
     else if (self.base.t_max >= 0)

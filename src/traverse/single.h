@@ -32,12 +32,21 @@ static inline uint32_t take_earliest(uint32_t *chosen, const float *times) {
     return earliest;
 }
 
-// A node that still has lanes to go on to. In an ordered walk, the others have all the bits of their times set.
+// A node that still has lanes to go on to. An ordered walk keeps their times, and all bits set for the other lanes.
 typedef struct junction {
     float times[WIDTH];
     const void *node;
     uint32_t lanes, depth;
 } junction;
+
+ALWAYS_INLINE size_t count_waiting(lanes times) {
+    return count_lanes(mask_bits(times) ^ ALL_LANES);
+}
+
+ALWAYS_INLINE lanes without_lane(lanes times, uint32_t lane) {
+    static const uint32_t window[2 * LANES] = {[LANES] = UINT32_MAX};
+    return lane_or(times, lane_load(window + LANES - lane));
+}
 
 // A walk through the tree over the regions, a region and a shape keeps all of them on one stack.
 enum { STACK_ROOM = 2 * MAX_BVH_DEPTH + MAX_TOP_DEPTH };
@@ -63,8 +72,8 @@ ALWAYS_INLINE const char *within_line(const line *lines, uint32_t child) {
 
 // Seldom are more than two children crossed. They are fetched while their order is worked out, or the other is walked.
 ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t crossed, walk_order order) {
-    const char *first = within_line(lines, at->children[lowest_bit(crossed | 1u << (WIDTH - 1))]),
-               *last = within_line(lines, at->children[highest_bit(crossed | 1)]);
+    const char *first = within_line(lines, at->children[lowest_bit(crossed)]),
+               *last = within_line(lines, at->children[highest_bit(crossed)]);
     PREFETCH(first);
     PREFETCH(first + sizeof(line));
     if (order == NEAREST_FIRST) {
@@ -73,11 +82,19 @@ ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t cr
     }
 }
 
-// Takes those off the top that have no lane which is entered by t_max. After a hit that is mostly all of them.
-ALWAYS_INLINE junction *drop_late_junctions(junction *top, const junction *bottom, float t_max, statistics *stats) {
-    for (; top > bottom && !mask_bits(lane_at_most(lane_load(top[-1].times), splat(t_max))); top--)
-        stats->early_outs += count_lanes(top[-1].lanes);
-    return top;
+// After most hits, all that is on the stack is entered after t_max. One branch then ends the walk, where popping would
+// take one for each junction.
+ALWAYS_INLINE bool has_only_late_lanes(const junction *top, const junction *bottom, float t_max, statistics *stats) {
+    lanes least = splat(INFINITY);
+    size_t left = 0;
+    for (const junction *each = bottom; each < top; each++) {
+        least = lane_min(lane_load(each->times), least);
+        left += count_waiting(lane_load(each->times));
+    }
+    if (mask_bits(lane_at_most(least, splat(t_max))))
+        return false;
+    stats->early_outs += left;
+    return true;
 }
 
 // Goes on from a node, or with NO_CHILD from the top of the stack. That is written whether or not a node has more
@@ -95,20 +112,21 @@ ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction 
             float written[WIDTH];
             at = store.of_floats ? (const void *)bvh_node(store.pool, child) : within_line(store.lines, child);
             left = test(context, at, depth, written);
-            if (!store.of_floats)
-                fetch_children(store.lines, at, left, order);
             node_count++;
             if (order == NEAREST_FIRST)
                 times = store.of_floats ? lane_or(lane_load(written), lanes_not_in(left)) : lane_load(written);
         }
+        if (left && !store.of_floats)
+            fetch_children(store.lines, at, left, order);
         while (!left && top > bottom) {
             top--;
             at = top->node;
-            left = top->lanes;
             depth = top->depth;
+            left = order == NEAREST_FIRST ? mask_bits(lane_at_most(times = lane_load(top->times), splat(t_max)))
+                                          : top->lanes;
             if (order == NEAREST_FIRST) {
-                left = mask_bits(lane_at_most(times = lane_load(top->times), splat(t_max)));
-                stats->early_outs += count_lanes(top->lanes & ~left);
+                stats->early_outs += count_waiting(times) - count_lanes(left);
+                times = lane_or(times, lane_less(splat(t_max), times));
             }
         }
         if (!left) {
@@ -119,12 +137,14 @@ ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction 
             return (reached_leaf){NULL, 0, NO_CHILD, true};
         lane = order == NEAREST_FIRST ? earliest_lane(times) : highest_bit(left);
         child = store.of_floats ? ((const float_node *)at)->children[lane] : ((const node *)at)->children[lane];
+        left &= order == NEAREST_FIRST ? left - 1 : ~(1u << lane);
         if (order == NEAREST_FIRST)
-            lane_store(top->times, lane_or(times, lane_same_bits(lane_numbers(0), splat_bits(lane))));
+            lane_store(top->times, without_lane(times, lane));
+        else
+            top->lanes = left;
         if (store.of_floats)
             top->depth = depth;
         top->node = at;
-        top->lanes = left &= ~(1u << lane);
         top = (junction *)((char *)top + (left ? sizeof *top : 0));
         if (store.of_floats ? child & LEAF : kind_of(child) != NODE_CHILD)
             break;

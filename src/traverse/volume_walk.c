@@ -31,9 +31,7 @@ typedef struct walker {
     primitive_slot buried; // The triangle above a buried mover, which has been visited
 } walker;
 
-ALWAYS_INLINE bool stops_at_any(const walker *self) {
-    return (void)self, false;
-}
+#define STOPS_AT_ANY false
 
 ALWAYS_INLINE bool takes_repeats(const walker *self) {
     return self->search->takes_repeats;

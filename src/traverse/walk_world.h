@@ -5,7 +5,7 @@
 //
 //   walker             a struct that starts with a `walk`, named `base`
 //   probe              the request in one space: `moving` for the box tests, and the `index` of its object
-//   stops_at_any       whether the order of the leaves is free
+//   STOPS_AT_ANY       whether the order of the leaves is free
 //   takes_repeats      whether it may meet a primitive more than once, and an object's primitives apart. It can then
 //                      walk regions, and the parts of split quads
 //
@@ -110,12 +110,12 @@ static NEVER_INLINE void visit_other_child(walker *self, probe *here, const tree
 }
 
 ALWAYS_INLINE void visit_child(walker *self, probe *here, const tree *in, uint32_t child) {
-    if (kind_of(child) != QUAD_CHILD) {
+    if (RARELY(kind_of(child) != QUAD_CHILD)) {
         visit_other_child(self, here, in, child);
         return;
     }
     const quad *leaf = child_in(in, child);
-    const bool is_copy = in->flags & TREE_OF_COPIES;
+    const bool is_copy = RARELY(in->flags & TREE_OF_COPIES);
     const primitive_slot slot = is_copy ? (primitive_slot){leaf->primitives[1] & ~LONE_QUAD, leaf->primitives[0]}
                                         : (primitive_slot){here->index, in->first_line + index_of(child)};
     self->base.stats->candidates++;
@@ -151,8 +151,8 @@ ALWAYS_INLINE uint32_t test_float_node(void *context, const void *at, uint32_t d
     return cross_float_node(&self->boxes, at, self->mask, self->skipped, self->t_max, entry_times);
 }
 
-ALWAYS_INLINE uint32_t go_on(walker *self, const cursor *at, uint32_t from, bool of_floats, walk_order order,
-                             uint32_t mask) {
+ALWAYS_INLINE uint32_t go_on(walker *self, const cursor *at, uint32_t from, bool of_floats, uint32_t mask) {
+    const walk_order order = STOPS_AT_ANY ? LIKELIEST_FIRST : NEAREST_FIRST;
     walk *base = &self->base;
     node_search search = {hold(&at->boxes), base->t_max, mask, takes_repeats(self) ? MERGED : 0};
     const reached_leaf found = next_leaf((node_store){of_floats, &base->state->bvhs[LEVEL_BVH], at->lines}, from,
@@ -163,19 +163,13 @@ ALWAYS_INLINE uint32_t go_on(walker *self, const cursor *at, uint32_t from, bool
     return found.child;
 }
 
-// Each returns the next child that is no node, or NO_CHILD. Such a function calls nothing, so it keeps all in
-// registers.
-static NEVER_INLINE uint32_t nearest_child(walker *self, const cursor *at, uint32_t from) {
-    return self->base.classes == CLASS_BITS ? go_on(self, at, from, false, NEAREST_FIRST, CLASS_BITS)
-                                            : go_on(self, at, from, false, NEAREST_FIRST, self->base.classes);
-}
-static NEVER_INLINE uint32_t likeliest_child(walker *self, const cursor *at, uint32_t from) {
-    return self->base.classes == CLASS_BITS ? go_on(self, at, from, false, LIKELIEST_FIRST, CLASS_BITS)
-                                            : go_on(self, at, from, false, LIKELIEST_FIRST, self->base.classes);
+// Each returns the next child that is no node, or NO_CHILD.
+ALWAYS_INLINE uint32_t next_child(walker *self, const cursor *at, uint32_t from) {
+    return RARELY(self->base.classes != CLASS_BITS) ? go_on(self, at, from, false, self->base.classes)
+                                                    : go_on(self, at, from, false, CLASS_BITS);
 }
 static NEVER_INLINE uint32_t next_object(walker *self, const cursor *at, uint32_t from) {
-    return stops_at_any(self) ? go_on(self, at, from, true, LIKELIEST_FIRST, self->base.filter->mask)
-                              : go_on(self, at, from, true, NEAREST_FIRST, self->base.filter->mask);
+    return go_on(self, at, from, true, self->base.filter->mask);
 }
 
 // The root is a node.
@@ -185,12 +179,10 @@ ALWAYS_INLINE void walk_nodes(walker *self, probe *here, const tree *in, uint32_
     at.lines = lines_of(in);
     at.bottom = self->base.top;
     uint32_t child = root;
-    while ((child = stops_at_any(self) ? likeliest_child(self, &at, child) : nearest_child(self, &at, child)) !=
-           NO_CHILD) {
+    while ((child = next_child(self, &at, child)) != NO_CHILD) {
         visit_child(self, here, in, child);
-        if (!stops_at_any(self))
-            self->base.top = drop_late_junctions(self->base.top, at.bottom, self->base.t_max, self->base.stats);
-        if (self->base.t_max < 0 || self->base.top == at.bottom)
+        if (self->base.t_max < 0 ||
+            (!STOPS_AT_ANY && has_only_late_lanes(self->base.top, at.bottom, self->base.t_max, self->base.stats)))
             break;
         child = NO_CHILD;
     }
@@ -226,29 +218,26 @@ ALWAYS_INLINE void walk_world(walker *self, probe *world) {
     const snapshot *state = self->base.state;
     const object_filter *filter = self->base.filter;
     const world_roots *roots = takes_repeats(self) ? &state->traced : &state->whole;
-    if (filter->given->flags & VOLLEY_ONLY_LISTED) {
+    if (!self->base.is_open && (filter->given->flags & VOLLEY_ONLY_LISTED)) {
         walk_listed(self, world);
         return;
     }
-    for (const world_root *root = roots->at; root < roots->at + roots->count && self->base.t_max >= 0; root++) {
-        if (root->bvh == LEVEL_BVH && (filter->barred_flags & VOLLEY_OBJECT_LEVEL))
+    for (const world_root *root = roots->at, *end = root + roots->count; root < end && self->base.t_max >= 0; root++) {
+        if (RARELY(!(root->is_plain & self->base.is_open)) &&
+            ((root->bvh == LEVEL_BVH && (filter->barred_flags & VOLLEY_OBJECT_LEVEL)) ||
+             (root->data && !walk_admits(&self->base, root->data, root->object))))
             continue;
-        if (!root->tree) {
+        if (RARELY(!root->tree)) {
             walk_objects(self, world, root->child);
             continue;
         }
-        if (root->object != NO_INDEX) {
-            const hot_data *object = root->data;
-            world->index = root->object;
-            if (!((root->is_plain & self->base.is_open) || walk_admits(&self->base, object, root->object)))
-                continue;
-            if (!takes_repeats(self)) {
-                walk_shape_in(self, world, object, root->object);
-                continue;
-            }
-            if (!begin_shape(self, world, object))
-                continue;
+        if (!takes_repeats(self)) {
+            walk_shape_in(self, world, root->data, root->object);
+            continue;
         }
+        world->index = root->object;
+        if (root->data && !begin_shape(self, world, root->data))
+            continue;
         walk_nodes(self, world, root->tree, root->tree->root);
         end_tree(self, world);
     }

@@ -7,11 +7,6 @@
 // From the world if the object is null.
 typedef void search_walk(search *self, const hot_data *object, uint32_t index);
 
-// Keeps a ray's first hit, or with `any` some hit, that has a fraction below the one that `best` comes with. It leaves
-// out the objects of its target entity, none of which comes strictly before that entity. False if the ray is invalid.
-typedef bool hit_walk(const snapshot *state, const volley_ray *ray, bool any, statistics *stats, exact_ray *exact,
-                      ray_hit *best);
-
 // The filter has no callback.
 typedef uint32_t contents_walk(const snapshot *state, const volley_filter *filter, volley_vec3 point,
                                statistics *stats);
@@ -23,7 +18,6 @@ typedef struct walks {
 
 #define DECLARE_WALKS(ISA, isa)                                                                                        \
     search_walk vl_##isa##_search_with_ray, vl_##isa##_search_with_volume;                                             \
-    hit_walk vl_##isa##_find_hit;                                                                                      \
     contents_walk vl_##isa##_find_contents;
 EACH_ISA(DECLARE_WALKS)
 
