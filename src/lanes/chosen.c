@@ -19,4 +19,4 @@
 #define SETS_6(...) SETS_5(__VA_ARGS__), SETS_5(WORD(6u), __VA_ARGS__)
 
 // A set without the last lane has room for it after its own, where it does no harm.
-_Alignas(CACHE_LINE) const uint32_t vl_chosen_lanes[256][8] = {SETS_6(WORD(7u)), SETS_6(WORD(7u))};
+_Alignas(CACHE_LINE) const lane_choice vl_chosen_lanes[256][8] = {SETS_6(WORD(7u)), SETS_6(WORD(7u))};

@@ -10,8 +10,13 @@
 #define FOUR_IS_NEON
 #endif
 
-// For each set of eight lanes, a word for each of them in order: its number, or for NEON those of its four bytes.
-extern PRIVATE_DATA const uint32_t vl_chosen_lanes[256][8];
+// For each set of eight lanes, each of them in order: its number, or for NEON those of its four bytes.
+#ifdef FOUR_IS_NEON
+typedef uint32_t lane_choice;
+#else
+typedef uint8_t lane_choice;
+#endif
+extern PRIVATE_DATA const lane_choice vl_chosen_lanes[256][8];
 
 #define FOUR_OF_ONE(name, value)                                                                                       \
     ALWAYS_INLINE four four_##name(four a) {                                                                           \

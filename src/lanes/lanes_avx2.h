@@ -89,7 +89,7 @@ ALWAYS_INLINE uint32_t earliest_lane(lanes times) {
 }
 typedef lanes lane_order;
 ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
-    return lane_load(vl_chosen_lanes[chosen]);
+    return AS_LANES(simde_mm256_cvtepu8_epi32(simde_mm_loadl_epi64((const void *)vl_chosen_lanes[chosen])));
 }
 ALWAYS_INLINE void lane_store_in_order(void *to, lanes a, lane_order order) {
     lane_store(to, simde_mm256_permutevar8x32_ps(a, LANE_BITS(order)));

@@ -19,6 +19,30 @@ typedef struct stages {
     uint32_t next_place;
 } stages;
 
+ALWAYS_INLINE void fetch_items(const void *items, size_t first, size_t size) {
+    UNROLLED
+    for (size_t offset = 0; offset < LANES * size; offset += CACHE_LINE)
+        PREFETCH((const void *)((uintptr_t)items + first * size + offset));
+}
+
+// Fetches the results of a register of rays, and the requests that come a group later. Hits are written out of order
+// and requests are read in bursts, so the processor foresees neither. Waiting for them took a tenth of the time.
+ALWAYS_INLINE void fetch_ahead(const trace_list *list, const uint32_t requests[LANES]) {
+    if (list->indices) {
+        for (size_t lane = 0; !list->outcomes && list->hits.data && lane < LANES; lane++) {
+            PREFETCH(list->hits.data + requests[lane] * list->hits.stride);
+            PREFETCH(list->hits.data + requests[lane] * list->hits.stride + list->hits.size - 1);
+        }
+        return;
+    }
+    if (!list->raycasts)
+        fetch_items(list->requests, (size_t)requests[0] + GROUP, sizeof(volley_ray));
+    if (!list->outcomes && list->hits.data)
+        fetch_items(list->hits.data, requests[0], sizeof(volley_hit));
+    if (!list->outcomes && list->compact_hits.data)
+        fetch_items(list->compact_hits.data, requests[0], sizeof(volley_raycast_hit));
+}
+
 static NEVER_INLINE uint64_t trace_packets(stages *self) {
     uint64_t traced = 0;
     for (uint32_t first = 0; first + PACKET_RAYS <= self->group.count; first += PACKET_RAYS) {
@@ -26,6 +50,8 @@ static NEVER_INLINE uint64_t trace_packets(stages *self) {
         uint32_t offsets[PACKET_RAYS + LANES];
         if (!FOR_THIS_ISA(trace_packet)(&self->group, first, rays))
             continue;
+        for (uint32_t i = 0; i < PACKET_RAYS; i += LANES)
+            fetch_ahead(self->list, self->group.requests + first + i);
         for (uint32_t i = 0; i < PACKET_RAYS; i++)
             offsets[i] = i * (uint32_t)sizeof *rays;
         FOR_THIS_ISA(write_traced)(self->list, (const char *)rays, offsets, PACKET_RAYS, &self->blocked);
@@ -120,8 +146,10 @@ static NEVER_INLINE void run_wave(stages *self, uint64_t left) {
             const uint32_t chosen = (uint32_t)(left >> first) & ALL_LANES;
             while (!wave_has_room(&rays, count_lanes(chosen)))
                 take_round(self, &rays, false);
-            if (chosen)
-                FOR_THIS_ISA(add_to_wave)(&rays, &self->group, first, chosen);
+            if (!chosen)
+                continue;
+            FOR_THIS_ISA(add_to_wave)(&rays, &self->group, first, chosen);
+            fetch_ahead(list, self->group.requests + first);
         }
         if (self->next_place == list->count || self->waiting_count >= ENOUGH_WAITING)
             break;
