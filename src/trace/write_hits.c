@@ -172,16 +172,21 @@ ALWAYS_INLINE void cross_triangles(hit_rows *restrict self, bool has_poses, bool
 
 // ---- Solids
 
+// The face that a ray is known to come in by, or null.
+ALWAYS_INLINE const face *sole_face(const hit_rows *self, size_t i) {
+    const polytope *solids = self->objects[i]->shape->polytopes;
+    return solids && (self->lanes[i] & SOLE_FACE) ? &solids[self->leaves[i]].faces[self->lanes[i] % SOLE_FACE] : NULL;
+}
+
 // Fills in a ray's row. False if it starts inside, and then the row's numbers mean nothing.
-ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, size_t i) {
+ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, size_t i, const face *entered) {
     const traced_ray traced = ray_in_rows(self, i);
     const hot_data *object = self->objects[i];
     const exact_ray ray =
         exact_ray_of(list->state, filter_at(filters_of(list), traced.request), traced.start, traced.end);
     const polytope *solid = object->shape->polytopes ? &object->shape->polytopes[traced.slot.leaf] : NULL;
     ray_hit best;
-    if (solid && (traced.slot.lane & SOLE_FACE) && (object->flags & OBJECT_IN_WORLD_SPACE)) {
-        const face *entered = &solid->faces[traced.slot.lane % SOLE_FACE];
+    if (entered && (object->flags & OBJECT_IN_WORLD_SPACE)) {
         best.time = ray_enters_face(ray.start.v, ray.move.v, &identity_transform, entered);
         best.normal = entered->normal;
         best.fraction = 0;
@@ -317,11 +322,16 @@ static NEVER_INLINE void write_triangles(const trace_list *list, hit_rows *self,
 
 static NEVER_INLINE void write_solids(const trace_list *list, hit_rows *self) {
     uint32_t shared_flags = UINT32_MAX, entered = 0;
+    const face *faces[HITS_AT_ONCE];
     for (size_t i = 0; i < self->count; i++) {
         self->objects[i] = hot_at(list->state, self->indices[i]);
         shared_flags &= self->objects[i]->flags;
-        entered |= (uint32_t)enter_solid(list, self, i) << i;
+        faces[i] = sole_face(self, i);
+        PREFETCH(faces[i]);
+        PREFETCH((const void *)((uintptr_t)faces[i] + offsetof(face, distance)));
     }
+    for (size_t i = 0; i < self->count; i++)
+        entered |= (uint32_t)enter_solid(list, self, i, faces[i]) << i;
     for (size_t i = self->count; i % LANES; i++) {
         self->objects[i] = self->objects[0];
         self->times[i] = self->sides[i] = 1;
@@ -356,6 +366,10 @@ static NEVER_INLINE uint32_t write_any_triangles(const trace_list *list, const b
     for (size_t i = 0; i < count; i++) {
         const hot_data *object = hot_in(&hot, blocked->rows[OBJECT_ROW][i]);
         if (!object->shape->kind->has_triangles) {
+            const uintptr_t solid = (uintptr_t)object->shape->polytopes + blocked->rows[LEAF_ROW][i] * sizeof(polytope);
+            PREFETCH((const void *)solid);
+            PREFETCH((const void *)(solid + offsetof(polytope, material)));
+            PREFETCH((const void *)(solid + offsetof(polytope, side_materials)));
             on_solids |= 1u << i;
             continue;
         }
