@@ -5,7 +5,7 @@ list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" O
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 
 # These are compiled for each instruction set. The single walks are also compiled for the scalar reference.
-set(volley_single_walks traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c trace/any_ray.c
+set(volley_single_walks traverse/ray_hit.c traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c trace/any_ray.c
   trace/closest_ray.c)
 set(volley_lane_sources simd/kernels.c traverse/packet_walk.c traverse/wave.c traverse/wave_frames.c traverse/wave_leaves.c
   cache/look_up.c trace/load_group.c trace/staged.c trace/write_hits.c)

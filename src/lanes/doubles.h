@@ -1,4 +1,4 @@
-// Four doubles: a coordinate of a quad's corners, or a vector and a zero. They are one register where that is wide
+// Four doubles: a coordinate of a quad's corners, or a vector and a spare. They are one register where that is wide
 // enough, and otherwise left to the compiler. Every operation is exact, so the bits are those that core/vector.h gives.
 #ifndef VOLLEY_LANES_DOUBLES_H
 #define VOLLEY_LANES_DOUBLES_H
@@ -98,7 +98,7 @@ typedef union wide_vec {
 } wide_vec;
 
 ALWAYS_INLINE doubles doubles_of_vec(vec v) {
-    return doubles_of(v.x, v.y, v.z, 0);
+    return doubles_of(v.x, v.y, v.z, v.z);
 }
 ALWAYS_INLINE vec vec_of_doubles(doubles a) {
     return (vec){doubles_at(a, 0), doubles_at(a, 1), doubles_at(a, 2)};

@@ -93,7 +93,7 @@ ALWAYS_INLINE void write_compact_hit(const trace_list *list, uint32_t request, c
         hit->object = (volley_object){best->slot.object, best->object->generation};
         hit->primitive = best->primitive;
     } else {
-        *hit = clear_raycast(list->raycasts, request, ray->move.v);
+        *hit = clear_raycast(list->raycasts, request, (float)length(ray->move.v));
     }
     end_output(&list->compact_hits, request, &room, sizeof room);
 }

@@ -41,8 +41,8 @@ ALWAYS_INLINE float distance_of_hit(vec move, double time) {
 }
 
 // The result of a raycast that is clear.
-ALWAYS_INLINE volley_raycast_hit clear_raycast(const volley_raycasts *casts, uint32_t request, vec move) {
-    return (volley_raycast_hit){VOLLEY_CLEAR, casts->ends.x ? (float)length(move) : range_at(casts, request)};
+ALWAYS_INLINE volley_raycast_hit clear_raycast(const volley_raycasts *casts, uint32_t request, float length) {
+    return (volley_raycast_hit){VOLLEY_CLEAR, casts->ends.x ? length : range_at(casts, request)};
 }
 
 // Hits are written in place, a field at a time. A copy would have to wait for every division before it, since a wide

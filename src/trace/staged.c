@@ -43,20 +43,25 @@ ALWAYS_INLINE void fetch_ahead(const trace_list *list, const uint32_t requests[L
         fetch_items(list->compact_hits.data, requests[0], sizeof(volley_raycast_hit));
 }
 
+// Returns the requests that it has traced.
+static uint64_t trace_as_packet(stages *self, uint32_t first, uint32_t count) {
+    const float *x = self->group.ends[0] + first;
+    packet_slots found;
+    found.count = count;
+    if (first + count > self->group.count || x[0] != x[count - 1] ||
+        !FOR_THIS_ISA(trace_packet)(&self->group, first, &found))
+        return 0;
+    for (uint32_t i = 0; i < count; i += LANES)
+        fetch_ahead(self->list, self->group.requests + first + i);
+    FOR_THIS_ISA(write_packet)(self->list, &self->group, first, &found, &self->blocked);
+    return ((1ull << count) - 1) << first;
+}
+
 static NEVER_INLINE uint64_t trace_packets(stages *self) {
     uint64_t traced = 0;
-    for (uint32_t first = 0; first + PACKET_RAYS <= self->group.count; first += PACKET_RAYS) {
-        traced_ray rays[PACKET_RAYS];
-        uint32_t offsets[PACKET_RAYS + LANES];
-        if (!FOR_THIS_ISA(trace_packet)(&self->group, first, rays))
-            continue;
-        for (uint32_t i = 0; i < PACKET_RAYS; i += LANES)
-            fetch_ahead(self->list, self->group.requests + first + i);
-        for (uint32_t i = 0; i < PACKET_RAYS; i++)
-            offsets[i] = i * (uint32_t)sizeof *rays;
-        FOR_THIS_ISA(write_traced)(self->list, (const char *)rays, offsets, PACKET_RAYS, &self->blocked);
-        traced |= (uint64_t)((1u << PACKET_RAYS) - 1) << first;
-    }
+    for (uint32_t first = 0; first < self->group.count; first += LEAST_IN_PACKET)
+        for (uint32_t count = PACKET_RAYS; count >= LEAST_IN_PACKET && !(traced >> first & 1); count /= 2)
+            traced |= trace_as_packet(self, first, count);
     return traced;
 }
 

@@ -122,8 +122,10 @@ typedef struct blocked_rays {
     size_t count;
 } blocked_rays;
 
-// write_hits.c. The first writes the results of rays that are `offsets` bytes on from `first`, or leaves them in
-// `blocked`. It fills up the offsets' last register. The second writes what has been left there.
+// write_hits.c. The first two write the results of a packet, or of rays that are `offsets` bytes on from `first`, or
+// leave them in `blocked`. The second fills up the offsets' last register. The third writes what has been left.
+void FOR_THIS_ISA(write_packet)(const trace_list *list, const request_group *group, uint32_t first,
+                                const packet_slots *found, blocked_rays *blocked);
 void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint32_t *offsets, size_t count,
                                 blocked_rays *blocked);
 void FOR_THIS_ISA(write_hits)(const trace_list *list, const blocked_rays *blocked);

@@ -58,7 +58,7 @@ static NEVER_INLINE void write_singly(const trace_list *list, const traced_ray *
     best.fraction = INFINITY;
     best.object = NULL;
     if (traced->slot.object != NO_INDEX)
-        vl_narrow_ray(&ray, traced->slot, false, &best);
+        FOR_THIS_ISA(narrow_ray)(&ray, traced->slot, false, &best);
     assert((traced->slot.object == NO_INDEX) == (best.fraction > 1));
     vl_write_ray_hit(list, traced->request, &ray, traced->end, &best);
 }
@@ -98,15 +98,23 @@ ALWAYS_INLINE void gather_poses_of_hits(hit_rows *self) {
     }
 }
 
+ALWAYS_INLINE void set_words(void *to, uint32_t word, bool in_all_lanes) {
+    if (in_all_lanes)
+        lane_store(to, splat_bits(word));
+    else
+        memcpy(to, &word, sizeof word);
+}
+
 // The words that come from the hits' objects, and take the place of their primitives' own.
 ALWAYS_INLINE void read_objects(hit_rows *restrict self, bool is_one_object, bool is_full) {
-    for (size_t i = 0; i < padded_count(self); i++) {
+    const size_t count = padded_count(self);
+    for (size_t i = 0; i < count; i += is_one_object ? LANES : 1) {
         const hot_data *object = self->objects[is_one_object ? 0 : i];
-        self->generations[i] = object->generation;
+        set_words(self->generations + i, object->generation, is_one_object);
         if (is_full) {
-            const uint32_t whole = object->contents;
-            self->reaches[i] = object->shape->reach;
-            self->contents[i] = object->shape->has_contents ? self->contents[i] : whole;
+            set_words(self->reaches + i, bits_of_float(object->shape->reach), is_one_object);
+            if (!object->shape->has_contents)
+                set_words(self->contents + i, object->contents, is_one_object);
         }
     }
 }
@@ -192,7 +200,7 @@ ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, 
         best.fraction = 0;
     } else {
         best = (ray_hit){.fraction = INFINITY};
-        vl_narrow_ray(&ray, traced.slot, false, &best);
+        FOR_THIS_ISA(narrow_ray)(&ray, traced.slot, false, &best);
     }
     self->times[i] = best.time + 0.0;
     self->sides[i] = 1;
@@ -410,26 +418,48 @@ NEVER_INLINE void FOR_THIS_ISA(write_hits)(const trace_list *list, const blocked
 
 // ---- Rays whose walks are over
 
-ALWAYS_INLINE void write_clear(const trace_list *list, const char *first, const uint32_t *offsets, size_t count) {
-    const output hits = list->hits, compact_hits = list->compact_hits;
-    for (size_t i = 0; i < count; i++) {
-        const traced_ray *ray = (const traced_ray *)(first + offsets[i]);
-        if (hits.data)
-            set_clear_hit((volley_hit *)(hits.data + ray->request * hits.stride), ray->end);
-        if (compact_hits.data)
-            *(volley_raycast_hit *)(compact_hits.data + ray->request * compact_hits.stride) =
-                clear_raycast(list->raycasts, ray->request, sub(widen(ray->end), widen(ray->start)));
-    }
+// The outputs are the list's.
+ALWAYS_INLINE void write_clear(const trace_list *list, output hits, output compact_hits, uint32_t request,
+                               volley_vec3 end, float length) {
+    if (hits.data)
+        set_clear_hit((volley_hit *)(hits.data + request * hits.stride), end);
+    if (compact_hits.data)
+        *(volley_raycast_hit *)(compact_hits.data + request * compact_hits.stride) =
+            clear_raycast(list->raycasts, request, length);
+}
+
+// Details, and results of another size than the library's, take the long way.
+ALWAYS_INLINE bool is_written_singly(const trace_list *list) {
+    return list->details.data || (list->hits.data && list->hits.size != sizeof(volley_hit)) ||
+           (list->compact_hits.data && list->compact_hits.size != sizeof(volley_raycast_hit));
+}
+
+static void count_and_write_singly(const trace_list *list, const traced_ray *ray) {
+    list->stats->narrow_tests += ray->slot.object != NO_INDEX;
+    write_singly(list, ray);
+}
+
+ALWAYS_INLINE void add_blocked(const trace_list *list, const lanes rows[BLOCKED_ROWS], uint32_t chosen,
+                               blocked_rays *blocked) {
+    const lane_order order = order_of_chosen(chosen);
+    const size_t before = blocked->count;
+    UNROLLED
+    for (size_t row = 0; row < BLOCKED_ROWS; row++)
+        lane_store_in_order(blocked->rows[row] + before, rows[row], order);
+    if ((blocked->count = before + count_lanes(chosen)) < HITS_AT_ONCE)
+        return;
+    FOR_THIS_ISA(write_hits)(list, blocked);
+    UNROLLED
+    for (size_t row = 0; row < BLOCKED_ROWS; row++)
+        lane_store(blocked->rows[row], lane_load(blocked->rows[row] + HITS_AT_ONCE));
+    blocked->count -= HITS_AT_ONCE;
 }
 
 void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint32_t *offsets, size_t count,
                                 blocked_rays *blocked) {
-    if (list->details.data || (list->hits.data && list->hits.size != sizeof(volley_hit)) ||
-        (list->compact_hits.data && list->compact_hits.size != sizeof(volley_raycast_hit))) {
-        for (size_t i = 0; i < count; i++) {
-            list->stats->narrow_tests += ((const traced_ray *)(first + offsets[i]))->slot.object != NO_INDEX;
-            write_singly(list, (const traced_ray *)(first + offsets[i]));
-        }
+    if (is_written_singly(list)) {
+        for (size_t i = 0; i < count; i++)
+            count_and_write_singly(list, (const traced_ray *)(first + offsets[i]));
         return;
     }
     uint32_t clear[LIST_ROOM];
@@ -445,20 +475,50 @@ void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint3
         clear_count = append_lanes(clear, clear_count, lane_load(offsets + done), is_clear);
         gather_fields(rays, offsetof(traced_ray, start), start);
         gather_fields(rays, offsetof(traced_ray, end), end);
-        const lanes rows[BLOCKED_ROWS] = {start[0], start[1], start[2], end[0],  end[1],
-                                          end[2],   start[3], slot[0],  slot[1], slot[2]};
-        const lane_order order = order_of_chosen(used ^ is_clear);
-        const size_t before = blocked->count;
-        UNROLLED
-        for (size_t row = 0; row < BLOCKED_ROWS; row++)
-            lane_store_in_order(blocked->rows[row] + before, rows[row], order);
-        if ((blocked->count = before + count_lanes(used ^ is_clear)) < HITS_AT_ONCE)
-            continue;
-        FOR_THIS_ISA(write_hits)(list, blocked);
-        UNROLLED
-        for (size_t row = 0; row < BLOCKED_ROWS; row++)
-            lane_store(blocked->rows[row], lane_load(blocked->rows[row] + HITS_AT_ONCE));
-        blocked->count -= HITS_AT_ONCE;
+        add_blocked(list,
+                    (const lanes[BLOCKED_ROWS]){start[0], start[1], start[2], end[0], end[1], end[2], start[3], slot[0],
+                                                slot[1], slot[2]},
+                    used ^ is_clear, blocked);
     }
-    write_clear(list, first, clear, clear_count);
+    const output hits = list->hits, compact_hits = list->compact_hits;
+    for (size_t i = 0; i < clear_count; i++) {
+        const traced_ray *ray = (const traced_ray *)(first + clear[i]);
+        write_clear(list, hits, compact_hits, ray->request, ray->end,
+                    (float)length(sub(widen(ray->end), widen(ray->start))));
+    }
+}
+
+static NEVER_INLINE void write_clear_in_packet(const trace_list *list, const request_group *group, size_t first,
+                                               uint32_t chosen) {
+    const output hits = list->hits, compact_hits = list->compact_hits;
+    float lengths[LANES];
+    NOT_UNROLLED
+    for (size_t i = 0; i < LANES; i++)
+        lengths[i] = (float)length(sub(VECTOR_IN(group->ends + 3, first + i), VECTOR_IN(group->ends, first + i)));
+    FOR_EACH_BIT (i, chosen)
+        write_clear(list, hits, compact_hits, group->requests[first + i], point_in_rows(group->ends + 3, first + i),
+                    lengths[i]);
+}
+
+void FOR_THIS_ISA(write_packet)(const trace_list *list, const request_group *group, uint32_t first,
+                                const packet_slots *found, blocked_rays *blocked) {
+    if (is_written_singly(list)) {
+        for (size_t i = 0; i < found->count; i++) {
+            const traced_ray ray = ray_in_packet(group, first, found, i);
+            count_and_write_singly(list, &ray);
+        }
+        return;
+    }
+    for (size_t i = 0; i < found->count; i += LANES) {
+        const lanes3 start = load3(group->ends, first + i), end = load3(group->ends + 3, first + i);
+        const lanes objects = lane_load(found->rows[0] + i);
+        const uint32_t is_clear = mask_bits(lane_has_sign(objects));
+        if (is_clear)
+            write_clear_in_packet(list, group, first + i, is_clear);
+        add_blocked(list,
+                    (const lanes[BLOCKED_ROWS]){start.x, start.y, start.z, end.x, end.y, end.z,
+                                                lane_load(group->requests + first + i), objects,
+                                                lane_load(found->rows[1] + i), lane_load(found->rows[2] + i)},
+                    ALL_LANES ^ is_clear, blocked);
+    }
 }

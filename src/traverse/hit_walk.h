@@ -12,7 +12,7 @@ ALWAYS_INLINE bool takes_repeats(const walker *self) {
 
 static NEVER_INLINE void narrow_slot(walker *self, primitive_slot slot) {
     const float before = self->best.fraction;
-    vl_narrow_ray(&self->ray, slot, true, &self->best);
+    FOR_THIS_ISA(narrow_ray)(&self->ray, slot, true, &self->best);
     self->base.stats->narrow_tests++;
     if (self->best.fraction != before)
         end_walk_at(self, STOPS_AT_ANY ? SEARCH_OVER : max_f(self->best.fraction, 0));

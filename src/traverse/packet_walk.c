@@ -15,9 +15,11 @@
 enum { PACKET_STACK_ROOM = 32 };
 #define LAST_JUNCTION(self) ((self)->last)
 
+static_assert((int)PACKET_RAYS == (int)FRUSTUM_RAYS, "A frustum holds a whole packet");
+
 typedef struct probe {
     frustum moving;
-    _Alignas(CACHE_LINE) float moves[3][PACKET_RAYS];
+    float speeds[PACKET_RAYS]; // The magnitudes of the moves
     float origin[4], drift;
     uint32_t index;
 } probe;
@@ -25,8 +27,8 @@ typedef struct probe {
 typedef struct walker {
     walk base;
     // By ray: what it has hit, the time before which another hit is surely earlier, and the latest time that matters.
-    _Alignas(CACHE_LINE) uint32_t slots[3][PACKET_RAYS];
-    float sure_before[PACKET_RAYS], limits[PACKET_RAYS];
+    packet_slots *found;
+    _Alignas(CACHE_LINE) float sure_before[PACKET_RAYS], limits[PACKET_RAYS];
     const request_group *group;
     uint32_t first;
     const probe *world;
@@ -41,23 +43,15 @@ ALWAYS_INLINE bool takes_repeats(const walker *self) {
 
 #include "traverse/walk_world.h"
 
-static traced_ray traced_ray_of(const walker *self, size_t ray) {
-    const request_group *group = self->group;
-    return (traced_ray){point_in_rows(group->ends, self->first + ray),
-                        group->requests[self->first + ray],
-                        point_in_rows(group->ends + 3, self->first + ray),
-                        1,
-                        {self->slots[0][ray], self->slots[1][ray], self->slots[2][ray]}};
-}
-
 static NEVER_INLINE void settle(walker *self, size_t ray, primitive_slot slot) {
-    traced_ray traced = traced_ray_of(self, ray);
-    const float fraction = vl_settle_ray(self->base.state, self->base.filter->given, &traced, slot, self->base.stats);
+    traced_ray traced = ray_in_packet(self->group, self->first, self->found, ray);
+    const float fraction =
+        FOR_THIS_ISA(settle_ray)(self->base.state, self->base.filter->given, &traced, slot, self->base.stats);
     if (fraction > 1)
         return;
-    self->slots[0][ray] = traced.slot.object;
-    self->slots[1][ray] = traced.slot.leaf;
-    self->slots[2][ray] = traced.slot.lane;
+    self->found->rows[0][ray] = traced.slot.object;
+    self->found->rows[1][ray] = traced.slot.leaf;
+    self->found->rows[2][ray] = traced.slot.lane;
     self->limits[ray] = max_f(fraction, 0) * (1 + 0x1p-22f);
     self->sure_before[ray] = fraction * (1 - 0x1p-22f);
 }
@@ -69,13 +63,16 @@ ALWAYS_INLINE void judge(walker *self, size_t first, lane_mask missed, lane_mask
     early = lane_sub_product(early, lane_abs(early), splat(0x1p-21f));
     late = lane_add_product(late, lane_abs(late), splat(0x1p-21f));
     missed = lane_or(missed, lane_less(limits, early));
-    if (mask_bits(missed) == ALL_LANES)
-        return;
     sure = lane_and(lane_without(sure, missed), lane_and(lane_less(splat(0), early), lane_less(late, sure_before)));
     const lanes words[3] = {splat_bits(slot.object), splat_bits(slot.leaf), lane};
+    lanes differences = splat_bits(0);
     UNROLLED
-    for (int i = 0; i < 3; i++)
-        lane_store(self->slots[i] + first, lane_select(sure, words[i], lane_load(self->slots[i] + first)));
+    for (int i = 0; i < 3; i++) {
+        const lanes held = lane_load(self->found->rows[i] + first);
+        differences = lane_or(differences, lane_xor(words[i], held));
+        lane_store(self->found->rows[i] + first, lane_select(sure, words[i], held));
+    }
+    missed = lane_or(missed, lane_is_zero(differences)); // A split quad can be met again
     lane_store(self->limits + first, lane_select(sure, late, limits));
     lane_store(self->sure_before + first, lane_select(sure, early, sure_before));
     uint32_t each[LANES];
@@ -85,29 +82,28 @@ ALWAYS_INLINE void judge(walker *self, size_t first, lane_mask missed, lane_mask
 }
 
 ALWAYS_INLINE void update_t_max(walker *self) {
-    self->base.t_max = most_in_lanes(lane_max(lane_load(self->limits), lane_load(self->limits + LANES)));
+    lanes latest = splat(0);
+    UNROLLED
+    for (size_t first = 0; first < PACKET_RAYS; first += LANES)
+        latest = lane_max(latest, lane_load(self->limits + first));
+    self->base.t_max = most_in_lanes(latest);
 }
 
 ALWAYS_INLINE lanes3 moves_of(const probe *here, size_t first) {
-    return (lanes3){lane_load(here->moves[0] + first), lane_load(here->moves[1] + first),
-                    lane_load(here->moves[2] + first)};
-}
-
-ALWAYS_INLINE lanes3 splat_corner(const quad *leaf, size_t corner) {
-    return (lanes3){splat(leaf->corners[0][corner]), splat(leaf->corners[1][corner]), splat(leaf->corners[2][corner])};
+    return (lanes3){lane_load(here->moving.moves[0] + first), lane_load(here->moving.moves[1] + first),
+                    lane_load(here->moving.moves[2] + first)};
 }
 
 static NEVER_INLINE void test_quad(walker *self, const probe *here, const quad *leaf, primitive_slot slot,
                                    float drift) {
-    const lane_quads quads = {splat_corner(leaf, 0), splat_corner(leaf, 1), splat_corner(leaf, 2),
-                              splat_corner(leaf, 3), splat(leaf->size)};
-    const lanes culls = splat(self->base.filter->given->flags & VOLLEY_CULL_BACK_FACES ? -1 : 1);
-    NOT_UNROLLED
-    for (size_t first = 0; first < PACKET_RAYS; first += LANES) {
-        quad_crossings found = cross_quads(splat3(here->origin), moves_of(here, first), splat(drift), &quads);
+    seen_quad seen;
+    see_quad(here->origin, drift, leaf, &seen);
+    const lanes culls = splat(self->base.filter->given->flags & VOLLEY_CULL_BACK_FACES ? -1 : leaf->size);
+    for (size_t first = 0; first < here->moving.count; first += LANES) {
+        quad_crossings found = cross_seen_quad(&seen, moves_of(here, first), lane_load(here->speeds + first));
         if (mask_bits(found.misses) == ALL_LANES)
             continue;
-        cull_backs(&found, lane_or(culls, quads.size));
+        cull_backs(&found, culls);
         const lanes slack = lane_select(found.both, splat(INFINITY), found.slack), late = lane_add(found.time, slack);
         judge(self, first, lane_or(found.misses, lane_less(late, splat(0))), found.inside, lane_sub(found.time, slack),
               late, slot, lane_select(found.both, splat_bits(BOTH_HALVES), lane_shift_right(found.second, 31)));
@@ -124,7 +120,7 @@ ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primit
 ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf, primitive_slot slot, const tree *in) {
     const float pad =
         solid_pad(four_first(four_most(four_abs(four_load(here->origin)))), here->drift + in->drift, leaf);
-    for (size_t first = 0; first < PACKET_RAYS; first += LANES) {
+    for (size_t first = 0; first < self->found->count; first += LANES) {
         const lanes never = splat(-INFINITY);
         lanes most[4] = {never, never, never, never}, second = never, faces = splat_bits(0);
         for (uint32_t face = 0; face < leaf->face_count; face++) {
@@ -153,10 +149,10 @@ ALWAYS_INLINE void meet_convex(walker *self, const hot_data *object, uint32_t in
         objects[lane] = object;
     const lanes3 origin = splat3(self->world->origin);
     const lanes farthest = lane_add_product(magnitude3(origin), splat(self->base.state->reach), splat(1.01f));
-    for (size_t first = 0; first < PACKET_RAYS; first += LANES) {
+    for (size_t first = 0; first < self->found->count; first += LANES) {
         const lanes3 move = moves_of(self->world, first);
-        const lanes share =
-            lane_min(lane_add(lane_load(self->limits + first), splat(0x1p-40f)), lane_div(farthest, magnitude3(move)));
+        const lanes share = lane_min(lane_add(lane_load(self->limits + first), splat(0x1p-40f)),
+                                     lane_div(farthest, lane_load(self->world->speeds + first)));
         const entry_bounds found = enter_convex_objects(origin, mul3(move, share), objects);
         judge(self, first, lane_less(splat(2), found.earliest), splat_bits(UINT32_MAX), lane_mul(found.earliest, share),
               lane_mul(found.latest, share), (primitive_slot){index}, splat_bits(0));
@@ -174,23 +170,28 @@ ALWAYS_INLINE void end_tree(walker *self, probe *here) {
 }
 
 // From the moves. Returns the share of their length that they spread over, or infinity if float cannot hold them.
-static float aim(probe *here, vec origin, double reach) {
-    lanes low[3], high[3];
-    for (size_t axis = 0; axis < 3; axis++) {
-        low[axis] = lane_negate(lane_min(lane_load(here->moves[axis]), lane_load(here->moves[axis] + LANES)));
-        high[axis] = lane_max(lane_load(here->moves[axis]), lane_load(here->moves[axis] + LANES));
+static float aim(probe *here, size_t count, vec origin, double reach) {
+    here->moving.count = count;
+    lanes3 low = moves_of(here, 0), high = low;
+    lanes least_speed = splat(INFINITY);
+    for (size_t first = 0; first < count; first += LANES) {
+        const lanes3 move = moves_of(here, first);
+        low = min3(low, move);
+        high = max3(high, move);
+        lane_store(here->speeds + first, magnitude3(move));
+        least_speed = lane_min(least_speed, magnitude3(move));
     }
-    const four back = most_in_each(low[0], low[1], low[2], splat(0)),
-               ahead = most_in_each(high[0], high[1], high[2], splat(0)), length = four_most(four_max(back, ahead)),
+    const four back = most_in_each(lane_negate(low.x), lane_negate(low.y), lane_negate(low.z), splat(0)),
+               ahead = most_in_each(high.x, high.y, high.z, splat(0)), length = four_most(four_max(back, ahead)),
                wider = four_point(four_mul(length, four_splat(MOVE_ROUNDING)));
     const moving_box *highest = &here->moving.highest;
     here->moving.highest = moving_point(four_of_vec(origin), four_add(ahead, wider), (float)reach);
     here->moving.lowest =
         (moving_box){highest->origin, four_sub(four_splat(0), four_add(back, wider)), highest->growth};
+    here->moving.is_one_way = four_mask_bits(four_less(four_min(back, ahead), four_mul(wider, four_splat(-2)))) == 7;
     four_store(here->origin, highest->origin);
     here->drift = four_first(four_most(highest->growth));
-    const float slowest = least_in_lanes(lane_min(magnitude3(moves_of(here, 0)), magnitude3(moves_of(here, LANES))));
-    return slowest > LEAST_SPEED && max_d(four_first(length), reach) < MOST_FOR_QUADS
+    return least_in_lanes(least_speed) > LEAST_SPEED && max_d(four_first(length), reach) < MOST_FOR_QUADS
                ? four_first(four_most(four_add(back, ahead))) / four_first(length)
                : INFINITY;
 }
@@ -202,48 +203,51 @@ ALWAYS_INLINE bool take_to_local(walker *self, const probe *world, const hot_dat
               inverse = {1 / to_world.scale.x, 1 / to_world.scale.y, 1 / to_world.scale.z};
     const float(*ends)[GROUP] = self->group->ends + 3;
     NOT_UNROLLED
-    for (size_t i = 0; i < PACKET_RAYS; i++) {
+    for (size_t i = 0, count = self->found->count / LANES * LANES; i < count; i++) {
         const vec move = product(
             transposed_times(&to_world.rotation, sub(widen(point_in_rows(ends, self->first + i)), start)), inverse);
-        local->moves[0][i] = (float)move.x;
-        local->moves[1][i] = (float)move.y;
-        local->moves[2][i] = (float)move.z;
+        local->moving.moves[0][i] = (float)move.x;
+        local->moving.moves[1][i] = (float)move.y;
+        local->moving.moves[2][i] = (float)move.z;
     }
     const double reach =
         magnitude(start) + magnitude(to_world.position) + object->shape->reach * magnitude(to_world.scale);
-    if (isinf(aim(local, point_to_local(&to_world, start), 2 * reach * magnitude(inverse))))
+    local->moving.limits = self->limits;
+    if (isinf(aim(local, self->found->count, point_to_local(&to_world, start), 2 * reach * magnitude(inverse))))
         self->base.t_max = SEARCH_OVER;
     return self->base.t_max >= 0;
 }
 
-ALWAYS_INLINE bool share_start_and_filter(const request_group *group, uint32_t first) {
-    const uint64_t run = (1u << PACKET_RAYS) - 1, plain = group->valid & ~group->targeted;
+ALWAYS_INLINE bool share_start_and_filter(const request_group *group, uint32_t first, size_t count) {
+    const uint64_t run = (1ull << count) - 1, plain = group->valid & ~group->targeted;
     const void *rows[] = {group->ends[0], group->ends[1], group->ends[2],
                           group->masks,   group->flags,   group->pass_entities};
-    lanes differences = splat_bits(0);
-    UNROLLED
-    for (size_t row = 0; row < COUNT_OF(rows); row++) {
-        const char *words = (const char *)rows[row] + first * sizeof(uint32_t);
-        const lanes model = splat_bits(four_first_bits(four_load(words)));
-        differences = lane_or(
-            differences, lane_or(lane_xor(lane_load(words), model), lane_xor(lane_load(words + sizeof(lanes)), model)));
+    for (size_t place = first + count; place > first; place -= LANES) {
+        lanes differences = splat_bits(0);
+        UNROLLED
+        for (size_t row = 0; row < COUNT_OF(rows); row++)
+            differences = lane_or(differences,
+                                  lane_xor(lane_load((const float *)rows[row] + place - LANES),
+                                           splat_bits(four_first_bits(four_load((const float *)rows[row] + first)))));
+        if (mask_bits(lane_is_zero(differences)) != ALL_LANES)
+            return false;
     }
-    return mask_bits(lane_is_zero(differences)) == ALL_LANES &&
-           !(group->flags[first] & (VOLLEY_ONLY_LISTED | VOLLEY_HAS_CALLBACK)) &&
+    return !(group->flags[first] & (VOLLEY_ONLY_LISTED | VOLLEY_HAS_CALLBACK)) &&
            (((plain & group->unlisted) >> first & run) == run || ((plain & group->share_list) >> first & run) == run);
 }
 
-bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, traced_ray traced[PACKET_RAYS]) {
-    if (!share_start_and_filter(group, first))
+bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, packet_slots *found) {
+    if (!share_start_and_filter(group, first, found->count))
         return false;
     const snapshot *state = group->state;
     const vec start = widen(point_in_rows(group->ends, first));
     probe world;
     for (size_t axis = 0; axis < 3; axis++)
-        for (size_t i = 0; i < PACKET_RAYS; i += LANES)
-            lane_store(world.moves[axis] + i,
+        for (size_t i = 0; i < found->count; i += LANES)
+            lane_store(world.moving.moves[axis] + i,
                        lane_sub(lane_load(group->ends[3 + axis] + first + i), splat(group->ends[axis][first])));
-    if (aim(&world, start, state->reach + magnitude(start)) > MOST_SPREAD || magnitude(start) > 1024 * state->reach)
+    if (aim(&world, found->count, start, state->reach + magnitude(start)) > MOST_SPREAD ||
+        magnitude(start) > 1024 * state->reach)
         return false;
     object_filter filter =
         filter_of(state, filter_at(group->filters, group->requests[first]), VOLLEY_OBJECT_NOT_TRACED);
@@ -251,24 +255,16 @@ bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, trac
     junction stack[PACKET_STACK_ROOM];
     self.last = stack + PACKET_STACK_ROOM - 1;
     self.base = walk_of(state, group->stats, &filter, 1, stack);
+    self.found = found;
     self.group = group;
     self.first = first;
     self.world = &world;
+    world.moving.limits = self.limits;
     for (size_t i = 0; i < PACKET_RAYS; i++) {
-        self.slots[0][i] = NO_INDEX;
-        self.slots[1][i] = self.slots[2][i] = 0;
-        self.sure_before[i] = self.limits[i] = 1;
+        found->rows[0][i] = NO_INDEX;
+        found->rows[1][i] = found->rows[2][i] = 0;
+        self.sure_before[i] = self.limits[i] = (int)i < (int)found->count ? 1 : 0;
     }
     walk_world(&self, &world);
-    for (size_t i = 0; i < PACKET_RAYS; i += LANES) {
-        traced_ray *to[LANES];
-        FOR_EACH_LANE (lane)
-            to[lane] = &traced[i + lane];
-        const lanes3 from = load3(group->ends, first + i), end = load3(group->ends + 3, first + i);
-        scatter_fields(to, offsetof(traced_ray, start), from.x, from.y, from.z, lane_load(group->requests + first + i));
-        scatter_fields(to, offsetof(traced_ray, end), end.x, end.y, end.z, splat(1));
-        scatter_fields(to, offsetof(traced_ray, slot), lane_load(self.slots[0] + i), lane_load(self.slots[1] + i),
-                       lane_load(self.slots[2] + i), splat(0));
-    }
     return self.base.t_max >= 0;
 }

@@ -58,7 +58,7 @@ static void narrow_solid(const exact_ray *ray, const hot_data *object, const tra
             (ray_hit){result == MEETS ? passage.enter : 0, passage.enter_normal, object, slot, primitive, fraction, 0};
 }
 
-void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best) {
+void FOR_THIS_ISA(narrow_ray)(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best) {
     const hot_data *object = hot_at(ray->state, slot.object);
     transform room;
     if (object->shape->kind->has_triangles)
@@ -67,16 +67,16 @@ void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit
         narrow_solid(ray, object, transform_for(object, &room), slot, asks, best);
 }
 
-float vl_settle_ray(const snapshot *state, const volley_filter *filter, traced_ray *ray, primitive_slot other,
-                    statistics *stats) {
+float FOR_THIS_ISA(settle_ray)(const snapshot *state, const volley_filter *filter, traced_ray *ray,
+                               primitive_slot other, statistics *stats) {
     if (!memcmp(&ray->slot, &other, sizeof other))
         return INFINITY;
     const exact_ray exact = exact_ray_of(state, filter, ray->start, ray->end);
     ray_hit best = {.fraction = INFINITY};
     if (ray->slot.object != NO_INDEX)
-        vl_narrow_ray(&exact, ray->slot, false, &best);
+        FOR_THIS_ISA(narrow_ray)(&exact, ray->slot, false, &best);
     assert(ray->slot.object == NO_INDEX || best.fraction <= 1);
-    vl_narrow_ray(&exact, other, true, &best);
+    FOR_THIS_ISA(narrow_ray)(&exact, other, true, &best);
     stats->narrow_tests += 1u + (ray->slot.object != NO_INDEX);
     if (best.fraction > 1 || !memcmp(&ray->slot, &best.slot, sizeof other))
         return INFINITY;

@@ -41,7 +41,7 @@ static inline uint32_t outcome_of(const ray_hit *hit) {
 enum { BOTH_HALVES = 2 };
 
 // Tests a primitive exactly, and keeps it if it beats `best`. Only with `asks` does it go by the filter's callback.
-void vl_narrow_ray(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best);
+void FOR_THIS_ISA(narrow_ray)(const exact_ray *ray, primitive_slot slot, bool asks, ray_hit *best);
 
 ALWAYS_INLINE void keep_crossing(crossing crossed, const hot_data *object, primitive_slot slot, const quad *leaf,
                                  ray_hit *best) {
@@ -65,7 +65,7 @@ typedef struct traced_ray {
 
 // Decides between what a ray has hit and another primitive, which the kernels could not. Returns the fraction of the
 // winner, or infinity if nothing has changed.
-float vl_settle_ray(const snapshot *state, const volley_filter *filter, traced_ray *ray, primitive_slot other,
-                    statistics *stats);
+float FOR_THIS_ISA(settle_ray)(const snapshot *state, const volley_filter *filter, traced_ray *ray,
+                               primitive_slot other, statistics *stats);
 
 #endif

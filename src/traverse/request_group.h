@@ -50,9 +50,22 @@ ALWAYS_INLINE volley_vec3 point_in_rows(const void *rows, size_t place) {
 }
 
 // packet_walk.c. A packet is closest-hit rays in a row that share their start and their filter, and end near each
-// other, as a lidar's or a camera's do. This traces the requests from `first` on if they make one, and returns whether
-// it did.
-enum { PACKET_RAYS = 2 * LANES };
-bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, traced_ray traced[PACKET_RAYS]);
+// other, as a lidar's or a camera's do. This traces `found->count` requests from `first` on if they make one, and
+// returns whether it did.
+enum { LEAST_IN_PACKET = 2 * LANES, PACKET_RAYS = 4 * LANES };
+typedef struct packet_slots {
+    _Alignas(CACHE_LINE) uint32_t rows[3][PACKET_RAYS]; // The fields of what each ray has hit
+    size_t count;
+} packet_slots;
+bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, packet_slots *found);
+
+static inline traced_ray ray_in_packet(const request_group *group, uint32_t first, const packet_slots *found,
+                                       size_t i) {
+    return (traced_ray){point_in_rows(group->ends, first + i),
+                        group->requests[first + i],
+                        point_in_rows(group->ends + 3, first + i),
+                        1,
+                        {found->rows[0][i], found->rows[1][i], found->rows[2][i]}};
+}
 
 #endif

@@ -16,8 +16,8 @@ static NEVER_INLINE void settle(wave *self, uint32_t walk, primitive_slot slot) 
     const frame *in = frame_of(self, walk);
     wave_ray *ray = ray_at_offset(self, in->ray);
     const primitive_slot before = ray->traced.slot;
-    const float fraction = vl_settle_ray(self->state, filter_at(self->filters, ray->traced.request), &ray->traced, slot,
-                                         self->stats),
+    const float fraction = FOR_THIS_ISA(settle_ray)(self->state, filter_at(self->filters, ray->traced.request),
+                                                    &ray->traced, slot, self->stats),
                 time = START + max_f(fraction, 0) / ray->traced.step, late = time * (1 + 0x1p-21f) + TIME_PAD;
     walk_list *to = &self->moved.list;
     if (fraction > 1 || (ray->target_entity && time > in->limit)) {

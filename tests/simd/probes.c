@@ -21,12 +21,16 @@ static uint32_t probe_node(const moving_box *moving, const tree *in, const node 
     return cross_node(&held, boxes, CLASS_BITS, 1, times);
 }
 
-static quad_verdict probe_quad(const float origin[3], const float move[3], float drift, const quad *leaf) {
+static quad_verdict probe_quad(const float origin[3], const float move[3], float drift, const quad *leaf,
+                               bool is_seen) {
+    seen_quad seen;
+    see_quad(origin, drift, leaf, &seen);
     lanes3 at[4];
     for (int i = 0; i < 4; i++)
         at[i] = (lanes3){splat(leaf->corners[0][i]), splat(leaf->corners[1][i]), splat(leaf->corners[2][i])};
-    const quad_crossings found = cross_quads(splat3(origin), splat3(move), splat(drift),
-                                             &(lane_quads){at[0], at[1], at[2], at[3], splat(leaf->size)});
+    const quad_crossings found = is_seen ? cross_seen_quad(&seen, splat3(move), magnitude3(splat3(move)))
+                                         : cross_quads(splat3(origin), splat3(move), splat(drift),
+                                                       &(lane_quads){at[0], at[1], at[2], at[3], splat(leaf->size)});
     return (quad_verdict){lane_first(found.time), lane_first(found.slack), mask_bits(found.misses),
                           mask_bits(found.inside)};
 }

@@ -18,7 +18,8 @@ frustum_probe vl_sse2_probe_frustum, vl_avx2_probe_frustum, vl_avx512_probe_frus
 typedef struct probes {
     const kernels *table;
     uint32_t (*node)(const moving_box *moving, const tree *in, const node *boxes);
-    quad_verdict (*quad)(const float origin[3], const float move[3], float drift, const quad *leaf);
+    // With `is_seen`, by the test for rays that share their origin.
+    quad_verdict (*quad)(const float origin[3], const float move[3], float drift, const quad *leaf, bool is_seen);
     // The times are as clip_by_solid gives them.
     uint32_t (*solid)(const float origin[3], const float move[3], const solid_leaf *solid, float times[4]);
     lane_verdict (*convex)(const volley_ray *ray, const hot_data *object);

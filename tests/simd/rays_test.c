@@ -114,7 +114,7 @@ static void try_triangle(const probes *isa, generator *random, double drift_shar
     float origin[3], move[3];
     to_floats(origin, shot.from);
     to_floats(move, shot.move);
-    const quad_verdict verdict = isa->quad(origin, move, (float)drift, &leaf);
+    const quad_verdict verdict = isa->quad(origin, move, (float)drift, &leaf, one_in(random, 2));
     const double outside = min_d(most, -least) / (magnitude(shot.move) * size * blur);
     // The other half of a lone quad has no area. It is never ruled out for a line that passes near its one side.
     const double beside =

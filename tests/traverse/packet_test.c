@@ -5,8 +5,8 @@
 enum { FANS = 300, FAN = 16, COUNT = FANS * FAN };
 static volley_ray rays[COUNT];
 
-// Returns the nodes that the batch opened.
-static uint64_t expect_bits_of_single_rays(const volley_view *in, uint32_t least_hits) {
+// Returns the work that the batch did.
+static volley_counters expect_bits_of_single_rays(const volley_view *in, uint32_t least_hits) {
     static volley_hit hits[COUNT];
     volley_batch *batch;
     volley_counters counts = {sizeof counts};
@@ -22,7 +22,7 @@ static uint64_t expect_bits_of_single_rays(const volley_view *in, uint32_t least
         hit_count += alone.outcome == VOLLEY_HIT;
     }
     cr_assert_geq(hit_count, least_hits);
-    return counts.nodes;
+    return counts;
 }
 
 Test(packets, among_every_shape_transform_and_filter) {
@@ -48,10 +48,10 @@ Test(packets, among_every_shape_transform_and_filter) {
                                  filter};
             }
         }
-        uint64_t shared = expect_bits_of_single_rays(in, COUNT / 4);
+        uint64_t shared = expect_bits_of_single_rays(in, COUNT / 4).nodes;
         for (uint32_t i = 0; i < COUNT; i += FAN)
             rays[i].start.x += 0.001f;
-        cr_assert_gt(expect_bits_of_single_rays(in, COUNT / 4), 3 * shared, "a packet opens each node once");
+        cr_assert_gt(expect_bits_of_single_rays(in, COUNT / 4).nodes, 3 * shared, "a packet opens each node once");
         volley_view_release(in);
         model_destroy(self);
     }
@@ -88,4 +88,34 @@ Test(packets, through_the_seams_of_tiles_and_brushes, .init = open_world, .fini 
                 (volley_ray){from, {x + (float)(i % 4) / 4, y + floorf((float)i / 4) / 4, fan % 2 ? 8 : -8}};
     }
     (void)expect_bits_of_single_rays(view, COUNT * 9 / 10);
+}
+
+// Each ray is aimed at a corner of a speck, so it only grazes that one's box. Most specks lie between the rays.
+Test(packets, among_specks_that_are_finer_than_their_rays) {
+    enum { SPECKS = 40000, WIDE_FAN = 2 * FAN };
+    static volley_vec3 corners[SPECKS][3];
+    generator random = {3};
+    for (uint32_t i = 0; i < SPECKS; i++) {
+        const volley_vec3 at = random_vec3(&random, 99, 101);
+        for (uint32_t corner = 0; corner < 3; corner++) {
+            const volley_vec3 off = random_vec3(&random, -0.004f, 0.004f);
+            corners[i][corner] = (volley_vec3){at.x + off.x, at.y + off.y, at.z + off.z};
+        }
+    }
+    for (uint32_t turned = 0; turned < 2; turned++) {
+        open_world();
+        // Half a turn is exact, so the rays still meet the corners.
+        const float side = turned ? -1 : 1;
+        add_mesh(corners[0], SPECKS, OBJECT(.rotation = {0, 0, (float)turned, 1 - (float)turned}));
+        for (uint32_t first = 0; first < COUNT; first += WIDE_FAN) {
+            const volley_vec3 from = random_vec3(&random, 50, 60);
+            for (uint32_t i = first; i < first + WIDE_FAN; i++) {
+                const volley_vec3 to = corners[random_below(&random, SPECKS)][i % 3];
+                rays[i] = (volley_ray){{side * from.x, side * from.y, from.z}, {side * to.x, side * to.y, to.z}};
+            }
+        }
+        const volley_counters counts = expect_bits_of_single_rays(view, COUNT * 9 / 10);
+        cr_assert_lt(counts.candidates, 20 * COUNT, "a frustum alone would take in most of the specks");
+        close_world();
+    }
 }
