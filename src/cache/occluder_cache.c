@@ -183,8 +183,12 @@ static inline bool can_share(const occluder_cache *self, const snapshot *state, 
 }
 
 // A primitive finds its occluder through the same table as the keys do.
+static inline uint32_t hash_of_blocker(primitive_slot blocker) {
+    return hash_words(blocker.leaf, ~(blocker.object << 6 ^ blocker.lane % SOLE_FACE));
+}
+
 static void store_occluder(occluder_cache *self, const snapshot *state, uint32_t hash, primitive_slot blocker) {
-    uint32_t own_hash = hash_words(blocker.leaf, ~(blocker.object << 6 ^ blocker.lane % SOLE_FACE));
+    uint32_t own_hash = hash_of_blocker(blocker);
     cell_place own = find_cell(self, own_hash);
     uint32_t serial = (uint32_t)(own.cells >> own.shift);
     if (!own.is_own || !can_share(self, state, serial, blocker)) {
@@ -208,12 +212,22 @@ bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const ui
            (shape_is_convex(object->shape) ? blocker->leaf == 0 : occluder_is_fresh(state, cached, object));
 }
 
-// A ray that is clear keeps its occluder, which costs nothing to try, and is the likeliest to block it next.
-void vl_note_walk(occluder_cache *self, const snapshot *state, const uint32_t notes[2], primitive_slot blocker,
-                  statistics *stats) {
-    assert(notes[HASH_NOTE] && blocker.object < state->index_count);
-    const bool again = is_of(&self->entries[notes[PLACE_NOTE]], blocker);
-    stats->occluder_hits += again;
-    if (!again || commits_unchanged(state, hot_at(state, blocker.object)))
-        store_occluder(self, state, notes[HASH_NOTE], blocker);
+// A ray that is clear keeps its occluder, which costs nothing to try, and is the likeliest to block it next. Each loop
+// fetches what the next one reads.
+void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks, size_t count, statistics *stats) {
+    size_t changed = 0;
+    for (const walk_note *each = walks; each < walks + count; each++) {
+        assert(each->notes[HASH_NOTE] && each->blocker.object < state->index_count);
+        const bool again = is_of(&self->entries[each->notes[PLACE_NOTE]], each->blocker);
+        stats->occluder_hits += again;
+        PREFETCH((const void *)bucket_for(self, hash_of_blocker(each->blocker)));
+        walks[changed] = *each;
+        changed += !again || commits_unchanged(state, hot_at(state, each->blocker.object));
+    }
+    for (size_t i = 0; changed > 1 && i < changed; i++) {
+        const cell_place own = find_cell(self, hash_of_blocker(walks[i].blocker));
+        PREFETCH(entry_at(self, (uint32_t)(own.cells >> own.shift)));
+    }
+    for (size_t i = 0; i < changed; i++)
+        store_occluder(self, state, walks[i].notes[HASH_NOTE], walks[i].blocker);
 }

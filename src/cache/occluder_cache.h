@@ -85,9 +85,14 @@ uint64_t FOR_THIS_ISA(try_occluders)(occluder_cache *self, request_group *group,
 bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const uint32_t notes[2],
                      primitive_slot *blocker);
 
-// Keeps the cache up to date with a request that has a hash, and was walked and found blocked.
-void vl_note_walk(occluder_cache *self, const snapshot *state, const uint32_t notes[2], primitive_slot blocker,
-                  statistics *stats);
+// A request that has a hash, and was walked and found blocked.
+typedef struct walk_note {
+    uint32_t notes[2];
+    primitive_slot blocker;
+} walk_note;
+
+// Keeps the cache up to date with those. It writes over them.
+void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks, size_t count, statistics *stats);
 
 // occluder.c: the primitive's facet, as the view has it. If it has none, the occluder only names its leaf.
 void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made);

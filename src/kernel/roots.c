@@ -7,6 +7,7 @@ static world_root root_at_object(const snapshot *state, uint32_t index) {
                         index,
                         bvh_of(object),
                         active_contents(object) && !(object->flags & VOLLEY_OBJECT_NOT_TRACED),
+                        !(object->flags & OBJECT_IN_WORLD_SPACE),
                         object};
 }
 
@@ -24,10 +25,9 @@ static void add_objects(const snapshot *state, uint32_t which, uint32_t skipped,
             child = sole;
             continue;
         }
-        // The box of an object that has a tree in the world's space is not worth a test.
+        // A lone object's box is worth a test only if that may spare the ray a transform.
         const hot_data *lone = count == 1 ? hot_at(state, sole & CHILD_INDEX) : NULL;
-        if (lone && (lone->flags & OBJECT_IN_WORLD_SPACE) && !shape_is_convex(lone->shape) &&
-            lone->shape->tree.root != NO_CHILD)
+        if (lone && may_be_root(lone) && (state->object_counts[which] == 1 || (lone->flags & OBJECT_IN_WORLD_SPACE)))
             roots->at[roots->count++] = root_at_object(state, sole & CHILD_INDEX);
         else if (count)
             roots->at[roots->count++] = (world_root){NULL, child & CHILD_INDEX, NO_INDEX, which, true};

@@ -89,6 +89,24 @@ ALWAYS_INLINE void leave_for_single_walk(stages *self, uint32_t request, uint32_
     self->waiting[self->waiting_count++] = request;
 }
 
+// Moves the chosen requests to the front of those rows that a wave reads, so that they join it in full registers.
+static uint64_t close_gaps(request_group *group, uint64_t chosen) {
+    void *const rows[] = {group->ends[0],       group->ends[1],         group->ends[2],    group->ends[3],
+                          group->ends[4],       group->ends[5],         group->masks,      group->flags,
+                          group->pass_entities, group->target_entities, group->t_definite, group->t_max,
+                          group->requests,      group->notes[0],        group->notes[1]};
+    size_t count = 0;
+    for (size_t first = 0; first < group->count; first += LANES) {
+        const lane_order order = order_of_chosen(chosen >> first & ALL_LANES);
+        UNROLLED
+        for (size_t row = 0; row < COUNT_OF(rows); row++)
+            lane_store_in_order((uint32_t *)rows[row] + count, lane_load((uint32_t *)rows[row] + first), order);
+        count += count_lanes(chosen >> first & ALL_LANES);
+    }
+    assert(count < GROUP);
+    return (1ull << count) - 1;
+}
+
 // Loads the next group, and returns those of its requests that are left for a wave.
 static uint64_t take_group(stages *self) {
     const trace_list *list = self->list;
@@ -106,24 +124,24 @@ static uint64_t take_group(stages *self) {
     const bool is_too_few = list->of_sweeps || (list->count <= GROUP && count_bits(left) < LEAST_IN_WAVE);
     FOR_EACH_BIT (i, (~group->valid & UINT64_MAX >> (GROUP - group->count)) | (is_too_few ? left : 0))
         leave_for_single_walk(self, group->requests[i], group->notes[HASH_NOTE][i], group->notes[PLACE_NOTE][i]);
-    return is_too_few ? 0 : left;
+    return is_too_few ? 0 : list->cache && (left & (left + 1)) ? close_gaps(group, left) : left;
 }
 
 static void finish_any_rays(const trace_list *list, wave *rays, const uint32_t *offsets, size_t count) {
     uint8_t *outcomes = list->outcomes;
-    uint32_t blocked[LIST_ROOM];
+    walk_note blocked[LIST_ROOM];
     size_t blocked_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const wave_ray *ray = ray_at_offset(rays, blocked[blocked_count] = offsets[i]);
-        const bool is_blocked = ray->traced.slot.object != NO_INDEX;
-        outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + is_blocked);
-        blocked_count += is_blocked;
+        const wave_ray *ray = ray_at_offset(rays, offsets[i]);
+        outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + (ray->traced.slot.object != NO_INDEX));
     }
-    for (size_t i = 0; list->cache && i < blocked_count; i++) {
-        const wave_ray *ray = ray_at_offset(rays, blocked[i]);
-        if (ray->notes[HASH_NOTE])
-            vl_note_walk(list->cache, list->state, ray->notes, ray->traced.slot, list->stats);
+    for (size_t i = 0; list->cache && i < count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, offsets[i]);
+        blocked[blocked_count] = (walk_note){{ray->notes[0], ray->notes[1]}, ray->traced.slot};
+        blocked_count += (ray->traced.slot.object != NO_INDEX) & (ray->notes[HASH_NOTE] != 0);
     }
+    if (blocked_count)
+        vl_note_walks(list->cache, list->state, blocked, blocked_count, list->stats);
 }
 
 static void take_round(stages *self, wave *rays, bool has_all_rays) {

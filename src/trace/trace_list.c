@@ -14,7 +14,8 @@ void vl_write_outcome(const listed_ray *listed, volley_outcome outcome, const pr
     const trace_list *list = listed->list;
     list->outcomes[listed->request] = (uint8_t)outcome;
     if (outcome == VOLLEY_HIT && listed->notes[HASH_NOTE])
-        vl_note_walk(list->cache, list->state, listed->notes, *blocker, list->stats);
+        vl_note_walks(list->cache, list->state, &(walk_note){{listed->notes[0], listed->notes[1]}, *blocker}, 1,
+                      list->stats);
 }
 
 static void trace_any_sweep(const listed_ray *listed) {

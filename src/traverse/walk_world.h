@@ -231,6 +231,10 @@ ALWAYS_INLINE void walk_world(walker *self, probe *world) {
             walk_objects(self, world, root->child);
             continue;
         }
+        if (RARELY(root->is_posed)) {
+            walk_shape(self, world, root->data, root->object);
+            continue;
+        }
         if (!takes_repeats(self)) {
             walk_shape_in(self, world, root->data, root->object);
             continue;

@@ -22,7 +22,7 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
         if (state->traced.at[root].tree)
             self->sole_tree = trees++ ? NULL : state->traced.at[root].tree;
     self->any = any;
-    self->is_uniform = state->traced.count == 1 && self->sole_tree;
+    self->is_uniform = state->traced.count == 1 && self->sole_tree && !state->traced.at[0].is_posed;
     self->has_masks = self->has_filters = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)

@@ -82,6 +82,36 @@ ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at,
                    made->mask);
 }
 
+// ---- Local spaces
+
+// The ray first goes along itself to where it is nearest to the object, so that the rotation's error is in proportion
+// to the object and not to its distance. That is off by 5u of the distance on each of the world's axes. Returns the
+// lanes whose numbers the kernels cannot be trusted with.
+ALWAYS_INLINE lane_mask take_to_local(lane_frames *made, const hot_data *const objects[LANES], const lane_trees *rows) {
+    const lane_poses poses = gather_poses(objects);
+    const lanes3 distant = sub3(made->origin, poses.position),
+                 inverse = {lane_div(splat(1), poses.scale.x), lane_div(splat(1), poses.scale.y),
+                            lane_div(splat(1), poses.scale.z)};
+    const lanes approach = lane_div(dot3(distant, made->move), dot3(made->move, made->move));
+    made->time = lane_min(lane_max(lane_sub(splat(START), approach), splat(START)), made->limit);
+    const lanes3 offset = add_scaled3(distant, made->move, lane_sub(made->time, splat(START)));
+    const lanes reach =
+        lane_max(magnitude3(rows->corner), magnitude3(add_scaled3(rows->corner, rows->cell, splat(UINT16_MAX))));
+    const lanes travel = lane_add_product(lane_mul(magnitude3(offset), splat(2)),
+                                          lane_mul(reach, magnitude3(poses.scale)), splat(1.75f));
+    const lanes share =
+        lane_select(lane_less(splat(0), magnitude3(poses.axis)), splat(ROTATION_DRIFT), splat(TRANSLATION_DRIFT));
+    const lanes noise = lane_mul(lane_add(magnitude3(poses.position), magnitude3(made->origin)), splat(SHAPE_NOISE));
+    made->drift = lane_add_product(
+        splat(LEAST_PAD), magnitude3(inverse),
+        lane_add_product(lane_add_product(noise, magnitude3(distant), splat(0x1.4p-21f)), travel, share));
+    made->origin = product3(unrotate(&poses, offset), inverse);
+    made->move = product3(unrotate(&poses, made->move), inverse);
+    const lanes speed = magnitude3(made->move);
+    return lane_or(lane_less(speed, splat(LEAST_SPEED)),
+                   lane_less(splat(MOST_FOR_QUADS / 2), most_of(speed, magnitude3(made->origin), made->drift)));
+}
+
 // ---- Filters
 
 // The lanes whose rays' filters admit their objects. `filters` are the four words of each ray's.
@@ -96,21 +126,29 @@ ALWAYS_INLINE uint32_t admit_objects(wave *self, lanes rays, const lanes filters
                         has_no_entity);
     uint32_t admitted =
         mask_bits(lane_without(lane_disjoint(flags, barred), lane_or(is_passed, lane_disjoint(contents, filters[0]))));
-    uint32_t simple = mask_bits(lane_disjoint(filters[1], splat_bits(HAS_LIST)));
-    if (self->state->owned_count)
-        simple &= mask_bits(lane_or(lane_is_zero(filters[2]),
-                                    lane_and(has_no_entity, lane_disjoint(flags, splat_bits(OBJECT_HAS_OWNER)))));
-    if (!(admitted & ~simple))
+    const uint32_t unlisted = mask_bits(lane_disjoint(filters[1], splat_bits(HAS_LIST))),
+                   unrelated = !self->state->owned_count
+                                   ? ALL_LANES
+                                   : mask_bits(lane_or(
+                                         lane_is_zero(filters[2]),
+                                         lane_and(has_no_entity, lane_disjoint(flags, splat_bits(OBJECT_HAS_OWNER)))));
+    if (!(admitted & ~(unlisted & unrelated)))
         return admitted;
     uint32_t offsets[LANES], each[LANES];
     lane_store(offsets, rays);
     lane_store(each, indices);
-    FOR_EACH_BIT (lane, admitted & ~simple)
+    FOR_EACH_BIT (lane, admitted & unrelated & ~unlisted) { // A wave's lists are all of objects to ignore
+        const volley_filter *filter = filter_at(self->filters, ray_at_offset(self, offsets[lane])->traced.request);
+        admitted ^= (uint32_t)is_listed(filter, filter->object_count, each[lane]) << lane;
+    }
+    FOR_EACH_BIT (lane, admitted & ~unrelated)
         admitted ^= (uint32_t)!ray_admits(self, ray_at_offset(self, offsets[lane]), each[lane]) << lane;
     return admitted;
 }
 
 // ---- Roots
+
+typedef enum root_kind { TREE_ROOT, POSED_ROOT, FLOAT_ROOT } root_kind;
 
 // What a launch needs of a register of rays.
 typedef struct lane_rays {
@@ -119,8 +157,9 @@ typedef struct lane_rays {
     lanes limit, filters[4];
 } lane_rays;
 
-ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool grid, char *const parts[LANES],
+ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, root_kind kind, char *const parts[LANES],
                              const lane_rays *rays, bool is_reused, uint32_t used) {
+    const bool grid = kind != FLOAT_ROOT;
     const snapshot *state = self->state;
     const world_root *root = &state->traced.at[number];
     keyed_list *to = &self->at_kinds[grid ? NODE_CHILD : FLOAT_NODE_CHILD];
@@ -142,12 +181,27 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, bool g
     }
     const lanes drift =
         lane_add_product(splat(SHAPE_NOISE * state->reach + LEAST_PAD), magnitude3(rays->start), splat(SHAPE_NOISE));
-    fill_frames(self, parts, sizeof(wave_ray),
-                &(lane_frames){rays->start, rays->move, splat(START), drift, rays->limit, rays->filters[0],
-                               splat_bits(root->object), flags, splat_bits(number + 1), rays->offsets},
-                &(lane_trees){splat3(in->corner), splat3(in->cell), splat(in->drift), splat_bits(in->time_mask),
-                              splat_bits(in->flags), splat_bits(in->first_line)},
-                lines_of(in), grid, is_reused, admitted);
+    lane_frames made = {rays->start,
+                        rays->move,
+                        splat(START),
+                        drift,
+                        rays->limit,
+                        rays->filters[0],
+                        splat_bits(root->object),
+                        flags,
+                        splat_bits(number + 1),
+                        rays->offsets};
+    const lane_trees rows = {splat3(in->corner),        splat3(in->cell),      splat(in->drift),
+                             splat_bits(in->time_mask), splat_bits(in->flags), splat_bits(in->first_line)};
+    if (kind == POSED_ROOT) {
+        const hot_data *objects[LANES];
+        FOR_EACH_LANE (lane)
+            objects[lane] = root->data;
+        const uint32_t untrusted = admitted & mask_bits(take_to_local(&made, objects, &rows));
+        append_walks(&self->given_up, rays->offsets, untrusted);
+        admitted ^= untrusted;
+    }
+    fill_frames(self, parts, sizeof(wave_ray), &made, &rows, lines_of(in), grid, is_reused, admitted);
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
                 splat_bits(grid ? index_of(in->root) * (uint32_t)sizeof(line) : root->child), admitted);
 }
@@ -156,8 +210,8 @@ static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *co
                                            uint32_t used) {
     const snapshot *state = self->state;
     launch_in(self, number,
-              &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))}, false,
-              parts, rays, false, used);
+              &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))},
+              FLOAT_ROOT, parts, rays, false, used);
 }
 
 void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
@@ -180,8 +234,10 @@ void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
                                 mul3(sub3(first3(end), first3(start)), end[3]),
                                 rest[1],
                                 {filters[0], filters[1], filters[2], filters[3]}};
-        if (in)
-            launch_in(self, root, in, true, parts, &rays, false, first_lanes(list->count - first));
+        if (self->state->traced.at[root].is_posed)
+            launch_in(self, root, in, POSED_ROOT, parts, &rays, false, first_lanes(list->count - first));
+        else if (in)
+            launch_in(self, root, in, TREE_ROOT, parts, &rays, false, first_lanes(list->count - first));
         else
             launch_at_objects(self, root, parts, &rays, first_lanes(list->count - first));
     }
@@ -274,8 +330,9 @@ void FOR_THIS_ISA(add_to_wave)(wave *self, const request_group *group, size_t fi
                        rays.filters[3]);
     scatter_fields(parts, offsetof(wave_ray, t_definite), lane_load(group->t_definite + first), rays.limit,
                    lane_load(group->notes[0] + first), lane_load(group->notes[1] + first));
-    if (count_lanes(usual) >= LANES - 1 && state->traced.count && state->traced.at[0].tree)
-        launch_in(self, 0, state->traced.at[0].tree, true, parts, &rays, is_reused, usual);
+    if (count_lanes(usual) >= LANES - 1 && state->traced.count && state->traced.at[0].tree &&
+        !state->traced.at[0].is_posed)
+        launch_in(self, 0, state->traced.at[0].tree, TREE_ROOT, parts, &rays, is_reused, usual);
     else
         append_walks(&self->at_roots[0], offsets, usual);
     if (usual == chosen)
@@ -351,8 +408,6 @@ void FOR_THIS_ISA(enter_subtrees)(wave *self, keyed_list *list) {
     }
 }
 
-// The ray first goes along itself to where it is nearest to the object, so that the rotation's error is in proportion
-// to the object and not to its distance. That is off by 5u of the distance on each of the world's axes.
 static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used) {
     const hot_data *objects[LANES];
     const tree *trees[LANES];
@@ -362,32 +417,10 @@ static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const u
     }
     lane_frames made = read_frames(self, walks);
     const lane_trees rows = read_trees(trees);
-    const lane_poses poses = gather_poses(objects);
-    const lanes3 distant = sub3(made.origin, poses.position),
-                 inverse = {lane_div(splat(1), poses.scale.x), lane_div(splat(1), poses.scale.y),
-                            lane_div(splat(1), poses.scale.z)};
-    const lanes approach = lane_div(dot3(distant, made.move), dot3(made.move, made.move));
-    made.time = lane_min(lane_max(lane_sub(splat(START), approach), splat(START)), made.limit);
-    const lanes3 offset = add_scaled3(distant, made.move, lane_sub(made.time, splat(START)));
-    const lanes reach =
-        lane_max(magnitude3(rows.corner), magnitude3(add_scaled3(rows.corner, rows.cell, splat(UINT16_MAX))));
-    const lanes travel = lane_add_product(lane_mul(magnitude3(offset), splat(2)),
-                                          lane_mul(reach, magnitude3(poses.scale)), splat(1.75f));
-    const lanes share =
-        lane_select(lane_less(splat(0), magnitude3(poses.axis)), splat(ROTATION_DRIFT), splat(TRANSLATION_DRIFT));
-    const lanes noise = lane_mul(lane_add(magnitude3(poses.position), magnitude3(made.origin)), splat(SHAPE_NOISE));
-    made.drift = lane_add_product(
-        splat(LEAST_PAD), magnitude3(inverse),
-        lane_add_product(lane_add_product(noise, magnitude3(distant), splat(0x1.4p-21f)), travel, share));
-    made.origin = product3(unrotate(&poses, offset), inverse);
-    made.move = product3(unrotate(&poses, made.move), inverse);
+    const lane_mask untrusted = take_to_local(&made, objects, &rows);
     made.object = lane_load(indices);
     made.flags = lane_without(made.flags, splat_bits(CHECKS_COPIES));
-    const lanes speed = magnitude3(made.move);
-    nest_frames(self, &made, trees, &rows,
-                lane_or(lane_less(speed, splat(LEAST_SPEED)),
-                        lane_less(splat(MOST_FOR_QUADS / 2), most_of(speed, magnitude3(made.origin), made.drift))),
-                used);
+    nest_frames(self, &made, trees, &rows, untrusted, used);
 }
 
 // Only the world's and the regions' frames have objects, and those are in the world's space.

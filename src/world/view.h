@@ -15,14 +15,15 @@ typedef struct node_block {
     block_tag tag;
 } node_block;
 
-// Where a walk begins a part of the world: at the regions of a BVH, at an R-tree's node, or at an object in the world's
-// space that is all there is below such a node.
+// Where a walk begins a part of the world: at the regions of a BVH, at an R-tree's node, or at an object that is
+// all there is below such a node.
 typedef struct world_root {
     const tree *tree; // Null for a node
     uint32_t child;   // The node
     uint32_t object;  // Or NO_INDEX
     uint32_t bvh;
     bool is_plain;        // An empty filter admits all that a trace finds there
+    bool is_posed;        // The object's tree is in a space of its own
     const hot_data *data; // The object's
 } world_root;
 

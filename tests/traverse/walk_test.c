@@ -94,3 +94,59 @@ Test(walk, a_volume_in_solid_ground_is_inside_among_other_objects) {
         commit_world();
     }
 }
+
+static uint64_t nodes_for(const volley_view *in, const volley_query *query) {
+    volley_batch *batch;
+    volley_counters counts = {sizeof counts};
+    MUST(volley_batch_create(&(volley_batch_desc){sizeof(volley_batch_desc), .flags = VOLLEY_BATCH_COUNT}, &batch));
+    MUST(volley_batch_run(batch, in, query, 1));
+    MUST(volley_batch_get_counters(batch, &counts));
+    volley_batch_destroy(batch);
+    return counts.nodes;
+}
+
+// A walk begins in the space of a level that is one object. Outside the level, it gets there by way of the R-tree.
+Test(walk, a_posed_level_answers_as_a_prop_does_with_a_node_less) {
+    enum { COUNT = 400 };
+    static volley_ray rays[COUNT];
+    static volley_hit hits[2][COUNT];
+    static uint8_t outcomes[2][COUNT];
+    model *self = model_create(11, 1, NULL);
+    uint32_t blocked = 0;
+    for (uint32_t round = 0; round < 30; round++) {
+        const model_shape *shape = &self->shapes[MESH + round % 3];
+        const float away = round % 2 ? 4000 : 0;
+        volley_object_desc *desc =
+            OBJECT(.shape = shape->shape, .position = random_vec3(&self->random, away, away + 1),
+                   .rotation = random_rotation(&self->random), .scale = random_scale(&self->random, shape));
+        for (uint32_t i = 0; i < COUNT; i++)
+            rays[i] = (volley_ray){random_vec3(&self->random, away - 2, away + 3),
+                                   random_vec3(&self->random, away - 1, away + 2),
+                                   .filter.flags = i % 5 ? 0 : VOLLEY_CULL_BACK_FACES};
+        uint64_t nodes[2];
+        for (uint32_t is_level = 0; is_level < 2; is_level++) {
+            volley_world *own;
+            desc->flags = is_level ? VOLLEY_OBJECT_LEVEL : 0;
+            MUST(volley_world_create(NULL, &own));
+            MUST(volley_world_add(own, desc, NULL));
+            const volley_view *in = commit_and_view(own);
+            const volley_query closest = volley_closest_rays(rays, COUNT, hits[is_level]),
+                               any = volley_any_rays(rays, COUNT, outcomes[is_level]);
+            nodes[is_level] = nodes_for(in, &closest);
+            MUST(volley_run(in, &any));
+            for (uint32_t i = 0; i < COUNT; i++) {
+                const volley_hit alone = volley_trace_ray(in, &rays[i]);
+                cr_assert_arr_eq(&alone, &hits[is_level][i], sizeof alone);
+            }
+            volley_view_release(in);
+            volley_world_destroy(own);
+        }
+        cr_assert_arr_eq(hits[0], hits[1], sizeof hits[0]);
+        cr_assert_arr_eq(outcomes[0], outcomes[1], sizeof outcomes[0]);
+        for (uint32_t i = 0; i < COUNT; i++)
+            blocked += outcomes[0][i] == VOLLEY_HIT;
+        cr_assert_lt(nodes[1], nodes[0]);
+    }
+    cr_assert_gt(blocked, 2 * COUNT);
+    model_destroy(self);
+}

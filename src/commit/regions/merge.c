@@ -192,8 +192,8 @@ static bool count_instances(regions *self) {
             continue;
         uint8_t *count = instance_count_of(merge, object->shape);
         *count = (uint8_t)(*count + (*count < UINT8_MAX));
-        const aabb own = bounds_aabb(object->shape->bounds);
-        if (may_be_main_object(object) && is_settled(self, object) && aabb_area(&own) > merge->main_area) {
+        const aabb own = vl_object_aabb(self->world, merge->cursor);
+        if (may_be_root(object) && is_settled(self, object) && aabb_area(&own) > merge->main_area) {
             merge->main_area = aabb_area(&own);
             merge->main_object = merge->cursor;
         }

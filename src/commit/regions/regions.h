@@ -63,10 +63,6 @@ static inline bool is_for_regions(const hot_data *object) {
            object->contents;
 }
 
-static inline bool may_be_main_object(const hot_data *object) {
-    return (object->flags & OBJECT_IN_WORLD_SPACE) && !shape_is_convex(object->shape);
-}
-
 static inline region *region_numbered(const regions *self, uint32_t number) {
     assert(number < self->number_count);
     return ((region **)self->numbered.data)[number];
