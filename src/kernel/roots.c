@@ -45,13 +45,15 @@ void vl_find_roots(snapshot *state, const top_regions regions[BVH_COUNT], uint32
             state->bounds[which] = enclose_node(bvh_node(&state->bvhs[which], state->bvhs[which].root));
         aabb_include(&state->all_bounds, &state->bounds[which]);
         const region *main = regions[which].main, *rest = regions[which].rest;
-        if (main)
+        if (main && !main->is_ground)
             state->traced.at[state->traced.count++] = root_at_object(state, main->object);
         if (rest) {
             state->traced.at[state->traced.count++] =
                 (world_root){&rest->tree, 0, NO_INDEX, which, !state->has_left_regions};
             state->nesting = (uint32_t)max_size(state->nesting, rest->nesting);
         }
+        if (main && main->is_ground)
+            state->traced.at[state->traced.count++] = root_at_object(state, main->object);
         add_objects(state, which, MERGED, &state->traced);
         add_objects(state, which, 0, &state->whole);
     }

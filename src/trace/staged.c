@@ -147,7 +147,10 @@ static void finish_any_rays(const trace_list *list, wave *rays, const uint32_t *
 static void take_round(stages *self, wave *rays, bool has_all_rays) {
     FOR_THIS_ISA(run_round)(rays, has_all_rays);
     uint32_t *finished = finished_rays(rays)->walks + rays->idle_count;
-    const size_t count = finished_rays(rays)->count - rays->idle_count;
+    const size_t done = finished_rays(rays)->count, count = done - rays->idle_count;
+    // Rays leave as they join, a register at a time.
+    if ((has_all_rays ? count : done) < LANES && done < rays->ray_count && !rays->given_up.count)
+        return;
     for (size_t i = 0; i < rays->given_up.count; i++) {
         const wave_ray *ray = ray_at_offset(rays, rays->given_up.walks[i]);
         leave_for_single_walk(self, ray->traced.request, ray->notes[HASH_NOTE], ray->notes[PLACE_NOTE]);

@@ -8,8 +8,8 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
         self->at_roots[i].count = 0;
     for (size_t i = 0; i < COUNT_OF(self->at_kinds); i++)
         self->at_kinds[i].count = 0;
-    self->given_up.count = self->idle_count = self->leaving.count = self->moved.count = self->shortened.count =
-        self->at_others.count = 0;
+    self->given_up.count = self->idle_count = self->leaving.count = self->moved.count = self->shortened.count = 0;
+    self->other_kinds = 0;
     self->state = state;
     self->stats = stats;
     self->filters = filters;
@@ -18,9 +18,11 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
     self->per_byte = UINT32_MAX / self->part_bytes + 1;
     self->ray_count = 0;
     self->sole_tree = NULL;
-    for (uint32_t root = 0, trees = 0; root < state->traced.count; root++)
+    uint32_t trees = 0;
+    for (uint32_t root = 0; root < state->traced.count; root++)
         if (state->traced.at[root].tree)
             self->sole_tree = trees++ ? NULL : state->traced.at[root].tree;
+    self->has_only_whole_regions = trees == state->traced.count && !state->has_left_regions;
     self->any = any;
     self->is_uniform = state->traced.count == 1 && self->sole_tree && !state->traced.at[0].is_posed;
     self->has_masks = self->has_filters = false;
@@ -290,11 +292,21 @@ ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t
     return end + count_lanes(chosen);
 }
 
-enum { BYTES_SHIFT = 3 };
-static_assert(sizeof(line) == 1 << (KIND_BITS + BYTES_SHIFT), "An index that is shifted up by both is in bytes");
+// A walk that has no room to push is given up.
+static NEVER_INLINE void deal_singly(wave *self, const uint32_t *walks, uint32_t chosen, uint32_t full) {
+    FOR_EACH_BIT (lane, chosen & full)
+        give_up(self, frame_of(self, walks[lane])->ray);
+    FOR_EACH_BIT (lane, chosen & ~full) {
+        const uint32_t key = walks[LIST_ROOM + lane];
+        keyed_list *list = &self->at_kinds[kind_of(key)];
+        self->other_kinds |= 1u << kind_of(key);
+        list->with[list->count] = key;
+        list->walks[list->count++] = walks[lane] - (uint32_t)sizeof key;
+    }
+}
 
-// Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. A walk that
-// has no room to push is given up.
+// Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. Once a kind
+// has been met, every register is dealt to its list, since a branch on whether it has any could not be predicted.
 ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
     keyed_list *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
     uint32_t *next_node = nodes->walks + nodes->count, *next_quad = quads->walks + quads->count,
@@ -315,13 +327,16 @@ ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
         next_node = append_at(next_node, walks, with, at_nodes);
         next_quad = append_at(next_quad, walks, with, at_quads);
         next_leaving += append_lanes(next_leaving, 0, walks, done);
-        const size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
-        if (!others)
+        size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
+        if (!(others | self->other_kinds))
             continue;
-        const uint32_t full = (uint32_t)others & mask_bits(is_full);
-        append_with(&self->at_others, walks, keys, others ^ full);
-        FOR_EACH_BIT (lane, full)
-            give_up(self, frame_of(self, from[lane])->ray);
+        FOR_EACH_BIT (kind, self->other_kinds) {
+            const size_t chosen = others & mask_bits(lane_same_bits(kinds, splat_bits((uint32_t)kind)));
+            append_with(&self->at_kinds[kind], walks, keys, chosen);
+            others ^= chosen;
+        }
+        if (RARELY(others))
+            deal_singly(self, from, (uint32_t)others, mask_bits(is_full));
     }
     nodes->count = (size_t)(next_node - nodes->walks);
     quads->count = (size_t)(next_quad - quads->walks);
@@ -351,10 +366,47 @@ ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool i
     }
 }
 
+// The same for another kind, whose keys become indices. Finding an object takes several loads, so its address is left
+// on top of the walk's stack.
+ALWAYS_INLINE void fetch_others(wave *self, child_kind kind, size_t first) {
+    keyed_list *list = &self->at_kinds[kind];
+    if (first == list->count)
+        return;
+    const table hot = self->state->hot;
+    for (const size_t count = list->count; first < count; first++) {
+        const frame *in = listed_frame(self, list->walks + first);
+        uint32_t index = child_in_key(in, list->with[first]) >> KIND_BITS;
+        if (kind == OBJECT_CHILD && in->flags >> REGION_SHIFT)
+            index = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, index));
+        const char *address = kind == OBJECT_CHILD       ? (const char *)hot_in(&hot, index)
+                              : kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], index)
+                                                         : (const char *)(in->lines + index);
+        const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
+        UNROLLED
+        for (size_t i = 0; i < line_count; i++)
+            PREFETCH(address + i * sizeof(line));
+        list->with[first] = index;
+        if (kind == OBJECT_CHILD)
+            memcpy(at_half(self, list->walks + first, 0), &address, sizeof address);
+    }
+}
+
+static NEVER_INLINE void fetch_other_kinds(wave *self, const size_t waiting[1 << KIND_BITS]) {
+    UNROLLED
+    for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++)
+        if (kind != PATCH_CHILD && kind != CELL_CHILD && (self->other_kinds >> kind & 1))
+            fetch_others(self, (child_kind)kind, waiting[kind]);
+}
+
 ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree) {
-    const size_t waiting = self->at_kinds[QUAD_CHILD].count;
+    size_t waiting[1 << KIND_BITS];
+    UNROLLED
+    for (size_t kind = 0; kind < COUNT_OF(waiting); kind++)
+        waiting[kind] = self->at_kinds[kind].count;
     deal(self, count, in_one_tree);
-    fetch_lines(self, QUAD_CHILD, waiting, in_one_tree);
+    if (self->other_kinds)
+        fetch_other_kinds(self, waiting);
+    fetch_lines(self, QUAD_CHILD, waiting[QUAD_CHILD], in_one_tree);
     fetch_lines(self, NODE_CHILD, 0, in_one_tree);
 }
 
@@ -372,51 +424,6 @@ static NEVER_INLINE void choose(wave *self) {
         choose_in(self, count, false);
 }
 
-ALWAYS_INLINE void fetch_other(wave *self, child_kind kind, const frame *in, uint32_t *index) {
-    if (kind == OBJECT_CHILD) {
-        if (in->flags >> REGION_SHIFT)
-            *index = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, *index));
-        PREFETCH(hot_at(self->state, *index));
-    } else {
-        const char *address = kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], *index)
-                                                       : (const char *)(in->lines + *index);
-        const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
-        UNROLLED
-        for (size_t i = 0; i < line_count; i++)
-            PREFETCH(address + i * sizeof(line));
-    }
-}
-
-// Each of the other kinds' lists gets its walks with their children's indices, or for patches and cells their keys.
-static NEVER_INLINE void deal_others(wave *self) {
-    keyed_list *others = &self->at_others;
-    const size_t count = others->count;
-    uint32_t kinds = 0;
-    for (size_t i = 0; i < count; i++)
-        kinds |= 1u << kind_of(others->with[i]);
-    UNROLLED
-    for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++) {
-        if (!(kinds >> kind & 1))
-            continue;
-        keyed_list *list = &self->at_kinds[kind];
-        const size_t before = list->count;
-        size_t taken = before;
-        for (size_t first = 0; first < count; first += LANES) {
-            const lanes keys = lane_load(others->with + first);
-            const size_t chosen =
-                first_lanes(count - first) & mask_bits(lane_same_bits(lane_and(keys, splat_bits(7)), splat_bits(kind)));
-            append_pair(list->walks, lane_load(others->walks + first), list->with, keys, &taken, chosen);
-        }
-        for (size_t i = before; kind != CELL_CHILD && kind != PATCH_CHILD && i < taken; i++) {
-            const frame *in = listed_frame(self, list->walks + i);
-            list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS;
-            fetch_other(self, (child_kind)kind, in, &list->with[i]);
-        }
-        list->count = taken;
-    }
-    others->count = 0;
-}
-
 // A walk whose stack is empty goes back to the frame before, which has to be shortened if this one was. From its first
 // frame, a ray goes on to the next root.
 ALWAYS_INLINE void leave(wave *self) {
@@ -432,17 +439,33 @@ ALWAYS_INLINE void leave(wave *self) {
         finished->count += count;
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        const frame *in = listed_frame(self, leaving->walks + i);
-        const uint32_t parent = in->parent, limit = bits_of_float(ray_at_offset(self, in->ray)->limit),
-                       is_first = 0 - (uint32_t)(parent <= MAX_ROOTS),
-                       is_shorter = limit != bits_of_float(frame_of(self, parent)->limit);
-        // These are chosen by arithmetic, since a branch could not be predicted.
-        const size_t to_root = offsetof(wave, at_roots) + parent * sizeof(walk_list),
-                     to_parent = offsetof(wave, moved) + is_shorter * sizeof(keyed_list);
-        walk_list *to = (walk_list *)((char *)self + ((to_root & is_first) | (to_parent & ~is_first)));
-        self->shortened.with[self->shortened.count] = limit;
-        to->walks[to->count++] = (in->ray & is_first) | (parent & ~is_first);
+    for (size_t first = 0; first < count; first += LANES) {
+        frame *frames[LANES];
+        lanes own[4];
+        lane_store(leaving->walks + count, splat_bits(leaving->walks[0]));
+        find_frames(self, leaving->walks + first, frames);
+        gather_fields(frames, offsetof(frame, object), own);
+        const lanes parents = own[2], rays = own[3];
+        uint32_t nested = first_lanes(count - first);
+        for (uint32_t root = 1; root <= self->state->traced.count; root++) {
+            const uint32_t chosen = nested & mask_bits(lane_same_bits(parents, splat_bits(root)));
+            append_walks(&self->at_roots[root], rays, chosen);
+            nested ^= chosen;
+        }
+        if (!self->any) {
+            const char *rows[2][LANES];
+            lanes ray_row[4], move[4];
+            FOR_EACH_LANE (lane) {
+                rows[0][lane] = self->arena + frames[lane]->ray;
+                rows[1][lane] = at_half(self, &frames[lane]->parent, 1);
+            }
+            gather_fields(rows[0], offsetof(wave_ray, t_definite), ray_row);
+            gather_fields(rows[1], offsetof(frame, move), move);
+            const uint32_t shorter = nested & ~mask_bits(lane_same_bits(ray_row[1], move[3]));
+            append_with(&self->shortened, parents, ray_row[1], shorter);
+            nested ^= shorter;
+        }
+        append_walks(&self->moved.list, parents, nested);
     }
 }
 
@@ -466,12 +489,12 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     for (uint32_t root = 0; root < self->state->traced.count; root++)
         if (self->at_roots[root].count >= (drains || has_all_rays ? 1 : LANES))
             FOR_THIS_ISA(launch)(self, root, drains || has_all_rays);
+    run_stage(self, SUBTREE_CHILD, FOR_THIS_ISA(enter_subtrees), drains);
+    run_stage(self, OBJECT_CHILD, FOR_THIS_ISA(enter_objects), drains);
     if (kinds[NODE_CHILD].count)
         open_nodes(self);
     run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
     run_stage(self, SOLID_CHILD, FOR_THIS_ISA(test_solids), drains);
-    run_stage(self, SUBTREE_CHILD, FOR_THIS_ISA(enter_subtrees), drains);
-    run_stage(self, OBJECT_CHILD, FOR_THIS_ISA(enter_objects), drains);
     run_stage(self, CELL_CHILD, FOR_THIS_ISA(test_cells), drains);
     if (kinds[PATCH_CHILD].count)
         open_patches(self, &kinds[PATCH_CHILD]);
@@ -480,7 +503,5 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     if (self->shortened.count)
         shorten(self);
     choose(self);
-    if (self->at_others.count)
-        deal_others(self);
     leave(self);
 }

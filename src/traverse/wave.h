@@ -81,7 +81,8 @@ typedef struct wave {
     walk_list at_roots[MAX_ROOTS + 1], given_up;
     size_t idle_count;
     walk_list leaving;
-    keyed_list moved, shortened, at_others, at_kinds[1 << KIND_BITS];
+    keyed_list moved, shortened, at_kinds[1 << KIND_BITS];
+    uint32_t other_kinds; // A bit for each kind of child that has been popped so far, but for nodes and quads
     const snapshot *state;
     // While no other has been entered, and all frames make do with the pad that nodes are stored with. Otherwise it is
     // null, and only then is a frame's `far` read.
@@ -96,7 +97,8 @@ typedef struct wave {
     uint32_t first_filter[4];
     bool is_uniform;
     bool any, has_filters;
-    bool has_masks; // Some ray's leaves out a class
+    bool has_only_whole_regions; // No walk comes to an object by an R-tree, or to one that has left its region
+    bool has_masks;              // Some ray's leaves out a class
 } wave;
 
 static inline walk_list *finished_rays(wave *self) {

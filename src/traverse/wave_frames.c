@@ -14,7 +14,7 @@ typedef struct lane_frames {
 // A tree's first two rows, and the words after its offset.
 typedef struct lane_trees {
     lanes3 corner, cell;
-    lanes drift, time_mask, flags, first_line;
+    lanes drift, time_mask, flags, first_line, root;
 } lane_trees;
 
 // classes_of across lanes.
@@ -363,11 +363,11 @@ ALWAYS_INLINE lane_trees read_trees(const tree *const trees[LANES]) {
     lanes corner[4], cell[4], rest[4];
     gather_fields(trees, offsetof(tree, corner), corner);
     gather_fields(trees, offsetof(tree, cell), cell);
-    gather_fields(trees, offsetof(tree, offset), rest);
-    return (lane_trees){first3(corner), first3(cell), corner[3], cell[3], rest[2], rest[3]};
+    gather_fields(trees, offsetof(tree, flags), rest);
+    return (lane_trees){first3(corner), first3(cell), corner[3], cell[3], rest[0], rest[1], rest[3]};
 }
 
-// A new frame lies on the stack of its parent, and starts with the tree's root as its one key.
+// A new frame lies on the stack of its parent. It starts at the tree's root, or if that is a leaf with it as a key.
 ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *const trees[LANES],
                                const lane_trees *rows, lane_mask untrusted, uint32_t used) {
     lanes offsets = lane_and(lane_add_bits(made->parent, splat_bits(15)), splat_bits(0xfff0));
@@ -376,7 +376,7 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
                 lane_less_bits(
                     lane_add_bits(made->ray, splat_bits(self->part_bytes - (uint32_t)(sizeof(frame) + ROOM_TO_PUSH))),
                     offsets));
-    offsets = lane_select(fails, splat_bits(SPARE_RAY), offsets);
+    offsets = lane_select(lane_or(fails, lanes_not_in(used)), splat_bits(SPARE_RAY), offsets);
     char *frames[LANES];
     uint32_t rays[LANES];
     find_in_arena(self, offsets, frames);
@@ -386,10 +386,16 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
         frame *own = (frame *)frames[lane];
         own->lines = lines_of(trees[lane]);
         four_store(own->bottom, four_splat_bits(BOTTOM));
-        *(uint32_t *)(own + 1) = trees[lane]->root;
     }
-    append_walks(&self->moved.list, lane_add_bits(walks_at(offsets), splat_bits(sizeof(uint32_t))),
-                 used & ~mask_bits(fails));
+    const uint32_t nested = used & ~mask_bits(fails),
+                   at_nodes = nested & mask_bits(lane_disjoint(rows->root, splat_bits((1u << KIND_BITS) - 1)));
+    append_with(&self->at_kinds[NODE_CHILD], walks_at(offsets),
+                lane_shift_left(lane_without(rows->root, splat_bits(CLASS_BITS)), BYTES_SHIFT), at_nodes);
+    FOR_EACH_BIT (lane, nested ^ at_nodes) {
+        const uint32_t offset = (uint32_t)(frames[lane] - self->arena);
+        *(uint32_t *)(frames[lane] + sizeof(frame)) = trees[lane]->root;
+        self->moved.walks[self->moved.count++] = offset * 0x10001 + (uint32_t)(sizeof(frame) + sizeof(uint32_t));
+    }
     lane_store(rays, made->ray);
     FOR_EACH_BIT (lane, used & mask_bits(fails))
         give_up(self, rays[lane]);
@@ -408,13 +414,9 @@ void FOR_THIS_ISA(enter_subtrees)(wave *self, keyed_list *list) {
     }
 }
 
-static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const uint32_t *indices, uint32_t used) {
-    const hot_data *objects[LANES];
-    const tree *trees[LANES];
-    FOR_EACH_LANE (lane) {
-        objects[lane] = hot_at(self->state, indices[lane]);
-        trees[lane] = &objects[lane]->shape->tree;
-    }
+static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const uint32_t *indices,
+                                      const hot_data *const objects[LANES], const tree *const trees[LANES],
+                                      uint32_t used) {
     lane_frames made = read_frames(self, walks);
     const lane_trees rows = read_trees(trees);
     const lane_mask untrusted = take_to_local(&made, objects, &rows);
@@ -423,46 +425,53 @@ static NEVER_INLINE void enter_shapes(wave *self, const uint32_t *walks, const u
     nest_frames(self, &made, trees, &rows, untrusted, used);
 }
 
-// Only the world's and the regions' frames have objects, and those are in the world's space.
+// Those of a register of objects that are where their walks found them, and that their rays' filters admit.
+static NEVER_INLINE uint32_t admit_found(wave *self, const uint32_t *walks, const uint32_t *indices,
+                                         const hot_data *const objects[LANES]) {
+    frame *frames[LANES];
+    char *rays[LANES];
+    lanes own[4], filters[4], position[4], scale[4], last[4];
+    find_frames(self, walks, frames);
+    FOR_EACH_LANE (lane)
+        rays[lane] = self->arena + frames[lane]->ray;
+    gather_fields(frames, offsetof(frame, object), own);
+    gather_fields(rays, offsetof(wave_ray, mask), filters);
+    gather_fields(objects, offsetof(hot_data, position), position);
+    gather_fields(objects, offsetof(hot_data, scale), scale);
+    gather_fields(objects, offsetof(hot_data, flags) - 3 * sizeof(uint32_t), last);
+    const lane_mask is_here = lane_is_zero(lane_shift_right(lane_xor(own[1], last[3]), REGION_SHIFT));
+    return admit_objects(self, own[3], filters, lane_and(is_here, position[3]), scale[3], last[3], lane_load(indices));
+}
+
+// Only the world's and the regions' frames have objects, and those are in the world's space. An empty filter admits
+// all that a whole region has.
 void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
-    keyed_list convex, shapes;
-    convex.count = shapes.count = 0;
+    static const tree no_tree = {.cell = {1, 1, 1}, .root = NO_CHILD};
+    const bool admits_all = !self->has_filters && self->has_only_whole_regions;
+    keyed_list convex;
+    convex.count = 0;
     pad_list(list);
     for (size_t first = 0; first < list->count; first += LANES) {
+        const uint32_t *walks = list->walks + first, *indices = list->with + first;
         const hot_data *objects[LANES];
-        frame *frames[LANES];
-        char *rays[LANES];
-        lanes own[4], filters[4], position[4], scale[4], last[4];
-        find_frames(self, list->walks + first, frames);
-        uint32_t roots[LANES];
+        const tree *trees[LANES];
+        lanes rest[4];
         FOR_EACH_LANE (lane) {
-            objects[lane] = hot_at(self->state, (list->with + first)[lane]);
-            rays[lane] = self->arena + frames[lane]->ray;
-            roots[lane] = objects[lane]->shape ? objects[lane]->shape->tree.root : NO_CHILD;
+            memcpy(&objects[lane], at_half(self, walks + lane, 0), sizeof(const hot_data *));
+            trees[lane] = objects[lane]->shape ? &objects[lane]->shape->tree : &no_tree;
         }
-        gather_fields(frames, offsetof(frame, object), own);
-        gather_fields(rays, offsetof(wave_ray, mask), filters);
-        gather_fields(objects, offsetof(hot_data, position), position);
-        gather_fields(objects, offsetof(hot_data, scale), scale);
-        gather_fields(objects, offsetof(hot_data, flags) - 3 * sizeof(uint32_t), last);
-        const lanes walks = lane_load(list->walks + first), indices = lane_load(list->with + first),
-                    root = lane_load(roots);
-        const lane_mask is_here =
-            lane_without(lane_is_zero(lane_shift_right(lane_xor(own[1], last[3]), REGION_SHIFT)), lane_has_sign(root));
+        gather_fields(trees, offsetof(tree, flags), rest);
         const uint32_t used = first_lanes(list->count - first),
-                       is_convex = mask_bits(lane_same_bits(root, splat_bits(CONVEX_ROOT))),
-                       admitted = used & admit_objects(self, own[3], filters, lane_and(is_here, position[3]), scale[3],
-                                                       last[3], indices);
-        append_with(&convex, walks, indices, admitted & is_convex);
-        append_with(&shapes, walks, indices, admitted & ~is_convex);
-        append_walks(&self->moved.list, walks, used ^ admitted);
+                       is_convex = mask_bits(lane_same_bits(rest[3], splat_bits(CONVEX_ROOT))),
+                       admitted = used & ~mask_bits(lane_has_sign(rest[3])) &
+                                  (admits_all ? ALL_LANES : admit_found(self, walks, indices, objects));
+        append_with(&convex, lane_load(walks), lane_load(indices), admitted & is_convex);
+        append_walks(&self->moved.list, lane_load(walks), used ^ admitted);
+        if (admitted & ~is_convex)
+            enter_shapes(self, walks, indices, objects, trees, admitted & ~is_convex);
     }
     if (convex.count)
         pad_list(&convex);
     for (size_t first = 0; first < convex.count; first += LANES)
         FOR_THIS_ISA(test_convex)(self, convex.walks + first, convex.with + first, first_lanes(convex.count - first));
-    if (shapes.count)
-        pad_list(&shapes);
-    for (size_t first = 0; first < shapes.count; first += LANES)
-        enter_shapes(self, shapes.walks + first, shapes.with + first, first_lanes(shapes.count - first));
 }

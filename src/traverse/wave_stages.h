@@ -13,6 +13,9 @@
 
 enum { SPARE_RAY = ARENA_BYTES, ROOM_TO_PUSH = LANES * sizeof(uint32_t) };
 
+enum { BYTES_SHIFT = 3 };
+static_assert(sizeof(line) == 1 << (KIND_BITS + BYTES_SHIFT), "An index that is shifted up by both is in bytes");
+
 ALWAYS_INLINE frame *frame_of(wave *self, uint32_t walk) {
     return (frame *)(self->arena + (walk >> 16));
 }

@@ -14,6 +14,7 @@ typedef struct region {
     uint32_t member_count; // The objects that are still in it
     uint32_t lost_count;   // And those that have left
     uint32_t object;       // If it is only that one, which has a tree in the world's space, and no lines. Or NO_INDEX
+    bool is_ground;        // That object has little but floors, so little lies behind it
     uint64_t birth, death; // The first commit that has it, and the first that does not
     struct region *next;   // Among the retired
 } region;

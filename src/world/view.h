@@ -29,7 +29,8 @@ typedef struct world_root {
 
 enum { MAX_ROOTS = 3 * BVH_COUNT };
 
-// The level comes first, so that its hit shortens the move for all the other objects.
+// The level comes first, so that its hit shortens the move for all the other objects. Bare ground comes after what
+// stands on it.
 typedef struct world_roots {
     world_root at[MAX_ROOTS];
     uint32_t count;

@@ -434,3 +434,72 @@ Test(regions, do_not_let_an_instance_grow_with_its_shape) {
     }
     cr_assert_lt(bytes[1], bytes[0] + bytes[0] / 20);
 }
+
+// ---- What a ray need not enter
+
+// A wall across the x axis, 2 * `half` wide and as tall as that from z = 0.
+static void wall_quad(float x, float half, volley_vec3 corners[6]) {
+    floor_quad((volley_vec3){0, -half, x}, (volley_vec3){2 * half, half, x}, corners);
+    for (int i = 0; i < 6; i++)
+        corners[i] = (volley_vec3){corners[i].z, corners[i].y, corners[i].x};
+}
+
+// Trees with thin trunks stand in a row along x. Their crowns spread from 10 up.
+static void plant_trees(volley_world *in, kept_view *kept) {
+    enum { LEAVES = 60, TREES = 5 };
+    volley_vec3 corners[6 + 3 * LEAVES];
+    generator random = {3};
+    wall_quad(0, 0.5f, corners);
+    scatter_triangles(&random, LEAVES, 4, corners + 6);
+    for (size_t i = 0; i < sizeof corners / sizeof *corners; i++)
+        corners[i].z = i < 6 ? 10 * corners[i].z : corners[i].z + 18;
+    volley_shape *tree = shape_of_triangles(corners, 2 + LEAVES);
+    for (int i = 0; i < TREES; i++)
+        MUST(volley_world_add(in,
+                              OBJECT(.shape = tree, .position = {20.0f * (float)i - 40},
+                                     .rotation = {0, 0, 0.05f * (float)i, 1}, .flags = VOLLEY_OBJECT_LEVEL),
+                              &kept->objects[kept->count++]));
+    volley_shape_release(tree);
+}
+
+// What a ray does among those trees and a mesh that is too large to be copied.
+static volley_counters trace_in_wood(bool has_walls, volley_ray ray) {
+    enum { CELLS = 20 };
+    static volley_vec3 corners[6 * (CELLS * CELLS + 2)];
+    volley_world *wood = new_world(NULL);
+    kept_view kept = {0};
+    volley_hit hit;
+    plant_trees(wood, &kept);
+    for (size_t i = 0; i < (size_t)CELLS * CELLS; i++) {
+        const size_t row = i / CELLS;
+        const volley_vec3 low = {5.0f * (float)(i % CELLS) - 50, 5.0f * (float)row - 50, 0};
+        floor_quad(low, plus(low, (volley_vec3){5, 5, 0}), corners + 6 * i);
+    }
+    wall_quad(-45, 50, &corners[6 * (size_t)CELLS * CELLS]);
+    wall_quad(45, 50, &corners[6 * (size_t)CELLS * CELLS + 6]);
+    volley_shape *level = shape_of_triangles(corners, 2 * ((size_t)CELLS * CELLS + (has_walls ? 2 : 0)));
+    MUST(volley_world_add(wood, OBJECT(.shape = level, .flags = VOLLEY_OBJECT_LEVEL), &kept.objects[kept.count++]));
+    volley_shape_release(level);
+    MUST(volley_world_commit(wood));
+    MUST(volley_world_acquire_view(wood, &kept.view));
+    generator random = {4};
+    for (int round = 0; round < 20; round++)
+        check_against_list(&kept, &random);
+    const volley_counters counters = run(kept.view, volley_closest_rays(&ray, 1, &hit));
+    volley_view_release(kept.view);
+    volley_world_destroy(wood);
+    return counters;
+}
+
+Test(regions, let_a_ray_pass_below_crowns) {
+    const volley_ray below = {.start = {-44, 3, 2}, .end = {44, 3, 2}},
+                     beside = {.start = {-44, 30, 2}, .end = {44, 30, 2}};
+    cr_assert_leq(trace_in_wood(false, below).nodes, trace_in_wood(false, beside).nodes + 1);
+}
+
+Test(regions, come_before_bare_ground_and_after_walls) {
+    const volley_ray through_trunk = {.start = {-42, 0.1f, 2}, .end = {-30, 0.1f, -1}},
+                     through_wall = {.start = {-48, 0.1f, 2}, .end = {-35, 0.1f, 2}};
+    cr_assert_eq(trace_in_wood(false, through_trunk).candidates, 1);
+    cr_assert_eq(trace_in_wood(true, through_wall).candidates, 1);
+}

@@ -1,4 +1,4 @@
-// What a region has of an object: copies of its leaves, or a box around it.
+// The copies that a region has of an object's leaves.
 #include "commit/regions/regions.h"
 #include "narrowphase/transform.h"
 
@@ -119,90 +119,4 @@ bool vl_is_true_copy(const hot_data *object, uint32_t index, const void *copy, u
         lines = lines_of_solid(shape->polytopes[leaf].face_count);
     }
     return lines <= room && !memcmp(made, copy, lines * sizeof(line));
-}
-
-typedef struct tightening {
-    four columns[4]; // Of the transform, with the position last
-    four tolerance;  // A child that sticks out by less is taken as it is
-    box4 box;        // Of all that has been looked at
-    uint32_t visits_left;
-} tightening;
-
-// Each bound is the least or most that each term can be (Arvo, 1990).
-static box4 placed_box(const tightening *self, const float low[3], const float high[3]) {
-    box4 placed = {self->columns[3], self->columns[3]};
-    for (int axis = 0; axis < 3; axis++) {
-        const four first = four_mul(self->columns[axis], four_splat(low[axis])),
-                   second = four_mul(self->columns[axis], four_splat(high[axis]));
-        placed = (box4){four_add(placed.low, four_min(first, second)), four_add(placed.high, four_max(first, second))};
-    }
-    return placed;
-}
-
-static float sticks_out(const tightening *self, box4 box) {
-    return four_first(four_most(four_point(
-        four_sub(four_max(four_sub(self->box.low, box.low), four_sub(box.high, self->box.high)), self->tolerance))));
-}
-
-// Branch and bound: only the children that stick out the farthest are looked into.
-static void tighten(tightening *self, const tree *in, const node *at) {
-    box4 boxes[WIDTH];
-    uint32_t left = 0;
-    for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != UNUSED_CHILD; lane++) {
-        const aabb own = vl_lane_aabb(in, at, lane);
-        boxes[lane] = placed_box(self, own.min, own.max);
-        left |= 1u << lane;
-    }
-    while (left && self->visits_left) {
-        uint32_t farthest = 0;
-        float most = 0;
-        FOR_EACH_BIT (lane, left) {
-            const float own = sticks_out(self, boxes[lane]);
-            farthest = own > most ? (uint32_t)lane : farthest;
-            most = max_f(own, most);
-        }
-        if (most == 0)
-            break;
-        const uint32_t child = at->children[farthest];
-        left ^= 1u << farthest;
-        if (kind_of(child) == NODE_CHILD) {
-            self->visits_left--;
-            tighten(self, in, child_in(in, child));
-            continue;
-        }
-        box4 corners = kind_of(child) == QUAD_CHILD ? empty_box4() : boxes[farthest];
-        for (size_t i = 0; kind_of(child) == QUAD_CHILD && i < 4; i++) {
-            const quad *leaf = child_in(in, child);
-            const float corner[3] = {leaf->corners[0][i], leaf->corners[1][i], leaf->corners[2][i]};
-            corners = box4_union(corners, placed_box(self, corner, corner));
-        }
-        self->box = box4_union(self->box, corners);
-    }
-    FOR_EACH_BIT (lane, left)
-        self->box = box4_union(self->box, boxes[lane]);
-}
-
-// The pad is that of an object's own box. A bound here takes fewer roundings than one there: 1 for an entry of the
-// matrix, 1 for a product and 3 for the sums. The ground below a heightfield is in its box, and not in those of its
-// tree.
-aabb vl_tight_aabb(const hot_data *object, const aabb *whole) {
-    enum { MOST_VISITS = 16 };
-    const volley_shape *shape = object->shape;
-    if (kind_of(shape->tree.root) != NODE_CHILD || is_unrotated(object->rotation) || shape->grid)
-        return *whole;
-    transform to_world;
-    transform_of(object, &to_world);
-    const box4 loose = box4_of(whole);
-    const four middle = four_mul(four_add(loose.low, loose.high), four_splat(0.5f));
-    tightening state = {{four_of_vec(direction_to_world(&to_world, (vec){1, 0, 0})),
-                         four_of_vec(direction_to_world(&to_world, (vec){0, 1, 0})),
-                         four_of_vec(direction_to_world(&to_world, (vec){0, 0, 1})), four_of_vec(to_world.position)},
-                        four_splat(longest_side(loose) / 64),
-                        {middle, middle},
-                        MOST_VISITS};
-    tighten(&state, &shape->tree, child_in(&shape->tree, shape->tree.root));
-    const four pad =
-        four_splat((float)(PLACE_PAD * (magnitude(to_world.position) + 3 * shape->reach * magnitude(to_world.scale))));
-    return aabb_of_box4(box4_intersection(loose, (box4){four_sub(state.box.low, pad), four_add(state.box.high, pad)}),
-                        whole->child, whole->contents);
 }

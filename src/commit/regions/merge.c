@@ -214,7 +214,7 @@ static bool take_member(regions *self, aabb box) {
         (old && (old->birth >= merge->begun || old->object != NO_INDEX)))
         return true;
     const bool is_copied = is_worth_copying(self, object, &box);
-    const uint32_t lines = is_copied ? object->shape->line_count : 4;
+    const uint32_t lines = is_copied ? object->shape->line_count : 2 * MOST_COVERING;
     if (merge->lines + lines > most_lines(merge) ||
         !vl_buffer_reserve(&self->world->allocator, &merge->members, merge->member_count + 1, sizeof(aabb)))
         return false;
@@ -286,9 +286,9 @@ static bool copy(regions *self) {
             work += object->shape->line_count;
             continue;
         }
-        aabb *reference = (aabb *)builder->references.data + merge->reference_count++;
-        *reference = vl_tight_aabb(object, member);
-        reference->child = child_of(OBJECT_CHILD, builder->object_count);
+        aabb *boxes = (aabb *)builder->references.data + merge->reference_count;
+        for (uint32_t i = vl_cover_object(object, member, boxes); i-- > 0; merge->reference_count++)
+            boxes[i].child = child_of(OBJECT_CHILD, builder->object_count);
         ((uint32_t *)merge->objects.data)[builder->object_count++] = index;
         merge->object_nesting = (uint32_t)max_size(merge->object_nesting, object->shape->nesting);
         work += object->shape->line_count ? 32 : 1;

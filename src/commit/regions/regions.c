@@ -134,6 +134,26 @@ static bool is_unedited(const volley_world *world, const hot_data *object, uint6
     return object->shape && commits_since_edit(world->pool.commit, object) >= world->pool.commit - since;
 }
 
+// Adds up the sides of the boxes of a sample of a tree's leaves: one below each child of its first two levels.
+static vec sum_sides(const tree *in, const node *at, uint32_t depth) {
+    vec sum = {0, 0, 0};
+    for (uint32_t lane = 0; lane < (depth < 2 ? WIDTH : 1) && at->children[lane] != UNUSED_CHILD; lane++) {
+        const aabb box = vl_lane_aabb(in, at, lane);
+        const vec size = {box.max[0] - box.min[0], box.max[1] - box.min[1], box.max[2] - box.min[2]};
+        sum = add(sum, kind_of(box.child) == NODE_CHILD ? sum_sides(in, child_in(in, box.child), depth + 1)
+                                                        : (vec){size.y * size.z, size.z * size.x, size.x * size.y});
+    }
+    return sum;
+}
+
+// Any axis may be up.
+static bool is_ground(const volley_shape *shape) {
+    if (shape->grid || kind_of(shape->tree.root) != NODE_CHILD)
+        return shape->grid;
+    const vec sides = sum_sides(&shape->tree, child_in(&shape->tree, shape->tree.root), 0);
+    return 4 * magnitude(sides) > 3 * (sides.x + sides.y + sides.z);
+}
+
 bool vl_install_region(regions *self, region *made, const aabb *members, uint32_t count, uint64_t since) {
     volley_world *world = self->world;
     const uint32_t number = made->tree.flags >> REGION_SHIFT;
@@ -162,8 +182,10 @@ bool vl_install_region(regions *self, region *made, const aabb *members, uint32_
         vl_mark_merged(world, index, true);
         made->member_count++;
     }
-    if (made->object != NO_INDEX)
+    if (made->object != NO_INDEX) {
         self->tops[made->bvh].main = made;
+        made->is_ground = is_ground(hot_at(&world->draft, made->object)->shape);
+    }
     self->merged[made->bvh] += made->member_count;
     self->lost[made->bvh] += made->lost_count;
     self->has_empty |= !made->member_count;

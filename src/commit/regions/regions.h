@@ -102,8 +102,9 @@ void vl_copy_leaves(merger *into, const hot_data *object, uint32_t index);
 // Whether a quad or a solid of `room` lines at most is what a copy of its object's leaf would be.
 bool vl_is_true_copy(const hot_data *object, uint32_t index, const void *copy, uint32_t room);
 
-// A closer box for a rotated object than the one around its shape's box.
-aabb vl_tight_aabb(const hot_data *object, const aabb *whole);
+// cover.c. Boxes that hold all of an object between them, and lie in its `whole` one. Returns their number.
+enum { MOST_COVERING = 2 };
+uint32_t vl_cover_object(const hot_data *object, const aabb *whole, aabb boxes[MOST_COVERING]);
 
 // cooked.c. The first writes the regions that have lost no member. The second installs those that the draft's objects
 // still fit, and leaves the rest to a merge.
