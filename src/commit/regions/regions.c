@@ -134,16 +134,19 @@ static bool is_unedited(const volley_world *world, const hot_data *object, uint6
     return object->shape && commits_since_edit(world->pool.commit, object) >= world->pool.commit - since;
 }
 
-// Adds up the sides of the boxes of a sample of a tree's leaves: one below each child of its first two levels.
+// Estimates the sum of the sides of a tree's leaves' boxes. Below the first two levels, one child stands for all.
 static vec sum_sides(const tree *in, const node *at, uint32_t depth) {
     vec sum = {0, 0, 0};
-    for (uint32_t lane = 0; lane < (depth < 2 ? WIDTH : 1) && at->children[lane] != UNUSED_CHILD; lane++) {
+    uint32_t count = 0;
+    while (count < WIDTH && at->children[count] != UNUSED_CHILD)
+        count++;
+    for (uint32_t lane = depth < 2 ? 0 : count / 2; lane < (depth < 2 ? count : count / 2 + 1); lane++) {
         const aabb box = vl_lane_aabb(in, at, lane);
         const vec size = {box.max[0] - box.min[0], box.max[1] - box.min[1], box.max[2] - box.min[2]};
         sum = add(sum, kind_of(box.child) == NODE_CHILD ? sum_sides(in, child_in(in, box.child), depth + 1)
                                                         : (vec){size.y * size.z, size.z * size.x, size.x * size.y});
     }
-    return sum;
+    return scaled(sum, depth < 2 ? 1 : count);
 }
 
 // Any axis may be up.
