@@ -4,12 +4,12 @@ set(volley_folders core threads lanes bvh shape world narrowphase kernel scalar 
 list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE volley_patterns)
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 
-# These are compiled for each instruction set. The single walks are also compiled for the scalar reference.
-set(volley_single_walks traverse/ray_hit.c traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c trace/any_ray.c
-  trace/closest_ray.c)
+# These are compiled for each instruction set. Those of the first list are also compiled for the scalar reference.
+set(volley_portable_sources traverse/ray_hit.c traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c trace/any_ray.c
+  trace/closest_ray.c sight/cull.c sight/look.c sight/sightings.c)
 set(volley_lane_sources simd/kernels.c traverse/packet_walk.c traverse/wave.c traverse/wave_frames.c traverse/wave_leaves.c
-  cache/look_up.c trace/load_group.c trace/staged.c trace/write_hits.c)
-list(TRANSFORM volley_single_walks PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  traverse/wave_patches.c cache/look_up.c cache/shadows.c trace/bound_by_targets.c trace/load_group.c trace/staged.c trace/write_hits.c)
+list(TRANSFORM volley_portable_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 list(TRANSFORM volley_lane_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 list(REMOVE_ITEM volley_sources ${volley_lane_sources})
 
@@ -51,7 +51,7 @@ volley_library_options(volley)
 # Only these objects get an instruction set's flags.
 function(volley_kernels isa)
   string(TOUPPER ${isa} ISA)
-  add_library(volley_${isa} OBJECT ${volley_single_walks} ${volley_lane_sources})
+  add_library(volley_${isa} OBJECT ${volley_portable_sources} ${volley_lane_sources})
   volley_library_options(volley_${isa})
   target_compile_definitions(volley_${isa} PRIVATE VOLLEY_LANES VOLLEY_THIS_ISA=${isa} VOLLEY_THIS_ISA_NUMBER=VOLLEY_ISA_${ISA})
   if(isa MATCHES avx)

@@ -12,7 +12,7 @@ typedef struct volley_sight volley_sight;
 
 #define VOLLEY_MAX_TARGET_POINTS 32
 
-/// The observer is not traced in this call, and keeps what it saw of the targets that are still there.
+/// The observer is not traced in this call, and keeps what it saw of the targets and points that are still there.
 #define VOLLEY_OBSERVER_SITS_OUT 1u
 
 typedef struct volley_observer {
@@ -31,7 +31,7 @@ typedef struct volley_observer {
     volley_vec3 up; ///< For that; of any length, and not along the facing. Default: +z
     /// A second, round cone for what is close by. A point in either is in view. Default: none, and all around
     float near_range, near_field_of_view;
-    float urgency; ///< Under a budget, its pairs come up 1 + this times as often. Default: 0
+    float urgency; ///< Under a budget, it looks 1 + this times as often. Default: 0
 } volley_observer;
 
 typedef struct volley_target {
@@ -44,7 +44,7 @@ typedef struct volley_target {
 
 typedef struct volley_sighting {
     uint32_t observer, target; ///< Their ids
-    uint32_t points;           ///< Bit i: point i is in range, in the cone and not blocked
+    uint32_t points;           ///< Bit i: point i is in range, in the cone, and blocked by no more than its own surface
 } volley_sighting;
 
 /// How well a target is seen.
@@ -73,9 +73,8 @@ typedef struct volley_sight_frame {
     const volley_areas *areas; ///< Optional: points are culled by these, as by volley_areas_cull
     uint32_t flags;            ///< VOLLEY_SIGHT_ bits
     float threshold;           ///< Of graded sight: a point whose transmittance is below this is not seen
-    /// Microseconds from the start of the call. After that no more pairs are traced, and the rest keep their last
-    /// answers. The oldest, nearest and most urgent go first, and each call traces some. The results have grades.
-    /// Default: no limit
+    /// Microseconds for the whole call. Observers whose answers are oldest look first, and the rest keep their last
+    /// answers. Each call traces some rays, and the results have grades. Default: no limit
     uint64_t budget;
 } volley_sight_frame;
 
@@ -115,7 +114,7 @@ typedef struct volley_sight_results {
     size_t left_count;
     size_t invalid_count;       ///< Observers and targets with bad values
     const volley_grade *grades; ///< One for each of `seen`; null unless the call was graded or had a budget
-    size_t deferred_count;      ///< Pairs that the budget left with an old answer, or none
+    size_t deferred_count;      ///< About how many pairs the budget left with an old answer, or none; 0 only if none
     uint64_t oldest_age;        ///< The most calls that any of those has waited
 } volley_sight_results;
 
@@ -174,6 +173,16 @@ VOLLEY_API volley_status volley_sight_get_counters(const volley_sight *sight, vo
 /// @return VOLLEY_ERROR_DUPLICATE if a pair comes twice.
 /// @threads The sight's one user.
 VOLLEY_API volley_status volley_sight_restore(volley_sight *sight, const volley_sighting *seen, size_t count);
+
+/// The same with the grades that were saved beside `seen`, which then keep their values and ages.
+/// @param sight The state of sight.
+/// @param seen `count` pairs. May be null if that is 0.
+/// @param grades One for each pair. If it is null, a pair that is kept is graded by where its two ends then are.
+/// @param count The number of pairs.
+/// @return VOLLEY_ERROR_DUPLICATE if a pair comes twice.
+/// @threads The sight's one user.
+VOLLEY_API volley_status volley_sight_restore_graded(volley_sight *sight, const volley_sighting *seen,
+                                                     const volley_grade *grades, size_t count);
 
 VOLLEY_END_DECLARATIONS
 

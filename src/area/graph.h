@@ -106,10 +106,15 @@ enum { MAX_HOLDERS = 16 };
 typedef struct area_set {
     uint32_t areas[MAX_HOLDERS];
     uint32_t count;
+    uint32_t cell; // The object of one that holds it
     bool many;
 } area_set;
 
 void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found);
+
+// One of the areas that hold a point, or VOLLEY_NO_AREA. It tries `cell` first, which may be any number, and updates
+// it.
+uint32_t vl_some_area_at(const volley_areas *self, volley_vec3 point, uint32_t *cell);
 bool vl_area_sees(const area *viewer, uint32_t index);
 
 // Whether both are in areas, and none of either's sees one of the other's.

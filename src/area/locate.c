@@ -62,8 +62,10 @@ static inline void visit_cell(void *context, const void *given, uint32_t lane) {
     const float_node *at = given;
     const locator *self = context;
     if (((at->contents[lane] & CELL_IS_BOX) && is_well_within(at, lane, self->point)) ||
-        holds(hot_at(self->state, at->children[lane] & CHILD_INDEX)->shape->polytopes, widen(self->point)))
+        holds(hot_at(self->state, at->children[lane] & CHILD_INDEX)->shape->polytopes, widen(self->point))) {
         note_holder(self->found, at->contents[lane] >> CELL_AREA_SHIFT);
+        self->found->cell = at->children[lane] & CHILD_INDEX;
+    }
 }
 
 void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found) {
@@ -73,6 +75,20 @@ void vl_areas_find(const volley_areas *self, volley_vec3 point, area_set *found)
     if (self->living_areas)
         walk_all(&self->view->state.bvhs[OTHER_BVH], lanes_holding, visit_cell,
                  &(locator){&self->view->state, point, found}, &(statistics){0});
+}
+
+uint32_t vl_some_area_at(const volley_areas *self, volley_vec3 point, uint32_t *cell) {
+    if (!self->living_areas)
+        return VOLLEY_NO_AREA;
+    const snapshot *state = &self->view->state;
+    const hot_data *object = *cell < state->index_count ? hot_at(state, *cell) : NULL;
+    if (object && object->shape && holds(object->shape->polytopes, widen(point)))
+        return object->contents >> CELL_AREA_SHIFT;
+    area_set found;
+    found.cell = *cell;
+    vl_areas_find(self, point, &found);
+    *cell = found.cell;
+    return found.count ? found.areas[0] : VOLLEY_NO_AREA;
 }
 
 bool vl_area_sees(const area *viewer, uint32_t index) {

@@ -18,6 +18,10 @@ enum { LEAST_SORTED = 32768 };
 // While sector keys do not pay, one slice in this many still tries them. They pay above this share of hits.
 enum { SAMPLED_SLICES = 16, SAMPLED_REQUESTS = 48, PAYING_PERCENT = 40 };
 
+// Where fewer than this share of any-hit rays are blocked, the cache saves less than it costs to look the rest up. That
+// is judged by this many rays at a time.
+enum { BLOCKED_PERCENT = 20, JUDGED_RAYS = 1024 };
+
 // A slice is some 30 microseconds of work; waking a sleeping thread takes about 70.
 enum { ANY_RAYS_PER_SLICE = 1024, CLOSEST_RAYS_PER_SLICE = 512, OTHERS_PER_SLICE = 48, SLICES_WORTH_SHARING = 8 };
 
@@ -38,7 +42,8 @@ struct volley_batch {
     buffer parts, order, window_counts;
     size_t part_count, slice_count, window_count, request_count;
     sector_grid sectors;
-    bool uses_sectors, sector_keys_pay, works_alone;
+    bool uses_sectors, sector_keys_pay, is_mostly_clear, works_alone;
+    uint64_t any_rays, blocked_rays; // Since that was last judged
     uint32_t phases_done;
     uint64_t deadline; // 0 for none
     _Atomic uint64_t budget, not_reached, bins;
@@ -136,6 +141,8 @@ static void answer_slice(void *owner, uint32_t slice) {
     }
     run run = workspace_run(&self->space);
     volley_binning binning = self->space.desc.binning;
+    if (self->is_mostly_clear && binning == VOLLEY_BIN_AUTO && is_of_any_rays(&part->query))
+        run.cache = NULL;
     if (binning == VOLLEY_BIN_ALWAYS || (binning == VOLLEY_BIN_AUTO && self->sector_keys_pay && self->uses_sectors))
         run.sectors = &self->sectors;
     size_t sampled = binning == VOLLEY_BIN_AUTO && !run.sectors && slice % SAMPLED_SLICES == 0 && part->may_use_sectors
@@ -149,6 +156,14 @@ static void answer_slice(void *owner, uint32_t slice) {
     }
     if (count > sampled)
         answered += vl_run_requests(&run, &part->query, part->order, first + sampled, count - sampled);
+    if (is_of_any_rays(&part->query) && !part->order) {
+        const uint8_t *outcomes = (const uint8_t *)part->query.results + first;
+        uint32_t blocked = 0;
+        for (size_t i = 0; i < count; i++)
+            blocked += outcomes[i] == VOLLEY_HIT;
+        run.stats.any_rays += count;
+        run.stats.blocked_rays += blocked;
+    }
     if (self->deadline && answered)
         atomic_store_explicit(&self->any_answered, true, memory_order_relaxed);
     vl_workspace_count(&self->space, &run.stats);
@@ -162,6 +177,11 @@ static void finish(volley_batch *self) {
     statistics total = vl_workspace_finish(&self->space, self->request_count);
     if (total.sector_tries)
         self->sector_keys_pay = 100 * total.sector_hits >= PAYING_PERCENT * total.sector_tries;
+    self->blocked_rays += total.blocked_rays;
+    if ((self->any_rays += total.any_rays) >= JUDGED_RAYS) {
+        self->is_mostly_clear = 100 * self->blocked_rays < BLOCKED_PERCENT * self->any_rays;
+        self->any_rays = self->blocked_rays = 0;
+    }
     self->space.counters.not_reached = atomic_load_explicit(&self->not_reached, memory_order_relaxed);
     if (self->space.desc.flags & VOLLEY_BATCH_COUNT)
         self->space.counters.bins = atomic_load_explicit(&self->bins, memory_order_relaxed);

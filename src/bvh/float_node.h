@@ -16,17 +16,12 @@ typedef struct float_node {
     uint32_t contents[WIDTH]; // All the bits below each child; 0 in an unused lane
 } float_node;
 
-// Where such a BVH's nodes are: in one array, or in the chunks of a pool.
+// Where such a BVH's nodes are, in the chunks of a pool.
 typedef struct bvh {
     char *const *chunks;
     uint32_t chunk_shift, chunk_mask, stride;
     uint32_t root; // NO_CHILD if the BVH is empty
 } bvh;
-
-// The nodes of an array, with the root first.
-static inline bvh bvh_in_array(char *const *nodes) {
-    return (bvh){nodes, 31, CHILD_INDEX, sizeof(float_node), 0};
-}
 
 static inline const float_node *bvh_node(const bvh *bvh, uint32_t child) {
     assert(!(child & LEAF));

@@ -93,14 +93,10 @@ ALWAYS_INLINE lane_mask knows_level(const snapshot *state, lanes3 start, lanes3 
                                        miss_box(start, end, &state->level_changes)));
 }
 
-// An occluder's object, or null if the view has none there or the filter of the ray at that place leaves it out.
-ALWAYS_INLINE const hot_data *admitted_object(const request_group *group, size_t place, const occluder *entry) {
-    const snapshot *state = group->state;
-    const uint32_t index = entry->object & OCCLUDER_INDEX;
-    const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
+ALWAYS_INLINE const hot_data *admitted_at(const request_group *group, size_t place, const occluder *entry) {
     object_filter filter =
-        filter_of(state, filter_at(group->filters, group->requests[place]), VOLLEY_OBJECT_NOT_TRACED);
-    return object && object->shape && filter_admits(state, &filter, object, index) ? object : NULL;
+        filter_of(group->state, filter_at(group->filters, group->requests[place]), VOLLEY_OBJECT_NOT_TRACED);
+    return admitted_object(group->state, &filter, entry);
 }
 
 // The occluders in these lanes that are still as they were, and that their rays' filters admit.
@@ -108,7 +104,7 @@ static NEVER_INLINE uint32_t admit_singly(const request_group *group, const occl
                                           uint32_t chosen) {
     uint32_t admitted = 0;
     FOR_EACH_BIT (lane, chosen) {
-        const hot_data *object = admitted_object(group, first + lane, entries[lane]);
+        const hot_data *object = admitted_at(group, first + lane, entries[lane]);
         admitted |= (uint32_t)(object && occluder_is_fresh(group->state, entries[lane], object)) << lane;
     }
     return admitted;
@@ -164,31 +160,33 @@ ALWAYS_INLINE uint32_t try_register(const occluder_cache *cache, const request_g
 
 // A body is round or keeps moving, so no facet stands for it. The ray tries the body itself, wherever that is now.
 static NEVER_INLINE uint64_t try_bodies(const occluder_cache *cache, const request_group *group, uint64_t chosen) {
-    _Alignas(CACHE_LINE) float ends[6][GROUP], before[GROUP];
+    _Alignas(CACHE_LINE) float ends[6][GROUP], after[GROUP], before[GROUP];
     const hot_data *objects[GROUP];
     uint8_t places[GROUP];
     size_t count = 0;
     FOR_EACH_BIT (place, chosen) {
-        const hot_data *object = admitted_object(group, place, &cache->entries[group->notes[PLACE_NOTE][place]]);
+        const hot_data *object = admitted_at(group, place, &cache->entries[group->notes[PLACE_NOTE][place]]);
         if (!object)
             continue;
         UNROLLED
         for (size_t row = 0; row < 6; row++)
             ends[row][count] = group->ends[row][place];
+        after[count] = group->flags[place] & VOLLEY_SKIP_INSIDE ? 0 : -1;
         before[count] = group->t_definite[place] * (1 - 0x1p-20f);
         objects[count] = object;
         places[count++] = (uint8_t)place;
     }
     for (size_t row = 0; row < 6; row++)
         PAD_TO_LANES(ends[row], count);
+    PAD_TO_LANES(after, count);
     PAD_TO_LANES(before, count);
     PAD_TO_LANES(objects, count);
     uint64_t blocked = 0;
     for (size_t first = 0; first < count; first += LANES) {
         const lanes3 start = load3(ends, first);
         const entry_bounds times = enter_convex_objects(start, sub3(load3(ends + 3, first), start), objects + first);
-        const lane_mask is_hit =
-            lane_and(lane_less(splat(0), times.earliest), lane_less(times.latest, lane_load(before + first)));
+        const lane_mask is_hit = lane_and(lane_less(lane_load(after + first), times.earliest),
+                                          lane_less(times.latest, lane_load(before + first)));
         FOR_EACH_BIT (lane, first_lanes(count - first) & mask_bits(is_hit))
             blocked |= 1ull << places[first + lane];
     }

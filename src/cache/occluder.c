@@ -28,12 +28,13 @@ static inline uint32_t taper_bits(double taper) {
 // triangle's plane, or else 0.
 static double widen_to_quad(vec side, vec other_side, vec opposite, uint32_t *tapers) {
     vec normal = cross(side, other_side), across = cross(other_side, normal), along = cross(normal, side);
-    double squared = dot(normal, normal), u = dot(opposite, across) / squared, v = dot(opposite, along) / squared;
-    double bend = magnitude(sub(opposite, add(scaled(side, u), scaled(other_side, v))));
-    if (!(u + v > 1 + LEAST_GAIN && fabs(u - v) < 1 && max_d(u, v) <= 2 &&
-          bend <= FLATNESS * min_d(magnitude(side), magnitude(other_side))))
+    // Both shares are times `squared`, so that no division waits for another.
+    const double squared = dot(normal, normal), u = dot(opposite, across), v = dot(opposite, along),
+                 bend = magnitude(sub(opposite, scaled(add(scaled(side, u), scaled(other_side, v)), 1 / squared)));
+    if (!((u + v > (1 + LEAST_GAIN) * squared) & (fabs(u - v) < squared) & (max_d(u, v) <= 2 * squared) &
+          (bend <= FLATNESS * min_d(magnitude(side), magnitude(other_side)))))
         return 0;
-    *tapers = taper_bits((1 - u) / v) << 16 | taper_bits((1 - v) / u);
+    *tapers = taper_bits((squared - u) / v) << 16 | taper_bits((squared - v) / u);
     return bend;
 }
 

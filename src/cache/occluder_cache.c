@@ -1,4 +1,4 @@
-#include "cache/occluder_cache.h"
+#include "cache/shadows.h"
 
 enum {
     BYTES_PER_OCCLUDER = 8, // What max_occluders counts in
@@ -110,15 +110,6 @@ bool vl_occluders_prepare(occluder_cache *self, const volley_allocator *allocato
 
 // ---- Storing
 
-// An entry's place in its ring, counted from the oldest live one.
-static uint32_t serial_age(const occluder_cache *self, uint32_t serial) {
-    return (serial - self->first_live) & SERIAL_MASK;
-}
-
-static occluder *entry_at(const occluder_cache *self, uint32_t serial) {
-    return &self->entries[1 + (serial & (self->ring_size - 1))];
-}
-
 // A key's bucket as it was read, and the key's place in it.
 typedef struct cell_place {
     _Atomic uint64_t *word;
@@ -154,14 +145,20 @@ static inline void set_cell(cell_place place, uint32_t cell) {
                           memory_order_relaxed);
 }
 
-// Null if the ring's free part is used up.
-static occluder *new_entry(occluder_cache *self, uint32_t *serial) {
-    uint32_t room = self->ring_size - self->live_count,
-             place = atomic_load_explicit(&self->made_count, memory_order_relaxed);
-    if (place >= room || (place = atomic_fetch_add_explicit(&self->made_count, 1, memory_order_relaxed)) >= room)
-        return NULL;
-    *serial = self->first_live + self->live_count + place;
-    return entry_at(self, *serial);
+// Places in the ring's free part that one worker has to itself. An atomic addition takes as long as making an occluder
+// does, so it claims several at a time.
+typedef struct claim {
+    uint32_t next, end;
+} claim;
+
+static claim claim_entries(occluder_cache *self, uint32_t count) {
+    const uint32_t room = self->ring_size - self->live_count;
+    uint32_t place = atomic_load_explicit(&self->made_count, memory_order_relaxed);
+    if (!count || place >= room ||
+        (place = atomic_fetch_add_explicit(&self->made_count, count, memory_order_relaxed)) >= room)
+        return (claim){0, 0};
+    const uint32_t first = self->first_live + self->live_count + place;
+    return (claim){first, first + (uint32_t)min_size(count, room - place)};
 }
 
 static inline bool is_of(const occluder *cached, primitive_slot blocker) {
@@ -187,18 +184,30 @@ static inline uint32_t hash_of_blocker(primitive_slot blocker) {
     return hash_words(blocker.leaf, ~(blocker.object << 6 ^ blocker.lane % SOLE_FACE));
 }
 
-static void store_occluder(occluder_cache *self, const snapshot *state, uint32_t hash, primitive_slot blocker) {
+// The serial number of a primitive's occluder, which it makes if there is none. False if the ring is full.
+ALWAYS_INLINE bool find_occluder(occluder_cache *self, const snapshot *state, primitive_slot blocker, claim *claimed,
+                                 uint32_t *serial) {
     uint32_t own_hash = hash_of_blocker(blocker);
     cell_place own = find_cell(self, own_hash);
-    uint32_t serial = (uint32_t)(own.cells >> own.shift);
-    if (!own.is_own || !can_share(self, state, serial, blocker)) {
-        occluder *made = new_entry(self, &serial);
-        if (!made)
-            return;
-        vl_make_occluder(state, blocker, made);
-        set_cell(own, own_hash << TAG_SHIFT | (serial & SERIAL_MASK));
+    *serial = (uint32_t)(own.cells >> own.shift);
+    if (!own.is_own || !can_share(self, state, *serial, blocker)) {
+        if (claimed->next == claimed->end)
+            *claimed = claim_entries(self, 1);
+        if (claimed->next == claimed->end)
+            return false;
+        vl_make_occluder(state, blocker, entry_at(self, *serial = claimed->next++));
+        set_cell(own, own_hash << TAG_SHIFT | (*serial & SERIAL_MASK));
     }
-    set_cell(find_cell(self, hash), hash << TAG_SHIFT | (serial & SERIAL_MASK));
+    *serial &= SERIAL_MASK;
+    return true;
+}
+
+// A round shape has no facet, and that of an object which has just moved is likely to be stale when it is next tried.
+void vl_add_shadow(occluder_cache *cache, const snapshot *state, shadow_list *list, primitive_slot blocker) {
+    const hot_data *object = hot_at(state, blocker.object);
+    if (list->count < MOST_SHADOWS && !object->shape->kind->is_round &&
+        ((object->flags & VOLLEY_OBJECT_LEVEL) || commits_unchanged(state, object)))
+        list->count += find_occluder(cache, state, blocker, &(claim){0, 0}, &list->serials[list->count]);
 }
 
 bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const uint32_t notes[2],
@@ -224,10 +233,25 @@ void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks
         walks[changed] = *each;
         changed += !again || commits_unchanged(state, hot_at(state, each->blocker.object));
     }
+    uint64_t counted[4] = {0};
+    uint32_t needed = 0;
     for (size_t i = 0; changed > 1 && i < changed; i++) {
-        const cell_place own = find_cell(self, hash_of_blocker(walks[i].blocker));
+        const uint32_t hash = hash_of_blocker(walks[i].blocker), bit = hash >> 1 & 255;
+        const cell_place own = find_cell(self, hash);
         PREFETCH(entry_at(self, (uint32_t)(own.cells >> own.shift)));
+        needed += !(own.is_own | (counted[bit / 64] >> bit % 64 & 1));
+        counted[bit / 64] |= 1ull << bit % 64;
     }
-    for (size_t i = 0; i < changed; i++)
-        store_occluder(self, state, walks[i].notes[HASH_NOTE], walks[i].blocker);
+    claim claimed = claim_entries(self, needed);
+    for (uint32_t serial = claimed.next; serial != claimed.end; serial++)
+        PREFETCH(entry_at(self, serial));
+    for (size_t i = 0; i < changed; i++) {
+        const uint32_t hash = walks[i].notes[HASH_NOTE];
+        uint32_t serial;
+        if (find_occluder(self, state, walks[i].blocker, &claimed, &serial))
+            set_cell(find_cell(self, hash), hash << TAG_SHIFT | serial);
+    }
+    // Another worker may have made some of them meanwhile.
+    for (; claimed.next != claimed.end; claimed.next++)
+        *entry_at(self, claimed.next) = *self->entries;
 }

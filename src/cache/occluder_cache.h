@@ -64,6 +64,27 @@ static inline _Atomic uint64_t *bucket_for(const occluder_cache *self, uint32_t 
     return self->buckets + 2 * (size_t)(hash >> (HASH_BITS - self->bucket_bits));
 }
 
+// An entry's place in its ring, counted from the oldest live one.
+static inline uint32_t serial_age(const occluder_cache *self, uint32_t serial) {
+    return (serial - self->first_live) & SERIAL_MASK;
+}
+
+static inline occluder *entry_at(const occluder_cache *self, uint32_t serial) {
+    return &self->entries[1 + (serial & (self->ring_size - 1))];
+}
+
+// The entry that stands for none, unless that one can be read.
+static inline const occluder *live_entry(const occluder_cache *self, uint32_t serial) {
+    return serial_age(self, serial) < self->live_count ? entry_at(self, serial) : self->entries;
+}
+
+// An occluder's object, or null if the view has none there or the filter leaves it out.
+ALWAYS_INLINE const hot_data *admitted_object(const snapshot *state, object_filter *filter, const occluder *entry) {
+    const uint32_t index = entry->object & OCCLUDER_INDEX;
+    const hot_data *object = index < state->index_count ? hot_at(state, index) : NULL;
+    return object && object->shape && filter_admits(state, filter, object, index) ? object : NULL;
+}
+
 // For each key that is looked up, and whose hash is below `sample_below`.
 void vl_sample_key(occluder_cache *self, uint32_t hash);
 

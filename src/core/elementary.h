@@ -2,6 +2,7 @@
 #ifndef VOLLEY_CORE_ELEMENTARY_H
 #define VOLLEY_CORE_ELEMENTARY_H
 
+#include "core/compiler.h"
 #include "core/vector.h"
 #include <assert.h>
 
@@ -30,18 +31,23 @@ static inline double logarithm(double value) {
     return 2 * ratio * sum + exponent * LOG_OF_2;
 }
 
-// Between two vectors, or 0 if either is zero. Each step adds the sine of the error, which cubes it.
-static inline double angle_between(vec a, vec b) {
-    double sizes = length(a) * length(b);
-    if (!(sizes > 0))
-        return 0;
-    double across = length(cross(a, b)) / sizes, along = dot(a, b) / sizes, angle = (1 - along) * 1.5707963267948966;
-    for (int step = 0; step < 3; step++) {
-        double sine, cosine;
-        sine_cosine(angle, &sine, &cosine);
-        angle = max_d(angle + across * cosine - along * sine, 0);
+// Between two vectors, or 0 if either is zero. It is off by 1e-15, and has no branch. The arc tangent's series is taken
+// from the nearest multiple of a quarter of pi.
+ALWAYS_INLINE double angle_between(vec a, vec b) {
+    const double across = length(cross(a, b)), along = dot(a, b), quarter = 0.7853981633974483,
+                 less = min_d(across, fabs(along)), more = max_d(max_d(across, fabs(along)), 1e-300);
+    const bool is_diagonal = less > 0.4142135623730950 * more;
+    const double tangent = (is_diagonal ? less - more : less) / (is_diagonal ? less + more : more),
+                 squared = tangent * tangent, fourth = squared * squared;
+    double even = 0, odd = 0;
+    UNROLLED
+    for (int term = 16; term >= 0; term -= 2) {
+        even = even * fourth + 1.0 / (2 * term + 1);
+        odd = odd * fourth + 1.0 / (2 * term + 3);
     }
-    return angle;
+    const double least = (even - odd * squared) * tangent + (is_diagonal ? quarter : 0),
+                 acute = across > fabs(along) ? 2 * quarter - least : least;
+    return along < 0 ? 4 * quarter - acute : acute;
 }
 
 #endif

@@ -52,6 +52,24 @@ bool vl_order_by_id(volley_array items, size_t count, uint64_t *order) {
     return true;
 }
 
+volley_status vl_keep_order_by_id(const volley_allocator *allocator, volley_array items, size_t count, buffer *order) {
+    const size_t known = order->bytes;
+    if (!vl_buffer_reserve(allocator, order, count, sizeof(uint64_t)))
+        return VOLLEY_ERROR_OUT_OF_MEMORY;
+    memset((char *)order->data + known, 0, order->bytes - known);
+    uint64_t *keys = order->data;
+    size_t kept = 0;
+    // Ids that rise are all different, and so are their items.
+    for (uint64_t least = 0; kept < count && (uint32_t)keys[kept] < count; kept++) {
+        uint32_t id;
+        read_element(items, (uint32_t)keys[kept], &id, sizeof id);
+        if (id != keys[kept] >> 32 || id < least)
+            break;
+        least = id + 1ull;
+    }
+    return kept == count || vl_order_by_id(items, count, keys) ? VOLLEY_OK : VOLLEY_ERROR_DUPLICATE;
+}
+
 size_t vl_lower_bound(const uint64_t *keys, size_t count, uint64_t key) {
     size_t low = 0;
     while (low < count) {

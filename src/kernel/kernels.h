@@ -21,13 +21,6 @@ typedef struct lane_verdict {
 #define SOLE_FACE 0x10000u
 #define MISSES_SOLID 0xffffffffu
 
-// What an observer can see, before anything blocks it.
-typedef struct cone {
-    float eye[3], facing[3];
-    float range, sine, cosine; // Of half the field of view
-    uint32_t mask;
-} cone;
-
 typedef struct index_list {
     uint32_t *indices;
     uint32_t count;
@@ -40,9 +33,8 @@ typedef struct kernels {
     // entry.
     uint32_t (*intersect_node)(const traversal_ray *traversal, const float_node *node, float *entry_times);
 
-    // The lanes whose boxes reach into a ball or a cone. For a ball, `definite` ones lie wholly in it.
+    // The lanes whose boxes reach into a ball. The `definite` ones lie wholly in it.
     lane_verdict (*ball_node)(const volley_vec3 *centre, float radius, uint32_t mask, const float_node *node);
-    uint32_t (*cone_node)(const cone *cone, const float_node *node);
     // Whether each of WIDTH objects reaches into the ball. Only spheres, capsules and boxes can be definite.
     lane_verdict (*ball_objects)(const volley_vec3 *centre, float radius, const hot_data *const *objects);
 

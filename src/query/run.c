@@ -121,6 +121,7 @@ ALWAYS_INLINE void trace_requests(run *run, const volley_query *query, const uin
     list.count = (uint32_t)count;
     list.request_count = (uint32_t)query->count;
     list.outcomes = any ? query->results : NULL;
+    list.blockers = NULL;
     if (!any) {
         list.hits = of_raycasts ? items : results;
         list.details = of_raycasts ? (output){0} : items;

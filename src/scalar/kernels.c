@@ -31,10 +31,6 @@ static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t 
     return (lane_verdict){maybe, 0};
 }
 
-static uint32_t cone_node(const cone *cone, const float_node *node) {
-    return ball_node(&(volley_vec3){cone->eye[0], cone->eye[1], cone->eye[2]}, cone->range, cone->mask, node).maybe;
-}
-
 static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const hot_data *const *objects) {
     (void)centre, (void)radius, (void)objects;
     return (lane_verdict){(1u << WIDTH) - 1, 0};
@@ -92,7 +88,6 @@ const kernels vl_scalar_kernels = {
     .isa = VOLLEY_ISA_SCALAR,
     .intersect_node = intersect_node,
     .ball_node = ball_node,
-    .cone_node = cone_node,
     .ball_objects = ball_objects,
     .pack = pack,
     .place = place,

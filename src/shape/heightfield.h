@@ -58,13 +58,22 @@ static inline bool has_surface(const heightfield *grid, grid_point cell) {
            (!grid->has_holes || grid->materials[cell_index(grid, cell)] != VOLLEY_HOLE);
 }
 
+// A cell's column and row, and its sides.
+ALWAYS_INLINE four place_of_cell(const heightfield *grid, grid_point cell) {
+    return four_of((float)(int32_t)cell.i, (float)(int32_t)cell.j, grid->spacing_x, grid->spacing_y);
+}
+
+ALWAYS_INLINE four heights_of_cell(const heightfield *grid, grid_point cell) {
+    const float *near = grid->heights + (size_t)cell.j * grid->columns + cell.i, *far = near + grid->columns;
+    return four_of(near[0], near[1], far[1], far[0]);
+}
+
 // Makes the quad of a cell that has a surface, with these words as its primitives.
 ALWAYS_INLINE void make_cell_quad(const heightfield *grid, grid_point cell, uint32_t first, uint32_t second,
                                   quad *made) {
-    const float *near = grid->heights + (size_t)cell.j * grid->columns + cell.i, *far = near + grid->columns;
     const four x = four_mul(four_add(four_splat((float)cell.i), four_of(0, 1, 1, 0)), four_splat(grid->spacing_x)),
                y = four_mul(four_add(four_splat((float)cell.j), four_of(0, 0, 1, 1)), four_splat(grid->spacing_y)),
-               z = four_of(near[0], near[1], far[1], far[0]);
+               z = heights_of_cell(grid, cell);
     four_store(made->corners[0], x);
     four_store(made->corners[1], y);
     four_store(made->corners[2], z);

@@ -134,7 +134,7 @@ ALWAYS_INLINE uint32_t cross_float_node(const held_test *held, const float_node 
 // The coordinates have the bits that sample_at gives.
 ALWAYS_INLINE uint32_t cross_cells(const box_test *self, const heightfield *grid, grid_point first, float t_max,
                                    float times[PATCH_CELLS]) {
-    const patch_heights heights = heights_of_patch(grid, first);
+    const patch_heights heights = heights_of_patch(samples_of_patch(grid, first), splat(1));
     uint32_t crossed = 0;
     UNROLLED
     for (size_t part = 0; part < PATCH_PARTS; part++) {

@@ -9,25 +9,42 @@ typedef struct patch_heights {
     lanes low[PATCH_PARTS], high[PATCH_PARTS];
 } patch_heights;
 
-ALWAYS_INLINE patch_heights heights_of_patch(const heightfield *grid, grid_point first) {
-    const float *heights = grid->heights + (size_t)first.j * grid->columns + first.i;
-    const size_t stride = grid->columns, last = grid->rows - 1 - first.j;
-    four low[PATCH_ROWS + 1], high[PATCH_ROWS + 1];
+// Where a patch's samples are: the first, the floats from row to row, and how many rows follow it in the grid.
+typedef struct patch_samples {
+    const float *first;
+    uint32_t stride, rows_left;
+} patch_samples;
+
+ALWAYS_INLINE patch_samples samples_of_patch(const heightfield *grid, grid_point first) {
+    return (patch_samples){grid->heights + (size_t)first.j * grid->columns + first.i, grid->columns,
+                           grid->rows - 1 - first.j};
+}
+
+// The least and the most of each cell's heights times `scale`.
+ALWAYS_INLINE patch_heights heights_of_patch(patch_samples samples, lanes scale) {
+    const float *rows[PATCH_ROWS + 2];
     UNROLLED
-    for (size_t j = 0; j <= PATCH_ROWS; j++) {
-        if (j > 1 && j > last) {
-            low[j] = high[j] = low[0];
-            continue;
-        }
-        low[j] = four_min(four_load(heights), four_load(heights + 1));
-        high[j] = four_max(four_load(heights), four_load(heights + 1));
-        heights += stride;
+    for (size_t j = 0; j <= PATCH_ROWS; j++)
+        rows[j] = samples.first + j * samples.stride;
+    if (RARELY(samples.rows_left < PATCH_ROWS)) {
+        UNROLLED
+        for (size_t j = 2; j <= PATCH_ROWS; j++)
+            rows[j] = j > samples.rows_left ? rows[0] : rows[j];
+    }
+    rows[PATCH_ROWS + 1] = rows[PATCH_ROWS];
+    lanes low[PATCH_PARTS + 1], high[PATCH_PARTS + 1];
+    UNROLLED
+    for (size_t i = 0; i <= PATCH_PARTS; i++) {
+        const lanes left = lane_mul(lanes_of(four_load(rows[2 * i]), four_load(rows[2 * i + 1])), scale),
+                    right = lane_mul(lanes_of(four_load(rows[2 * i] + 1), four_load(rows[2 * i + 1] + 1)), scale);
+        low[i] = lane_min(left, right);
+        high[i] = lane_max(left, right);
     }
     patch_heights made;
     UNROLLED
-    for (size_t j = 0; j < PATCH_ROWS; j += 2) {
-        made.low[j / 2] = lane_min(lanes_of(low[j], low[j + 1]), lanes_of(low[j + 1], low[j + 2]));
-        made.high[j / 2] = lane_max(lanes_of(high[j], high[j + 1]), lanes_of(high[j + 1], high[j + 2]));
+    for (size_t i = 0; i < PATCH_PARTS; i++) {
+        made.low[i] = lane_min(low[i], lane_straddle(low[i], low[i + 1]));
+        made.high[i] = lane_max(high[i], lane_straddle(high[i], high[i + 1]));
     }
     return made;
 }

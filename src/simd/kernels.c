@@ -10,7 +10,6 @@ const kernels FOR_THIS_ISA(kernels) = {
     .isa = VOLLEY_THIS_ISA_NUMBER,
     .intersect_node = intersect_node,
     .ball_node = ball_node,
-    .cone_node = cone_node,
     .ball_objects = ball_objects,
     .pack = pack,
     .place = place,

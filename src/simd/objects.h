@@ -105,24 +105,6 @@ static lane_verdict ball_objects(const volley_vec3 *centre, float radius, const 
                           mask_bits(lane_and(lane_less(excess, lane_negate(error_bound)), group.fills_box))};
 }
 
-// The range is tested on each box, and the cone on the ball around it: the centre's distance from the cone's side is
-// (distance off the axis) * cosine - (distance along it) * sine. With the rounding of the cone's own numbers,
-// that and the ball's radius are off by under 20u of the radius and the centre's sum of magnitudes. The bound is 64u.
-static uint32_t cone_node(const cone *cone, const float_node *node) {
-    lanes3 eye = splat3(cone->eye), facing = splat3(cone->facing), zero = {splat(0), splat(0), splat(0)};
-    lanes3 below = sub3(load_corner(node, 0), eye), above = sub3(eye, load_corner(node, 1));
-    lanes3 nearest = max3(max3(below, above), zero), doubled = sub3(below, above), off_axis = cross3(doubled, facing);
-    lanes3 sides = {lane_add(below.x, above.x), lane_add(below.y, above.y), lane_add(below.z, above.z)};
-    lanes outside = lane_determinant(lane_sqrt(dot3(off_axis, off_axis)), splat(cone->cosine), dot3(doubled, facing),
-                                     splat(cone->sine));
-    lanes reach =
-        lane_add_product(lane_add_product(splat(0x1p-60f), lane_sqrt(dot3(sides, sides)), splat(1 + 0x1p-18f)),
-                         sum3(abs3(doubled)), splat(0x1p-18f));
-    lane_mask seen =
-        lane_and(lane_at_most(dot3(nearest, nearest), squared_above(cone->range)), lane_at_most(outside, reach));
-    return mask_bits(lane_without(seen, lane_disjoint(lane_load(node->contents), splat_bits(cone->mask))));
-}
-
 ALWAYS_INLINE uint32_t pack(uint32_t *to, const uint32_t *children, uint32_t chosen) {
     return (uint32_t)append_lanes(to, 0, lane_and(lane_load(children), splat_bits(CHILD_INDEX)), chosen);
 }

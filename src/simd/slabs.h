@@ -39,41 +39,26 @@ ALWAYS_INLINE lanes float_node_planes(const float_node *at, size_t axis, size_t 
     return lane_load((const char *)at + (4 * axis + bytes) * (sizeof at->bounds[0] / 2));
 }
 
-// The times at a patch's columns and rows are steps from those at its corner. That takes 4u M more of the pad.
+// The times at a patch's columns and rows are steps from those at its corner. That takes 4u M more of the pad. A step
+// in height is one unit.
 typedef struct patch_slabs {
-    float near[4], far[4], step[4];
-    float slope;
-    uint32_t backward;
-    grid_point first;
+    lanes near[3], far[3], step[3];
+    uint32_t backward[2]; // 0 or 1
 } patch_slabs;
 
-ALWAYS_INLINE void aim_at_patch(patch_slabs *made, const heightfield *grid, grid_point first, const slabs *test) {
-    const four spacing = four_of(grid->spacing_x, grid->spacing_y, 0, 0), inverse = four_load(test->inverse),
-               corner = four_mul(four_of((float)first.i, (float)first.j, 0, 0), spacing);
-    four_store(made->near, four_add_product(four_load(test->near), corner, inverse));
-    four_store(made->far, four_add_product(four_load(test->far), corner, inverse));
-    four_store(made->step, four_mul(spacing, inverse));
-    made->slope = test->inverse[2];
-    made->backward = test->backward;
-    made->first = first;
-}
-
-ALWAYS_INLINE void cross_patch(const heightfield *grid, const patch_slabs *test, lanes earliest, lanes latest,
+ALWAYS_INLINE void cross_patch(patch_samples samples, const patch_slabs *test, lanes earliest, lanes latest,
                                lane_spans spans[PATCH_PARTS]) {
-    const float *near = test->near, *far = test->far, *step = test->step;
-    const size_t left = test->backward & 1, down = test->backward >> 1 & 1;
-    const patch_heights heights = heights_of_patch(grid, test->first);
-    earliest = lane_later(earliest, lane_add_product(splat(near[0]), patch_columns(left), splat(step[0])));
-    latest = lane_earlier(latest, lane_add_product(splat(far[0]), patch_columns(1 - left), splat(step[0])));
+    const lanes *near = test->near, *far = test->far, *step = test->step;
+    const size_t left = test->backward[0], down = test->backward[1];
+    const patch_heights heights = heights_of_patch(samples, step[2]);
+    earliest = lane_later(earliest, lane_add_product(near[0], patch_columns(left), step[0]));
+    latest = lane_earlier(latest, lane_add_product(far[0], patch_columns(1 - left), step[0]));
     UNROLLED
     for (size_t part = 0; part < PATCH_PARTS; part++) {
-        const lanes low = lane_mul(heights.low[part], splat(test->slope)),
-                    high = lane_mul(heights.high[part], splat(test->slope)),
-                    enter = lane_add_product(splat(near[1]), patch_rows(2 * part + down), splat(step[1])),
-                    leave = lane_add_product(splat(far[1]), patch_rows(2 * part + 1 - down), splat(step[1]));
-        spans[part] =
-            (lane_spans){lane_later(lane_later(earliest, enter), lane_add(lane_min(low, high), splat(near[2]))),
-                         lane_earlier(lane_earlier(latest, leave), lane_add(lane_max(low, high), splat(far[2])))};
+        const lanes enter = lane_add_product(near[1], patch_rows(2 * part + down), step[1]),
+                    leave = lane_add_product(far[1], patch_rows(2 * part + 1 - down), step[1]);
+        spans[part] = (lane_spans){lane_later(lane_later(earliest, enter), lane_add(heights.low[part], near[2])),
+                                   lane_earlier(lane_earlier(latest, leave), lane_add(heights.high[part], far[2]))};
     }
 }
 

@@ -61,9 +61,16 @@ ALWAYS_INLINE uint32_t cross_cells(const box_test *test, const heightfield *grid
                                    float times[PATCH_CELLS]) {
     lane_spans spans[PATCH_PARTS];
     uint32_t crossed = 0;
-    patch_slabs aimed;
-    aim_at_patch(&aimed, grid, first, test);
-    cross_patch(grid, &aimed, splat(0), splat(t_max), spans);
+    const float sides[3] = {grid->spacing_x, grid->spacing_y, 1},
+                corner[3] = {(float)first.i * sides[0], (float)first.j * sides[1], 0};
+    patch_slabs aimed = {.backward = {test->backward & 1, test->backward >> 1 & 1}};
+    UNROLLED
+    for (size_t axis = 0; axis < 3; axis++) {
+        aimed.near[axis] = splat(test->near[axis] + corner[axis] * test->inverse[axis]);
+        aimed.far[axis] = splat(test->far[axis] + corner[axis] * test->inverse[axis]);
+        aimed.step[axis] = splat(sides[axis] * test->inverse[axis]);
+    }
+    cross_patch(samples_of_patch(grid, first), &aimed, splat(0), splat(t_max), spans);
     UNROLLED
     for (size_t part = 0; part < PATCH_PARTS; part++)
         crossed |= crossed_lanes(spans[part], splat_bits(0), times + part * LANES) << part * LANES;

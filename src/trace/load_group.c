@@ -1,5 +1,5 @@
 // Loads a group of a list's requests across lanes, and checks them.
-#include "simd/convex.h"
+#include "simd/transforms.h"
 #include "trace/trace_list.h"
 
 static_assert(offsetof(volley_ray, key) == 24 && offsetof(volley_ray, filter) == 32 &&
@@ -140,77 +140,6 @@ static NEVER_INLINE void check_lists(request_group *self) {
     }
 }
 
-// Finds, for each ray, two times between which it meets its target entity. A hit before the first blocks it, and
-// nothing after the second does, so only a hit between them needs the exact time. Each pass takes one step along every
-// ray's chain in the table of entities.
-static NEVER_INLINE void bound_by_targets(request_group *self) {
-    const snapshot *state = self->state;
-    _Alignas(CACHE_LINE) uint32_t buckets[GROUP];
-    lanes mask = splat_bits(bucket_mask(state->bucket_count));
-    for (uint32_t first = 0; first < self->count; first += LANES) { // bucket_of across lanes
-        lanes entity = lane_load(self->target_entities + first);
-        lanes bucket = lane_and(
-            mask,
-            lane_add_bits(lane_xor(entity, lane_shift_right(entity, 5)),
-                          lane_shift_right(lane_mul_bits(lane_shift_right(entity, 10), splat_bits(ENTITY_MIX)), 8)));
-        lane_store(buckets + first, lane_select(lane_less_bits(bucket, splat_bits(state->bucket_count)), bucket,
-                                                lane_and(bucket, lane_shift_right(mask, 1))));
-    }
-    const table heads = state->buckets, hot = state->hot;
-    uint32_t places[GROUP], indices[GROUP];
-    size_t count = 0, found = 0;
-    FOR_EACH_BIT (i, self->targeted) {
-        uint32_t link = word_in(&heads, buckets[i]);
-        places[count] = (uint32_t)i;
-        indices[count] = link - 1;
-        count += link != 0;
-    }
-    _Alignas(CACHE_LINE) float ends[6][GROUP];
-    const hot_data *objects[GROUP];
-    uint32_t owners[GROUP];
-    while (count) {
-        size_t left = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint32_t place = places[i], index = indices[i];
-            const hot_data *object = hot_in(&hot, index);
-            bool matches = object->entity == self->target_entities[place];
-            if (matches && (object->contents & target_mask(self->flags[place], self->masks[place])) &&
-                !(object->flags & (VOLLEY_OBJECT_DISABLED | VOLLEY_OBJECT_NOT_TRACED))) {
-                objects[found] = object;
-                UNROLLED
-                for (size_t row = 0; row < 6; row++)
-                    ends[row][found] = self->ends[row][place];
-                owners[found++] = place;
-            }
-            if (!matches || !(object->flags & OBJECT_IS_WHOLE_ENTITY)) {
-                uint32_t link = cold_at(state, index)->next_in_bucket;
-                places[left] = place;
-                indices[left] = link - 1;
-                left += link != 0;
-            }
-        }
-        count = left;
-        if (count && found + count <= GROUP)
-            continue;
-        for (size_t row = 0; row < 6; row++)
-            PAD_TO_LANES(ends[row], found);
-        PAD_TO_LANES(objects, found);
-        _Alignas(CACHE_LINE) float earliest[GROUP], latest[GROUP];
-        for (uint32_t first = 0; first < found; first += LANES) {
-            const lanes3 start = load3(ends, first);
-            const entry_bounds times =
-                enter_convex_objects(start, sub3(load3(ends + 3, first), start), objects + first);
-            lane_store(earliest + first, times.earliest);
-            lane_store(latest + first, times.latest);
-        }
-        for (uint32_t i = 0; i < found; i++) {
-            self->t_definite[owners[i]] = min_f(self->t_definite[owners[i]], earliest[i]);
-            self->t_max[owners[i]] = min_f(self->t_max[owners[i]], latest[i]);
-        }
-        found = 0;
-    }
-}
-
 void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *self) {
     const uint32_t count = self->count = (uint32_t)min_size(list->count - place, GROUP);
     uint64_t sets[SET_COUNT] = {0, 0, 0, 0};
@@ -249,6 +178,4 @@ void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_gr
         check_lists(self);
     self->targeted = self->valid & ~sets[UNTARGETED];
     self->keyed = self->valid & ~sets[UNKEYED];
-    if (!list->of_sweeps && self->targeted && list->state->bucket_count)
-        bound_by_targets(self);
 }

@@ -5,13 +5,17 @@
 #include "traverse/wave.h"
 
 // A wave takes no more groups once this many requests wait.
-enum { ENOUGH_WAITING = 32, MOST_WAITING = ENOUGH_WAITING + GROUP + MAX_WALKS };
+enum { NOTED_AT_ONCE = 32, ENOUGH_WAITING = 32, MOST_WAITING = ENOUGH_WAITING + GROUP + MAX_WALKS };
 
 typedef struct stages {
     request_group group;
     union {
         blocked_rays blocked;
-        uint32_t notes[MOST_WAITING][2]; // Of the any-hit requests that wait
+        struct {
+            uint32_t notes[MOST_WAITING][2];             // Of the any-hit requests that wait
+            walk_note walked[NOTED_AT_ONCE + LIST_ROOM]; // For the cache, which overlaps its misses if it gets many
+            size_t walked_count;
+        };
     };
     uint32_t waiting[MOST_WAITING];
     size_t waiting_count;
@@ -91,10 +95,10 @@ ALWAYS_INLINE void leave_for_single_walk(stages *self, uint32_t request, uint32_
 
 // Moves the chosen requests to the front of those rows that a wave reads, so that they join it in full registers.
 static uint64_t close_gaps(request_group *group, uint64_t chosen) {
-    void *const rows[] = {group->ends[0],       group->ends[1],         group->ends[2],    group->ends[3],
-                          group->ends[4],       group->ends[5],         group->masks,      group->flags,
-                          group->pass_entities, group->target_entities, group->t_definite, group->t_max,
-                          group->requests,      group->notes[0],        group->notes[1]};
+    void *const rows[] = {group->ends[0],       group->ends[1],         group->ends[2],  group->ends[3],
+                          group->ends[4],       group->ends[5],         group->masks,    group->flags,
+                          group->pass_entities, group->target_entities, group->requests, group->notes[0],
+                          group->notes[1]};
     size_t count = 0;
     for (size_t first = 0; first < group->count; first += LANES) {
         const lane_order order = order_of_chosen(chosen >> first & ALL_LANES);
@@ -114,7 +118,10 @@ static uint64_t take_group(stages *self) {
     FOR_THIS_ISA(load_group)(list, self->next_place, group);
     self->next_place += group->count;
     uint64_t left = group->valid;
+    const bool has_targets = group->targeted && !list->of_sweeps && list->state->bucket_count;
     if (list->outcomes && list->cache && (group->keyed || list->sectors)) {
+        if (has_targets)
+            FOR_THIS_ISA(bound_by_targets)(group, group->targeted, true);
         const uint64_t blocked = FOR_THIS_ISA(try_occluders)(list->cache, group, list->sectors, list->of_sweeps);
         write_outcomes(list, group, blocked);
         left ^= blocked;
@@ -122,26 +129,50 @@ static uint64_t take_group(stages *self) {
     if (!list->outcomes)
         left ^= trace_packets(self);
     const bool is_too_few = list->of_sweeps || (list->count <= GROUP && count_bits(left) < LEAST_IN_WAVE);
-    FOR_EACH_BIT (i, (~group->valid & UINT64_MAX >> (GROUP - group->count)) | (is_too_few ? left : 0))
+    FOR_EACH_BIT (i, (~group->valid & UINT64_MAX >> (GROUP - group->count) % GROUP) | (is_too_few ? left : 0))
         leave_for_single_walk(self, group->requests[i], group->notes[HASH_NOTE][i], group->notes[PLACE_NOTE][i]);
-    return is_too_few ? 0 : list->cache && (left & (left + 1)) ? close_gaps(group, left) : left;
+    if (is_too_few)
+        return 0;
+    if (list->cache && (left & (left + 1)))
+        left = close_gaps(group, left);
+    if (has_targets)
+        FOR_THIS_ISA(bound_by_targets)(group, left, false);
+    return left;
 }
 
-static void finish_any_rays(const trace_list *list, wave *rays, const uint32_t *offsets, size_t count) {
-    uint8_t *outcomes = list->outcomes;
-    walk_note blocked[LIST_ROOM];
-    size_t blocked_count = 0;
+// It takes the single walk to tell whether a hit at a ray's end is on the surface there.
+ALWAYS_INLINE void write_blockers(stages *self, wave *rays, const uint32_t *offsets, size_t count) {
+    uint8_t *outcomes = self->list->outcomes;
+    primitive_slot *blockers = self->list->blockers;
     for (size_t i = 0; i < count; i++) {
+        const wave_ray *ray = ray_at_offset(rays, offsets[i]);
+        const uint32_t request = ray->traced.request, is_blocked = ray->traced.slot.object != NO_INDEX;
+        const float fraction = (ray->limit - START) * ray->traced.step;
+        outcomes[request] = (uint8_t)(VOLLEY_CLEAR + is_blocked);
+        blockers[request] = ray->traced.slot;
+        if (RARELY((bits_of_float(fraction) & (0 - is_blocked)) >= bits_of_float(NEAR_END)))
+            leave_for_single_walk(self, request, 0, 0);
+    }
+}
+
+static void finish_any_rays(stages *self, wave *rays, const uint32_t *offsets, size_t count) {
+    const trace_list *list = self->list;
+    uint8_t *outcomes = list->outcomes;
+    size_t walked = self->walked_count;
+    if (list->blockers)
+        write_blockers(self, rays, offsets, count);
+    for (size_t i = 0; !list->blockers && i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
         outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + (ray->traced.slot.object != NO_INDEX));
     }
     for (size_t i = 0; list->cache && i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
-        blocked[blocked_count] = (walk_note){{ray->notes[0], ray->notes[1]}, ray->traced.slot};
-        blocked_count += (ray->traced.slot.object != NO_INDEX) & (ray->notes[HASH_NOTE] != 0);
+        self->walked[walked] = (walk_note){{ray->notes[0], ray->notes[1]}, ray->traced.slot};
+        walked += (ray->traced.slot.object != NO_INDEX) & (ray->notes[HASH_NOTE] != 0);
     }
-    if (blocked_count)
-        vl_note_walks(list->cache, list->state, blocked, blocked_count, list->stats);
+    self->walked_count = walked < NOTED_AT_ONCE ? walked : 0;
+    if (walked >= NOTED_AT_ONCE)
+        vl_note_walks(list->cache, list->state, self->walked, walked, list->stats);
 }
 
 static void take_round(stages *self, wave *rays, bool has_all_rays) {
@@ -156,7 +187,7 @@ static void take_round(stages *self, wave *rays, bool has_all_rays) {
         leave_for_single_walk(self, ray->traced.request, ray->notes[HASH_NOTE], ray->notes[PLACE_NOTE]);
     }
     if (self->list->outcomes)
-        finish_any_rays(self->list, rays, finished, count);
+        finish_any_rays(self, rays, finished, count);
     else if (count)
         FOR_THIS_ISA(write_traced)(self->list, rays->arena, finished, count, &self->blocked);
     free_finished(rays);
@@ -189,6 +220,7 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
     self.list = list;
     self.next_place = 0;
     self.blocked.count = 0;
+    self.walked_count = 0;
     while (self.next_place < list->count) {
         self.waiting_count = 0;
         const uint64_t left = take_group(&self);
@@ -197,6 +229,8 @@ void FOR_THIS_ISA(trace_staged)(const trace_list *list) {
         for (size_t i = 0; i < self.waiting_count; i++)
             vl_trace_singly(&(listed_ray){list, self.waiting[i], self.notes[i]});
     }
+    if (list->outcomes && self.walked_count)
+        vl_note_walks(list->cache, list->state, self.walked, self.walked_count, list->stats);
     if (!list->outcomes && self.blocked.count)
         FOR_THIS_ISA(write_hits)(list, &self.blocked);
 }

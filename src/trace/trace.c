@@ -79,6 +79,38 @@ float vl_time_of_rays_target(const snapshot *state, const volley_ray *ray, stati
     return vl_time_of_target(&whole.search);
 }
 
+static bool ends_on(const search *search, const transform *to_world, const trace_hit *found) {
+    const primitive *own = &found->ref.primitive;
+    double reach = max_d(magnitude(search->start), magnitude(add(search->start, search->move)));
+    for (uint32_t i = 0; own->is_triangle && i < 3; i++)
+        reach = max_d(reach, magnitude(point_to_world(to_world, primitive_corner(own, i))));
+    const vec normal =
+        own->is_triangle ? normal_to_world(to_world, vec_of_doubles(primitive_front(own))) : found->impact.normal;
+    return (1 - found->impact.time) * fabs(dot(search->move, normal)) <= 0x1p-21 * reach * length(normal);
+}
+
+static void visit_short_of_end(search *search, const transform *transform, const primitive_ref *ref) {
+    trace_hit found;
+    passage passage;
+    if (vl_test_primitive((trace *)search, transform, ref, &found, &passage) &&
+        (found.fraction < NEAR_END || !ends_on(search, transform, &found)))
+        vl_visit_for_trace(search, transform, ref);
+}
+
+bool vl_is_blocked_short_of_end(const snapshot *state, const volley_ray *ray, statistics *stats,
+                                primitive_slot *blocker) {
+    trace self;
+    begin_trace(&self, state, &ray->filter, stats, ray->start, ray->end, true);
+    if (ray->filter.target_entity)
+        vl_bound_by_target(&self);
+    self.search.visit = visit_short_of_end;
+    if (self.search.t_max >= 0)
+        vl_search_world(&self.search);
+    if (self.best.outcome != VOLLEY_CLEAR)
+        *blocker = self.best.ref.slot;
+    return self.best.outcome != VOLLEY_CLEAR;
+}
+
 void vl_bound_by_target(trace *self) {
     float time = vl_time_of_target(&self->search);
     self->before = max_f(time, 0);

@@ -53,6 +53,12 @@ bool vl_set_mover(search *search, const volley_volume *volume, float skin, conve
 float vl_time_of_target(const search *search);
 float vl_time_of_rays_target(const snapshot *state, const volley_ray *ray, statistics *stats);
 
+// Whether anything blocks a valid ray, but for the surfaces that it ends on: those that it meets after this fraction,
+// and then goes less than the error bound into. `blocker` gets one.
+#define NEAR_END (63 / 64.0f)
+bool vl_is_blocked_short_of_end(const snapshot *state, const volley_ray *ray, statistics *stats,
+                                primitive_slot *blocker);
+
 // Ends the move where it meets the filter's target entity.
 void vl_bound_by_target(trace *self);
 

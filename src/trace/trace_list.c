@@ -13,6 +13,8 @@ bool vl_begin_request(const trace_list *list, uint32_t request, trace *begun, co
 void vl_write_outcome(const listed_ray *listed, volley_outcome outcome, const primitive_slot *blocker) {
     const trace_list *list = listed->list;
     list->outcomes[listed->request] = (uint8_t)outcome;
+    if (outcome == VOLLEY_HIT && list->blockers)
+        list->blockers[listed->request] = *blocker;
     if (outcome == VOLLEY_HIT && listed->notes[HASH_NOTE])
         vl_note_walks(list->cache, list->state, &(walk_note){{listed->notes[0], listed->notes[1]}, *blocker}, 1,
                       list->stats);
@@ -52,6 +54,12 @@ void vl_trace_singly(const listed_ray *listed) {
     const volley_ray *ray = list->raycasts ? &room : request_at(list, listed->request);
     if (list->raycasts)
         read_raycast(list->raycasts, listed->request, &room);
+    primitive_slot blocker = {NO_INDEX};
+    if (list->blockers) {
+        const bool is_blocked = vl_is_blocked_short_of_end(list->state, ray, list->stats, &blocker);
+        vl_write_outcome(listed, is_blocked ? VOLLEY_HIT : VOLLEY_CLEAR, &blocker);
+        return;
+    }
     (void)tracer_of_rays(list->state, list->outcomes != NULL)(list->state, ray, NULL, listed);
 }
 

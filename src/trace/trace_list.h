@@ -45,7 +45,10 @@ typedef struct trace_list {
     uint32_t first, count;
     uint32_t request_count; // Of the whole query
 
-    uint8_t *outcomes; // Only for any-hit traces. The rest is for the others
+    uint8_t *outcomes; // Only for any-hit traces, as is the next. The rest is for the others
+    // Null but for sight. Its rays are valid, and a surface that one ends on does not block it. Each that a walk finds
+    // blocked gets what is in its way.
+    primitive_slot *blockers;
     // Each is in the caller's layout, and null if it is not wanted.
     output hits, details, compact_hits;
 } trace_list;
@@ -114,6 +117,9 @@ EACH_SIMD_ISA(DECLARE_TRACE_STAGED)
 
 // load_group.c: loads the list's requests from that place on.
 void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_group *self);
+
+// bound_by_targets.c, for a view that has entities. With `roughly` it finds only the first time, by boxes.
+void FOR_THIS_ISA(bound_by_targets)(request_group *self, uint64_t chosen, bool roughly);
 
 // Closest-hit rays whose hits wait to be written, as rows of the fields of a traced_ray.
 enum { HITS_AT_ONCE = 32, END_ROWS = 6, REQUEST_ROW = END_ROWS, OBJECT_ROW, LEAF_ROW, LANE_ROW, BLOCKED_ROWS };

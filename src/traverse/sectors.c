@@ -27,10 +27,3 @@ uint32_t vl_sector_in_order(const sector_grid *grid, uint32_t place) {
         cell[grid->split_axes[bit]] = cell[grid->split_axes[bit]] << 1 | (place >> (grid->bit_count - 1 - bit) & 1);
     return (cell[0] << grid->bits[1] | cell[1]) << grid->bits[2] | cell[2];
 }
-
-uint32_t vl_place_of_sector(const sector_grid *grid, uint32_t sector) {
-    uint32_t shifts[3] = {grid->bit_count, grid->bits[1] + grid->bits[2], grid->bits[2]}, place = 0;
-    for (uint32_t bit = 0; bit < grid->bit_count; bit++)
-        place = place << 1 | (sector >> --shifts[grid->split_axes[bit]] & 1);
-    return place;
-}

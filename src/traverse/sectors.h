@@ -29,6 +29,5 @@ static inline uint32_t sector_of(const sector_grid *grid, volley_vec3 point) {
 
 // The sector that comes at a place in the order of the halvings, in which neighbours are mostly near each other.
 uint32_t vl_sector_in_order(const sector_grid *grid, uint32_t place);
-uint32_t vl_place_of_sector(const sector_grid *grid, uint32_t sector);
 
 #endif

@@ -9,7 +9,7 @@
 typedef struct statistics {
     uint64_t nodes, candidates, narrow_tests, early_outs, occluder_tries, occluder_hits;
     // These steer the choice of what to try, so they are always kept.
-    uint64_t sector_tries, sector_hits;
+    uint64_t sector_tries, sector_hits, any_rays, blocked_rays;
 } statistics;
 
 // Returns the lanes of a node or a float node to go on to. For an ordered walk it also writes their entry times, which

@@ -35,23 +35,42 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
 
 // ---- Nodes
 
-typedef struct tested_node {
-    lanes keys;
-    size_t crossed;
-} tested_node;
-
 ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], bool has_far) {
     return cross_planes(planes, in->inverse, in->near, has_far ? in->far : in->near, splat(START), splat(in->limit));
 }
 
 // What a loop over nodes holds of the sole tree, if there is one.
 typedef struct node_loop {
+    child_kind kind; // Of the nodes
     bool any, has_masks, in_one_tree;
     const char *lines;
     lanes time_mask;
+    bvh pool;
 } node_loop;
 
+ALWAYS_INLINE tested_node test_float_node(wave *self, size_t i, node_loop loop) {
+    const frame *in = listed_frame(self, self->at_kinds[FLOAT_NODE_CHILD].walks + i);
+    const float_node *at = bvh_node(&loop.pool, self->at_kinds[FLOAT_NODE_CHILD].with[i]);
+    lanes planes[6];
+    UNROLLED
+    for (size_t row = 0; row < 6; row++)
+        planes[row] = float_node_planes(at, row / 2, in->near_bytes[row / 2] ^ 2 * (row % 2));
+    const lane_spans spans = cross_frame(in, planes, true);
+    const lanes given = lane_load(at->children);
+    const lanes children =
+        lane_or(lane_shift_left(given, KIND_BITS),
+                lane_select(lane_has_sign(given), splat_bits(OBJECT_CHILD), splat_bits(FLOAT_NODE_CHILD)));
+    const lane_mask is_skipped = lane_or(lane_same_bits(given, splat_bits(in->skipped[0])),
+                                         lane_same_bits(given, splat_bits(in->skipped[1]))),
+                    crossed = lane_without(lane_before(spans.enter, spans.leave),
+                                           lane_or(left_out_of(at, in->mask, MERGED), is_skipped));
+    return (tested_node){loop.any ? children : keys_of(spans.enter, children, splat_bits(in->time_mask)),
+                         mask_bits(crossed)};
+}
+
 ALWAYS_INLINE tested_node test_node(wave *self, size_t i, node_loop loop) {
+    if (loop.kind == FLOAT_NODE_CHILD)
+        return test_float_node(self, i, loop);
     const frame *in = listed_frame(self, self->at_kinds[NODE_CHILD].walks + i);
     KEEP_IN_REGISTER(in);
     const node *at =
@@ -81,16 +100,17 @@ ALWAYS_INLINE tested_node test_node(wave *self, size_t i, node_loop loop) {
         mask_bits(crossed)};
 }
 
-ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
-    return walk + (uint32_t)(sizeof(uint32_t) * append_lanes(top_of(self, walk), 0, tested.keys, tested.crossed));
-}
-
 // Pushes the children that each walk crosses, in no order. A push comes two tests after its own, or the chain would be
 // too long for the processor to overlap.
-ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool in_one_tree) {
-    const node_loop loop = {any, has_masks, in_one_tree, in_one_tree ? (const char *)lines_of(self->sole_tree) : NULL,
-                            splat_bits(in_one_tree ? self->sole_tree->time_mask : 0)};
-    keyed_list *list = &self->at_kinds[NODE_CHILD], *moved = &self->moved;
+ALWAYS_INLINE void open_nodes_for(wave *self, child_kind kind, bool any, bool has_masks, bool in_one_tree) {
+    const node_loop loop = {kind,
+                            any,
+                            has_masks,
+                            in_one_tree,
+                            in_one_tree ? (const char *)lines_of(self->sole_tree) : NULL,
+                            splat_bits(in_one_tree ? self->sole_tree->time_mask : 0),
+                            self->state->bvhs[LEVEL_BVH]};
+    keyed_list *list = &self->at_kinds[kind], *moved = &self->moved;
     const size_t count = list->count;
     uint32_t *restrict out = moved->walks + moved->count;
     moved->count += count;
@@ -108,116 +128,27 @@ ALWAYS_INLINE void open_nodes_for(wave *self, bool any, bool has_masks, bool in_
     }
 }
 
-ALWAYS_INLINE void open_nodes_in_order(wave *self, bool has_masks, bool in_one_tree) {
+ALWAYS_INLINE void open_nodes_in_order(wave *self, child_kind kind, bool has_masks, bool in_one_tree) {
     if (self->any)
-        open_nodes_for(self, true, has_masks, in_one_tree);
+        open_nodes_for(self, kind, true, has_masks, in_one_tree);
     else
-        open_nodes_for(self, false, has_masks, in_one_tree);
+        open_nodes_for(self, kind, false, has_masks, in_one_tree);
 }
 
 // The loop is bound by its loads, so there are copies that leave out those which a wave can do without.
 static NEVER_INLINE void open_nodes(wave *self) {
     if (self->has_masks && self->sole_tree)
-        open_nodes_in_order(self, true, true);
+        open_nodes_in_order(self, NODE_CHILD, true, true);
     else if (self->has_masks)
-        open_nodes_in_order(self, true, false);
+        open_nodes_in_order(self, NODE_CHILD, true, false);
     else if (self->sole_tree)
-        open_nodes_in_order(self, false, true);
+        open_nodes_in_order(self, NODE_CHILD, false, true);
     else
-        open_nodes_in_order(self, false, false);
+        open_nodes_in_order(self, NODE_CHILD, false, false);
 }
 
-static void open_float_nodes(wave *self, keyed_list *list) {
-    keyed_list *moved = &self->moved;
-    const bvh pool = self->state->bvhs[LEVEL_BVH];
-    const size_t count = list->count, first = moved->count;
-    for (size_t i = 0; i < count; i++) {
-        const frame *in = listed_frame(self, list->walks + i);
-        const float_node *at = bvh_node(&pool, list->with[i]);
-        lanes planes[6];
-        UNROLLED
-        for (size_t row = 0; row < 6; row++)
-            planes[row] = float_node_planes(at, row / 2, in->near_bytes[row / 2] ^ 2 * (row % 2));
-        const lane_spans spans = cross_frame(in, planes, true);
-        const lanes given = lane_load(at->children);
-        const lanes children =
-            lane_or(lane_shift_left(given, KIND_BITS),
-                    lane_select(lane_has_sign(given), splat_bits(OBJECT_CHILD), splat_bits(FLOAT_NODE_CHILD)));
-        const lane_mask crossed =
-            lane_without(lane_before(spans.enter, spans.leave), left_out_of(at, in->mask, MERGED));
-        moved->walks[first + i] =
-            push(self, list->walks[i],
-                 (tested_node){keys_of(spans.enter, children, splat_bits(in->time_mask)), mask_bits(crossed)});
-    }
-    moved->count += count;
-    self->stats->nodes += count;
-    list->count = 0;
-}
-
-// The slabs of a frame's ray for float planes, as launching at a float node has them.
-ALWAYS_INLINE slabs slabs_of_frame(const frame *in) {
-    const four origin = four_point(four_load(&in->origin)), move = four_point(four_load(&in->move)),
-               time = four_splat(in->time);
-    const four pad = four_add_product(
-        four_add_product(four_splat(in->drift), four_abs(origin), four_splat(SLAB_PAD)), four_abs(move),
-        four_add_product(four_splat(TIME_PAD + SLAB_PAD * SPAN), time, four_splat(0x1p-21f)));
-    const four least = four_add_product(four_splat(0x1p-100f), pad, four_splat(LEAST_MOVE_SHARE / SPAN)),
-               speed = four_div(four_splat(1), four_max(four_abs(move), least)),
-               inverse = four_or(speed, four_and(move, four_splat(-0.0f))),
-               middle = four_sub(time, four_mul(origin, inverse)), slack = four_mul(pad, speed);
-    slabs made = {.backward = four_mask_bits(four_less_bits(move, four_splat_bits(0)))};
-    four_store(made.inverse, inverse);
-    four_store(made.near, four_sub(middle, slack));
-    four_store(made.far, four_add(middle, slack));
-    return made;
-}
-
-// A patch is opened as three nodes of cells would be.
-ALWAYS_INLINE void open_patches_for(wave *self, keyed_list *list, bool any) {
-    static const int32_t columns[LANES] = {0, 8, 16, 24, 0, 8, 16, 24}, upper[LANES] = {0, 0, 0, 0, -1, -1, -1, -1};
-    static_assert(1 << KIND_BITS == 8, "The columns are as in children");
-    keyed_list *moved = &self->moved;
-    patch_slabs aimed[MAX_WALKS];
-    for (size_t i = 0; i < list->count; i++) {
-        const frame *in = listed_frame(self, list->walks + i);
-        const tile *within = tile_in(in->lines);
-        const slabs test = slabs_of_frame(in);
-        const grid_point first = cell_in_tile(within, list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS);
-        const uintptr_t heights = (uintptr_t)(within->grid.heights + (size_t)first.j * within->grid.columns + first.i);
-        UNROLLED
-        for (size_t row = 0; row <= PATCH_ROWS; row++)
-            PREFETCH((const void *)(heights + row * within->grid.columns * sizeof(float)));
-        aim_at_patch(&aimed[i], &within->grid, first, &test);
-    }
-    for (size_t i = 0; i < list->count; i++) {
-        uint32_t walk = list->walks[i];
-        const frame *in = frame_of(self, walk);
-        if (walk % 0x10000 + PATCH_PARTS * ROOM_TO_PUSH > in->ray + self->part_bytes) {
-            give_up(self, in->ray);
-            continue;
-        }
-        const tile *within = tile_in(in->lines);
-        lane_spans spans[PATCH_PARTS];
-        cross_patch(&within->grid, &aimed[i], splat(START), splat(in->limit), spans);
-        const lanes row = splat_bits(1u << KIND_BITS << within->row_shift), two_rows = lane_add_bits(row, row);
-        lanes children = lane_add_bits(lane_add_bits(lane_load(columns), lane_and(lane_load(upper), row)),
-                                       splat_bits(child_of(CELL_CHILD, list->with[i])));
-        UNROLLED
-        for (size_t part = 0; part < PATCH_PARTS; part++, children = lane_add_bits(children, two_rows))
-            walk = push(self, walk,
-                        (tested_node){any ? children : keys_of(spans[part].enter, children, splat_bits(in->time_mask)),
-                                      mask_bits(lane_before(spans[part].enter, spans[part].leave))});
-        moved->walks[moved->count++] = walk;
-    }
-    self->stats->nodes += list->count;
-    list->count = 0;
-}
-
-static NEVER_INLINE void open_patches(wave *self, keyed_list *list) {
-    if (self->any)
-        open_patches_for(self, list, true);
-    else
-        open_patches_for(self, list, false);
+static NEVER_INLINE void open_float_nodes(wave *self) {
+    open_nodes_in_order(self, FLOAT_NODE_CHILD, true, false);
 }
 
 // ---- Stacks
@@ -496,10 +427,9 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
     run_stage(self, SOLID_CHILD, FOR_THIS_ISA(test_solids), drains);
     run_stage(self, CELL_CHILD, FOR_THIS_ISA(test_cells), drains);
-    if (kinds[PATCH_CHILD].count)
-        open_patches(self, &kinds[PATCH_CHILD]);
+    run_stage(self, PATCH_CHILD, FOR_THIS_ISA(open_patches), drains);
     if (kinds[FLOAT_NODE_CHILD].count)
-        open_float_nodes(self, &kinds[FLOAT_NODE_CHILD]);
+        open_float_nodes(self);
     if (self->shortened.count)
         shorten(self);
     choose(self);

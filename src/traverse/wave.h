@@ -35,7 +35,7 @@ typedef struct frame {
     float near[3], far[3];
     union {
         const line *lines;
-        uint64_t unused;
+        uint32_t skipped[2]; // Among float nodes: children that the ray's filter is known to leave out
     };
     float origin[3], drift; // It is there at `time`, to within the drift
     float move[3], limit;   // The first is in each unit of time

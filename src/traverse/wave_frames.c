@@ -1,4 +1,5 @@
 // The stages that start a ray in a tree: at a root of the world, in a subtree, and in an object's local space.
+#include "simd/entities.h"
 #include "simd/quads.h"
 #include "simd/transforms.h"
 #include "traverse/wave_stages.h"
@@ -9,6 +10,7 @@ typedef struct lane_frames {
     lanes3 origin, move;
     lanes time, drift, limit;
     lanes mask, object, flags, parent, ray;
+    lanes lines[2]; // The two words of that field
 } lane_frames;
 
 // A tree's first two rows, and the words after its offset.
@@ -34,34 +36,21 @@ ALWAYS_INLINE void leave_sole_tree(wave *self) {
     self->sole_tree = NULL;
 }
 
-// slabs_for_tree across lanes, or with no `grid` slabs_for_boxes. Each frame is `at` bytes on from its pointer. One
-// that `is_reused` has the rows that a uniform wave keeps.
+// Each frame is `at` bytes on from its pointer. One that `is_reused` has the rows that a uniform wave keeps.
 ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at, const lane_frames *made,
-                               const lane_trees *trees, const line *lines, bool grid, bool is_reused, uint32_t used) {
-    const lanes drift = lane_add(made->drift, trees->drift),
-                time_pad =
-                    lane_add_product(splat(TIME_PAD + (grid ? 0 : SLAB_PAD * SPAN)), made->time, splat(0x1p-21f));
+                               const lane_trees *trees, bool grid, bool is_reused, uint32_t used) {
+    const lanes drift = lane_add(made->drift, trees->drift);
     lanes inverse[3], near[3], far[3], bytes = self->has_masks ? lane_classes(made->mask) : splat_bits(CLASS_BITS),
                                        all_slack = splat(0);
     UNROLLED
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const lanes by = component3(made->move, axis), cell = component3(trees->cell, axis),
-                    offset = lane_sub(component3(trees->corner, axis), component3(made->origin, axis));
-        const lanes own = lane_add_product(lane_add_product(drift, lane_abs(offset), splat(SLAB_PAD)), lane_abs(by),
-                                           time_pad),
-                    pad = grid ? lane_add_product(own, cell, splat(CELL_PAD)) : own;
-        const lanes speed = lane_div(splat(1), lane_at_least(by, lane_mul(pad, splat(LEAST_MOVE_SHARE / SPAN))));
-        const lanes slack =
-            lane_mul(grid ? lane_max(lane_sub_product(pad, cell, splat(STORED_PAD)), splat(0)) : pad, lane_abs(speed));
-        const lanes middle = lane_add_product(made->time, offset, speed);
-        inverse[axis] = grid ? lane_mul(speed, cell) : speed;
-        near[axis] = lane_sub(middle, slack);
-        far[axis] = lane_add(middle, slack);
-        if (grid) {
-            near[axis] = lane_sub_product(near[axis], inverse[axis], splat(PLANE_BIAS));
-            far[axis] = lane_sub_product(far[axis], inverse[axis], splat(PLANE_BIAS));
-        }
-        all_slack = lane_or(all_slack, slack);
+        const lanes by = component3(made->move, axis);
+        const lane_slab slab = slab_of(lane_sub(component3(trees->corner, axis), component3(made->origin, axis)), by,
+                                       made->time, drift, grid, component3(trees->cell, axis));
+        inverse[axis] = slab.inverse;
+        near[axis] = slab.near;
+        far[axis] = slab.far;
+        all_slack = lane_or(all_slack, slab.slack);
         bytes = lane_or(bytes, lane_and(lane_has_sign(by), splat_bits(2u << 8 * axis)));
     }
     if (grid && self->sole_tree && (used & ~mask_bits(lane_is_zero(all_slack))))
@@ -72,10 +61,7 @@ ALWAYS_INLINE void fill_frames(wave *self, char *const frames[LANES], size_t at,
     scatter_fields(frames, at + offsetof(frame, near), near[0], near[1], near[2], far[0]);
     if (is_reused && self->sole_tree)
         return;
-    uint32_t address[2] = {0};
-    memcpy(address, &lines, sizeof(const line *));
-    scatter_fields(frames, at + offsetof(frame, far) + sizeof(float), far[1], far[2], splat_bits(address[0]),
-                   splat_bits(address[1]));
+    scatter_fields(frames, at + offsetof(frame, far) + sizeof(float), far[1], far[2], made->lines[0], made->lines[1]);
     scatter_fields(frames, at + offsetof(frame, object), made->object, lane_or(made->flags, trees->flags), made->parent,
                    made->ray);
     scatter_fields(frames, at + offsetof(frame, first_line), trees->first_line, made->time, trees->time_mask,
@@ -201,17 +187,29 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, root_k
         append_walks(&self->given_up, rays->offsets, untrusted);
         admitted ^= untrusted;
     }
-    fill_frames(self, parts, sizeof(wave_ray), &made, &rows, lines_of(in), grid, is_reused, admitted);
+    const line *lines = lines_of(in);
+    uint32_t address[2] = {0};
+    memcpy(address, &lines, sizeof(const line *));
+    // A ray between two bodies would otherwise take up both, which is more than all else that it meets.
+    for (size_t i = 0; i < 2; i++)
+        made.lines[i] = grid ? splat_bits(address[i])
+                        : state->bucket_count && mask_bits(lane_is_zero(rays->filters[2 + i])) != ALL_LANES
+                            ? lane_or(first_objects_of(state, rays->filters[2 + i]), splat_bits(LEAF))
+                            : splat_bits(NO_CHILD);
+    fill_frames(self, parts, sizeof(wave_ray), &made, &rows, grid, is_reused, admitted);
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
                 splat_bits(grid ? index_of(in->root) * (uint32_t)sizeof(line) : root->child), admitted);
 }
 
 static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *const parts[LANES], const lane_rays *rays,
-                                           uint32_t used) {
+                                           lanes3 ends, uint32_t used) {
     const snapshot *state = self->state;
-    launch_in(self, number,
-              &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))},
-              FLOAT_ROOT, parts, rays, false, used);
+    const uint32_t missed = used & mask_bits(miss_box(rays->start, ends, &state->bounds[state->traced.at[number].bvh]));
+    append_walks(&self->at_roots[number + 1], rays->offsets, missed);
+    if ((used ^= missed))
+        launch_in(self, number,
+                  &(tree){.time_mask = time_mask_for((uint32_t)max_size(state->index_count, state->node_count))},
+                  FLOAT_ROOT, parts, rays, false, used);
 }
 
 void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
@@ -239,7 +237,7 @@ void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains) {
         else if (in)
             launch_in(self, root, in, TREE_ROOT, parts, &rays, false, first_lanes(list->count - first));
         else
-            launch_at_objects(self, root, parts, &rays, first_lanes(list->count - first));
+            launch_at_objects(self, root, parts, &rays, first3(end), first_lanes(list->count - first));
     }
     list->count = from;
 }
@@ -381,7 +379,7 @@ ALWAYS_INLINE void nest_frames(wave *self, const lane_frames *made, const tree *
     uint32_t rays[LANES];
     find_in_arena(self, offsets, frames);
     leave_sole_tree(self);
-    fill_frames(self, frames, 0, made, rows, NULL, true, false, used);
+    fill_frames(self, frames, 0, made, rows, true, false, used);
     FOR_EACH_LANE (lane) {
         frame *own = (frame *)frames[lane];
         own->lines = lines_of(trees[lane]);

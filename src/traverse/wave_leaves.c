@@ -10,6 +10,7 @@ typedef struct verdicts {
     lane_mask sure; // It hits between the two times, if those are on the ray
     lanes early, late;
     lanes object, leaf, lane;
+    lane_mask may_start_inside; // That would be the same answer
 } verdicts;
 
 static NEVER_INLINE void settle(wave *self, uint32_t walk, primitive_slot slot) {
@@ -26,6 +27,7 @@ static NEVER_INLINE void settle(wave *self, uint32_t walk, primitive_slot slot) 
         give_up(self, in->ray); // It takes a walk to find exactly when it meets its target
         return;
     } else if (self->any) {
+        ray->limit = late;
         to = finished_rays(self);
         walk = in->ray;
     } else {
@@ -121,18 +123,19 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in
     if (checked)
         missed = lane_or(missed, lanes_not_in(~refuse_copies(self, walks, objects, checked)));
     const lane_mask sure =
-        lane_and(lane_without(found.sure, missed), lane_and(lane_less(splat(START), early), lane_less(late, held[3])));
+        lane_and(lane_without(found.sure, missed),
+                 lane_and(lane_or(lane_less(splat(START), early), found.may_start_inside), lane_less(late, held[3])));
     char *to[LANES];
     find_in_arena(self, lane_select(sure, in->ray, splat_bits(SPARE_RAY)), to);
     scatter_fields(to, offsetof(traced_ray, slot), found.object, found.leaf, found.lane, early);
     append_walks(&self->moved.list, lane_load(walks), used & mask_bits(missed));
+    float limits[LANES];
+    lane_store(limits, late);
+    FOR_EACH_LANE (lane)
+        ((wave_ray *)to[lane])->limit = limits[lane];
     if (self->any) {
         append_walks(finished_rays(self), in->ray, used & mask_bits(sure));
     } else {
-        float limits[LANES];
-        lane_store(limits, late);
-        FOR_EACH_LANE (lane)
-            ((wave_ray *)to[lane])->limit = limits[lane];
         const uint32_t hit = used & mask_bits(sure), done = hit & has_only_later_keys(self, walks, late, in->time_mask);
         append_walks(&self->leaving, walks_at(lane_shift_right(lane_load(walks), 16)), done);
         append_with(&self->shortened, lane_load(walks), late, hit ^ done);
@@ -150,30 +153,16 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in
 
 // ---- Quads
 
-// The quads are `bytes` on from `first`, or if that is null from their trees' lines.
-static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *bytes, const void *first,
-                                          uint32_t used) {
+// The rows of `rest` are a quad's last four words.
+ALWAYS_INLINE void test_lane_quads(wave *self, const uint32_t *walks, const lane_quads *quads, const lanes rest[4],
+                                   lanes lines, uint32_t used) {
     frame_rows in;
-    lanes x[4], y[4], z[4], rest[4];
-    const char *quads[LANES];
-    FOR_EACH_LANE (lane)
-        if (first)
-            quads[lane] = (const char *)first + bytes[lane];
-    FOR_EACH_LANE (lane)
-        if (!first)
-            quads[lane] = (const char *)listed_frame(self, walks + lane)->lines + bytes[lane];
-    gather_fields(quads, offsetof(quad, corners[0]), x);
-    gather_fields(quads, offsetof(quad, corners[1]), y);
-    gather_fields(quads, offsetof(quad, corners[2]), z);
-    gather_fields(quads, offsetof(quad, size), rest);
     read_move(self, walks, &in);
-    quad_crossings crossed = cross_quads(
-        in.origin, in.move, in.drift,
-        &(lane_quads){{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}, {x[3], y[3], z[3]}, rest[0]});
+    quad_crossings crossed = cross_quads(in.origin, in.move, in.drift, quads);
     read_rest(self, walks, &in);
     static_assert(VOLLEY_CULL_BACK_FACES << 29 == 0x80000000u, "The flag becomes a sign");
     cull_backs(&crossed, lane_or(lane_shift_left(in.flags, 29), rest[0]));
-    const lanes leaf = lane_add_bits(in.first_line, lane_shift_right(lane_load(bytes), 6)),
+    const lanes leaf = lane_add_bits(in.first_line, lines),
                 slack = lane_select(crossed.both, splat(INFINITY), crossed.slack), late = lane_add(crossed.time, slack);
     const lane_mask is_copy = lane_has_bit(in.flags, TREE_OF_COPIES),
                     is_behind =
@@ -187,6 +176,27 @@ static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, con
                      lane_select(crossed.both, splat_bits(BOTH_HALVES), lane_shift_right(crossed.second, 31))});
 }
 
+// The quads are `bytes` on from `first`, or if that is null from their trees' lines.
+static NEVER_INLINE void test_eight_quads(wave *self, const uint32_t *walks, const uint32_t *bytes, const void *first,
+                                          uint32_t used) {
+    lanes x[4], y[4], z[4], rest[4];
+    const char *quads[LANES];
+    FOR_EACH_LANE (lane)
+        if (first)
+            quads[lane] = (const char *)first + bytes[lane];
+    FOR_EACH_LANE (lane)
+        if (!first)
+            quads[lane] = (const char *)listed_frame(self, walks + lane)->lines + bytes[lane];
+    gather_fields(quads, offsetof(quad, corners[0]), x);
+    gather_fields(quads, offsetof(quad, corners[1]), y);
+    gather_fields(quads, offsetof(quad, corners[2]), z);
+    gather_fields(quads, offsetof(quad, size), rest);
+    test_lane_quads(
+        self, walks,
+        &(lane_quads){{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}, {x[3], y[3], z[3]}, rest[0]}, rest,
+        lane_shift_right(lane_load(bytes), 6), used);
+}
+
 void FOR_THIS_ISA(test_quads)(wave *self, keyed_list *list) {
     const line *lines = self->sole_tree ? lines_of(self->sole_tree) : NULL;
     pad_list(list);
@@ -194,21 +204,49 @@ void FOR_THIS_ISA(test_quads)(wave *self, keyed_list *list) {
         test_eight_quads(self, list->walks + first, list->with + first, lines, first_lanes(list->count - first));
 }
 
+// ---- Cells
+
+// A cell without a surface has no contents.
+typedef struct cell_rows {
+    four place, heights, rest;
+} cell_rows;
+
+ALWAYS_INLINE cell_rows read_cell(const frame *in, uint32_t key) {
+    const tile *within = tile_in(in->lines);
+    const heightfield *grid = &within->grid;
+    const grid_point cell = cell_in_tile(within, child_in_key(in, key) >> KIND_BITS);
+    if (RARELY(!has_surface(grid, cell)))
+        return (cell_rows){four_splat(0), four_splat(0), four_splat(0)};
+    return (cell_rows){
+        place_of_cell(grid, cell), heights_of_cell(grid, cell),
+        four_of(0, float_of_bits(UINT32_MAX), float_of_bits(cell_index(grid, cell)), float_of_bits(in->object))};
+}
+
+// The quads are make_cell_quad's.
 void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
-    static const uint32_t bytes[LANES] = {0, 64, 128, 192, 256, 320, 384, 448};
-    quad made[LANES];
+    cell_rows cells[LIST_ROOM];
+    for (size_t i = 0, count = list->count; i < count; i++)
+        cells[i] = read_cell(listed_frame(self, list->walks + i), list->with[i]);
     pad_list(list);
+    for (size_t i = list->count; i % LANES; i++)
+        cells[i] = cells[0];
     for (size_t first = 0; first < list->count; first += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            const frame *in = listed_frame(self, list->walks + first + lane);
-            const tile *within = tile_in(in->lines);
-            const grid_point cell = cell_in_tile(within, child_in_key(in, list->with[first + lane]) >> KIND_BITS);
-            if (has_surface(&within->grid, cell))
-                make_cell_quad(&within->grid, cell, cell_index(&within->grid, cell), in->object, &made[lane]);
-            else
-                made[lane] = (quad){0};
-        }
-        test_eight_quads(self, list->walks + first, bytes, made, first_lanes(list->count - first));
+        const cell_rows *each[LANES];
+        lanes place[4], z[4], rest[4];
+        FOR_EACH_LANE (lane)
+            each[lane] = cells + first + lane;
+        gather_fields(each, offsetof(cell_rows, place), place);
+        gather_fields(each, offsetof(cell_rows, heights), z);
+        gather_fields(each, offsetof(cell_rows, rest), rest);
+        const lanes left = lane_mul(place[0], place[2]), right = lane_mul(lane_add(place[0], splat(1)), place[2]),
+                    near = lane_mul(place[1], place[3]), far = lane_mul(lane_add(place[1], splat(1)), place[3]);
+        rest[0] =
+            most_of(lane_sub(right, left), lane_sub(far, near),
+                    lane_sub(lane_max(most_of(z[0], z[1], z[2]), z[3]), lane_min(least_of(z[0], z[1], z[2]), z[3])));
+        test_lane_quads(
+            self, list->walks + first,
+            &(lane_quads){{left, near, z[0]}, {right, near, z[1]}, {right, far, z[2]}, {left, far, z[3]}, rest[0]},
+            rest, splat_bits(0), first_lanes(list->count - first));
     }
 }
 
@@ -265,8 +303,10 @@ void FOR_THIS_ISA(test_convex)(wave *self, const uint32_t *walks, const uint32_t
     const lanes span = lane_sub(in.limit, splat(START));
     const entry_bounds found = enter_convex_objects(in.origin, mul3(in.move, span), objects);
     read_rest(self, walks, &in);
+    const lane_mask is_blocked_inside =
+        self->any ? lane_disjoint(in.flags, splat_bits(VOLLEY_SKIP_INSIDE)) : splat_bits(0);
     in.flags = splat_bits(0);
     judge(self, walks, &in, used,
           (verdicts){lane_less(splat(2), found.earliest), splat_bits(UINT32_MAX), lane_mul(found.earliest, span),
-                     lane_mul(found.latest, span), lane_load(indices), splat_bits(0), found.face});
+                     lane_mul(found.latest, span), lane_load(indices), splat_bits(0), found.face, is_blocked_inside});
 }

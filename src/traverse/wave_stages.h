@@ -75,6 +75,37 @@ ALWAYS_INLINE void pad_list(keyed_list *list) {
     lane_store(list->walks + list->count, splat_bits(list->walks[list->count - 1]));
 }
 
+typedef struct lane_slab {
+    lanes inverse, near, far, slack;
+} lane_slab;
+
+// One axis of slabs_for_tree across lanes, or with no `grid` of slabs_for_boxes. The planes count from `offset`.
+ALWAYS_INLINE lane_slab slab_of(lanes offset, lanes move, lanes time, lanes drift, bool grid, lanes cell) {
+    const lanes time_pad = lane_add_product(splat(TIME_PAD + (grid ? 0 : SLAB_PAD * SPAN)), time, splat(0x1p-21f)),
+                own = lane_add_product(lane_add_product(drift, lane_abs(offset), splat(SLAB_PAD)), lane_abs(move),
+                                       time_pad),
+                pad = grid ? lane_add_product(own, cell, splat(CELL_PAD)) : own;
+    const lanes speed = lane_div(splat(1), lane_at_least(move, lane_mul(pad, splat(LEAST_MOVE_SHARE / SPAN)))),
+                slack = lane_mul(grid ? lane_max(lane_sub_product(pad, cell, splat(STORED_PAD)), splat(0)) : pad,
+                                 lane_abs(speed)),
+                middle = lane_add_product(time, offset, speed);
+    lane_slab made = {grid ? lane_mul(speed, cell) : speed, lane_sub(middle, slack), lane_add(middle, slack), slack};
+    if (grid) {
+        made.near = lane_sub_product(made.near, made.inverse, splat(PLANE_BIAS));
+        made.far = lane_sub_product(made.far, made.inverse, splat(PLANE_BIAS));
+    }
+    return made;
+}
+
+typedef struct tested_node {
+    lanes keys;
+    size_t crossed;
+} tested_node;
+
+ALWAYS_INLINE uint32_t push(wave *self, uint32_t walk, tested_node tested) {
+    return walk + (uint32_t)(sizeof(uint32_t) * append_lanes(top_of(self, walk), 0, tested.keys, tested.crossed));
+}
+
 // For a ray that has outgrown its part of the arena, or whose numbers the kernels cannot be trusted with.
 static inline void give_up(wave *self, uint32_t ray) {
     walk_list *list = &self->given_up;
@@ -94,6 +125,9 @@ typedef void wave_stage(wave *self, keyed_list *list);
 // wave_frames.c. The first starts rays at a root.
 void FOR_THIS_ISA(launch)(wave *self, uint32_t root, bool drains);
 wave_stage FOR_THIS_ISA(enter_subtrees), FOR_THIS_ISA(enter_objects);
+
+// wave_patches.c
+wave_stage FOR_THIS_ISA(open_patches);
 
 // wave_leaves.c. The last is for one register, of which `used` lanes count.
 wave_stage FOR_THIS_ISA(test_quads), FOR_THIS_ISA(test_cells), FOR_THIS_ISA(test_solids);

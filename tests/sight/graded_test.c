@@ -164,3 +164,23 @@ Test(graded, an_observer_who_sits_out_keeps_grades_that_age) {
               results.grades[seen - 1].age == 0);
     check_grades(&results, 0);
 }
+
+// Without the saved grades, a pair is graded by where its ends are, and they have not moved.
+Test(graded, a_loaded_game_has_the_grades_that_it_saved) {
+    volley_sight *saved = sight;
+    const volley_sight_results before = update(VOLLEY_SIGHT_GRADED, 0, 0);
+    for (int i = 0; i < OBSERVERS; i++)
+        observers[i].flags = VOLLEY_OBSERVER_SITS_OUT;
+    for (int has_grades = 0; has_grades < 2; has_grades++) {
+        MUST(volley_sight_create(NULL, &sight));
+        MUST(volley_sight_restore_graded(sight, before.seen, has_grades ? before.grades : NULL, before.seen_count));
+        if (has_grades)
+            observers[0].eye.x += 5;
+        const volley_sight_results after = update(VOLLEY_SIGHT_GRADED, 0, 0);
+        cr_assert(after.seen_count == before.seen_count && after.entered_count == 0);
+        for (size_t i = 0; i < after.seen_count; i++)
+            cr_assert_arr_eq(&after.grades[i], &before.grades[i], offsetof(volley_grade, age));
+        volley_sight_destroy(sight);
+    }
+    sight = saved;
+}

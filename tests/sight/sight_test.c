@@ -210,3 +210,56 @@ Test(sight, any_number_of_candidates, .init = open_world, .fini = close_world) {
     }
     volley_sight_destroy(sight);
 }
+
+// The slope and the box are turned, so a point that was rounded to float lies on either side of its surface.
+Test(sight, a_point_on_a_surface_is_seen_by_an_eye_that_sees_the_surface, .init = open_world, .fini = close_world) {
+    enum { COUNT = 300 };
+    volley_vec3 corners[6], points[COUNT];
+    volley_target targets[COUNT];
+    floor_quad((volley_vec3){-50, -50, 0}, (volley_vec3){50, 50, 0}, corners);
+    add_mesh(corners, 2, OBJECT(.position = {900, 0, 0}, .rotation = {0.05f, 0.1f, 0.3f, 1}));
+    add_box((volley_vec3){3, 3, 3}, OBJECT(.position = {900, 0, 8}, .rotation = {0.4f, 0.1f, 0.3f, 1}));
+    volley_observer observers[2] = {{.id = 1, .eye = {901, 2, 30}}, {.id = 2, .eye = {901, 2, -30}}};
+    generator random = {5};
+    uint32_t on_the_box = 0;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        volley_vec3 end = random_vec3(&random, -15, 15);
+        const volley_hit hit = volley_trace_ray(view, &(volley_ray){observers[0].eye, {900 + end.x, end.y, -30}});
+        cr_assert_eq(hit.outcome, VOLLEY_HIT);
+        points[i] = hit.point;
+        on_the_box += hit.object.index == 1;
+        targets[i] = (volley_target){.id = i, .point_count = 1, .points = &points[i]};
+    }
+    volley_sight *sight;
+    MUST(volley_sight_create(NULL, &sight));
+    for (int call = 0; call < 3; call++) { // Later calls have occluders
+        volley_sight_frame frame = volley_sight_frame_of(observers, 2, targets, COUNT);
+        volley_sight_results results = {.size = sizeof results};
+        MUST(volley_sight_update(sight, view, &frame));
+        MUST(volley_sight_get_results(sight, &results));
+        cr_assert(on_the_box > 20 && results.seen_count == 2 * COUNT - on_the_box);
+        cr_assert_eq(results.seen[COUNT - 1].observer, 1);
+    }
+    volley_sight_destroy(sight);
+}
+
+Test(sight, an_observer_who_sits_out_keeps_no_point_that_has_gone, .init = open_world, .fini = close_world) {
+    const volley_vec3 points[] = {{1, 0, 0}, {2, 0, 0}, {3, 0, 0}};
+    volley_observer observer = {.id = 1};
+    volley_target targets[] = {{5, 0, 0, 3, points}, {6, 0, 0, 3, points}, {7, 0, 0, 3, points}};
+    volley_sight_frame frame = volley_sight_frame_of(&observer, 1, targets, 3);
+    volley_sight_results results = {.size = sizeof results};
+    volley_sight *sight;
+    frame.flags = VOLLEY_SIGHT_GRADED;
+    MUST(volley_sight_create(NULL, &sight));
+    MUST(volley_sight_update(sight, view, &frame));
+    observer.flags = VOLLEY_OBSERVER_SITS_OUT;
+    targets[0].point_count = 2;
+    targets[1].point_count = 0;
+    frame.target_count = 2;
+    MUST(volley_sight_update(sight, view, &frame));
+    MUST(volley_sight_get_results(sight, &results));
+    cr_assert(results.seen_count == 1 && results.seen->points == 3 && results.grades->share == 1);
+    cr_assert(results.left_count == 2 && results.left[0].target == 6 && results.left[1].target == 7);
+    volley_sight_destroy(sight);
+}

@@ -106,26 +106,3 @@ static void ball_at_box(const probes *isa, generator *random, margin *margins) {
 Test(margin, ball_against_a_box) {
     expect_margins(ball_at_box, 2, 0.25);
 }
-
-static void cone_at_box(const probes *isa, generator *random, margin *margins) {
-    volley_ray ray = awkward_ray(random);
-    vec eye = widen(ray.start), toward = exact_shot(&ray).move;
-    vec half = absolute(in_cube(random, 0.25 * length(toward) * some_share(random, 8)));
-    vec low = widen(narrow(sub(widen(ray.end), half))), high = widen(narrow(add(widen(ray.end), half)));
-    vec middle = sub(scaled(add(low, high), 0.5), eye), forward = normalized(middle);
-    double radius = length(sub(high, low)) / 2, bound = 64 * U * (radius + sum_of_magnitudes(middle));
-
-    double angle = between(random, 0.01, 2.5),
-           turn = angle + asin((radius + bound * between(random, 0, 2)) / length(middle));
-    vec facing = add_scaled(scaled(forward, cos(turn)), square_to(random, forward), sin(turn));
-    cone sight = {
-        .range = VOLLEY_MAX_COORDINATE * 4, .sine = (float)sin(angle), .cosine = (float)cos(angle), .mask = 1};
-    to_floats(sight.eye, eye);
-    to_floats(sight.facing, facing);
-    float_node boxes = node_of(low, high);
-    observe(margins, (length(middle) * sin(turn - angle) - radius) / bound, !isa->table->cone_node(&sight, &boxes));
-}
-
-Test(margin, cone_against_a_box) {
-    expect_margins(cone_at_box, 1, 0.15);
-}

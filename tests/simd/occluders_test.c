@@ -30,7 +30,7 @@ static uint32_t high_half(double taper) {
 }
 
 // The margins are for a near edge, a far edge, the ray's start and its end. `thickness` is a share of the ray's length.
-static void try_occluder(const probes *isa, generator *random, double thickness, margin *margins) {
+static void try_occluder(const probes *isa, generator *random, double thickness, bool as_shadow, margin *margins) {
     volley_ray ray = awkward_ray(random);
     shot shot = exact_shot(&ray);
     double length = magnitude(shot.move), size = 4 * length * some_share(random, 6);
@@ -39,13 +39,13 @@ static void try_occluder(const probes *isa, generator *random, double thickness,
     for (int i = 0; i < 2; i++)
         face.tapers[i] = random_below(random, 13) / 8.0 - 0.5;
 
-    float t_definite = (float)between(random, 0.5, 1);
+    float t_definite = as_shadow ? 1 : (float)between(random, 0.5, 1);
     uint32_t aim = random_below(random, 4), first = random_below(random, 2);
     double part = between(random, 0.1, 0.4), shares[2], time = t_definite * (aim < 2 ? 0.5 : aim - 2.0);
     shares[first] = aim == 0 ? 0 : aim == 1 ? 1 - face.tapers[first] * part : 0.3;
     shares[!first] = part;
     vec crossing = add(scaled(face.side, shares[0]), scaled(face.other_side, shares[1]));
-    vec jitter = in_cube(random, 8 * (256 * U * (length + size) + 12 * thickness * length));
+    vec jitter = in_cube(random, 8 * (256 * U * (length + size) + 36 * thickness * length));
     face.corner = widen(narrow(add(sub(add_scaled(shot.from, shot.move, time), crossing), jitter)));
 
     bool two_sided = one_in(random, 2);
@@ -56,8 +56,8 @@ static void try_occluder(const probes *isa, generator *random, double thickness,
     to_floats(entry.other_side, face.other_side);
     double longest = max_d(magnitude(face.side), magnitude(face.other_side)),
            reach = max_d(max_d(longest, length), magnitude(sub(shot.from, face.corner)));
-    double bound = reach * longest * (256 * U * reach + 12 * thickness * length);
-    bool blocked = isa->blocked(&ray, t_definite, &entry);
+    double bound = reach * longest * (256 * U * reach + 36 * thickness * length);
+    bool blocked = as_shadow ? isa->shadowed(&ray, &entry) : isa->blocked(&ray, t_definite, &entry);
     observe(&margins[aim], least_room(&face, shot.from, shot.move, t_definite, two_sided) / bound, blocked);
 
     // The true surface may be a thickness away on each axis.
@@ -70,7 +70,7 @@ static void try_occluder(const probes *isa, generator *random, double thickness,
 }
 
 static void ray_at_thin_occluder(const probes *isa, generator *random, margin *margins) {
-    try_occluder(isa, random, 0, margins);
+    try_occluder(isa, random, 0, false, margins);
 }
 
 Test(margin, rounding_of_an_occluder) {
@@ -78,11 +78,19 @@ Test(margin, rounding_of_an_occluder) {
 }
 
 static void ray_at_thick_occluder(const probes *isa, generator *random, margin *margins) {
-    try_occluder(isa, random, 0x1p-13, margins);
+    try_occluder(isa, random, 0x1p-13, false, margins);
 }
 
 Test(margin, thickness_of_an_occluder) {
     expect_margins(ray_at_thick_occluder, 4, 0.1);
+}
+
+static void ray_in_shadow(const probes *isa, generator *random, margin *margins) {
+    try_occluder(isa, random, one_in(random, 2) ? 0 : 0x1p-13, true, margins);
+}
+
+Test(margin, shadow_of_an_occluder) {
+    expect_margins(ray_in_shadow, 4, 0.1);
 }
 
 // Storing a far corner can take all of the thickness, so this bound is met and has no room. The room is in the test

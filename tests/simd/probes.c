@@ -50,6 +50,13 @@ static lane_verdict probe_convex(const volley_ray *ray, const hot_data *object) 
     return (lane_verdict){lane_first(times.earliest) <= 1, lane_first(times.latest) < 1};
 }
 
+static float probe_level_with(const volley_ray *ray, const hot_data *object) {
+    const hot_data *objects[LANES];
+    FOR_EACH_LANE (lane)
+        objects[lane] = object;
+    return lane_first(come_level_with_objects(start_of(ray), move_of(ray), objects));
+}
+
 static volley_vec3 probe_unrotate(const hot_data *object, const float vector[3]) {
     const hot_data *objects[LANES];
     FOR_EACH_LANE (lane)
@@ -67,15 +74,26 @@ static bool probe_occluder(const volley_ray *ray, float t_definite, const occlud
     return mask_bits(blocked_by_occluders(start_of(ray), move_of(ray), splat(t_definite), lanes_not_in(0), &occluders));
 }
 
+static bool probe_shadow(const volley_ray *ray, const occluder *entry) {
+    const occluder *entries[LANES];
+    FOR_EACH_LANE (lane)
+        entries[lane] = entry;
+    lane_shadows shadows;
+    shadows_of_occluders(start_of(ray), magnitude3(move_of(ray)), lanes_not_in(0), entries, &shadows);
+    return !outside_shadow(&shadows, 0, move_of(ray));
+}
+
 const probes FOR_THIS_ISA(probes) = {
     .table = &FOR_THIS_ISA(kernels),
     .node = probe_node,
     .quad = probe_quad,
     .solid = probe_solid,
     .convex = probe_convex,
+    .level_with = probe_level_with,
     .unrotate = probe_unrotate,
     .sweep_quads = sweep_quads,
     .sweep_planes = sweep_planes,
     .blocked = probe_occluder,
+    .shadowed = probe_shadow,
     .frustum = FOR_THIS_ISA(probe_frustum),
 };

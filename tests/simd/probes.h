@@ -23,11 +23,13 @@ typedef struct probes {
     // The times are as clip_by_solid gives them.
     uint32_t (*solid)(const float origin[3], const float move[3], const solid_leaf *solid, float times[4]);
     lane_verdict (*convex)(const volley_ray *ray, const hot_data *object);
+    float (*level_with)(const volley_ray *ray, const hot_data *object);
     volley_vec3 (*unrotate)(const hot_data *object, const float vector[3]);
     uint32_t (*sweep_quads)(const traversal_ray *ray, const outline *outline, const quad *quads, uint32_t wanted,
                             float *entry_times);
     bool (*sweep_planes)(const traversal_ray *ray, const outline *outline, const solid_leaf *solid);
     bool (*blocked)(const volley_ray *ray, float t_definite, const occluder *entry);
+    bool (*shadowed)(const volley_ray *ray, const occluder *entry);
     frustum_probe *frustum;
 } probes;
 

@@ -64,7 +64,7 @@ static void begin_convex(generator *random, vec half, double radius, convex_tria
 
 static double convex_pad(const convex_trial *self, vec position) {
     return 64 * U *
-           (4 * (magnitude(sub(self->world.from, position)) + magnitude(self->world.move)) + self->world.size / 8 +
+           (4 * (magnitude(sub(self->world.from, position)) + magnitude(self->world.move)) + self->world.size / 4 +
             2 * (magnitude(self->half) + self->radius));
 }
 
@@ -97,6 +97,23 @@ static void ray_at_box(const probes *isa, generator *random, margin *margins) {
 
 Test(margin, convex_box) {
     expect_margins(ray_at_box, 2, 0.15);
+}
+
+// The ray ends near the plane that is square to it, and that touches a rounded box.
+static void ray_level_with_box(const probes *isa, generator *random, margin *margins) {
+    convex_trial self;
+    begin_convex(random, add(all_axes(1), in_cube(random, 0.9)), random_below(random, 2), &self);
+    const vec ahead = normalized(self.world.move), end = add(self.world.from, self.world.move);
+    const double reach = dot(absolute(turned_back(self.object.rotation, ahead)), self.half) + self.radius;
+    const vec touching = add_scaled(end, ahead, reach);
+    self.object.position = narrow(add_scaled(touching, ahead, convex_pad(&self, touching) * between(random, 0, 8)));
+    const vec position = widen(self.object.position);
+    observe(margins, (dot(sub(position, end), ahead) - reach) / (4 * convex_pad(&self, position)),
+            isa->level_with(&self.ray, &self.object) > 1);
+}
+
+Test(margin, coming_level_with_a_body) {
+    expect_margins(ray_level_with_box, 1, 0.15);
 }
 
 static double distance_from_axis(const shot *local, double time, double half_length) {
