@@ -104,7 +104,8 @@ ALWAYS_INLINE void read_rest(wave *self, const uint32_t *walks, frame_rows *in) 
     in->mask = where[3];
 }
 
-// Sends each walk on by its verdict, whose times count from its frame's.
+// Sends each walk on by its verdict, whose times count from its frame's. A lane that is not used writes its hit too, so
+// it must repeat one that is.
 ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in, uint32_t used, verdicts found) {
     const char *rays[LANES];
     lanes held[4];
@@ -228,8 +229,7 @@ void FOR_THIS_ISA(test_cells)(wave *self, keyed_list *list) {
     for (size_t i = 0, count = list->count; i < count; i++)
         cells[i] = read_cell(listed_frame(self, list->walks + i), list->with[i]);
     pad_list(list);
-    for (size_t i = list->count; i % LANES; i++)
-        cells[i] = cells[0];
+    PAD_TO_LANES(cells, list->count);
     for (size_t first = 0; first < list->count; first += LANES) {
         const cell_rows *each[LANES];
         lanes place[4], z[4], rest[4];
