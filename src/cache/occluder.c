@@ -31,8 +31,10 @@ static double widen_to_quad(vec side, vec other_side, vec opposite, uint32_t *ta
     // Both shares are times `squared`, so that no division waits for another.
     const double squared = dot(normal, normal), u = dot(opposite, across), v = dot(opposite, along),
                  bend = magnitude(sub(opposite, scaled(add(scaled(side, u), scaled(other_side, v)), 1 / squared)));
-    if (!((u + v > (1 + LEAST_GAIN) * squared) & (fabs(u - v) < squared) & (max_d(u, v) <= 2 * squared) &
-          (bend <= FLATNESS * min_d(magnitude(side), magnitude(other_side)))))
+    const bool gains = u + v > (1 + LEAST_GAIN) * squared, is_convex = fabs(u - v) < squared,
+               is_near = max_d(u, v) <= 2 * squared,
+               is_flat = bend <= FLATNESS * min_d(magnitude(side), magnitude(other_side));
+    if (!(gains & is_convex & is_near & is_flat))
         return 0;
     *tapers = taper_bits((squared - u) / v) << 16 | taper_bits((squared - v) / u);
     return bend;

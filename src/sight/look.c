@@ -217,7 +217,8 @@ static bool has_time(looker *self, size_t turn) {
 enum { AIMED_AT_ONCE = 8 };
 
 static void aim_views(const volley_sight *self, const uint32_t *turns, size_t left, view_cone views[AIMED_AT_ONCE]) {
-    for (size_t i = 0; i < min_size(left, AIMED_AT_ONCE); i++) {
+    assert(left > 0);
+    for (size_t i = 0; i < left && i < AIMED_AT_ONCE; i++) {
         const char *soon =
             (const char *)observer_of(self, watcher_at(self, turns[min_size(i + AIMED_AT_ONCE, left - 1)]));
         PREFETCH(watcher_at(self, turns[min_size(i + 2 * (size_t)AIMED_AT_ONCE, left - 1)]));

@@ -129,7 +129,10 @@ ALWAYS_INLINE void describe_ray_hit(const exact_ray *ray, const volley_vec3 *end
                                     volley_hit_detail *detail) {
     if (!detail && best->fraction > 1) {
         set_clear_hit(hit, *end);
-    } else if (detail || !best->object->shape->kind->has_triangles) {
+        return;
+    }
+    assert(detail || best->object);
+    if (detail || !best->object->shape->kind->has_triangles) {
         vl_describe_in_full(ray, *end, best, hit, detail);
     } else {
         quad room;

@@ -231,6 +231,7 @@ ALWAYS_INLINE void walk_world(walker *self, probe *world) {
             walk_objects(self, world, root->child);
             continue;
         }
+        assert(root->data || (takes_repeats(self) && !root->is_posed));
         if (RARELY(root->is_posed)) {
             walk_shape(self, world, root->data, root->object);
             continue;
