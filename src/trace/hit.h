@@ -24,7 +24,7 @@ void vl_write_invalid_ray(const trace_list *list, uint32_t request, volley_vec3 
 // A hit's end stays this share of the move's largest coordinate off the surface: twice what rounding it can undo.
 #define STEP_BACK 0x1p-22
 
-ALWAYS_INLINE double reach_in_world(float shape_reach, vec scale, vec position) {
+ALWAYS_INLINE double reach_in_world(double shape_reach, vec scale, vec position) {
     return shape_reach * magnitude(scale) + magnitude(position);
 }
 

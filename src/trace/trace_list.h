@@ -134,6 +134,6 @@ void FOR_THIS_ISA(write_packet)(const trace_list *list, const request_group *gro
                                 const packet_slots *found, blocked_rays *blocked);
 void FOR_THIS_ISA(write_traced)(const trace_list *list, const char *first, uint32_t *offsets, size_t count,
                                 blocked_rays *blocked);
-void FOR_THIS_ISA(write_hits)(const trace_list *list, const blocked_rays *blocked);
+void FOR_THIS_ISA(write_hits)(const trace_list *list, blocked_rays *blocked);
 
 #endif
