@@ -45,6 +45,13 @@ ALWAYS_INLINE char *address_at(const void *pointers, size_t index, size_t offset
     return pointer + offset;
 }
 
+// For lanes that are then read one by one. Loads do that with less work than the extractions which GCC would choose.
+ALWAYS_INLINE const uint32_t *lanes_in_memory(uint32_t room[LANES], lanes a) {
+    lane_store(room, a);
+    KEEP_IN_REGISTER(room);
+    return room;
+}
+
 // Four words from each of LANES structs, as four registers of one field each. `structs` is an array of pointers.
 ALWAYS_INLINE void gather_fields(const void *structs, size_t offset, lanes fields[4]) {
     UNROLLED

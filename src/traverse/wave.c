@@ -424,7 +424,9 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     run_stage(self, OBJECT_CHILD, FOR_THIS_ISA(enter_objects), drains);
     if (kinds[NODE_CHILD].count)
         open_nodes(self);
-    run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
+    // Two registers of quads overlap. That is worth the wait only where no other stage has walks waiting.
+    if (has_all_rays || drains || self->other_kinds || kinds[QUAD_CHILD].count >= 2 * (size_t)LANES)
+        run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
     run_stage(self, SOLID_CHILD, FOR_THIS_ISA(test_solids), drains);
     run_stage(self, CELL_CHILD, FOR_THIS_ISA(test_cells), drains);
     run_stage(self, PATCH_CHILD, FOR_THIS_ISA(open_patches), drains);

@@ -32,13 +32,13 @@ typedef struct wave_ray {
 typedef struct frame {
     _Alignas(16) float inverse[3];
     uint8_t near_bytes[3], classes; // Where node_planes finds the planes by which it enters; and those of its mask
+    float move[3], limit;   // The first is in each unit of time
     float near[3], far[3];
     union {
         const line *lines;
         uint32_t skipped[2]; // Among float nodes: children that the ray's filter is known to leave out
     };
     float origin[3], drift; // It is there at `time`, to within the drift
-    float move[3], limit;   // The first is in each unit of time
     uint32_t object;        // NO_INDEX outside of any
     uint32_t flags;         // The ray's and the tree's
     uint32_t parent;        // The walk to go back to, or else the root to go on at

@@ -73,16 +73,16 @@ ALWAYS_INLINE uint32_t has_only_later_keys(wave *self, const uint32_t *walks, la
 
 // What the tests of leaves need of a register of frames.
 typedef struct frame_rows {
-    frame *frames[LANES];
     lanes3 origin, move;
     lanes drift, limit, object, flags, ray, first_line, time, time_mask, mask;
 } frame_rows;
 
 ALWAYS_INLINE void read_move(wave *self, const uint32_t *walks, frame_rows *in) {
+    frame *frames[LANES];
     lanes origin[4], move[4];
-    find_frames(self, walks, in->frames);
-    gather_fields(in->frames, offsetof(frame, origin), origin);
-    gather_fields(in->frames, offsetof(frame, move), move);
+    find_frames(self, walks, frames);
+    gather_fields(frames, offsetof(frame, origin), origin);
+    gather_fields(frames, offsetof(frame, move), move);
     in->origin = first3(origin);
     in->drift = origin[3];
     in->move = first3(move);
@@ -91,10 +91,22 @@ ALWAYS_INLINE void read_move(wave *self, const uint32_t *walks, frame_rows *in) 
 
 ALWAYS_INLINE void read_rest(wave *self, const uint32_t *walks, frame_rows *in) {
     lanes own[4], where[4];
+    if (self->is_uniform && self->sole_tree) {
+        const frame *same = listed_frame(self, walks);
+        in->object = splat_bits(same->object);
+        in->flags = splat_bits(same->flags);
+        in->ray = lane_add_bits(lane_shift_right(lane_load(walks), 16), splat_bits(0 - (uint32_t)sizeof(wave_ray)));
+        in->first_line = splat_bits(same->first_line);
+        in->time = splat(START);
+        in->time_mask = splat_bits(same->time_mask);
+        in->mask = splat_bits(same->mask);
+        return;
+    }
     KEEP_IN_REGISTER(walks); // Finding the frames again is less work than saving their addresses
-    find_frames(self, walks, in->frames);
-    gather_fields(in->frames, offsetof(frame, object), own);
-    gather_fields(in->frames, offsetof(frame, first_line), where);
+    frame *frames[LANES];
+    find_frames(self, walks, frames);
+    gather_fields(frames, offsetof(frame, object), own);
+    gather_fields(frames, offsetof(frame, first_line), where);
     in->object = own[0];
     in->flags = own[1];
     in->ray = own[3];
@@ -107,10 +119,9 @@ ALWAYS_INLINE void read_rest(wave *self, const uint32_t *walks, frame_rows *in) 
 // Sends each walk on by its verdict, whose times count from its frame's. A lane that is not used writes its hit too, so
 // it must repeat one that is.
 ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in, uint32_t used, verdicts found) {
-    const char *rays[LANES];
+    char *rays[LANES];
     lanes held[4];
-    FOR_EACH_LANE (lane)
-        rays[lane] = self->arena + in->frames[lane]->ray;
+    find_in_arena(self, in->ray, rays);
     gather_fields(rays, offsetof(traced_ray, slot), held);
     const lanes time = in->time,
                 early = lane_add_product(lane_sub_product(found.early, lane_abs(found.early), splat(0x1p-21f)), time,
@@ -130,10 +141,10 @@ ALWAYS_INLINE void judge(wave *self, const uint32_t *walks, const frame_rows *in
     find_in_arena(self, lane_select(sure, in->ray, splat_bits(SPARE_RAY)), to);
     scatter_fields(to, offsetof(traced_ray, slot), found.object, found.leaf, found.lane, early);
     append_walks(&self->moved.list, lane_load(walks), used & mask_bits(missed));
-    float limits[LANES];
-    lane_store(limits, late);
+    uint32_t room[LANES];
+    const uint32_t *limits = lanes_in_memory(room, late);
     FOR_EACH_LANE (lane)
-        ((wave_ray *)to[lane])->limit = limits[lane];
+        memcpy(to[lane] + offsetof(wave_ray, limit), limits + lane, sizeof(float));
     if (self->any) {
         append_walks(finished_rays(self), in->ray, used & mask_bits(sure));
     } else {
@@ -273,7 +284,7 @@ void FOR_THIS_ISA(test_solids)(wave *self, keyed_list *list) {
         read_move(self, list->walks + first, &in);
         read_rest(self, list->walks + first, &in);
         FOR_EACH_LANE (lane) {
-            solids[lane] = in.frames[lane]->lines + (list->with + first)[lane];
+            solids[lane] = listed_frame(self, list->walks + first + lane)->lines + (list->with + first)[lane];
             rows[lane] = clipped + first + lane;
         }
         gather_fields(rows, 0, times);

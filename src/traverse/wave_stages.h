@@ -40,8 +40,8 @@ ALWAYS_INLINE void find_frames(wave *self, const uint32_t *walks, frame *frames[
 }
 
 ALWAYS_INLINE void find_in_arena(wave *self, lanes offsets, char *found[LANES]) {
-    uint32_t each[LANES];
-    lane_store(each, offsets);
+    uint32_t room[LANES];
+    const uint32_t *each = lanes_in_memory(room, offsets);
     FOR_EACH_LANE (lane)
         found[lane] = self->arena + each[lane];
 }
