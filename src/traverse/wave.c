@@ -297,35 +297,28 @@ ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool i
     }
 }
 
-// The same for another kind, whose keys become indices. Finding an object takes several loads, so its address is left
-// on top of the walk's stack.
+// The same for another kind, whose keys become indices.
 ALWAYS_INLINE void fetch_others(wave *self, child_kind kind, size_t first) {
     keyed_list *list = &self->at_kinds[kind];
-    if (first == list->count)
-        return;
-    const table hot = self->state->hot;
     for (const size_t count = list->count; first < count; first++) {
         const frame *in = listed_frame(self, list->walks + first);
-        uint32_t index = child_in_key(in, list->with[first]) >> KIND_BITS;
-        if (kind == OBJECT_CHILD && in->flags >> REGION_SHIFT)
-            index = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, index));
-        const char *address = kind == OBJECT_CHILD       ? (const char *)hot_in(&hot, index)
-                              : kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], index)
-                                                         : (const char *)(in->lines + index);
+        const uint32_t index = list->with[first] = child_in_key(in, list->with[first]) >> KIND_BITS;
+        const char *address = kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], index)
+                                                       : (const char *)(in->lines + index);
         const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
         UNROLLED
         for (size_t i = 0; i < line_count; i++)
             PREFETCH(address + i * sizeof(line));
-        list->with[first] = index;
-        if (kind == OBJECT_CHILD)
-            memcpy(at_half(self, list->walks + first, 0), &address, sizeof address);
     }
 }
+
+// The stages of the other kinds take several loads to find what they need, so they do that a register at a time.
+enum { FETCHED_KINDS = 1 << SOLID_CHILD | 1 << SUBTREE_CHILD | 1 << FLOAT_NODE_CHILD };
 
 static NEVER_INLINE void fetch_other_kinds(wave *self, const size_t waiting[1 << KIND_BITS]) {
     UNROLLED
     for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++)
-        if (kind != PATCH_CHILD && kind != CELL_CHILD && (self->other_kinds >> kind & 1))
+        if (self->other_kinds & FETCHED_KINDS & 1u << kind)
             fetch_others(self, (child_kind)kind, waiting[kind]);
 }
 
@@ -335,7 +328,7 @@ ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree) {
     for (size_t kind = 0; kind < COUNT_OF(waiting); kind++)
         waiting[kind] = self->at_kinds[kind].count;
     deal(self, count, in_one_tree);
-    if (self->other_kinds)
+    if (self->other_kinds & FETCHED_KINDS)
         fetch_other_kinds(self, waiting);
     fetch_lines(self, QUAD_CHILD, waiting[QUAD_CHILD], in_one_tree);
     fetch_lines(self, NODE_CHILD, 0, in_one_tree);
@@ -370,34 +363,23 @@ ALWAYS_INLINE void leave(wave *self) {
         finished->count += count;
         return;
     }
-    for (size_t first = 0; first < count; first += LANES) {
-        frame *frames[LANES];
-        lanes own[4];
-        lane_store(leaving->walks + count, splat_bits(leaving->walks[0]));
-        find_frames(self, leaving->walks + first, frames);
-        gather_fields(frames, offsetof(frame, object), own);
-        const lanes parents = own[2], rays = own[3];
-        uint32_t nested = first_lanes(count - first);
-        for (uint32_t root = 1; root <= self->state->traced.count; root++) {
-            const uint32_t chosen = nested & mask_bits(lane_same_bits(parents, splat_bits(root)));
-            append_walks(&self->at_roots[root], rays, chosen);
-            nested ^= chosen;
-        }
-        if (!self->any) {
-            const char *rows[2][LANES];
-            lanes ray_row[4], move[4];
-            FOR_EACH_LANE (lane) {
-                rows[0][lane] = self->arena + frames[lane]->ray;
-                rows[1][lane] = at_half(self, &frames[lane]->parent, 1);
-            }
-            gather_fields(rows[0], offsetof(wave_ray, t_definite), ray_row);
-            gather_fields(rows[1], offsetof(frame, move), move);
-            const uint32_t shorter = nested & ~mask_bits(lane_same_bits(ray_row[1], move[3]));
-            append_with(&self->shortened, parents, ray_row[1], shorter);
-            nested ^= shorter;
-        }
-        append_walks(&self->moved.list, parents, nested);
+    // There are only a few in a round, so lanes would be mostly empty. Nothing branches on where one goes.
+    size_t going = self->moved.count, shorter = self->shortened.count;
+    for (size_t i = 0; i < count; i++) {
+        const frame *in = listed_frame(self, leaving->walks + i);
+        const uint32_t parent = in->parent, ray = in->ray, limit = bits_of_float(ray_at_offset(self, ray)->limit);
+        const size_t is_nested = parent > MAX_ROOTS,
+                     is_shorter = is_nested & (limit != bits_of_float(frame_of(self, parent)->limit));
+        walk_list *next = &self->at_roots[parent & (is_nested - 1)];
+        next->walks[next->count] = ray;
+        next->count += 1 - is_nested;
+        self->moved.walks[going] = self->shortened.walks[shorter] = parent;
+        self->shortened.with[shorter] = limit;
+        going += is_nested - is_shorter;
+        shorter += is_shorter;
     }
+    self->moved.count = going;
+    self->shortened.count = shorter;
 }
 
 // Unless the wave drains, the walks that would not fill a register wait for more.

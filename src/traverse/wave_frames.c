@@ -447,17 +447,24 @@ void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
     static const tree no_tree = {.cell = {1, 1, 1}, .root = NO_CHILD};
     const bool admits_all = !self->has_filters && self->has_only_whole_regions;
     keyed_list convex;
+    const hot_data *found[LIST_ROOM];
+    const table hot = self->state->hot;
     convex.count = 0;
     pad_list(list);
+    for (size_t i = 0, count = divide_up(list->count, LANES) * LANES; i < count; i++) {
+        const frame *in = listed_frame(self, list->walks + i);
+        const uint32_t child = child_in_key(in, list->with[i]);
+        list->with[i] =
+            in->flags >> REGION_SHIFT ? object_in_region(in->lines, in->first_line, child) : child >> KIND_BITS;
+        PREFETCH(found[i] = hot_in(&hot, list->with[i]));
+    }
     for (size_t first = 0; first < list->count; first += LANES) {
         const uint32_t *walks = list->walks + first, *indices = list->with + first;
-        const hot_data *objects[LANES];
+        const hot_data *const *objects = found + first;
         const tree *trees[LANES];
         lanes rest[4];
-        FOR_EACH_LANE (lane) {
-            memcpy(&objects[lane], at_half(self, walks + lane, 0), sizeof(const hot_data *));
+        FOR_EACH_LANE (lane)
             trees[lane] = objects[lane]->shape ? &objects[lane]->shape->tree : &no_tree;
-        }
         gather_fields(trees, offsetof(tree, flags), rest);
         const uint32_t used = first_lanes(list->count - first),
                        is_convex = mask_bits(lane_same_bits(rest[3], splat_bits(CONVEX_ROOT))),
