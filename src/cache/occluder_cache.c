@@ -123,19 +123,13 @@ ALWAYS_INLINE cell_place find_cell(const occluder_cache *self, uint32_t hash) {
     _Atomic uint64_t *bucket = bucket_for(self, hash);
     const uint64_t words[2] = {atomic_load_explicit(&bucket[0], memory_order_relaxed),
                                atomic_load_explicit(&bucket[1], memory_order_relaxed)};
-    // Subtracting 1 from a tag that is 0 borrows through it, so each test finds two cells at once.
-    const uint64_t both = 1 | 1ull << 32, tag_bits = both * (UINT32_MAX >> TAG_SHIFT), tag = both * hash & tag_bits,
-                   flags = both << 31;
-    uint64_t own = 0, empty = 0;
-    UNROLLED
-    for (int word = 0; word < 2; word++) {
-        uint64_t tags = words[word] >> TAG_SHIFT & tag_bits;
-        own |= (~(((tags ^ tag) | flags) - both) & flags) >> word;
-        empty |= (~((tags | flags) - both) & flags) >> word;
-    }
-    uint32_t chance = (self->run_count + hash) * HASH_LOW >> 30;
-    uint32_t bit = lowest_bit(own ? own : empty ? empty : 1ull << (30 + chance % 2 + chance / 2 * 32)), word = ~bit & 1;
-    return (cell_place){&bucket[word], words[word], bit & 32, own != 0};
+    const four tags = four_and(four_of_words(words[0], words[1]), four_splat_bits(UINT32_MAX << TAG_SHIFT));
+    const uint32_t own = four_mask_bits(four_same_bits(tags, four_splat_bits(hash << TAG_SHIFT))),
+                   empty = four_mask_bits(four_same_bits(tags, four_splat_bits(0))),
+                   chance = (self->run_count + hash) * HASH_LOW >> 30,
+                   way = lowest_bit(own | empty << CELLS_PER_BUCKET | 1u << 2 * CELLS_PER_BUCKET << chance) %
+                         CELLS_PER_BUCKET;
+    return (cell_place){&bucket[way / 2], words[way / 2], way % 2 * 32, own != 0};
 }
 
 // It may undo what another worker has just written beside it.
@@ -145,20 +139,15 @@ static inline void set_cell(cell_place place, uint32_t cell) {
                           memory_order_relaxed);
 }
 
-// Places in the ring's free part that one worker has to itself. An atomic addition takes as long as making an occluder
-// does, so it claims several at a time.
-typedef struct claim {
-    uint32_t next, end;
-} claim;
-
-static claim claim_entries(occluder_cache *self, uint32_t count) {
+// Takes a place in the ring's free part. False if there is none.
+static inline bool claim_entry(occluder_cache *self, uint32_t *serial) {
     const uint32_t room = self->ring_size - self->live_count;
     uint32_t place = atomic_load_explicit(&self->made_count, memory_order_relaxed);
-    if (!count || place >= room ||
-        (place = atomic_fetch_add_explicit(&self->made_count, count, memory_order_relaxed)) >= room)
-        return (claim){0, 0};
-    const uint32_t first = self->first_live + self->live_count + place;
-    return (claim){first, first + (uint32_t)min_size(count, room - place)};
+    if (place >= room || (place = atomic_fetch_add_explicit(&self->made_count, 1, memory_order_relaxed)) >= room)
+        return false;
+    *serial = self->first_live + self->live_count + place;
+    PREFETCH(entry_at(self, *serial + 2));
+    return true;
 }
 
 static inline bool is_of(const occluder *cached, primitive_slot blocker) {
@@ -185,17 +174,15 @@ static inline uint32_t hash_of_blocker(primitive_slot blocker) {
 }
 
 // The serial number of a primitive's occluder, which it makes if there is none. False if the ring is full.
-ALWAYS_INLINE bool find_occluder(occluder_cache *self, const snapshot *state, primitive_slot blocker, claim *claimed,
+ALWAYS_INLINE bool find_occluder(occluder_cache *self, const snapshot *state, primitive_slot blocker,
                                  uint32_t *serial) {
     uint32_t own_hash = hash_of_blocker(blocker);
     cell_place own = find_cell(self, own_hash);
     *serial = (uint32_t)(own.cells >> own.shift);
     if (!own.is_own || !can_share(self, state, *serial, blocker)) {
-        if (claimed->next == claimed->end)
-            *claimed = claim_entries(self, 1);
-        if (claimed->next == claimed->end)
+        if (!claim_entry(self, serial))
             return false;
-        vl_make_occluder(state, blocker, entry_at(self, *serial = claimed->next++));
+        vl_make_occluder(state, blocker, entry_at(self, *serial));
         set_cell(own, own_hash << TAG_SHIFT | (*serial & SERIAL_MASK));
     }
     *serial &= SERIAL_MASK;
@@ -207,7 +194,7 @@ void vl_add_shadow(occluder_cache *cache, const snapshot *state, shadow_list *li
     const hot_data *object = hot_at(state, blocker.object);
     if (list->count < MOST_SHADOWS && !object->shape->kind->is_round &&
         ((object->flags & VOLLEY_OBJECT_LEVEL) || commits_unchanged(state, object)))
-        list->count += find_occluder(cache, state, blocker, &(claim){0, 0}, &list->serials[list->count]);
+        list->count += find_occluder(cache, state, blocker, &list->serials[list->count]);
 }
 
 bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const uint32_t notes[2],
@@ -221,8 +208,8 @@ bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const ui
            (shape_is_convex(object->shape) ? blocker->leaf == 0 : occluder_is_fresh(state, cached, object));
 }
 
-// A ray that is clear keeps its occluder, which costs nothing to try, and is the likeliest to block it next. Each loop
-// fetches what the next one reads.
+// A ray that is clear keeps its occluder, which costs nothing to try, and is the likeliest to block it next. The first
+// loop fetches what the second reads.
 void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks, size_t count, statistics *stats) {
     size_t changed = 0;
     for (const walk_note *each = walks; each < walks + count; each++) {
@@ -233,25 +220,10 @@ void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks
         walks[changed] = *each;
         changed += !again || commits_unchanged(state, hot_at(state, each->blocker.object));
     }
-    uint64_t counted[4] = {0};
-    uint32_t needed = 0;
-    for (size_t i = 0; changed > 1 && i < changed; i++) {
-        const uint32_t hash = hash_of_blocker(walks[i].blocker), bit = hash >> 1 & 255;
-        const cell_place own = find_cell(self, hash);
-        PREFETCH(entry_at(self, (uint32_t)(own.cells >> own.shift)));
-        needed += !(own.is_own | (counted[bit / 64] >> bit % 64 & 1));
-        counted[bit / 64] |= 1ull << bit % 64;
-    }
-    claim claimed = claim_entries(self, needed);
-    for (uint32_t serial = claimed.next; serial != claimed.end; serial++)
-        PREFETCH(entry_at(self, serial));
     for (size_t i = 0; i < changed; i++) {
         const uint32_t hash = walks[i].notes[HASH_NOTE];
         uint32_t serial;
-        if (find_occluder(self, state, walks[i].blocker, &claimed, &serial))
+        if (find_occluder(self, state, walks[i].blocker, &serial))
             set_cell(find_cell(self, hash), hash << TAG_SHIFT | serial);
     }
-    // Another worker may have made some of them meanwhile.
-    for (; claimed.next != claimed.end; claimed.next++)
-        *entry_at(self, claimed.next) = *self->entries;
 }

@@ -47,6 +47,9 @@ ALWAYS_INLINE four four_splat_bits(uint32_t bits) {
 ALWAYS_INLINE four four_of(float a, float b, float c, float d) {
     return vsetq_lane_f32(d, vsetq_lane_f32(c, vsetq_lane_f32(b, vdupq_n_f32(a), 1), 2), 3);
 }
+ALWAYS_INLINE four four_of_words(uint64_t low, uint64_t high) {
+    return vcombine_f32(vcreate_f32(low), vcreate_f32(high));
+}
 ALWAYS_INLINE four four_load(const void *from) {
     four loaded;
     memcpy(&loaded, from, sizeof loaded);

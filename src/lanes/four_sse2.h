@@ -44,6 +44,9 @@ ALWAYS_INLINE four four_splat_bits(uint32_t bits) {
 ALWAYS_INLINE four four_of(float a, float b, float c, float d) {
     return simde_mm_setr_ps(a, b, c, d);
 }
+ALWAYS_INLINE four four_of_words(uint64_t low, uint64_t high) {
+    return AS_FOUR(simde_mm_set_epi64x((int64_t)high, (int64_t)low));
+}
 ALWAYS_INLINE four four_load(const void *from) {
     return AS_FOUR(simde_mm_loadu_si128(from));
 }

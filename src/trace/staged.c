@@ -140,13 +140,21 @@ static uint64_t take_group(stages *self) {
     return left;
 }
 
+// 1 or 0. GCC would turn a comparison into a branch, which cannot be predicted.
+ALWAYS_INLINE uint32_t has_blocker(const wave_ray *ray) {
+    static_assert(NO_INDEX == UINT32_MAX, "No index has its top bit");
+    uint32_t bit = ~ray->traced.slot.object >> 31;
+    KEEP_IN_REGISTER(bit);
+    return bit;
+}
+
 // It takes the single walk to tell whether a hit at a ray's end is on the surface there.
 ALWAYS_INLINE void write_blockers(stages *self, wave *rays, const uint32_t *offsets, size_t count) {
     uint8_t *outcomes = self->list->outcomes;
     primitive_slot *blockers = self->list->blockers;
     for (size_t i = 0; i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
-        const uint32_t request = ray->traced.request, is_blocked = ray->traced.slot.object != NO_INDEX;
+        const uint32_t request = ray->traced.request, is_blocked = has_blocker(ray);
         const float fraction = (ray->limit - START) * ray->traced.step;
         outcomes[request] = (uint8_t)(VOLLEY_CLEAR + is_blocked);
         blockers[request] = ray->traced.slot;
@@ -163,12 +171,12 @@ static void finish_any_rays(stages *self, wave *rays, const uint32_t *offsets, s
         write_blockers(self, rays, offsets, count);
     for (size_t i = 0; !list->blockers && i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
-        outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + (ray->traced.slot.object != NO_INDEX));
+        outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + has_blocker(ray));
     }
     for (size_t i = 0; list->cache && i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
         self->walked[walked] = (walk_note){{ray->notes[0], ray->notes[1]}, ray->traced.slot};
-        walked += (ray->traced.slot.object != NO_INDEX) & (ray->notes[HASH_NOTE] != 0);
+        walked += has_blocker(ray) & (ray->notes[HASH_NOTE] != 0);
     }
     self->walked_count = walked < NOTED_AT_ONCE ? walked : 0;
     if (walked >= NOTED_AT_ONCE)
