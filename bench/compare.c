@@ -93,6 +93,7 @@ static workload_spec adjusted(const comparison *self, workload_spec spec) {
         spec.frame_count = (uint32_t)self->frames;
         return spec;
     }
+    spec.traits |= TRAIT_SWERVING;
     if (self->requests) {
         spec.frame_count = self->requests > spec.request_count && spec.frame_count > 12 ? 12 : spec.frame_count;
         spec.request_count = (uint32_t)self->requests;

@@ -43,6 +43,7 @@ static void crowd_create(crowd *self, uint32_t count, uint32_t frame_count) {
     walker *walkers = allocate(count, sizeof *walkers);
     for (uint32_t i = 0; i < count;) {
         walkers[i] = random_person(&self->town, &random);
+        walkers[i].swerves = true;
         i += fmaxf(walkers[i].at.x, walkers[i].at.y) <= blocks * TOWN_BLOCK;
     }
     for (size_t frame = 0; frame < frame_count; frame++) {

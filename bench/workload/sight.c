@@ -53,8 +53,10 @@ void make_sight(workload *self, generator *random) {
     self->person_count = count_people(&self->spec);
     size_t count = self->person_count, requests = self->spec.request_count;
     walker *walkers = allocate(count, sizeof *walkers);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         walkers[i] = random_person(self->level, random);
+        walkers[i].swerves = has_trait(self, TRAIT_SWERVING);
+    }
     make_pairs(self, random, walkers);
     self->people = allocate(count * self->spec.frame_count, sizeof *self->people);
     for (size_t frame = 0; frame < self->spec.frame_count; frame++) {

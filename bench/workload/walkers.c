@@ -39,12 +39,20 @@ static bool can_go_on(const level *level, const walker *each) {
     return volley_ray_is_clear(level->view, &ahead);
 }
 
+// Returns the share of a whole stride that it takes.
+static float swerve(generator *random, walker *each) {
+    const float yaw = atan2f(each->way.y, each->way.x) + random_between(random, -0.15f, 0.15f);
+    each->way = (volley_vec3){cosf(yaw), sinf(yaw), 0};
+    return random_between(random, 0.7f, 1);
+}
+
 void walk(const level *level, generator *random, walker *walkers, size_t count) {
     for (walker *each = walkers; each < walkers + count; each++) {
+        const float pace = each->swerves ? swerve(random, each) : 1;
         int turns = 0;
         for (; turns < MAX_TURNS && !can_go_on(level, each); turns++)
             each->way = random_heading(random, 0);
-        each->at = vec3_plus(each->at, each->way, turns < MAX_TURNS ? STRIDE * level->unit : 0);
+        each->at = vec3_plus(each->at, each->way, turns < MAX_TURNS ? pace * STRIDE * level->unit : 0);
         if (level->has_terrain)
             follow_ground(level, each);
     }

@@ -10,6 +10,7 @@ enum { EYE_HEIGHT = 56 };
 typedef struct walker {
     volley_vec3 at, way;
     float height; // Above the floor, in the level's units
+    bool swerves; // So that where it will be cannot be extrapolated
 } walker;
 
 // A unit vector at this angle above the horizon.

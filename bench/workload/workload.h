@@ -27,6 +27,8 @@ enum {
     TRAIT_FILTERED = 2, // The level has an entity, and each ray has a pass entity and a list of objects to ignore
     TRAIT_COLD = 4,     // The processor's caches are filled with other data before each frame
     TRAIT_UPDATE = 8,   // The engine finds the pairs in range and in view itself, and lists what changed
+    TRAIT_SWERVING =
+        16, // People turn and change pace a little. Studies keep to straight walks, as their stored rows do
 };
 
 typedef struct workload_spec {

@@ -366,3 +366,28 @@ Test(cache, a_moving_body_blocks_again_with_no_walk, .init = open_world, .fini =
     }
     volley_batch_destroy(batch);
 }
+
+Test(cache, rests_while_most_rays_are_clear_and_wakes_when_they_are_not, .init = open_world, .fini = close_world) {
+    volley_shape *wall;
+    uint8_t outcomes[RAYS];
+    MUST(volley_shape_create_box(NULL, (volley_vec3){1, 9, 9}, &wall));
+    (void)add_shape(wall, OBJECT(.position = {5, 0, 0}, .flags = VOLLEY_OBJECT_LEVEL));
+    commit_world();
+    open_batch(0);
+    for (uint32_t phase = 0; phase < 3; phase++) {
+        const uint32_t blocked = phase == 1 ? RAYS / 10 : RAYS;
+        volley_counters counters = {.size = sizeof counters};
+        for (uint32_t i = 0; i < RAYS; i++)
+            rays[i] = (volley_ray){.end = {i < blocked ? 10 : -10, 0.01f * (float)i, 0}, .key = i + 1};
+        for (int frame = 0; frame < 6; frame++) {
+            const volley_query query = volley_any_rays(rays, RAYS, outcomes);
+            MUST(volley_batch_run(batch, view, &query, 1));
+            for (uint32_t i = 0; i < RAYS; i++)
+                cr_assert_eq(outcomes[i], i < blocked ? VOLLEY_HIT : VOLLEY_CLEAR);
+        }
+        MUST(volley_batch_get_counters(batch, &counters));
+        cr_assert(phase == 1 ? counters.occluder_tries == 0 : counters.occluder_hits > RAYS * 9 / 10, "phase %u",
+                  phase);
+    }
+    volley_batch_destroy(batch);
+}
