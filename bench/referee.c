@@ -42,7 +42,9 @@ static bool count_is_right(const workload *work, point centre, uint32_t count) {
 // The triangles of a brush or of a transformed mesh are off by their rounding, so a ray that grazes them can be clear
 // of the objects themselves. It is taken to be so if it clears the triangles when shifted by `slack` in some direction.
 static bool can_be_clear(const scenery *around, const body *mover, point from, point to, double slack) {
-    if (!comes_within(around, mover, from, to, 0, SURE_BLOCKERS))
+    // A start that is inside by less than its own rounding is on the surface, and may leave it.
+    const double skipped = tolerance_of(around->work) / 4 / point_distance(from, to);
+    if (!comes_within(around, mover, point_plus(from, point_minus(to, from), fmin(skipped, 1)), to, 0, SURE_BLOCKERS))
         return true;
     for (int i = 0; slack > 0 && i < 27; i++) {
         int steps[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
