@@ -105,6 +105,14 @@ static workload_spec adjusted(const comparison *self, workload_spec spec) {
     return spec;
 }
 
+// An empty list has every name.
+static bool is_listed(const char *const *names, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return count == 0;
+}
+
 static void compare_workload(comparison *self, const level *level, const workload_spec *standard) {
     contest result;
     if (standard->name) {
@@ -187,6 +195,9 @@ static int read_options(comparison *self, const command *command, int argc, char
     for (size_t i = 0; i < self->workload_name_count; i++)
         if (!find_workload(self->workload_names[i]) && strcmp(self->workload_names[i], "build") != 0)
             fail_usage("unknown workload '%s'", self->workload_names[i]);
+    for (size_t i = 0; i < self->rules.engine_name_count; i++)
+        if (!has_engine(self->rules.engine_names[i]))
+            fail_usage("this build has no engine '%s'", self->rules.engine_names[i]);
     return level_count;
 }
 
@@ -233,7 +244,7 @@ const command compare_command = {
     "                       and these, which have levels of their own:\n"
     "                         city, sight-props, closest-props, closest-single-props, sight-terrain,\n"
     "                         closest-terrain, closest-single-terrain, sight-game\n"
-    "  --engine NAME        May be repeated: run only these beside volley\n"
+    "  --engine NAME        May be repeated: run only these beside volley. embree and jolt mean all their modes\n"
     "  --one-mesh           Volley too gets the triangles, as one mesh\n"
     "  --units-per-metre N  Of the files. Default: 32, as in Quake, or 1 if a file seems to be in metres\n"
     "  --threads N          Default: 1\n"

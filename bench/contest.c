@@ -7,18 +7,17 @@
 
 enum { SAMPLED_FRAMES = 4 };
 
-bool is_listed(const char *const *names, size_t count, const char *name) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(names[i], name) == 0)
+static bool is_wanted(const contest_rules *rules, const engine *mode) {
+    for (size_t i = 0; i < rules->engine_name_count; i++)
+        if (is_mode_of(rules->engine_names[i], mode))
             return true;
-    return count == 0;
+    return rules->engine_name_count == 0 || strcmp(mode->name, "volley") == 0;
 }
 
 static void enlist(contest *self, const contest_rules *rules, const workload *work) {
     for (const engine *const *family = engine_families; *family; family++)
         for (const engine *each = *family; each->name; each++) {
-            if (strcmp(each->name, "volley") != 0 &&
-                !is_listed(rules->engine_names, rules->engine_name_count, each->name))
+            if (!is_wanted(rules, each))
                 continue;
             void *state = each->create(each->mode, work, &rules->settings);
             if (state && self->count == MAX_ENGINES)

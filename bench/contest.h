@@ -35,9 +35,6 @@ typedef struct contest {
     uint64_t wrong;        // Of Volley's answers
 } contest;
 
-// An empty list has every name.
-bool is_listed(const char *const *names, size_t count, const char *name);
-
 // Checks the answers, and then times the passes.
 void contest_run(contest *self, const contest_rules *rules, const workload *work);
 

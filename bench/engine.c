@@ -17,6 +17,21 @@ bool is_volley(const char *engine_name) {
     return strncmp(engine_name, "volley", strlen("volley")) == 0;
 }
 
+bool is_mode_of(const char *engine_name, const engine *mode) {
+    const size_t length = strlen(engine_name);
+    return strncmp(mode->name, engine_name, length) == 0 &&
+           (!mode->name[length] || (mode->name[length] == '-' && !is_volley(engine_name) &&
+                                    is_cached_peer(mode->name) == is_cached_peer(engine_name)));
+}
+
+bool has_engine(const char *engine_name) {
+    for (const engine *const *family = engine_families; *family; family++)
+        for (const engine *mode = *family; mode->name; mode++)
+            if (is_mode_of(engine_name, mode))
+                return true;
+    return false;
+}
+
 bool is_cached_peer(const char *engine_name) {
     return strncmp(engine_name, CACHED_PEER, strlen(CACHED_PEER)) == 0;
 }

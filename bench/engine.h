@@ -47,6 +47,10 @@ extern const engine *const engine_families[];
 bool is_volley(const char *engine_name);
 bool is_cached_peer(const char *engine_name);
 
+// A peer's name stands for all of its modes, but for those that have a cache. The second is for any mode of this build.
+bool is_mode_of(const char *engine_name, const engine *mode);
+bool has_engine(const char *engine_name);
+
 // Small calls follow each other on one thread, for every engine.
 static inline uint32_t threads_for(const workload *work, const settings *settings) {
     return work->spec.call_size ? 1 : settings->threads;

@@ -9,12 +9,6 @@
 #define OUT_OF_THE_RACE 1.2
 enum { KEPT_MODES = 2 };
 
-bool is_mode_of(const study_point *point, const engine *mode) {
-    return is_volley(point->engine) ? strcmp(mode->name, point->engine) == 0
-                                    : strncmp(mode->name, point->engine, strlen(point->engine)) == 0 &&
-                                          is_cached_peer(mode->name) == is_cached_peer(point->engine);
-}
-
 static uint64_t hash_answers(const workload *work, const engine *mode, void *state) {
     uint64_t hash = 0xcbf29ce484222325u;
     mode->rewind(state);
@@ -51,7 +45,7 @@ static void list_modes(measurement *self, const workload *work) {
     self->point.spec.request_count = work->spec.request_count;
     for (const engine *const *family = engine_families; *family && work->spec.request_count; family++)
         for (const engine *mode = *family; mode->name && self->mode_count < MAX_ENGINES; mode++)
-            if (is_mode_of(&self->point, mode))
+            if (is_mode_of(self->point.engine, mode))
                 self->modes[self->mode_count++] = (timings){mode};
 }
 

@@ -24,9 +24,6 @@ typedef struct measurement {
     double yardstick[YARDSTICK_SAMPLES];
 } measurement;
 
-// A peer's name stands for all of its modes, but those with a cache go by a name of their own.
-bool is_mode_of(const study_point *point, const engine *mode);
-
 // Each repeat builds its engine anew, since where its memory lies is part of the noise.
 void measure_repeat(measurement *self, const plan *plan, const workload *work, uint32_t repeat);
 

@@ -50,16 +50,8 @@ static bool is_peer(const study_point *point) {
     return !is_volley(point->engine);
 }
 
-static bool has_engine(const study_point *point) {
-    for (const engine *const *family = engine_families; *family; family++)
-        for (const engine *mode = *family; mode->name; mode++)
-            if (is_mode_of(point, mode))
-                return true;
-    return false;
-}
-
 static const char *reason_to_skip(const runner *self, const study_point *point) {
-    if (!has_engine(point))
+    if (!has_engine(point->engine))
         return "this build does not have that peer";
     if (!volley_isa_available(point->settings.isa))
         return "this CPU lacks the instruction set";

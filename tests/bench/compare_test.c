@@ -41,5 +41,6 @@ Test(compare, the_help_lists_every_workload) {
         cr_assert(strstr(read_text("out"), word), "%s", spec->name);
     }
     assert_fails("volley-bench compare --workload sigh", 2, "unknown workload");
+    assert_fails("volley-bench compare --engine volley-col", 2, "no engine 'volley-col'");
     assert_fails("volley-bench compare --units-per-metre 0", 2, "--units-per-metre");
 }
