@@ -28,11 +28,12 @@ typedef struct wave_ray {
     uint32_t notes[2];
 } wave_ray;
 
-// A ray in one tree. Its stack of keys follows it.
+// A ray in one tree. Its stack of keys follows it. In a ray's first frame, the three rows that a sole tree's nodes need
+// share a cache line.
 typedef struct frame {
     _Alignas(16) float inverse[3];
     uint8_t near_bytes[3], classes; // Where node_planes finds the planes by which it enters; and those of its mask
-    float move[3], limit;   // The first is in each unit of time
+    float move[3], limit;           // The first is in each unit of time
     float near[3], far[3];
     union {
         const line *lines;
