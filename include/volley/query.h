@@ -216,6 +216,8 @@ VOLLEY_INLINE volley_query volley_query_of(volley_query_kind kind, size_t count,
     query.result_size = result_size;
     query.items = NULL;
     query.item_size = query.capacity = 0;
+    for (size_t i = offsetof(volley_query, capacity) + sizeof query.capacity; i < sizeof query; i++)
+        ((unsigned char *)&query)[i] = 0; // Whatever a later release adds
     return query;
 }
 

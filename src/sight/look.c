@@ -75,6 +75,7 @@ static void trace_pending(looker *self, const watcher *unfinished) {
         const size_t end = room->owners[i].end, end_found = room->found_before[end];
         add_shadows(self, own, first, end);
         FOR_THIS_ISA(list_fresh)(self->sight, &self->run, own, room->found + first_found, end_found - first_found);
+        self->ray_count += own->state == HAS_LOOKED ? room->owners[i].ray_count : 0; // Or else it looks again
         first = end;
         first_found = end_found;
     }
@@ -185,7 +186,7 @@ static void look(looker *self, uint32_t rank, const view_cone *view) {
     if (sight->deadline && count > max_size(2 * self->allowed, 2 * (size_t)LEAST_RAYS))
         count = take_next_targets(self, own, count);
     self->spent += count + RAYS_PER_OBSERVER;
-    self->ray_count += count;
+    const size_t in_view = count;
     volley_filter filter = filter_of_observer(sight, observer);
     filter.flags |= sight->frame.flags & VOLLEY_SIGHT_GRADED ? VOLLEY_SKIP_TRANSLUCENT : 0;
 #ifdef VOLLEY_LANES
@@ -195,7 +196,8 @@ static void look(looker *self, uint32_t rank, const view_cone *view) {
             &(shadow_caster){self->run.cache, self->run.state, &self->run.stats, shadows, observer->eye, filter},
             sight->targets.ends.data, self->places, count);
 #endif
-    self->ray_count -= add_rays(self, own, filter, has_keys, count);
+    const size_t own_points = add_rays(self, own, filter, has_keys, count);
+    self->room->owners[self->owner_count].ray_count = (uint32_t)(in_view - own_points);
     self->room->owners[self->owner_count].rank = rank;
     self->room->owners[self->owner_count].end = (uint32_t)self->pending;
     if (++self->owner_count == RAYS_AT_ONCE)

@@ -172,8 +172,9 @@ static bool prepare_cache(volley_sight *self) {
 static phase take_in(volley_sight *self, volley_status *status) {
     if ((*status = vl_sight_take_observers(self)) || (*status = vl_sight_take_targets(self)))
         return end_with(self, *status, status);
-    const size_t expected_seen =
-        self->last_watchers.count ? self->seen.count + self->seen.count / 8 : self->expected_rays / 8;
+    enum { SPARE_SIGHTINGS = 256 };
+    const size_t expected_seen = SPARE_SIGHTINGS + (self->last_watchers.count ? self->seen.count + self->seen.count / 8
+                                                                              : self->expected_rays / 8);
     if (!vl_sight_order_turns(self) || !reserve_fresh(self, expected_seen) || !prepare_cache(self))
         return end_with(self, VOLLEY_ERROR_OUT_OF_MEMORY, status);
     if (self->deadline)

@@ -123,7 +123,8 @@ typedef struct scratch {
     primitive_slot blockers[RAYS_AT_ONCE];
     uint8_t outcomes[RAYS_AT_ONCE];
     struct {
-        uint32_t rank, end; // Of its rays
+        uint32_t rank, end; // The second is of its rays that are traced
+        uint32_t ray_count; // With those that shadows have stopped
     } owners[RAYS_AT_ONCE];
     uint32_t found_before[RAYS_AT_ONCE + 1];
     // A key above a place for each point that is seen. It has room for all the points and rays, and the places of the

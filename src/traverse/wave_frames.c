@@ -451,14 +451,15 @@ void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
     const table hot = self->state->hot;
     convex.count = 0;
     pad_list(list);
-    for (size_t i = 0, count = divide_up(list->count, LANES) * LANES; i < count; i++) {
+    const size_t count = divide_up(list->count, LANES) * LANES;
+    for (size_t i = 0; i < count; i++) {
         const frame *in = listed_frame(self, list->walks + i);
         const uint32_t child = child_in_key(in, list->with[i]);
         list->with[i] =
             in->flags >> REGION_SHIFT ? object_in_region(in->lines, in->first_line, child) : child >> KIND_BITS;
         PREFETCH(found[i] = hot_in(&hot, list->with[i]));
     }
-    for (size_t first = 0; first < list->count; first += LANES) {
+    for (size_t first = 0; first + LANES <= count; first += LANES) {
         const uint32_t *walks = list->walks + first, *indices = list->with + first;
         const hot_data *const *objects = found + first;
         const tree *trees[LANES];

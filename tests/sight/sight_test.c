@@ -193,7 +193,8 @@ Test(sight, any_number_of_candidates, .init = open_world, .fini = close_world) {
         targets[ROW - 1 - i] = (volley_target){.id = i, .point_count = 1, .points = &points[i]};
     }
     volley_sight *sight;
-    MUST(volley_sight_create(NULL, &sight));
+    MUST(volley_sight_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc), .flags = VOLLEY_BATCH_COUNT},
+                             &sight));
     for (uint32_t reach = 1; reach < ROW; reach *= 7) {
         for (uint32_t i = 0; i < WATCHERS; i++)
             observers[i] = (volley_observer){.id = i, .eye = {-0.5f, 0, 0}, .range = (float)(reach + i)};
@@ -202,6 +203,10 @@ Test(sight, any_number_of_candidates, .init = open_world, .fini = close_world) {
         MUST(volley_sight_update(sight, view, &frame));
         MUST(volley_sight_get_results(sight, &results));
         cr_assert_eq(results.seen_count, WATCHERS * reach + WATCHERS * (WATCHERS - 1) / 2);
+        // Those whose sightings had no room look again, and still count once.
+        volley_counters counters = {.size = sizeof counters};
+        MUST(volley_sight_get_counters(sight, &counters));
+        cr_assert_eq(counters.requests, results.seen_count);
         size_t wrong = 0, next = 0;
         for (uint32_t observer = 0; observer < WATCHERS; observer++)
             for (uint32_t target = 0; target < reach + observer; target++, next++)
