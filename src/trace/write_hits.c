@@ -239,7 +239,7 @@ ALWAYS_INLINE const face *sole_face(const hit_rows *self, size_t i) {
 
 // Fills in a ray's row. False if it starts inside, and then the row's numbers mean nothing.
 ALWAYS_INLINE bool enter_solid(const trace_list *list, hit_rows *restrict self, size_t i, const face *entered) {
-    const traced_ray traced = ray_in_rows(self, (size_t)i);
+    const traced_ray traced = ray_in_rows(self, i);
     const hot_data *object = self->objects[i];
     const exact_ray ray =
         exact_ray_of(list->state, filter_at(filters_of(list), traced.request), traced.start, traced.end);
