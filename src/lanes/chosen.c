@@ -1,7 +1,7 @@
 #include "lanes/four.h"
 
 #ifdef FOUR_IS_NEON
-#define WORD(lane) (0x03020100u + 0x04040404u * (lane))
+#define WORD(lane) (0x03020100u + 0x04040404u * ((lane) ^ 4))
 #else
 #define WORD(lane) (lane)
 #endif

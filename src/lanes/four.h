@@ -10,7 +10,7 @@
 #define FOUR_IS_NEON
 #endif
 
-// For each set of eight lanes, each of them in order: its number, or for NEON those of its four bytes.
+// For each set of eight lanes, each of them in order: its number, or for NEON those of its four bytes, high half first.
 #ifdef FOUR_IS_NEON
 typedef uint32_t lane_choice;
 #else

@@ -92,11 +92,18 @@ ALWAYS_INLINE void four_transpose(four *a, four *b, four *c, four *d) {
     *d = vzip2q_f32(q, s);
 }
 
-ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, size_t chosen) {
-    const uint8x16x2_t both = {{vreinterpretq_u8_f32(low), vreinterpretq_u8_f32(high)}};
-    const uint8_t *bytes = (const uint8_t *)vl_chosen_lanes[chosen];
-    four_store(to, vreinterpretq_f32_u8(vqtbl2q_u8(both, vld1q_u8(bytes))));
-    four_store((four *)to + 1, vreinterpretq_f32_u8(vqtbl2q_u8(both, vld1q_u8(bytes + sizeof(four)))));
+typedef uint8x16x2_t lane_order;
+ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
+    return vld1q_u8_x2((const uint8_t *)vl_chosen_lanes[chosen]);
+}
+
+// Only the high lanes can end in the high half. A table of both registers would do, but GCC makes one on the stack.
+ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, lane_order order) {
+    const uint8x16_t from_low = vqtbl1q_u8(vreinterpretq_u8_f32(low), veorq_u8(order.val[0], vdupq_n_u8(16))),
+                     first = vqtbx1q_u8(from_low, vreinterpretq_u8_f32(high), order.val[0]),
+                     second = vqtbl1q_u8(vreinterpretq_u8_f32(high), order.val[1]);
+    four_store(to, vreinterpretq_f32_u8(first));
+    four_store((four *)to + 1, vreinterpretq_f32_u8(second));
 }
 
 #endif

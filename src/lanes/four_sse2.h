@@ -85,8 +85,13 @@ ALWAYS_INLINE void four_transpose(four *a, four *b, four *c, four *d) {
     SIMDE_MM_TRANSPOSE4_PS(*a, *b, *c, *d);
 }
 
+#ifndef VOLLEY_WIDE_LANES
 // SSE2 cannot shuffle by a variable.
-ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, size_t chosen) {
+typedef size_t lane_order;
+ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
+    return chosen;
+}
+ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, lane_order chosen) {
     uint32_t values[8];
     four_store(values, low);
     four_store(values + 4, high);
@@ -94,5 +99,6 @@ ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, size_t chos
     for (uint32_t lane = 0; lane < 8; lane++)
         memcpy((uint32_t *)to + lane, &values[vl_chosen_lanes[chosen][lane] % 8], sizeof *values);
 }
+#endif
 
 #endif

@@ -52,6 +52,18 @@ ALWAYS_INLINE const uint32_t *lanes_in_memory(uint32_t room[LANES], lanes a) {
     return room;
 }
 
+// NEON loads both halves at once, but only from a register and a constant, and GCC only if it needs both at once.
+ALWAYS_INLINE lanes lane_load_at(const char *base, size_t constant) {
+#if defined(FOUR_IS_NEON) && defined(__GNUC__)
+    KEEP_IN_REGISTER(base);
+    lanes loaded = lane_load(base + constant);
+    __asm__("" : "+w"(loaded.low), "+w"(loaded.high));
+    return loaded;
+#else
+    return lane_load(base + constant);
+#endif
+}
+
 // Four words from each of LANES structs, as four registers of one field each. `structs` is an array of pointers.
 ALWAYS_INLINE void gather_fields(const void *structs, size_t offset, lanes fields[4]) {
     UNROLLED

@@ -85,12 +85,8 @@ ALWAYS_INLINE uint32_t earliest_lane(lanes times) {
     const lanes keys = lane_or(lane_and(times, splat_bits(INT32_MAX - (LANES - 1))), lane_load(numbers));
     return four_first_bits(four_least_bits(four_min_bits(keys.low, keys.high))) % LANES;
 }
-typedef size_t lane_order;
-ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
-    return chosen;
-}
-ALWAYS_INLINE void lane_store_in_order(void *to, lanes a, lane_order chosen) {
-    eight_store_chosen(to, a.low, a.high, chosen);
+ALWAYS_INLINE void lane_store_in_order(void *to, lanes a, lane_order order) {
+    eight_store_chosen(to, a.low, a.high, order);
 }
 ALWAYS_INLINE void transpose_fours(lanes rows[4]) {
     four_transpose(&rows[0].low, &rows[1].low, &rows[2].low, &rows[3].low);

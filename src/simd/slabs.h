@@ -31,7 +31,7 @@ ALWAYS_INLINE lane_spans cross_planes(const lanes planes[6], const float inverse
 
 // A load that is 0 or 2 bytes into a row has the low or the high planes in the low halves of its words.
 ALWAYS_INLINE lanes node_planes(const node *at, size_t axis, size_t bytes) {
-    return lane_join_halves(lane_load((const char *)at + axis * sizeof at->planes[0] + bytes), splat(PLANE_BIAS));
+    return lane_join_halves(lane_load_at((const char *)at + bytes, axis * sizeof at->planes[0]), splat(PLANE_BIAS));
 }
 
 // The same two numbers choose a float node's row.
