@@ -104,7 +104,7 @@ static NEVER_INLINE uint32_t admit_singly(const request_group *group, const occl
                                           uint32_t chosen) {
     uint32_t admitted = 0;
     FOR_EACH_BIT (lane, chosen) {
-        const hot_data *object = admitted_at(group, first + (uint32_t)lane, entries[lane]);
+        const hot_data *object = admitted_at(group, first + lane, entries[lane]);
         admitted |= (uint32_t)(object && occluder_is_fresh(group->state, entries[lane], object)) << lane;
     }
     return admitted;
@@ -165,7 +165,7 @@ static NEVER_INLINE uint64_t try_bodies(const occluder_cache *cache, const reque
     uint8_t places[GROUP];
     size_t count = 0;
     FOR_EACH_BIT (place, chosen) {
-        const hot_data *object = admitted_at(group, (size_t)place, &cache->entries[group->notes[PLACE_NOTE][place]]);
+        const hot_data *object = admitted_at(group, place, &cache->entries[group->notes[PLACE_NOTE][place]]);
         if (!object)
             continue;
         UNROLLED

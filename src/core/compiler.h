@@ -2,6 +2,7 @@
 #ifndef VOLLEY_CORE_COMPILER_H
 #define VOLLEY_CORE_COMPILER_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef _MSC_VER
@@ -75,11 +76,13 @@ static inline uint32_t count_bits(uint64_t bits) {
 #define CACHE_LINE 64
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-// Runs its body with `index` at each set bit, lowest first.
+// Runs its body with `index` at each set bit, lowest first. The outer loop only declares the bits, which may be wider
+// than a size.
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares `index`
 #define FOR_EACH_BIT(index, bits)                                                                                      \
-    for (uint64_t index##_rest = (bits), index = 0; index##_rest && ((index) = lowest_bit(index##_rest), 1);           \
-         index##_rest &= index##_rest - 1)
+    for (uint64_t index##_rest = (bits); index##_rest; index##_rest = 0)                                               \
+        for (size_t index = 0; index##_rest && ((index) = lowest_bit(index##_rest), 1);                                \
+             index##_rest &= index##_rest - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

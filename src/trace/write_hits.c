@@ -346,7 +346,7 @@ static NEVER_INLINE void write_rows(const trace_list *list, hit_rows *self, bool
     if (list->compact_hits.data)
         write_compact_hits(self, list->compact_hits);
     FOR_EACH_BIT (i, ~plain & ((1ull << self->count) - 1)) {
-        const traced_ray traced = ray_in_rows(self, (size_t)i);
+        const traced_ray traced = ray_in_rows(self, i);
         write_singly(list, &traced);
     }
 }
@@ -544,8 +544,8 @@ static NEVER_INLINE void write_clear_in_packet(const trace_list *list, const req
     for (size_t i = 0; i < LANES; i++)
         lengths[i] = (float)length(sub(VECTOR_IN(group->ends + 3, first + i), VECTOR_IN(group->ends, first + i)));
     FOR_EACH_BIT (i, chosen)
-        write_clear(list, hits, compact_hits, group->requests[first + i],
-                    point_in_rows(group->ends + 3, first + (size_t)i), lengths[i]);
+        write_clear(list, hits, compact_hits, group->requests[first + i], point_in_rows(group->ends + 3, first + i),
+                    lengths[i]);
 }
 
 void FOR_THIS_ISA(write_packet)(const trace_list *list, const request_group *group, uint32_t first,

@@ -78,7 +78,7 @@ ALWAYS_INLINE void judge(walker *self, size_t first, lane_mask missed, lane_mask
     uint32_t each[LANES];
     lane_store(each, lane);
     FOR_EACH_BIT (i, mask_bits(lane_or(missed, sure)) ^ ALL_LANES)
-        settle(self, first + (size_t)i, (primitive_slot){slot.object, slot.leaf, each[i]});
+        settle(self, first + i, (primitive_slot){slot.object, slot.leaf, each[i]});
 }
 
 ALWAYS_INLINE void update_t_max(walker *self) {
