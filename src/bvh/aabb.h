@@ -40,12 +40,6 @@ static inline volley_bounds aabb_bounds(const aabb *box) {
     return (volley_bounds){{box->min[0], box->min[1], box->min[2]}, {box->max[0], box->max[1], box->max[2]}};
 }
 
-// Half the surface area, which is in proportion to the odds that a ray meets the box.
-static inline float aabb_area(const aabb *box) {
-    float x = box->max[0] - box->min[0], y = box->max[1] - box->min[1], z = box->max[2] - box->min[2];
-    return x * y + y * z + z * x;
-}
-
 static inline bool aabb_holds(const aabb *outer, const aabb *inner) {
     bool holds = true;
     for (int axis = 0; axis < 3; axis++)
@@ -82,16 +76,26 @@ ALWAYS_INLINE bool box4_is_empty(box4 box) {
     return four_mask_bits(four_less(box.high, box.low)) & 7;
 }
 
-// The box must not be empty.
-ALWAYS_INLINE float box4_area(box4 box) {
+// Half the surface area of a box that is not empty, which is in proportion to the odds that a ray meets it.
+ALWAYS_INLINE float weighted_area(box4 box, four weights) {
     float sides[4];
-    four_store(sides, four_sub(box.high, box.low));
+    four_store(sides, four_mul(four_sub(box.high, box.low), weights));
     return sides[0] * sides[1] + sides[2] * (sides[0] + sides[1]);
 }
+ALWAYS_INLINE float box4_area(box4 box) {
+    return weighted_area(box, four_splat(1));
+}
+ALWAYS_INLINE float aabb_area(const aabb *box) {
+    return box4_area(box4_of(box));
+}
 
-ALWAYS_INLINE float shared_area(box4 a, box4 b) {
+ALWAYS_INLINE float longest_side(box4 box) {
+    return four_first(four_most(four_point(four_sub(box.high, box.low))));
+}
+
+ALWAYS_INLINE float shared_area(box4 a, box4 b, four weights) {
     box4 shared = box4_intersection(a, b);
-    return box4_is_empty(shared) ? 0 : box4_area(shared);
+    return box4_is_empty(shared) ? 0 : weighted_area(shared, weights);
 }
 
 ALWAYS_INLINE box4 enclose_aabbs(const aabb *aabbs, size_t count) {

@@ -1,9 +1,9 @@
 #include "bvh/builder.h"
 
 // A set of up to this many references is one task, of about half a millisecond.
-enum { TASK_REFERENCES = 1024 };
+enum { TASK_REFERENCES = 1024, LEAST_IN_LEVEL = 256, MOST_WEIGHT = 4 };
 
-// Areas count in those of the mean reference.
+// Areas count in those of the mean reference. A prop needs twice as much, since cutting it finely saves rays nothing.
 typedef struct effort {
     float spare_room;    // The references that spatial splits may add, as a share of the leaves
     float least_overlap; // Of the halves of a set that is tried for a spatial split
@@ -13,8 +13,8 @@ typedef struct effort {
 
 static const effort efforts[] = {
     [VOLLEY_BUILD_FAST] = {0, INFINITY, INFINITY, 0},
-    [VOLLEY_BUILD_DEFAULT] = {0.5f, 6, 1, 8},
-    [VOLLEY_BUILD_HIGH] = {0.7f, 3, 1, 32},
+    [VOLLEY_BUILD_DEFAULT] = {1, 3, 0.5f, 8},
+    [VOLLEY_BUILD_HIGH] = {1, 2, 0.35f, 32},
 };
 
 // A node costs its area, and this much for its memory.
@@ -42,12 +42,13 @@ static bool split(const tree_builder *self, aabb *references, uint32_t count, ui
         return count > 1;
     }
     if (count == 1)
-        return spare && vl_split_reference(&self->source, references, own->least_saving * self->mean_area, made);
-    *made = vl_split_objects(references, count, self->quality == VOLLEY_BUILD_FAST);
+        return spare && vl_split_reference(&self->source, references, own->least_saving * self->split_unit, made);
+    const four weights = four_load(self->source.weights);
+    *made = vl_split_objects(references, count, weights, self->quality == VOLLEY_BUILD_FAST);
     if (spare && count > WIDTH / 2 &&
-        shared_area(made->bounds[0], made->bounds[1]) > own->least_overlap * self->mean_area)
+        shared_area(made->bounds[0], made->bounds[1], weights) > own->least_overlap * self->split_unit)
         (void)vl_split_space(&self->source, references, count, box4_union(made->bounds[0], made->bounds[1]),
-                             (split_limits){cost_of_halves(made), spare, own->bins}, made);
+                             (split_limits){cost_of_halves(made, weights), spare, own->bins}, made);
     return true;
 }
 
@@ -55,9 +56,9 @@ static bool split(const tree_builder *self, aabb *references, uint32_t count, ui
 static uint32_t left_spare(const halves *split, uint32_t spare) {
     if (!spare)
         return 0;
-    float left = sqrtf((float)split->counts[0] * box4_area(split->bounds[0])),
-          right = sqrtf((float)split->counts[1] * box4_area(split->bounds[1]));
-    return (uint32_t)min_d(spare * (double)(left / (left + right + 1e-30f)), spare);
+    const double left = sqrt(split->counts[0]) * box4_area(split->bounds[0]),
+                 right = sqrt(split->counts[1]) * box4_area(split->bounds[1]);
+    return (uint32_t)min_d(spare * (left / (left + right + 1e-30)), spare);
 }
 
 // Gives a binary node whose sides are done its costs, and makes it the child of the side above.
@@ -87,7 +88,8 @@ static void finish_node(const tree_builder *self, binary_node *made, aabb *above
             spread[half] = four_min(
                 spread[half], four_add(four_splat(fewer->costs[j]), four_load(padded + WIDTH - 1 - j + 4 * half)));
     four_store(padded, spread[1]);
-    const four as_node = four_splat(padded[3] + min_f(aabb_area(above) + NODE_AREA * self->mean_area, 1e29f) + 1e-30f);
+    const float area = weighted_area(box4_of(above), four_load(self->source.weights));
+    const four as_node = four_splat(padded[3] + min_f(area + NODE_AREA * self->mean_area, 1e29f) + 1e-30f);
     four_store(made->costs, four_min(spread[0], as_node));
     four_store(made->costs + 4, four_min(spread[1], as_node));
     above->child = child_of(NODE_CHILD, (uint32_t)(made - (binary_node *)self->binary.data));
@@ -151,6 +153,22 @@ static bool begin_root(tree_builder *self, uint32_t count, uint32_t room) {
     return true;
 }
 
+// Most rays go from one part of a level to another, so few are steep where it is flat, whichever axis is up. A box's
+// height then says more of the odds that it is met. A small mesh is likely a prop, which is seen from all sides.
+static void weigh_axes(const aabb *references, uint32_t count, bool is_level, float weights[4]) {
+    four spread = four_splat(1e-30f);
+    for (uint32_t i = 0; is_level && i < count; i += count / 1024 + 1) {
+        const box4 a = box4_of(&references[i]), b = box4_of(&references[(uint64_t)(i * 0x9e3779b9u) * count >> 32]);
+        spread = four_add(spread, four_abs(four_sub(four_add(a.low, a.high), four_add(b.low, b.high))));
+    }
+    float spreads[4];
+    four_store(spreads, spread);
+    for (int axis = 0; axis < 3; axis++) {
+        const float flatness = min_f(spreads[(axis + 1) % 3], spreads[(axis + 2) % 3]) / spreads[axis];
+        weights[axis] = min_f(max_f(flatness * flatness, 1), MOST_WEIGHT);
+    }
+}
+
 bool vl_begin_tree(tree_builder *self, uint32_t count, uint32_t leaf_lines) {
     const uint32_t room = vl_reference_room(count, self->quality);
     assert(!count || self->references.bytes >= room * sizeof(aabb));
@@ -159,14 +177,17 @@ bool vl_begin_tree(tree_builder *self, uint32_t count, uint32_t leaf_lines) {
         !vl_buffer_reserve(self->allocator, &self->places, leaf_lines, sizeof(uint32_t)))
         return false;
     self->leaf_lines = leaf_lines;
-    self->source = (leaf_source){self->leaves.data, memset(self->places.data, 0, leaf_lines * sizeof(uint32_t))};
+    self->source = (leaf_source){{0}, self->leaves.data, memset(self->places.data, 0, leaf_lines * sizeof(uint32_t))};
+    const bool is_level = count >= LEAST_IN_LEVEL + 2 * self->object_count;
+    weigh_axes(self->references.data, count, is_level, self->source.weights);
     double area = 0;
     self->bounds = empty_aabb();
     for (uint32_t i = 0; i < count; i++) {
-        area += aabb_area((const aabb *)self->references.data + i);
+        area += weighted_area(box4_of((const aabb *)self->references.data + i), four_load(self->source.weights));
         aabb_include(&self->bounds, (const aabb *)self->references.data + i);
     }
     self->mean_area = count ? (float)(area / count) : 0;
+    self->split_unit = is_level ? self->mean_area : 2 * self->mean_area;
     return begin_root(self, count, room);
 }
 
@@ -180,16 +201,19 @@ static void finish_upper_nodes(const tree_builder *self, aabb *side) {
     finish_node(self, made, side);
 }
 
-// Marks the quads that were cut, and gives each a reference around all of it. Returns how many there are.
-static uint32_t list_split_quads(tree_builder *self) {
+// Marks the leaves that were cut, and gives each a reference around all of it. Returns how many there are.
+static uint32_t list_split_leaves(tree_builder *self) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < self->leaf_lines; i++) {
-        quad *whole = (quad *)&self->source.lines[i];
-        if (!atomic_load_explicit(&self->source.cuts[i], memory_order_relaxed))
+        const child_kind kind = (child_kind)atomic_load_explicit(&self->source.cuts[i], memory_order_relaxed);
+        quad *flat = (quad *)&self->source.lines[i];
+        solid_leaf *solid = (solid_leaf *)&self->source.lines[i];
+        if (!kind)
             continue;
-        whole->primitives[0] |= SPLIT_QUAD;
+        *(kind == QUAD_CHILD ? flat->primitives : &solid->flags) |= SPLIT_LEAF;
         ((aabb *)self->references.data)[count++] =
-            aabb_of_box4(box_of_quad(whole), child_of(QUAD_CHILD, i), whole->contents);
+            kind == QUAD_CHILD ? aabb_of_box4(box_of_quad(flat), child_of(kind, i), flat->contents)
+                               : aabb_of_box4(box4_of(&solid->bounds), child_of(kind, i), solid->contents);
     }
     return count;
 }
@@ -208,7 +232,7 @@ bool vl_plan_tree_round(tree_builder *self) {
     if (!self->has_whole_root || self->root_count == 2)
         return true;
     self->binary_count = task_at(self, 0)->room;
-    count = list_split_quads(self);
+    count = list_split_leaves(self);
     return !count || begin_root(self, count, count);
 }
 

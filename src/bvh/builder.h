@@ -30,7 +30,7 @@ typedef struct tree_builder {
     uint32_t object_count;  // The owner fills in their table
     uint32_t nesting_above; // Of the trees that a walk is within when it enters this one, as far as they count
     uint32_t depth_above;   // What is taken off MAX_BVH_DEPTH
-    bool has_whole_root;    // If any quad is split
+    bool has_whole_root;    // If any leaf is split
 
     leaf_source source;
     buffer places; // For each line of the leaves: the source's `cuts`, and later where the leaf has been put
@@ -40,7 +40,7 @@ typedef struct tree_builder {
     aabb bounds;                     // Around all the leaves, with their contents
     aabb roots[2];                   // As sides. The second is for the whole root
     uint32_t root_count;
-    float mean_area;
+    float mean_area, split_unit;
 
     // Folding fills these in.
     buffer nodes, trees;

@@ -104,7 +104,7 @@ static uint32_t take_lines(folder *self, uint32_t count) {
     return self->builder->line_count - count - self->own.made.first_line;
 }
 
-// The child for a leaf. A quad that is split is in a tree only once.
+// The child for a leaf. A leaf that is split is in a tree only once.
 static uint32_t place_leaf(folder *self, const aabb *leaf, bool *is_new) {
     const uint32_t index = leaf->child >> KIND_BITS, first = self->own.made.first_line;
     *is_new = false;

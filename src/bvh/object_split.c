@@ -78,7 +78,7 @@ typedef struct split {
     uint32_t axis, bin; // The first bin of the right side, or 0 if none has two sides
 } split;
 
-static split cheapest_split(const bins *filled, uint32_t bin_count) {
+static split cheapest_split(const bins *filled, uint32_t bin_count, four weights) {
     const four far = four_splat(INFINITY), back = four_splat(-INFINITY);
     const sides none = {{far, far, far}, {back, back, back}, four_splat(0)};
     sides across[MOST_BINS], side = none;
@@ -87,8 +87,8 @@ static split cheapest_split(const bins *filled, uint32_t bin_count) {
         sides own = {.counts = four_load(filled->counts[bin])};
         UNROLLED
         for (int axis = 0; axis < AXES; axis++) {
-            own.low[axis] = filled->at[bin][axis].low;
-            own.high[axis] = filled->at[bin][axis].high;
+            own.low[axis] = four_mul(filled->at[bin][axis].low, weights);
+            own.high[axis] = four_mul(filled->at[bin][axis].high, weights);
         }
         four_transpose(&own.low[0], &own.low[1], &own.low[2], &own.low[3]);
         four_transpose(&own.high[0], &own.high[1], &own.high[2], &own.high[3]);
@@ -132,7 +132,7 @@ halves vl_halve(aabb *aabbs, uint32_t count) {
     return halves_at(aabbs, count, count / 2);
 }
 
-halves vl_split_objects(aabb *aabbs, uint32_t count, bool by_samples) {
+halves vl_split_objects(aabb *aabbs, uint32_t count, four weights, bool by_samples) {
     assert(count >= 2);
     if (count == 2)
         return halves_at(aabbs, 2, 1);
@@ -140,7 +140,7 @@ halves vl_split_objects(aabb *aabbs, uint32_t count, bool by_samples) {
     const bin_layout layout = lay_out_bins(aabbs, count, step);
     bins filled;
     fill_bins(aabbs, count, step, &layout, &filled);
-    const split best = cheapest_split(&filled, layout.count);
+    const split best = cheapest_split(&filled, layout.count, weights);
     if (!best.bin)
         return vl_halve(aabbs, count);
     const uint32_t left = move_left(aabbs, count, &layout, best);

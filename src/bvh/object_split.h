@@ -11,13 +11,13 @@ typedef struct halves {
     uint32_t counts[2];
 } halves;
 
-static inline float cost_of_halves(const halves *split) {
-    return box4_area(split->bounds[0]) * (float)split->counts[0] +
-           box4_area(split->bounds[1]) * (float)split->counts[1];
+static inline float cost_of_halves(const halves *split, four weights) {
+    return weighted_area(split->bounds[0], weights) * (float)split->counts[0] +
+           weighted_area(split->bounds[1], weights) * (float)split->counts[1];
 }
 
 // Reorders two or more boxes. Neither half is empty.
-halves vl_split_objects(aabb *aabbs, uint32_t count, bool by_samples);
+halves vl_split_objects(aabb *aabbs, uint32_t count, four weights, bool by_samples);
 
 // The same into halves of equal length, where the heuristic might go too deep.
 halves vl_halve(aabb *aabbs, uint32_t count);

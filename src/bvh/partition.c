@@ -9,12 +9,8 @@ static inline float middle_of_three(float a, float b, float c) {
     return max_f(min_f(a, b), min_f(max_f(a, b), c));
 }
 
-static inline float largest_side(const aabb *box) {
-    return max_f(max_f(box->max[0] - box->min[0], box->max[1] - box->min[1]), box->max[2] - box->min[2]);
-}
-
 static inline float sort_key(const aabb *box, uint32_t axis) {
-    return axis == SIZE_AXIS ? largest_side(box) : box->min[axis] + box->max[axis];
+    return axis == SIZE_AXIS ? longest_side(box4_of(box)) : box->min[axis] + box->max[axis];
 }
 
 // Moves the AABBs below the pivot (or, with `or_equal`, not above it) to the front, without a branch on the data.

@@ -10,6 +10,10 @@ static inline const quad *quad_of(const leaf_source *source, const aabb *referen
     return kind_of(reference->child) == QUAD_CHILD ? (const quad *)&source->lines[reference->child >> KIND_BITS] : NULL;
 }
 
+static inline bool can_cut(const aabb *reference) {
+    return kind_of(reference->child) == QUAD_CHILD || kind_of(reference->child) == SOLID_CHILD;
+}
+
 ALWAYS_INLINE four most_by_axis(four x, four y, four z) {
     four unused = four_splat(0);
     four_transpose(&x, &y, &z, &unused);
@@ -17,10 +21,16 @@ ALWAYS_INLINE four most_by_axis(four x, four y, four z) {
 }
 
 // The boxes of a quad's parts below and above a plane, within a box. Its corners are across the lanes, and so are its
-// sides and its diagonals. Either box may be empty.
-ALWAYS_INLINE void cut_quad(const quad *whole, box4 within, uint32_t axis, float plane, box4 parts[2]) {
-    static const float first_diagonal[4] = {1, 0, 0, 0};
+// sides and its diagonals. Either box may be empty. With no quad it cuts the box, which is all that most brushes are.
+ALWAYS_INLINE void cut_leaf(const quad *whole, box4 within, uint32_t axis, float plane, box4 parts[2]) {
+    static const float first_diagonal[4] = {1, 0, 0, 0}, axes[4] = {0, 1, 2, 3};
     const four zero = four_splat(0), never = four_splat(-INFINITY), sign = four_splat(-0.0f);
+    if (!whole) {
+        const four is_other = four_less(zero, four_abs(four_sub(four_load(axes), four_splat((float)axis))));
+        parts[0] = (box4){within.low, four_select(is_other, within.high, four_min(within.high, four_splat(plane)))};
+        parts[1] = (box4){four_select(is_other, within.low, four_max(within.low, four_splat(plane))), within.high};
+        return;
+    }
     const four heights = four_sub(four_load(whole->corners[axis]), four_splat(plane)), above = four_less(zero, heights);
     const four next = four_rotate(heights), opposite = four_swap_pairs(heights);
     const four crosses[2] = {four_xor(above, four_rotate(above)), four_and(four_xor(above, four_swap_pairs(above)),
@@ -54,27 +64,28 @@ ALWAYS_INLINE void cut_quad(const quad *whole, box4 within, uint32_t axis, float
 
 static NEVER_INLINE bool cut_in_two(const quad *whole, const aabb *reference, uint32_t axis, float plane,
                                     box4 parts[2]) {
-    cut_quad(whole, box4_of(reference), axis, plane, parts);
+    cut_leaf(whole, box4_of(reference), axis, plane, parts);
     return !box4_is_empty(parts[0]) && !box4_is_empty(parts[1]);
 }
 
 static void store_parts(const leaf_source *source, const aabb *reference, const box4 parts[2], aabb *left,
                         aabb *right) {
     const uint32_t child = reference->child, contents = reference->contents;
-    atomic_store_explicit(&source->cuts[child >> KIND_BITS], 1, memory_order_relaxed);
+    atomic_store_explicit(&source->cuts[child >> KIND_BITS], kind_of(child), memory_order_relaxed);
     *left = aabb_of_box4(parts[0], child, contents);
     *right = aabb_of_box4(parts[1], child, contents);
 }
 
 bool vl_split_reference(const leaf_source *source, aabb *reference, float least_saving, halves *made) {
     const quad *whole = quad_of(source, reference);
-    const float area = aabb_area(reference);
+    const four weights = four_load(source->weights);
+    const float area = weighted_area(box4_of(reference), weights);
     float saving = least_saving;
     for (uint32_t axis = 0; whole && axis < 3 && area > saving; axis++) {
         halves tried = {.counts = {1, 1}};
         if (cut_in_two(whole, reference, axis, (reference->min[axis] + reference->max[axis]) / 2, tried.bounds) &&
-            area - cost_of_halves(&tried) > saving) {
-            saving = area - cost_of_halves(&tried);
+            area - cost_of_halves(&tried, weights) > saving) {
+            saving = area - cost_of_halves(&tried, weights);
             *made = tried;
         }
     }
@@ -86,7 +97,7 @@ bool vl_split_reference(const leaf_source *source, aabb *reference, float least_
 typedef struct plane_split {
     uint32_t axis;
     float plane, cost;
-    halves sides; // A quad that is cut counts on both
+    halves sides; // A leaf that is cut counts on both
 } plane_split;
 
 typedef struct slices {
@@ -129,14 +140,13 @@ static void fill_slices(slices *self, const leaf_source *source, const aabb *ref
         self->starts[i] = self->ends[i] = 0;
     }
     for (const aabb *each = references; each < references + count; each++) {
-        const quad *whole = quad_of(source, each);
-        const float low = whole ? each->min[axis] : (each->min[axis] + each->max[axis]) / 2,
-                    high = whole ? each->max[axis] : low;
+        const float low = can_cut(each) ? each->min[axis] : (each->min[axis] + each->max[axis]) / 2,
+                    high = can_cut(each) ? each->max[axis] : low;
         uint32_t bin = nearest_plane(self, low);
         bin = (uint32_t)min_size(bin - (bin > 0 && low < self->planes[bin]), last);
         box4 rest = box4_of(each), parts[2];
         for (self->starts[bin]++; bin < last && self->planes[bin + 1] < high; bin++) {
-            cut_quad(whole, rest, axis, self->planes[bin + 1], parts);
+            cut_leaf(quad_of(source, each), rest, axis, self->planes[bin + 1], parts);
             if (box4_is_empty(parts[1]))
                 break;
             if (!box4_is_empty(parts[0]))
@@ -148,7 +158,8 @@ static void fill_slices(slices *self, const leaf_source *source, const aabb *ref
     }
 }
 
-static void try_planes(const slices *self, uint32_t count, uint32_t spare, uint32_t axis, plane_split *best) {
+static void try_planes(const slices *self, uint32_t count, uint32_t spare, uint32_t axis, four weights,
+                       plane_split *best) {
     box4 above[MOST_BINS + 1];
     above[self->count] = empty_box4();
     for (uint32_t i = self->count; i-- > 1;)
@@ -159,21 +170,22 @@ static void try_planes(const slices *self, uint32_t count, uint32_t spare, uint3
                          {sides.counts[0] + self->starts[i - 1], sides.counts[1] - self->ends[i - 1]}};
         const uint32_t left = sides.counts[0], right = sides.counts[1];
         if (left && right && left < count && right < count && left + right - count <= spare &&
-            cost_of_halves(&sides) < best->cost)
-            *best = (plane_split){axis, self->planes[i], cost_of_halves(&sides), sides};
+            cost_of_halves(&sides, weights) < best->cost)
+            *best = (plane_split){axis, self->planes[i], cost_of_halves(&sides, weights), sides};
     }
 }
 
 enum { BOTH_SIDES = 2 };
 
 // Where a reference that the plane cuts costs least. If that is one side, that side grows to hold it.
-static uint32_t choose_sides(const aabb *reference, halves *sides) {
+static uint32_t choose_sides(const aabb *reference, four weights, halves *sides) {
     box4 grown[2];
     float extra[2];
     for (int side = 0; side < 2; side++) {
         grown[side] = box4_union(sides->bounds[side], box4_of(reference));
-        extra[side] = (box4_area(grown[side]) - box4_area(sides->bounds[side])) * (float)sides->counts[side] -
-                      box4_area(sides->bounds[!side]);
+        extra[side] = (weighted_area(grown[side], weights) - weighted_area(sides->bounds[side], weights)) *
+                          (float)sides->counts[side] -
+                      weighted_area(sides->bounds[!side], weights);
     }
     uint32_t side = extra[1] < extra[0];
     if (extra[side] >= 0 || sides->counts[!side] <= 1)
@@ -188,13 +200,12 @@ static halves make_split(const leaf_source *source, aabb *references, uint32_t c
     uint32_t left = 0, end = count;
     for (uint32_t i = 0; i < count; i++) {
         aabb moved = references[i];
-        const quad *whole = quad_of(source, &moved);
         const float low = moved.min[split->axis], high = moved.max[split->axis];
         uint32_t side = low + high >= 2 * split->plane;
         box4 parts[2];
-        if (whole && low < split->plane && high > split->plane && end < count + spare &&
-            cut_in_two(whole, &moved, split->axis, split->plane, parts))
-            side = choose_sides(&moved, &split->sides);
+        if (can_cut(&moved) && low < split->plane && high > split->plane && end < count + spare &&
+            cut_in_two(quad_of(source, &moved), &moved, split->axis, split->plane, parts))
+            side = choose_sides(&moved, four_load(source->weights), &split->sides);
         if (side == BOTH_SIDES)
             store_parts(source, &moved, parts, &moved, &references[end++]);
         references[i] = references[left];
@@ -221,7 +232,7 @@ bool vl_split_space(const leaf_source *source, aabb *references, uint32_t count,
         cut.scale = (float)cut.count / side;
         lay_planes(&cut, references, count, axis);
         fill_slices(&cut, source, references, count, axis);
-        try_planes(&cut, count, limits.spare, axis, &best);
+        try_planes(&cut, count, limits.spare, axis, four_load(source->weights), &best);
     }
     if (best.cost < limits.cost)
         *made = make_split(source, references, count, limits.spare, &best);

@@ -1,6 +1,6 @@
-// Spatial splits (Stich, Friedrich and Dietrich, 2009): a plane cuts the quads that cross it, and each side refers to
-// its own part. That parts long or slanted quads, whose boxes overlap however they are grouped. A part is only a lane
-// of a node, so it costs little memory.
+// Spatial splits (Stich, Friedrich and Dietrich, 2009): a plane cuts the leaves that cross it, and each side refers to
+// its own part. That parts long or slanted quads and large brushes, whose boxes overlap however they are grouped. A
+// part is only a lane of a node, so it costs little memory.
 #ifndef VOLLEY_BVH_SPATIAL_SPLIT_H
 #define VOLLEY_BVH_SPATIAL_SPLIT_H
 
@@ -10,8 +10,9 @@
 
 // A reference is an AABB around a leaf or a part of one. Its child has the leaf's kind and its line among these.
 typedef struct leaf_source {
+    float weights[4]; // Of a box's sides, in its area
     line *lines;
-    _Atomic uint32_t *cuts; // For each line, not 0 once its quad has been cut
+    _Atomic uint32_t *cuts; // For each line, its leaf's kind once that has been cut, or else 0
 } leaf_source;
 
 typedef struct split_limits {

@@ -59,7 +59,7 @@ aabb vl_lane_aabb(const tree *in, const node *parent, uint32_t lane) {
 typedef struct leaf_reading {
     leaf_reader *read;
     void *context;
-    bool takes_split_quads;
+    bool takes_split_leaves;
 } leaf_reading;
 
 static void read_below(const leaf_reading *self, const tree *in, uint32_t child) {
@@ -71,8 +71,7 @@ static void read_below(const leaf_reading *self, const tree *in, uint32_t child)
     } else if (kind_of(child) == SUBTREE_CHILD) {
         const tree *subtree = child_in(in, child);
         read_below(self, subtree, subtree->root);
-    } else if (kind_of(child) != QUAD_CHILD || self->takes_split_quads || (in->flags & TREE_OF_COPIES) ||
-               !(((const quad *)child_in(in, child))->primitives[0] & SPLIT_QUAD)) {
+    } else if (self->takes_split_leaves || (in->flags & TREE_OF_COPIES) || !is_split(child_in(in, child))) {
         self->read(self->context, in, child);
     }
 }

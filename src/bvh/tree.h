@@ -69,7 +69,7 @@ typedef struct quad {
 
 #define PRIMITIVE_INDEX 0x07ffffffu
 #define TURN_SHIFT 27          // Two bits: which of those three corners is the triangle's own first
-#define SPLIT_QUAD 0x20000000u // In the first word: spatial splits have made it the child of several nodes
+#define SPLIT_LEAF 0x20000000u // In the first word: spatial splits have made it the child of several nodes
 #define LONE_QUAD 0x80000000u  // In the second, also of a copy
 
 static inline uint32_t turn_of(const quad *whole, uint32_t half) {
@@ -98,8 +98,15 @@ typedef struct solid_leaf {
     _Alignas(CACHE_LINE) uint32_t face_count;
     uint32_t contents;
     uint32_t leaf, object; // Its place among its shape's polytopes. Only a copy has the object
+    aabb bounds;           // In its shape
     float reach;           // The largest coordinate
+    uint32_t zero, flags;  // The second is where a quad has SPLIT_LEAF
 } solid_leaf;
+
+static inline bool is_split(const void *leaf) {
+    static_assert(offsetof(solid_leaf, flags) == offsetof(quad, primitives), "Both have the flag in one word");
+    return *(const uint32_t *)((const char *)leaf + offsetof(quad, primitives)) & SPLIT_LEAF;
+}
 
 static inline const plane_block *planes_of_leaf(const solid_leaf *solid) {
     return (const plane_block *)(solid + 1);
@@ -123,7 +130,7 @@ typedef struct tree {
     uint32_t first_line; // Among all those of its shape or region
     uint32_t line_count; // Without those of its subtrees
     uint32_t root;       // NO_CHILD if it is empty
-    // A second root, or NO_CHILD. It reaches each split quad once, by the box around all of it.
+    // A second root, or NO_CHILD. It reaches each split leaf once, by the box around all of it.
     uint32_t whole_root;
     uint32_t zero; // Trees are saved as they are, so they have no padding
 } tree;
@@ -156,10 +163,6 @@ ALWAYS_INLINE box4 box_of_quad(const quad *whole) {
     four_transpose(&corners[0], &corners[1], &corners[2], &corners[3]);
     return (box4){four_min(four_min(corners[0], corners[1]), four_min(corners[2], corners[3])),
                   four_max(four_max(corners[0], corners[1]), four_max(corners[2], corners[3]))};
-}
-
-ALWAYS_INLINE float longest_side(box4 box) {
-    return four_first(four_most(four_point(four_sub(box.high, box.low))));
 }
 
 // With smaller cells, a slab test's products could underflow. The largest shape at the largest scale is within the

@@ -61,7 +61,7 @@ static bool encloses(const tree *in, uint32_t child, aabb within, bool has_whole
     if (kind_of(child) == QUAD_CHILD) {
         const quad *leaf = child_in(in, child);
         const aabb box = aabb_of_box4(box_of_quad(leaf), 0, 0);
-        const bool may_be_part = (in->flags & TREE_OF_COPIES) || (leaf->primitives[0] & SPLIT_QUAD);
+        const bool may_be_part = (in->flags & TREE_OF_COPIES) || is_split(leaf);
         return (child & CLASS_BITS) == classes_of(leaf->contents) && fabsf(leaf->size) == longest_side(box4_of(&box)) &&
                (may_be_part && !has_whole_quads ? !box4_is_empty(box4_intersection(box4_of(&within), box4_of(&box)))
                                                 : aabb_holds(&within, &box));

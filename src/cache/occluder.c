@@ -40,12 +40,6 @@ static double widen_to_quad(vec side, vec other_side, vec opposite, uint32_t *ta
     return bend;
 }
 
-static inline void store_vector(float to[3], vec v) {
-    to[0] = (float)v.x;
-    to[1] = (float)v.y;
-    to[2] = (float)v.z;
-}
-
 void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made) {
     const hot_data *object = hot_at(state, blocker.object);
     facet local;
@@ -80,8 +74,8 @@ void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *m
                 TRANSFORM_NOISE * magnitude(position); // A rotation can lengthen a coordinate by the square root of 3
     }
     error += STORED_ROUNDING * (magnitude(corner) + 2 * (magnitude(side) + magnitude(other_side)));
-    store_vector(made->corner, corner);
-    store_vector(made->side, side);
-    store_vector(made->other_side, other_side);
+    store_floats(made->corner, corner);
+    store_floats(made->side, side);
+    store_floats(made->other_side, other_side);
     made->thickness = (float)(local.two_sided ? -error : error);
 }

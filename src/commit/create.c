@@ -1,6 +1,6 @@
 // Creating a world, with the kernels that its commits and queries will use.
 #include "core/sized.h"
-#include "simd/dispatch.h"
+#include "kernel/kernels.h"
 #include "world/world.h"
 
 volley_status volley_world_create(const volley_world_desc *desc, volley_world **world) {

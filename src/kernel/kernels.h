@@ -73,6 +73,9 @@ enum { MAX_RANKED = 65536 };
 
 extern const kernels vl_scalar_kernels, vl_sse2_kernels, vl_avx2_kernels, vl_avx512_kernels, vl_neon_kernels;
 
+// simd/dispatch.c. Null if this build or CPU lacks the instruction set.
+const kernels *vl_kernels_for(volley_isa isa);
+
 // An object's box is grown by this share of its coordinates, which covers the rounding of working it out in float.
 //
 // In units of u: the quaternion's factor is off by 4, so a term of the matrix is off by 6 of itself, and an entry by at

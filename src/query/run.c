@@ -2,7 +2,6 @@
 #include "core/float_mode.h"
 #include "core/sized.h"
 #include "kernel/roots.h"
-#include "simd/dispatch.h"
 #include "trace/sweeps.h"
 #include "world/world.h"
 

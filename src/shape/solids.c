@@ -25,6 +25,7 @@ static volley_status find_faces(const volley_allocator *allocator, const volley_
 void vl_fill_solid(solid_leaf *made, const polytope *solid, const void *faces, uint32_t leaf) {
     memset(made, 0, sizeof *made);
     made->face_count = solid->face_count;
+    made->bounds = aabb_of_box4(box4_of(&solid->bounds), 0, 0);
     made->reach = solid->reach;
     made->contents = solid->contents;
     made->leaf = leaf;
@@ -53,7 +54,7 @@ volley_shape *vl_pack_hull(const volley_allocator *allocator, const polytope_bui
 }
 
 bool vl_begin_solid_tree(tree_builder *self, const polytope_builder *polytopes) {
-    *self = (tree_builder){.allocator = polytopes->allocator, .quality = VOLLEY_BUILD_DEFAULT};
+    *self = (tree_builder){.allocator = polytopes->allocator, .quality = VOLLEY_BUILD_DEFAULT, .has_whole_root = true};
     const uint32_t count = (uint32_t)polytopes->polytope_count;
     if (polytopes->line_count > UINT32_MAX >> KIND_BITS ||
         !vl_buffer_reserve(self->allocator, &self->leaves, polytopes->line_count, sizeof(line)) ||

@@ -1,4 +1,5 @@
-#include "simd/dispatch.h"
+// Chooses the kernels at run time. No instruction-set flag reaches this code.
+#include "kernel/kernels.h"
 #include <stdatomic.h>
 
 // The processor is asked directly, since __builtin_cpu_supports needs a runtime library that some toolchains lack.

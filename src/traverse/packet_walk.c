@@ -33,6 +33,7 @@ typedef struct walker {
     uint32_t first;
     const probe *world;
     const junction *last;
+    recent_leaves recent;
 } walker;
 
 #define STOPS_AT_ANY false
@@ -114,10 +115,13 @@ static NEVER_INLINE void test_quad(walker *self, const probe *here, const quad *
 ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primitive_slot slot, const tree *in,
                              bool is_copy) {
     (void)is_copy;
-    test_quad(self, here, leaf, slot, here->drift + in->drift);
+    if (!is_repeat(&self->recent, in, leaf, slot))
+        test_quad(self, here, leaf, slot, here->drift + in->drift);
 }
 
 ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf, primitive_slot slot, const tree *in) {
+    if (is_repeat(&self->recent, in, leaf, slot))
+        return;
     const float pad =
         solid_pad(four_first(four_most(four_abs(four_load(here->origin)))), here->drift + in->drift, leaf);
     for (size_t first = 0; first < self->found->count; first += LANES) {
@@ -259,6 +263,7 @@ bool FOR_THIS_ISA(trace_packet)(const request_group *group, uint32_t first, pack
     self.group = group;
     self.first = first;
     self.world = &world;
+    forget_leaves(&self.recent);
     world.moving.limits = self.limits;
     for (size_t i = 0; i < PACKET_RAYS; i++) {
         found->rows[0][i] = NO_INDEX;

@@ -26,8 +26,7 @@ typedef struct probe {
 typedef struct walker {
     walk base;
     search *search;
-    // The last few quads that waited, since a split one comes up once for each part.
-    uint32_t recent_objects[LANES], recent_leaves[LANES], recent_count;
+    recent_leaves recent;
     primitive_slot buried; // The triangle above a buried mover, which has been visited
 } walker;
 
@@ -69,20 +68,10 @@ static NEVER_INLINE void sweep_waiting(walker *self, probe *here) {
     }
 }
 
-ALWAYS_INLINE bool is_recent(walker *self, primitive_slot slot) {
-    if (mask_bits(lane_and(lane_same_bits(lane_load(self->recent_objects), splat_bits(slot.object)),
-                           lane_same_bits(lane_load(self->recent_leaves), splat_bits(slot.leaf)))))
-        return true;
-    const lane_mask oldest = lane_same_bits(lane_numbers(0), splat_bits(self->recent_count++ % LANES));
-    lane_store(self->recent_objects, lane_select(oldest, splat_bits(slot.object), lane_load(self->recent_objects)));
-    lane_store(self->recent_leaves, lane_select(oldest, splat_bits(slot.leaf), lane_load(self->recent_leaves)));
-    return false;
-}
-
 ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primitive_slot slot, const tree *in,
                              bool is_copy) {
-    (void)in;
-    if ((is_copy || (leaf->primitives[0] & SPLIT_QUAD)) && is_recent(self, slot))
+    (void)is_copy;
+    if (is_repeat(&self->recent, in, leaf, slot))
         return;
     const uint32_t place = here->waiting_count++;
     memcpy(here->waiting[place].corners, leaf->corners, sizeof leaf->corners);
@@ -93,9 +82,8 @@ ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primit
 }
 
 ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf, primitive_slot slot, const tree *in) {
-    (void)in;
     here->ray.t_max = self->base.t_max;
-    if (sweep_planes(&here->ray, &here->outline, leaf))
+    if (sweep_planes(&here->ray, &here->outline, leaf) && !is_repeat(&self->recent, in, leaf, slot))
         visit_slot(self, here, slot);
 }
 
@@ -145,10 +133,8 @@ void FOR_THIS_ISA(search_with_volume)(search *search, const hot_data *object, ui
     junction stack[STACK_ROOM];
     self.base = walk_of(search->state, search->stats, &search->filter, search->t_max, stack);
     self.search = search;
-    self.recent_count = 0;
+    forget_leaves(&self.recent);
     self.buried = (primitive_slot){NO_INDEX};
-    lane_store(self.recent_objects, splat_bits(NO_INDEX));
-    lane_store(self.recent_leaves, splat_bits(0));
     if (!object || ((object->flags & OBJECT_IN_WORLD_SPACE) && object->shape->tree.root != CONVEX_ROOT))
         aim(&self, &identity_transform, search->state->reach, &world);
     if (!object)

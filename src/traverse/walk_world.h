@@ -5,9 +5,9 @@
 //
 //   walker             a struct that starts with a `walk`, named `base`
 //   probe              the request in one space: `moving` for the box tests, and the `index` of its object
-//   STOPS_AT_ANY       whether the order of the leaves is free
+//   STOPS_AT_ANY       whether the order of the leaves is free, and meeting one again does no harm
 //   takes_repeats      whether it may meet a primitive more than once, and an object's primitives apart. It can then
-//                      walk regions, and the parts of split quads
+//                      walk regions, and the parts of split leaves
 //
 // After it, it defines the visitors that are declared here.
 #ifndef VOLLEY_TRAVERSE_WALK_WORLD_H
@@ -40,10 +40,10 @@ ALWAYS_INLINE void walk_shape_in(walker *self, probe *here, const hot_data *obje
     here->index = index;
     if (top->root == NO_CHILD || !begin_shape(self, here, object))
         return;
-    self->base.skips_split_quads = !takes_repeats(self) && top->whole_root != NO_CHILD;
+    self->base.skips_split_leaves = !takes_repeats(self) && !STOPS_AT_ANY && top->whole_root != NO_CHILD;
     walk_tree(self, here, top, top->root);
-    if (!takes_repeats(self) && self->base.skips_split_quads && self->base.t_max >= 0) {
-        self->base.skips_split_quads = false;
+    if (!takes_repeats(self) && self->base.skips_split_leaves && self->base.t_max >= 0) {
+        self->base.skips_split_leaves = false;
         walk_tree(self, here, top, top->whole_root);
     }
     end_tree(self, here);
@@ -90,12 +90,17 @@ static NEVER_INLINE void walk_patch(walker *self, probe *here, const tree *in, u
     }
 }
 
+ALWAYS_INLINE bool takes_leaf(const walker *self, const void *leaf, uint32_t contents) {
+    return (contents & self->base.filter->mask) &&
+           (takes_repeats(self) || !(self->base.skips_split_leaves && is_split(leaf)));
+}
+
 static NEVER_INLINE void visit_other_child(walker *self, probe *here, const tree *in, uint32_t child) {
     const bool of_region = in->flags >> REGION_SHIFT;
     if (kind_of(child) == SOLID_CHILD) {
         const solid_leaf *solid = child_in(in, child);
         self->base.stats->candidates++;
-        if ((solid->contents & self->base.filter->mask) && (!of_region || admits_copy(&self->base, in, solid->object)))
+        if (takes_leaf(self, solid, solid->contents) && (!of_region || admits_copy(&self->base, in, solid->object)))
             meet_solid(self, here, solid, (primitive_slot){of_region ? solid->object : here->index, solid->leaf}, in);
     } else if (kind_of(child) == SUBTREE_CHILD) {
         const tree *subtree = child_in(in, child);
@@ -119,9 +124,7 @@ ALWAYS_INLINE void visit_child(walker *self, probe *here, const tree *in, uint32
     const primitive_slot slot = is_copy ? (primitive_slot){leaf->primitives[1] & ~LONE_QUAD, leaf->primitives[0]}
                                         : (primitive_slot){here->index, in->first_line + index_of(child)};
     self->base.stats->candidates++;
-    if ((leaf->contents & self->base.filter->mask) &&
-        (takes_repeats(self) || !(self->base.skips_split_quads && (leaf->primitives[0] & SPLIT_QUAD))) &&
-        (!is_copy || admits_copy(&self->base, in, slot.object)))
+    if (takes_leaf(self, leaf, leaf->contents) && (!is_copy || admits_copy(&self->base, in, slot.object)))
         meet_quad(self, here, leaf, slot, in, is_copy);
 }
 

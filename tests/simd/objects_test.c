@@ -40,23 +40,20 @@ static vec farthest_point(const placed *self, vec direction) {
                widen(self->object.position));
 }
 
-// The second margin is that of the scalar reference.
 static void box_of_object(const probes *isa, generator *random, margin *margins) {
     placed self;
     place_any(random, &self);
-    for (int which = 0; which < 2; which++) {
-        float_node boxes = {.children = {0}};
-        (which ? &vl_scalar_kernels : isa->table)->place(self.lanes, 1, &boxes);
-        for (uint32_t row = 0; row < 6; row++) {
-            double sign = row % 2 ? 1 : -1;
-            double exact = component(farthest_point(&self, scaled(unit_axis(row / 2), sign)), row / 2);
-            observe_allowance(&margins[which], sign * (boxes.bounds[row][0] - exact) / (32 * U * self.size));
-        }
+    float_node boxes = {.children = {0}};
+    isa->table->place(self.lanes, 1, &boxes);
+    for (uint32_t row = 0; row < 6; row++) {
+        double sign = row % 2 ? 1 : -1;
+        double exact = component(farthest_point(&self, scaled(unit_axis(row / 2), sign)), row / 2);
+        observe_allowance(margins, sign * (boxes.bounds[row][0] - exact) / (32 * U * self.size));
     }
 }
 
 Test(margin, box_of_an_object) {
-    expect_margins(box_of_object, 2, 0.35);
+    expect_margins(box_of_object, 1, 0.35);
 }
 
 static void ball_at_object(const probes *isa, generator *random, margin *margins) {

@@ -17,7 +17,7 @@ static void cut_triangle(const probes *isa, generator *random, margin *margins) 
     _Alignas(CACHE_LINE) line lines[1];
     halves made;
     memcpy(lines, &whole, sizeof whole);
-    if (!vl_split_reference(&(leaf_source){lines, &cuts}, parts, 0, &made))
+    if (!vl_split_reference(&(leaf_source){{1, 1, 1}, lines, &cuts}, parts, 0, &made))
         return;
     const double reach = max_d(max_d(magnitude(corners[0]), magnitude(corners[1])), magnitude(corners[2]));
     uint32_t across = 0, cut_count = 0;

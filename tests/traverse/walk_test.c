@@ -150,3 +150,113 @@ Test(walk, a_posed_level_answers_as_a_prop_does_with_a_node_less) {
     cr_assert_gt(blocked, 2 * COUNT);
     model_destroy(self);
 }
+
+static volley_vec3 with_up_axis(uint32_t up, float across, float along, float height) {
+    const float turned[5] = {along, across, height, along, across};
+    return (volley_vec3){turned[2 - up], turned[3 - up], turned[4 - up]};
+}
+
+// Stretching the level and its rays together changes no answer, so it should not change the work.
+Test(walk, a_flat_level_costs_its_rays_no_more_than_a_tall_one_does) {
+    enum { TRIANGLES = 6000, COUNT = 2000 };
+    static volley_vec3 corners[3 * TRIANGLES];
+    static volley_ray rays[COUNT];
+    static volley_hit hits[COUNT];
+    for (uint32_t up = 0; up < 3; up++) {
+        uint64_t nodes[2];
+        for (uint32_t is_tall = 0; is_tall < 2; is_tall++) {
+            const float height = is_tall ? 1 : 0.25f;
+            generator random = {3};
+            for (size_t i = 0; i < TRIANGLES; i++) {
+                const volley_vec3 middle = random_vec3(&random, 0, 100);
+                for (size_t corner = 0; corner < 3; corner++) {
+                    const volley_vec3 at = random_vec3(&random, -3, 3);
+                    corners[3 * i + corner] =
+                        with_up_axis(up, middle.x + at.x, middle.y + at.y, height * (middle.z + at.z));
+                }
+            }
+            for (size_t i = 0; i < COUNT; i++) {
+                const volley_vec3 from = random_vec3(&random, 0, 100), to = random_vec3(&random, 0, 100);
+                rays[i] = (volley_ray){with_up_axis(up, from.x, from.y, height * from.z),
+                                       with_up_axis(up, to.x, to.y, height * to.z)};
+            }
+            const volley_object level = add_mesh(corners, TRIANGLES, OBJECT(.flags = VOLLEY_OBJECT_LEVEL));
+            const volley_query query = volley_closest_rays(rays, COUNT, hits);
+            nodes[is_tall] = nodes_for(view, &query);
+            MUST(volley_world_remove(world, level));
+        }
+        cr_assert_lt(nodes[0], nodes[1] + nodes[1] / 25, "%d and %d", (int)nodes[0], (int)nodes[1]);
+    }
+}
+
+enum { BEAMS = 600 };
+
+// Each runs through the whole of a cube, along one axis.
+static volley_shape *crossing_beams(float bounds[BEAMS][2][3]) {
+    static volley_plane planes[BEAMS][6];
+    static volley_brush brushes[BEAMS];
+    generator random = {9};
+    for (uint32_t i = 0; i < BEAMS; i++) {
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            const float low = bounds[i][0][axis] = axis == i % 3 ? 0 : random_between(&random, 0, 98),
+                        high = bounds[i][1][axis] = axis == i % 3 ? 100 : low + 2;
+            planes[i][axis] = (volley_plane){with_up_axis(axis, 0, 0, -1), -low};
+            planes[i][3 + axis] = (volley_plane){with_up_axis(axis, 0, 0, 1), high};
+        }
+        brushes[i] = (volley_brush){6 * i, 6, 1u << i % 32};
+    }
+    volley_shape *shape;
+    MUST(volley_shape_create_brushes(
+        NULL,
+        &(volley_brushes_desc){sizeof(volley_brushes_desc), planes[0], (size_t)6 * BEAMS, VOLLEY_ARRAY(brushes), BEAMS},
+        &shape));
+    return shape;
+}
+
+// Negative from inside, and infinite for a miss.
+static double time_into_beam(const float low[3], const float high[3], const volley_ray *ray, double growth) {
+    const double from[3] = {ray->start.x, ray->start.y, ray->start.z}, to[3] = {ray->end.x, ray->end.y, ray->end.z};
+    double enter = -1, leave = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double first = (low[axis] - growth - from[axis]) / (to[axis] - from[axis]),
+                     second = (high[axis] + growth - from[axis]) / (to[axis] - from[axis]);
+        enter = fmax(enter, fmin(first, second));
+        leave = fmin(leave, fmax(first, second));
+    }
+    return fmax(enter, 0) < leave ? enter : INFINITY;
+}
+
+Test(walk, brushes_that_are_split_are_each_met_once_and_cost_fewer_nodes) {
+    enum { COUNT = 300, ROOM = 64 };
+    static float bounds[BEAMS][2][3];
+    static volley_ray rays[COUNT];
+    static volley_hit hits[COUNT];
+    add_shape(crossing_beams(bounds), OBJECT(.contents = UINT32_MAX, .flags = VOLLEY_OBJECT_LEVEL));
+    generator random = {4};
+    for (size_t i = 0; i < COUNT; i++) {
+        const volley_ray *ray = &rays[i];
+        rays[i] = (volley_ray){random_vec3(&random, 0, 100), random_vec3(&random, 0, 100)};
+        double first = 1, first_for_box = 1;
+        uint32_t met = 0, contents = 0;
+        for (uint32_t beam = 0; beam < BEAMS; beam++) {
+            const double time = time_into_beam(bounds[beam][0], bounds[beam][1], ray, 0);
+            first = fmin(first, fmax(time, 0));
+            first_for_box = fmin(first_for_box, fmax(time_into_beam(bounds[beam][0], bounds[beam][1], ray, 0.5), 0));
+            met += time <= 1;
+            contents |= (uint32_t)(time < 0) << beam % 32;
+        }
+        assert_near(RAY(ray->start, ray->end).fraction, first, 1e-5);
+        assert_near(RAY(ray->start, ray->end, .volume.half_extents = {0.5f, 0.5f, 0.5f}).fraction, first_for_box, 1e-5);
+        volley_list list;
+        volley_contents_result found;
+        const volley_position position = {.position = ray->start};
+        const volley_query every = volley_ray_hits(ray, 1, &list, hits, ROOM),
+                           inside = volley_contents(&position, 1, &found);
+        MUST(volley_run(view, &every));
+        MUST(volley_run(view, &inside));
+        cr_assert_eq(list.count, met);
+        cr_assert_eq(found.contents, contents);
+    }
+    const volley_query query = volley_closest_rays(rays, COUNT, hits);
+    cr_assert_lt(nodes_for(view, &query), COUNT * 23 / 3, "whole brushes take over 8 nodes a ray");
+}

@@ -99,7 +99,7 @@ static void subtract_overlaps(overlap_search *self, const float_node *at) {
     self->visits_left--;
     for (uint32_t lane = 0; lane < WIDTH && at->children[lane] != NO_CHILD && self->missing > 0; lane++) {
         const aabb other = node_aabb(at, lane);
-        const float area = shared_area(box4_of(self->box), box4_of(&other));
+        const float area = shared_area(box4_of(self->box), box4_of(&other), four_splat(1));
         if (!(area > 0) || !((other.child ^ self->box->child) & ~MERGED))
             continue;
         if (!(other.child & LEAF) && self->visits_left) {
