@@ -76,7 +76,7 @@ static void fill_worlds(experiment *self, const level *level) {
     generator random = {3};
     volley_shape *prop = make_prop();
     descs[0] = (volley_object_desc){
-        .size = sizeof *descs, .shape = level_shape(level, VOLLEY_BUILD_HIGH, NULL), .flags = VOLLEY_OBJECT_LEVEL};
+        .size = sizeof *descs, .shape = level_shape(level, VOLLEY_BUILD_DEFAULT, NULL), .flags = VOLLEY_OBJECT_LEVEL};
     for (size_t i = 1; i <= ENTITIES; i++) {
         float width = random_between(&random, 6, 20), height = random_between(&random, 8, 40),
               turn = random_between(&random, -1, 1);

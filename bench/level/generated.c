@@ -65,7 +65,7 @@ static volley_shape *ground_heightfield(const recipe *plan) {
 
 // Frees the soup.
 static volley_shape *shape_of(triangle_soup soup) {
-    volley_shape *shape = mesh_shape(soup.corners, soup.triangle_count, VOLLEY_BUILD_HIGH, NULL);
+    volley_shape *shape = mesh_shape(soup.corners, soup.triangle_count, VOLLEY_BUILD_DEFAULT, NULL);
     free(soup.corners);
     return shape;
 }

@@ -41,7 +41,7 @@ static void add_back_faces(level *self) {
         is_one_sided |= self->fronts[i] != 0;
     if (!is_one_sided)
         return;
-    volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, VOLLEY_BUILD_HIGH, NULL)};
+    volley_object_desc object = {.size = sizeof object, .shape = level_shape(self, VOLLEY_BUILD_DEFAULT, NULL)};
     require(volley_world_add(self->world, &object, NULL), self->name);
     volley_shape_release(object.shape);
 }
@@ -74,7 +74,7 @@ static void drop_objects(level *self) {
 
 void level_become_one_mesh(level *self) {
     drop_objects(self);
-    (void)level_add_object(self, level_shape(self, VOLLEY_BUILD_HIGH, NULL));
+    (void)level_add_object(self, level_shape(self, VOLLEY_BUILD_DEFAULT, NULL));
     self->owners = allocate(self->triangle_count, sizeof *self->owners);
     self->fronts = allocate(1, sizeof *self->fronts);
 }
