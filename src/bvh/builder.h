@@ -67,6 +67,9 @@ bool vl_fold_tree(tree_builder *self);
 uint32_t vl_place_tree(tree_builder *self, tree *top, line *lines);
 void vl_write_tree(const tree_builder *self, uint32_t slice);
 
+// All the slices on this thread, and then the entry points, which otherwise the owner has to find.
+void vl_write_whole_tree(const tree_builder *self, const tree *top, uint32_t slice_count);
+
 void vl_release_tree_builder(tree_builder *self);
 
 static inline binary_node *binary_of(const tree_builder *self, const aabb *side) {

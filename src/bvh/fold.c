@@ -1,5 +1,6 @@
 // Folds a builder's binary tree into the nodes that have the least area in all, and writes them with their leaves.
 #include "bvh/builder.h"
+#include "bvh/entry_points.h"
 
 enum {
     NODES_PER_SLICE = 1024,
@@ -176,6 +177,9 @@ static bool lay_out_tree(tree_builder *builder, uint32_t number, bool is_hopeful
         (has_whole_root && !lay_out_root(&self, &builder->roots[1], &made->whole_root)))
         return false;
     made->line_count = builder->line_count - made->first_line;
+    // An object has no lines here, and costs a ray far more than a quad does.
+    if (number == 0)
+        (void)take_lines(&self, vl_reserve_entry_points(made, made->line_count / 32 + builder->object_count / 4));
     assert(is_hopeful || made->line_count <= MAX_TREE_LINES);
     made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, builder->object_count));
     ((planned_tree *)builder->trees.data)[number].made = *made;
@@ -228,4 +232,10 @@ void vl_write_tree(const tree_builder *self, uint32_t slice) {
                 memcpy(to, from, lines_of_leaf(self, leaf) * sizeof *to);
         }
     }
+}
+
+void vl_write_whole_tree(const tree_builder *self, const tree *top, uint32_t slice_count) {
+    for (uint32_t slice = 0; slice < slice_count; slice++)
+        vl_write_tree(self, slice);
+    vl_find_entry_points(top);
 }

@@ -132,7 +132,7 @@ typedef struct tree {
     uint32_t root;       // NO_CHILD if it is empty
     // A second root, or NO_CHILD. It reaches each split leaf once, by the box around all of it.
     uint32_t whole_root;
-    uint32_t zero; // Trees are saved as they are, so they have no padding
+    uint32_t entry_line; // The rest of its lines are its entry points. 0 if it has none
 } tree;
 
 static_assert(sizeof(node) == 2 * sizeof(line) && sizeof(quad) == sizeof(line) && sizeof(solid_leaf) == sizeof(line) &&

@@ -1,4 +1,5 @@
 #include "bvh/validate.h"
+#include "bvh/entry_points.h"
 
 typedef struct inspection {
     const tree *top;
@@ -10,7 +11,8 @@ typedef struct inspection {
 static bool is_sound(inspection *self, const tree *in, uint32_t nesting);
 
 static bool child_is_sound(inspection *self, const tree *in, uint32_t child, uint32_t depth, uint32_t nesting) {
-    const uint32_t index = index_of(child), room = index < in->line_count ? in->line_count - index : 0;
+    const uint32_t index = index_of(child), end = in->entry_line ? in->entry_line : in->line_count,
+                   room = index < end ? end - index : 0;
     if (child == UNUSED_CHILD)
         return true;
     if (child >> 31 || (child & ~CLASS_BITS & in->time_mask))
@@ -29,13 +31,15 @@ static bool child_is_sound(inspection *self, const tree *in, uint32_t child, uin
 
 static bool is_sound(inspection *self, const tree *in, uint32_t nesting) {
     static const line zeros;
-    bool sound = nesting < MAX_NESTING && in->line_count && in->line_count <= MAX_TREE_LINES &&
-                 (uint64_t)in->first_line + in->line_count <= self->line_count &&
-                 in->offset == (uint64_t)(uintptr_t)(lines_of(self->top) + in->first_line) - (uintptr_t)in &&
-                 !memcmp(lines_of(in), &zeros, sizeof zeros) && in->flags == self->top->flags && in->drift >= 0 &&
-                 in->time_mask >> 31 && !(~in->time_mask & (~in->time_mask + 1)) &&
-                 ~in->time_mask >= FLOAT_NODE_CHILD &&
-                 (!nesting || (in->whole_root == NO_CHILD && in->root != NO_CHILD));
+    bool sound =
+        nesting < MAX_NESTING && in->line_count && in->line_count <= MAX_TREE_LINES &&
+        (uint64_t)in->first_line + in->line_count <= self->line_count &&
+        in->offset == (uint64_t)(uintptr_t)(lines_of(self->top) + in->first_line) - (uintptr_t)in &&
+        !memcmp(lines_of(in), &zeros, sizeof zeros) && in->flags == self->top->flags && in->drift >= 0 &&
+        in->time_mask >> 31 && !(~in->time_mask & (~in->time_mask + 1)) && ~in->time_mask >= FLOAT_NODE_CHILD &&
+        (!nesting || (in->whole_root == NO_CHILD && in->root != NO_CHILD && in->first_line >= self->top->line_count)) &&
+        (!in->entry_line || (!nesting && kind_of(in->root) == NODE_CHILD && in->entry_line < in->line_count &&
+                             in->line_count - in->entry_line - LEAST_ENTRY_LINES <= MOST_ENTRY_LINES));
     for (int axis = 0; axis < 3; axis++)
         sound &= fabsf(in->corner[axis]) <= MAX_TREE_COORDINATE && in->cell[axis] >= LEAST_CELL &&
                  in->cell[axis] <= MAX_TREE_COORDINATE / UINT16_MAX;

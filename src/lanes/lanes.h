@@ -2,7 +2,7 @@
 //
 //   splat, splat_bits, lane_load, lane_store               moving floats in and out; no alignment is needed
 //   lanes_of, low_four, high_four, transpose_fours         the lanes as two halves
-//   lane_add, _sub, _mul, _div, _sqrt, _abs                exact, so the same on every set
+//   lane_add, _sub, _mul, _div, _sqrt, _abs, _truncate     exact, so the same on every set
 //   lane_add_product, lane_sub_product                     fused on some sets
 //   lane_min, lane_max                                     NaN may go either way
 //   lane_less, lane_at_most                                false for NaN

@@ -61,6 +61,9 @@ ALWAYS_INLINE void lane_store(void *to, lanes a) {
 ALWAYS_INLINE lanes lane_sqrt(lanes a) {
     return simde_mm256_sqrt_ps(a);
 }
+ALWAYS_INLINE lanes lane_truncate(lanes a) {
+    return AS_LANES(simde_mm256_cvttps_epi32(a));
+}
 ALWAYS_INLINE lanes lane_abs(lanes a) {
     return lane_and(a, splat_bits(0x7fffffff));
 }

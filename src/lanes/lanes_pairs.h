@@ -58,6 +58,9 @@ ALWAYS_INLINE void lane_store(void *to, lanes a) {
 ALWAYS_INLINE lanes lane_sqrt(lanes a) {
     return lanes_of(four_sqrt(a.low), four_sqrt(a.high));
 }
+ALWAYS_INLINE lanes lane_truncate(lanes a) {
+    return lanes_of(four_truncate(a.low), four_truncate(a.high));
+}
 ALWAYS_INLINE lanes lane_abs(lanes a) {
     return lanes_of(four_abs(a.low), four_abs(a.high));
 }

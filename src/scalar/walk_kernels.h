@@ -12,6 +12,7 @@ typedef struct box_test {
 
 typedef box_test held_test;
 #define hold(test) (*(test))
+#define entry_for(moving, in, t_max) ((in)->root)
 
 static inline void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
     four_store(made->origin, moving->origin);

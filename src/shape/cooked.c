@@ -121,8 +121,10 @@ static volley_shape *copy_shape(const volley_allocator *allocator, volley_shape_
 }
 
 static volley_status keep_if_sound(volley_shape **shape) {
-    if (vl_shape_is_sound(*shape))
+    if (vl_shape_is_sound(*shape)) {
+        vl_find_entry_points(&(*shape)->tree); // That is less work than checking them
         return VOLLEY_OK;
+    }
     volley_shape_release(*shape);
     *shape = NULL;
     return VOLLEY_ERROR_FORMAT;

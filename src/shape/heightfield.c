@@ -194,6 +194,8 @@ static aabb build_tree(grid_builder *self, block all, tree *made) {
     }
     const aabb bounds = build_node(self, made, within, all, &made->line_count);
     made->root = bounds.child;
+    if (!made->first_line)
+        (void)vl_reserve_entry_points(made, made->line_count / 4);
     made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, within ? cells.j << own.row_shift : 0));
     self->line_count += within ? made->line_count : 0;
     return bounds;
@@ -234,6 +236,7 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     aabb bounds = build_tree(&builder, all, &made->tree);
     if (desc.thickness > 0) // Only the shape's own bounds reach down, so rays pass below its nodes
         bounds.min[2] = nextafterf(bounds.min[2] - desc.thickness, -INFINITY);
+    vl_find_entry_points(&made->tree);
     vl_shape_set_bounds(made, &bounds);
     made->grid = &tile_in(builder.lines)->grid;
     made->nesting = upper_lines ? 2 : 1;

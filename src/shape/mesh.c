@@ -93,6 +93,7 @@ static phase plan_mesh(void *owner, volley_status *status) {
         next = vl_next_tree_round(self, status);
         return next.slice_count || *status ? next : allocate_mesh(self, status);
     default:
+        vl_find_entry_points(&self->shape->tree);
         return (phase){0};
     }
 }

@@ -3,6 +3,7 @@
 #define VOLLEY_SHAPE_SHAPE_H
 
 #include "bvh/builder.h"
+#include "bvh/entry_points.h"
 #include "shape/heightfield.h"
 #include "shape/kinds.h"
 #include "shape/polytope.h"

@@ -79,8 +79,7 @@ volley_shape *vl_pack_brushes(tree_builder *folded, const polytope_builder *poly
                                             vl_polytopes_bytes(polytopes), &data);
     if (!shape)
         return NULL;
-    for (uint32_t slice = vl_shape_take_tree(shape, folded); slice-- > 0;)
-        vl_write_tree(folded, slice);
+    vl_write_whole_tree(folded, &shape->tree, vl_shape_take_tree(shape, folded));
     shape->polytopes = vl_polytopes_pack(polytopes, data);
     shape->has_contents = true;
     shape->contents = folded->bounds.contents;

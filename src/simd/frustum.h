@@ -40,6 +40,7 @@ ALWAYS_INLINE box_test test_of_slabs(slabs highest, slabs lowest) {
 
 typedef const box_test *held_test;
 #define hold(test) (test)
+#define entry_for(moving, in, t_max) ((in)->root)
 
 ALWAYS_INLINE void aim_at_boxes(box_test *made, const frustum *self, float reach) {
     *made = test_of_slabs(slabs_for_boxes(&self->highest, reach), slabs_for_boxes(&self->lowest, reach));

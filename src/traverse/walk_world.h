@@ -181,7 +181,7 @@ ALWAYS_INLINE void walk_nodes(walker *self, probe *here, const tree *in, uint32_
     aim_at_tree(&at.boxes, &here->moving, in);
     at.lines = lines_of(in);
     at.bottom = self->base.top;
-    uint32_t child = root;
+    uint32_t child = root == in->root ? entry_for(&here->moving, in, self->base.t_max) : root;
     while ((child = next_child(self, &at, child)) != NO_CHILD) {
         visit_child(self, here, in, child);
         if (self->base.t_max < 0 ||

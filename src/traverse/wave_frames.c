@@ -196,9 +196,14 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, root_k
                         : state->bucket_count && mask_bits(lane_is_zero(rays->filters[2 + i])) != ALL_LANES
                             ? lane_or(first_objects_of(state, rays->filters[2 + i]), splat_bits(LEAF))
                             : splat_bits(NO_CHILD);
+    const lanes3 from = kind == POSED_ROOT ? add_scaled3(made.origin, made.move, lane_sub(splat(START - 1), made.time))
+                                           : made.origin,
+                 whole = mul3(made.move, lane_sub(made.limit, splat(START - 2)));
     fill_frames(self, parts, sizeof(wave_ray), &made, &rows, grid, is_reused, admitted);
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
-                splat_bits(grid ? index_of(in->root) * (uint32_t)sizeof(line) : root->child), admitted);
+                grid ? lane_shift_left(entry_points(in, from, whole, made.drift, admitted), BYTES_SHIFT)
+                     : splat_bits(root->child),
+                admitted);
 }
 
 static NEVER_INLINE void launch_at_objects(wave *self, uint32_t number, char *const parts[LANES], const lane_rays *rays,

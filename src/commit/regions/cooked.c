@@ -135,6 +135,8 @@ static void load_region(regions *self, const cooked_region *head, const char *in
         (head->line_count ? top->root != NO_CHILD && kind_of(top->root) == NODE_CHILD &&
                                 vl_tree_is_sound(top, head->line_count, leaf_is_sound, &loaded) && vl_tree_encloses(top)
                           : head->member_count == 1 && may_be_root(first) && !self->tops[made->bvh].main);
+    if (is_sound && head->line_count)
+        vl_find_entry_points(top);
     if (is_sound)
         (void)vl_install_region(self, made, members, head->member_count, self->world->pool.commit);
     else

@@ -333,6 +333,7 @@ static bool write_region(regions *self, uint32_t *slices) {
         return true;
     }
     region *made = merge->made;
+    vl_find_entry_points(&made->tree);
     made->bvh = merge->bvh;
     made->bounds = merge->builder.bounds;
     made->nesting = merge->builder.nesting + merge->object_nesting;

@@ -90,8 +90,8 @@ static bool rebuild_top(regions *self, uint32_t bvh) {
             list_subtrees(&builder, self, bvh, &top, &listed, &nesting);
         const bool is_built = has_room && vl_begin_tree(&builder, count, count) && vl_finish_tree(&builder) &&
                               vl_fold_tree(&builder) && (top = vl_allocate_region(self, builder.line_count));
-        for (uint32_t slice = is_built ? vl_place_tree(&builder, &top->tree, (line *)(top + 1)) : 0; slice-- > 0;)
-            vl_write_tree(&builder, slice);
+        if (is_built)
+            vl_write_whole_tree(&builder, &top->tree, vl_place_tree(&builder, &top->tree, (line *)(top + 1)));
         vl_release_tree_builder(&builder);
         if (!is_built)
             return false;
