@@ -223,25 +223,29 @@ ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t
     return end + count_lanes(chosen);
 }
 
-// A walk that has no room to push is given up.
-static NEVER_INLINE void deal_singly(wave *self, const uint32_t *walks, uint32_t chosen, uint32_t full) {
-    FOR_EACH_BIT (lane, chosen & full)
-        give_up(self, frame_of(self, walks[lane])->ray);
-    FOR_EACH_BIT (lane, chosen & ~full) {
-        const uint32_t key = walks[LIST_ROOM + lane];
+// A walk that has no room to push has all bits set as its key, and is given up.
+static NEVER_INLINE void deal_singly(wave *self, const uint32_t *walks, const uint32_t *end) {
+    uint32_t kinds = self->other_kinds;
+    for (; walks < end; walks++) {
+        const uint32_t key = walks[LIST_ROOM];
         keyed_list *list = &self->at_kinds[kind_of(key)];
-        self->other_kinds |= 1u << kind_of(key);
+        if (RARELY(key == UINT32_MAX)) {
+            give_up(self, frame_of(self, *walks)->ray);
+            continue;
+        }
+        kinds |= 1u << kind_of(key);
         list->with[list->count] = key;
-        list->walks[list->count++] = walks[lane] - (uint32_t)sizeof key;
+        list->walks[list->count++] = *walks;
     }
+    self->other_kinds = kinds;
 }
 
-// Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. Once a kind
-// has been met, every register is dealt to its list, since a branch on whether it has any could not be predicted.
+// Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. The few that
+// are at neither a node nor a quad are packed into the part of the list that has been read.
 ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
     keyed_list *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
     uint32_t *next_node = nodes->walks + nodes->count, *next_quad = quads->walks + quads->count,
-             *next_leaving = self->leaving.walks + self->leaving.count;
+             *next_leaving = self->leaving.walks + self->leaving.count, *next_other = self->moved.walks;
     // The product is a top's place in its part, as a share of 2^32. The top bit makes the comparison an unsigned one.
     const lanes per_byte = splat_bits(self->per_byte),
                 most = splat_bits((self->part_bytes - ROOM_TO_PUSH + 1) * self->per_byte ^ 0x80000000u),
@@ -258,20 +262,15 @@ ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
         next_node = append_at(next_node, walks, with, at_nodes);
         next_quad = append_at(next_quad, walks, with, at_quads);
         next_leaving += append_lanes(next_leaving, 0, walks, done);
-        size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
-        if (!(others | self->other_kinds))
-            continue;
-        FOR_EACH_BIT (kind, self->other_kinds) {
-            const size_t chosen = others & mask_bits(lane_same_bits(kinds, splat_bits((uint32_t)kind)));
-            append_with(&self->at_kinds[kind], walks, keys, chosen);
-            others ^= chosen;
-        }
-        if (RARELY(others))
-            deal_singly(self, from, (uint32_t)others, mask_bits(is_full));
+        const size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
+        if (others | self->other_kinds) // Once there have been some, a branch on `others` could not be predicted
+            next_other = append_at(next_other, walks, lane_or(keys, is_full), others);
     }
     nodes->count = (size_t)(next_node - nodes->walks);
     quads->count = (size_t)(next_quad - quads->walks);
     self->leaving.count = (size_t)(next_leaving - self->leaving.walks) - (0 - count) % LANES;
+    if (next_other > self->moved.walks)
+        deal_singly(self, self->moved.walks, next_other);
 }
 
 // Has the lines of a list's walks fetched, from `first` on. That costs 2% when all is in cache, and nearly halves the
@@ -350,7 +349,7 @@ static NEVER_INLINE void choose(wave *self) {
 
 // A walk whose stack is empty goes back to the frame before, which has to be shortened if this one was. From its first
 // frame, a ray goes on to the next root.
-ALWAYS_INLINE void leave(wave *self) {
+ALWAYS_INLINE void leave(wave *self, bool any) {
     walk_list *leaving = &self->leaving;
     const size_t count = leaving->count;
     leaving->count = 0;
@@ -369,12 +368,15 @@ ALWAYS_INLINE void leave(wave *self) {
         const frame *in = listed_frame(self, leaving->walks + i);
         const uint32_t parent = in->parent, ray = in->ray, limit = bits_of_float(ray_at_offset(self, ray)->limit);
         const size_t is_nested = parent > MAX_ROOTS,
-                     is_shorter = is_nested & (limit != bits_of_float(frame_of(self, parent)->limit));
+                     is_shorter = any ? 0 : is_nested & (limit != bits_of_float(frame_of(self, parent)->limit));
         walk_list *next = &self->at_roots[parent & (is_nested - 1)];
         next->walks[next->count] = ray;
         next->count += 1 - is_nested;
-        self->moved.walks[going] = self->shortened.walks[shorter] = parent;
-        self->shortened.with[shorter] = limit;
+        self->moved.walks[going] = parent;
+        if (!any) {
+            self->shortened.walks[shorter] = parent;
+            self->shortened.with[shorter] = limit;
+        }
         going += is_nested - is_shorter;
         shorter += is_shorter;
     }
@@ -417,5 +419,8 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     if (self->shortened.count)
         shorten(self);
     choose(self);
-    leave(self);
+    if (self->any)
+        leave(self, true);
+    else
+        leave(self, false);
 }
