@@ -6,7 +6,7 @@ file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 
 # These are compiled for each instruction set. Those of the first list are also compiled for the scalar reference.
 set(volley_portable_sources traverse/ray_hit.c traverse/ray_walk.c traverse/volume_walk.c traverse/point_walk.c trace/any_ray.c
-  trace/closest_ray.c sight/cull.c sight/look.c sight/sightings.c)
+  trace/closest_ray.c cache/occluder.c sight/cull.c sight/look.c sight/sightings.c)
 set(volley_lane_sources simd/kernels.c traverse/packet_walk.c traverse/wave.c traverse/wave_frames.c traverse/wave_leaves.c
   traverse/wave_patches.c cache/look_up.c cache/shadows.c trace/bound_by_targets.c trace/load_group.c trace/staged.c trace/write_hits.c)
 list(TRANSFORM volley_portable_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)

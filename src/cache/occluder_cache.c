@@ -146,7 +146,7 @@ static inline bool claim_entry(occluder_cache *self, uint32_t *serial) {
     if (place >= room || (place = atomic_fetch_add_explicit(&self->made_count, 1, memory_order_relaxed)) >= room)
         return false;
     *serial = self->first_live + self->live_count + place;
-    PREFETCH(entry_at(self, *serial + 2));
+    PREFETCH(entry_at(self, *serial));
     return true;
 }
 
@@ -173,16 +173,26 @@ static inline uint32_t hash_of_blocker(primitive_slot blocker) {
     return hash_words(blocker.leaf, ~(blocker.object << 6 ^ blocker.lane % SOLE_FACE));
 }
 
+static void make_occluders(const snapshot *state, new_occluders *waiting) {
+#define MAKER(ISA, isa) [VOLLEY_ISA_##ISA] = vl_##isa##_make_occluders,
+    static void (*const makers[])(const snapshot *, new_occluders *) = {EACH_ISA(MAKER)};
+    if (waiting->count)
+        makers[state->kernels->isa](state, waiting);
+}
+
 // The serial number of a primitive's occluder, which it makes if there is none. False if the ring is full.
 ALWAYS_INLINE bool find_occluder(occluder_cache *self, const snapshot *state, primitive_slot blocker,
-                                 uint32_t *serial) {
+                                 new_occluders *waiting, uint32_t *serial) {
     uint32_t own_hash = hash_of_blocker(blocker);
     cell_place own = find_cell(self, own_hash);
     *serial = (uint32_t)(own.cells >> own.shift);
     if (!own.is_own || !can_share(self, state, *serial, blocker)) {
         if (!claim_entry(self, serial))
             return false;
-        vl_make_occluder(state, blocker, entry_at(self, *serial));
+        waiting->blockers[waiting->count] = blocker;
+        waiting->entries[waiting->count] = entry_at(self, *serial);
+        if (++waiting->count == LANES)
+            make_occluders(state, waiting);
         set_cell(own, own_hash << TAG_SHIFT | (*serial & SERIAL_MASK));
     }
     *serial &= SERIAL_MASK;
@@ -190,11 +200,17 @@ ALWAYS_INLINE bool find_occluder(occluder_cache *self, const snapshot *state, pr
 }
 
 // A round shape has no facet, and that of an object which has just moved is likely to be stale when it is next tried.
-void vl_add_shadow(occluder_cache *cache, const snapshot *state, shadow_list *list, primitive_slot blocker) {
-    const hot_data *object = hot_at(state, blocker.object);
-    if (list->count < MOST_SHADOWS && !object->shape->kind->is_round &&
-        ((object->flags & VOLLEY_OBJECT_LEVEL) || commits_unchanged(state, object)))
-        list->count += find_occluder(cache, state, blocker, &list->serials[list->count]);
+void vl_add_shadows(occluder_cache *cache, const snapshot *state, shadow_list *list, const primitive_slot *blockers,
+                    size_t count) {
+    new_occluders waiting;
+    waiting.count = 0;
+    for (size_t i = 0; i < count && list->count < MOST_SHADOWS; i++) {
+        const hot_data *object = hot_at(state, blockers[i].object);
+        if (!object->shape->kind->is_round &&
+            ((object->flags & VOLLEY_OBJECT_LEVEL) || commits_unchanged(state, object)))
+            list->count += find_occluder(cache, state, blockers[i], &waiting, &list->serials[list->count]);
+    }
+    make_occluders(state, &waiting);
 }
 
 bool vl_last_blocker(const occluder_cache *self, const snapshot *state, const uint32_t notes[2],
@@ -220,10 +236,13 @@ void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks
         walks[changed] = *each;
         changed += !again || commits_unchanged(state, hot_at(state, each->blocker.object));
     }
+    new_occluders waiting;
+    waiting.count = 0;
     for (size_t i = 0; i < changed; i++) {
         const uint32_t hash = walks[i].notes[HASH_NOTE];
         uint32_t serial;
-        if (find_occluder(self, state, walks[i].blocker, &serial))
+        if (find_occluder(self, state, walks[i].blocker, &waiting, &serial))
             set_cell(find_cell(self, hash), hash << TAG_SHIFT | serial);
     }
+    make_occluders(state, &waiting);
 }

@@ -115,7 +115,15 @@ typedef struct walk_note {
 // Keeps the cache up to date with those. It writes over them.
 void vl_note_walks(occluder_cache *self, const snapshot *state, walk_note *walks, size_t count, statistics *stats);
 
-// occluder.c: the primitive's facet, as the view has it. If it has none, the occluder only names its leaf.
-void vl_make_occluder(const snapshot *state, primitive_slot blocker, occluder *made);
+// Entries that wait to be made. A blocker is loaded with the word after it.
+typedef struct new_occluders {
+    primitive_slot blockers[LANES];
+    size_t count;
+    occluder *entries[LANES];
+} new_occluders;
+
+// occluder.c. Each is its primitive's facet, as the view has it. If it has none, the occluder only names its leaf.
+#define DECLARE_MAKER(ISA, isa) void vl_##isa##_make_occluders(const snapshot *state, new_occluders *waiting);
+EACH_ISA(DECLARE_MAKER)
 
 #endif

@@ -44,7 +44,8 @@ typedef struct shadow_caster {
 // A shadow that blocks nothing leaves the list.
 size_t FOR_THIS_ISA(cast_shadows)(const shadow_caster *self, const shadowed_end *ends, uint32_t *places, size_t count);
 
-// Adds the occluder of what has blocked a ray, if there is room.
-void vl_add_shadow(occluder_cache *cache, const snapshot *state, shadow_list *list, primitive_slot blocker);
+// Adds the occluders of what has blocked rays, while there is room.
+void vl_add_shadows(occluder_cache *cache, const snapshot *state, shadow_list *list, const primitive_slot *blockers,
+                    size_t count);
 
 #endif

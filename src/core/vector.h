@@ -52,11 +52,6 @@ static inline vec widen(volley_vec3 v) {
 static inline volley_vec3 narrow(vec v) {
     return (volley_vec3){(float)v.x + 0.0f, (float)v.y + 0.0f, (float)v.z + 0.0f};
 }
-static inline void store_floats(float to[3], vec v) {
-    to[0] = (float)v.x;
-    to[1] = (float)v.y;
-    to[2] = (float)v.z;
-}
 
 static inline vec add(vec a, vec b) {
     return (vec){a.x + b.x, a.y + b.y, a.z + b.z};

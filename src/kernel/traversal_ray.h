@@ -65,10 +65,6 @@ ALWAYS_INLINE slabs slabs_for_tree(const moving_box *self, const tree *in) {
     return made;
 }
 
-ALWAYS_INLINE four four_of_vec(vec v) {
-    return four_of((float)v.x, (float)v.y, (float)v.z, 0);
-}
-
 // The narrow phase's own noise is 2^-46 of the coordinates of a shape and its object, however near the origin a move
 // is.
 #define SHAPE_NOISE 0x1p-40f

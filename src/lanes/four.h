@@ -4,6 +4,7 @@
 #define VOLLEY_LANES_FOUR_H
 
 #include "core/compiler.h"
+#include "core/vector.h"
 #include <string.h>
 
 #if defined(__aarch64__) || defined(_M_ARM64)
@@ -45,6 +46,10 @@ ALWAYS_INLINE uint32_t bits_of_float(float value) {
 }
 ALWAYS_INLINE float four_first(four a) {
     return float_of_bits(four_first_bits(a));
+}
+
+ALWAYS_INLINE four four_of_vec(vec v) {
+    return four_of((float)v.x, (float)v.y, (float)v.z, 0);
 }
 
 // Clears the fourth word, which beside a point is often an integer, and as a float would be slow to multiply.

@@ -11,11 +11,12 @@ void vl_read_triangle(const volley_shape *shape, uint32_t leaf, uint32_t lane, p
 void vl_quad_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     quad room;
     const quad *whole = quad_of_leaf(shape, leaf, &room);
+    four corners[4] = {four_load(whole->corners[0]), four_load(whole->corners[1]), four_load(whole->corners[2]),
+                       four_splat(0)};
+    four_transpose(&corners[0], &corners[1], &corners[2], &corners[3]);
     UNROLLED
-    for (uint32_t i = 0; i < 4; i++) {
-        const uint32_t corner = (i + 2 * lane) % 4;
-        found->corners[i] = (vec){whole->corners[0][corner], whole->corners[1][corner], whole->corners[2][corner]};
-    }
+    for (uint32_t i = 0; i < 4; i++)
+        found->corners[(i + 2 * lane) % 4] = corners[i];
     found->corner_count = halves_of(whole) == 1 ? 3 : 4;
     found->contents = whole->contents;
     found->two_sided = !shape->one_sided;
@@ -35,8 +36,9 @@ void vl_read_polytope(const volley_shape *shape, uint32_t leaf, uint32_t lane, p
 
 // A solid thinner than this share of its coordinates has no facets, since rounding might let a ray through it.
 #define LEAST_FACET_THICKNESS 0x1p-20f
-// What a polytope's bounds also allow for the error of its vertices, as a share of its coordinates.
-#define VERTEX_UNCERTAINTY 0x1p-23
+// What a polytope's bounds also allow for the error of its vertices, and their rounding to float, as a share of its
+// coordinates.
+#define VERTEX_UNCERTAINTY 0x1p-22f
 
 // The face's two corners that are farthest apart, and the farthest on each side of the line between them.
 void vl_polytope_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
@@ -66,7 +68,7 @@ void vl_polytope_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, 
     const vec around[4] = {from, right, to, left};
     uint32_t first = dot(sub(left, from), leftward) > dot(sub(from, right), leftward) ? 2 : 0; // The larger half
     for (uint32_t corner = 0; corner < 4; corner++)
-        found->corners[corner] = around[(first + corner) % 4];
+        found->corners[corner] = four_of_vec(around[(first + corner) % 4]);
     found->corner_count = 4;
 }
 
@@ -88,7 +90,8 @@ void vl_convex_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, fa
     vec centre = scaled(product(half, unit_axis(lane / 2)), side),
         u = scaled(product(half, unit_axis((lane / 2 + 1) % 3)), side),
         v = product(half, unit_axis((lane / 2 + 2) % 3));
-    *found = (facet){{sub(sub(centre, u), v), sub(add(centre, u), v), add(add(centre, u), v), add(sub(centre, u), v)},
+    *found = (facet){{four_of_vec(sub(sub(centre, u), v)), four_of_vec(sub(add(centre, u), v)),
+                      four_of_vec(add(add(centre, u), v)), four_of_vec(add(sub(centre, u), v))},
                      shape_is_round(shape) ? 0 : 4,
                      UINT32_MAX,
                      false,

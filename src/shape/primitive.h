@@ -54,11 +54,11 @@ ALWAYS_INLINE const quad *quad_of_leaf(const volley_shape *shape, uint32_t leaf,
 
 // A piece of a shape's surface that no ray can cross without hitting the shape. A curved shape's has no corners.
 typedef struct facet {
-    vec corners[4]; // Counter-clockwise from the front. Four need not be flat or convex
+    four corners[4]; // Counter-clockwise from the front. Four need not be flat or convex
     uint32_t corner_count;
     uint32_t contents; // The bits that all of it has
-    bool two_sided;
-    double uncertainty; // How far the corners may be from the true ones
+    uint32_t two_sided;
+    float uncertainty; // How far the corners may be from the true ones
 } facet;
 
 #endif

@@ -45,8 +45,7 @@ static void add_shadows(looker *self, const watcher *own, size_t first, size_t e
         count += (blocker.object != NO_INDEX) & ~(added[hash / 64] >> hash % 64);
         added[hash / 64] |= 1ull << hash % 64;
     }
-    for (size_t i = 0; i < count; i++)
-        vl_add_shadow(self->run.cache, self->run.state, shadows, blockers[i]);
+    vl_add_shadows(self->run.cache, self->run.state, shadows, blockers, count);
 }
 
 // The rays after the last owner's are those of `unfinished`.

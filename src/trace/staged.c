@@ -167,13 +167,14 @@ static void finish_any_rays(stages *self, wave *rays, const uint32_t *offsets, s
     const trace_list *list = self->list;
     uint8_t *outcomes = list->outcomes;
     size_t walked = self->walked_count;
-    if (list->blockers)
+    const size_t written = list->blockers ? count : 0, noted = list->cache ? count : 0;
+    if (written)
         write_blockers(self, rays, offsets, count);
-    for (size_t i = 0; !list->blockers && i < count; i++) {
+    for (size_t i = written; i < count; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
         outcomes[ray->traced.request] = (uint8_t)(VOLLEY_CLEAR + has_blocker(ray));
     }
-    for (size_t i = 0; list->cache && i < count; i++) {
+    for (size_t i = 0; i < noted; i++) {
         const wave_ray *ray = ray_at_offset(rays, offsets[i]);
         self->walked[walked] = (walk_note){{ray->notes[0], ray->notes[1]}, ray->traced.slot};
         walked += has_blocker(ray) & (ray->notes[HASH_NOTE] != 0);

@@ -8,6 +8,12 @@
 // since the narrow phase of sweeps iterates, and stops at a tolerance.
 #define VOLUME_SLACK 0x1p-12
 
+static inline void store_floats(float to[3], vec v) {
+    to[0] = (float)v.x;
+    to[1] = (float)v.y;
+    to[2] = (float)v.z;
+}
+
 // Returns the half size of the box around the outline. `half` is that of the core, along the mover's own axes.
 ALWAYS_INLINE vec trace_outline(const search *self, const transform *transform, vec half, outline *outline) {
     const convex *mover = self->mover;

@@ -105,7 +105,7 @@ Test(margin, thickness_covers_the_stored_corners, .init = open_world, .fini = cl
         volley_vec3 half = narrow(add(all_axes(size), in_cube(&random, size / 2)));
         add_box(half, OBJECT(.position = pose.position, .rotation = pose.rotation, .scale = pose.scale));
         occluder made;
-        vl_make_occluder(&view->state, (primitive_slot){index, 0, index % 6}, &made);
+        vl_scalar_make_occluders(&view->state, &(new_occluders){{{index, 0, index % 6}}, 1, {&made}});
         for (int i = 0; i < 4; i++) {
             vec stored = add(from_floats(made.corner),
                              add(scaled(from_floats(made.side), i & 1), scaled(from_floats(made.other_side), i >> 1)));
