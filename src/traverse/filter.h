@@ -5,15 +5,13 @@
 #include "world/view.h"
 #include <volley/query.h>
 
-#define TRANSLUCENT_FLAG 0x10u
-
 #define KNOWN_FILTER_FLAGS                                                                                             \
     (VOLLEY_SKIP_LEVEL | VOLLEY_SKIP_INSIDE | VOLLEY_CULL_BACK_FACES | VOLLEY_ONLY_LISTED | VOLLEY_REPORT_EXITS |      \
      VOLLEY_BY_BOUNDS | VOLLEY_OTHERS_MOVE | VOLLEY_SKIP_TRANSLUCENT | VOLLEY_MASK_TARGET | VOLLEY_HAS_CALLBACK)
 
 // The flag of the objects that a filter with these flags leaves out for being translucent, or 0.
 static inline uint32_t translucent_bar(uint32_t filter_flags) {
-    return (filter_flags & VOLLEY_SKIP_TRANSLUCENT) / (VOLLEY_SKIP_TRANSLUCENT / TRANSLUCENT_FLAG);
+    return (filter_flags & VOLLEY_SKIP_TRANSLUCENT) / (VOLLEY_SKIP_TRANSLUCENT / OBJECT_TRANSLUCENT);
 }
 
 // What the contents of a target's objects are tested against.

@@ -9,7 +9,6 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
     for (size_t i = 0; i < COUNT_OF(self->at_kinds); i++)
         self->at_kinds[i].count = 0;
     self->given_up.count = self->idle_count = self->leaving.count = self->moved.count = self->shortened.count = 0;
-    self->other_kinds = 0;
     self->state = state;
     self->stats = stats;
     self->filters = filters;
@@ -25,7 +24,7 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
     self->has_only_whole_regions = trees == state->traced.count && !state->has_left_regions;
     self->any = any;
     self->is_uniform = state->traced.count == 1 && self->sole_tree && !state->traced.at[0].is_posed;
-    self->has_masks = self->has_filters = false;
+    self->has_masks = self->has_filters = self->has_other_kinds = false;
     const aabb *world = &state->all_bounds;
     for (int axis = 0; axis < 3; axis++)
         self->middle[axis] = state->traced.count ? (world->min[axis] + world->max[axis]) / 2 : 0;
@@ -223,21 +222,31 @@ ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t
     return end + count_lanes(chosen);
 }
 
-// A walk that has no room to push has all bits set as its key, and is given up.
+// Turns keys into indices, and has the nodes, solids and subtrees fetched. The stages of the other kinds take several
+// loads to find what they need, so they fetch it themselves. A walk that has no room to push has all bits set as its
+// key, and is given up.
 static NEVER_INLINE void deal_singly(wave *self, const uint32_t *walks, const uint32_t *end) {
-    uint32_t kinds = self->other_kinds;
+    self->has_other_kinds = true;
     for (; walks < end; walks++) {
-        const uint32_t key = walks[LIST_ROOM];
+        const frame *in = listed_frame(self, walks);
+        const uint32_t key = walks[LIST_ROOM], index = child_in_key(in, key) >> KIND_BITS;
         keyed_list *list = &self->at_kinds[kind_of(key)];
         if (RARELY(key == UINT32_MAX)) {
-            give_up(self, frame_of(self, *walks)->ray);
+            give_up(self, in->ray);
             continue;
         }
-        kinds |= 1u << kind_of(key);
-        list->with[list->count] = key;
+        list->with[list->count] = index;
         list->walks[list->count++] = *walks;
+        const bool is_float_node = kind_of(key) == FLOAT_NODE_CHILD;
+        if (!is_float_node && kind_of(key) > SUBTREE_CHILD)
+            continue;
+        const line *first =
+            is_float_node ? (const line *)bvh_node(&self->state->bvhs[LEVEL_BVH], index) : in->lines + index;
+        UNROLLED
+        for (size_t i = 0; i < 3; i++)
+            PREFETCH((const void *)((uintptr_t)first + i * sizeof(line)));
+        PREFETCH((const void *)((uintptr_t)first + (is_float_node ? 3 * sizeof(line) : 0)));
     }
-    self->other_kinds = kinds;
 }
 
 // Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. The few that
@@ -263,7 +272,7 @@ ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
         next_quad = append_at(next_quad, walks, with, at_quads);
         next_leaving += append_lanes(next_leaving, 0, walks, done);
         const size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
-        if (others | self->other_kinds) // Once there have been some, a branch on `others` could not be predicted
+        if (others | self->has_other_kinds) // Once there have been some, a branch on `others` could not be predicted
             next_other = append_at(next_other, walks, lane_or(keys, is_full), others);
     }
     nodes->count = (size_t)(next_node - nodes->walks);
@@ -296,40 +305,10 @@ ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool i
     }
 }
 
-// The same for another kind, whose keys become indices.
-ALWAYS_INLINE void fetch_others(wave *self, child_kind kind, size_t first) {
-    keyed_list *list = &self->at_kinds[kind];
-    for (const size_t count = list->count; first < count; first++) {
-        const frame *in = listed_frame(self, list->walks + first);
-        const uint32_t index = list->with[first] = child_in_key(in, list->with[first]) >> KIND_BITS;
-        const char *address = kind == FLOAT_NODE_CHILD ? (const char *)bvh_node(&self->state->bvhs[LEVEL_BVH], index)
-                                                       : (const char *)(in->lines + index);
-        const size_t line_count = kind == FLOAT_NODE_CHILD ? 4 : kind == SOLID_CHILD ? 3 : 1;
-        UNROLLED
-        for (size_t i = 0; i < line_count; i++)
-            PREFETCH(address + i * sizeof(line));
-    }
-}
-
-// The stages of the other kinds take several loads to find what they need, so they do that a register at a time.
-enum { FETCHED_KINDS = 1 << SOLID_CHILD | 1 << SUBTREE_CHILD | 1 << FLOAT_NODE_CHILD };
-
-static NEVER_INLINE void fetch_other_kinds(wave *self, const size_t waiting[1 << KIND_BITS]) {
-    UNROLLED
-    for (uint32_t kind = SOLID_CHILD; kind <= FLOAT_NODE_CHILD; kind++)
-        if (self->other_kinds & FETCHED_KINDS & 1u << kind)
-            fetch_others(self, (child_kind)kind, waiting[kind]);
-}
-
 ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree) {
-    size_t waiting[1 << KIND_BITS];
-    UNROLLED
-    for (size_t kind = 0; kind < COUNT_OF(waiting); kind++)
-        waiting[kind] = self->at_kinds[kind].count;
+    const size_t waiting = self->at_kinds[QUAD_CHILD].count;
     deal(self, count, in_one_tree);
-    if (self->other_kinds & FETCHED_KINDS)
-        fetch_other_kinds(self, waiting);
-    fetch_lines(self, QUAD_CHILD, waiting[QUAD_CHILD], in_one_tree);
+    fetch_lines(self, QUAD_CHILD, waiting, in_one_tree);
     fetch_lines(self, NODE_CHILD, 0, in_one_tree);
 }
 
@@ -409,7 +388,7 @@ void FOR_THIS_ISA(run_round)(wave *self, bool has_all_rays) {
     if (kinds[NODE_CHILD].count)
         open_nodes(self);
     // Two registers of quads overlap. That is worth the wait only where no other stage has walks waiting.
-    if (has_all_rays || drains || self->other_kinds || kinds[QUAD_CHILD].count >= 2 * (size_t)LANES)
+    if (has_all_rays || drains || self->has_other_kinds || kinds[QUAD_CHILD].count >= 2 * (size_t)LANES)
         run_stage(self, QUAD_CHILD, FOR_THIS_ISA(test_quads), drains);
     run_stage(self, SOLID_CHILD, FOR_THIS_ISA(test_solids), drains);
     run_stage(self, CELL_CHILD, FOR_THIS_ISA(test_cells), drains);

@@ -62,8 +62,8 @@ typedef struct walk_list {
     uint32_t walks[LIST_ROOM];
 } walk_list;
 
-// Each walk comes with its new limit, or with the child that it has popped: at first as its key, and then as its index,
-// or for a node or a quad as the bytes from its tree's lines on.
+// Each walk comes with its new limit, or with the child that it has popped: as its index, or for a node or a quad at
+// first as its key, and then as the bytes from its tree's lines on.
 typedef struct keyed_list {
     union {
         walk_list list;
@@ -83,7 +83,7 @@ typedef struct wave {
     size_t idle_count;
     walk_list leaving;
     keyed_list moved, shortened, at_kinds[1 << KIND_BITS];
-    uint32_t other_kinds; // A bit for each kind of child that has been popped so far, but for nodes and quads
+    bool has_other_kinds; // A child that is neither a node nor a quad has been popped
     const snapshot *state;
     // While no other has been entered, and all frames make do with the pad that nodes are stored with. Otherwise it is
     // null, and only then is a frame's `far` read.

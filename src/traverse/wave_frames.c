@@ -459,9 +459,8 @@ void FOR_THIS_ISA(enter_objects)(wave *self, keyed_list *list) {
     const size_t count = divide_up(list->count, LANES) * LANES;
     for (size_t i = 0; i < count; i++) {
         const frame *in = listed_frame(self, list->walks + i);
-        const uint32_t child = child_in_key(in, list->with[i]);
-        list->with[i] =
-            in->flags >> REGION_SHIFT ? object_in_region(in->lines, in->first_line, child) : child >> KIND_BITS;
+        if (in->flags >> REGION_SHIFT)
+            list->with[i] = object_in_region(in->lines, in->first_line, child_of(OBJECT_CHILD, list->with[i]));
         PREFETCH(found[i] = hot_in(&hot, list->with[i]));
     }
     for (size_t first = 0; first + LANES <= count; first += LANES) {

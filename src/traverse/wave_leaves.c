@@ -223,10 +223,10 @@ typedef struct cell_rows {
     four place, heights, rest;
 } cell_rows;
 
-ALWAYS_INLINE cell_rows read_cell(const frame *in, uint32_t key) {
+ALWAYS_INLINE cell_rows read_cell(const frame *in, uint32_t index) {
     const tile *within = tile_in(in->lines);
     const heightfield *grid = &within->grid;
-    const grid_point cell = cell_in_tile(within, child_in_key(in, key) >> KIND_BITS);
+    const grid_point cell = cell_in_tile(within, index);
     if (RARELY(!has_surface(grid, cell)))
         return (cell_rows){four_splat(0), four_splat(0), four_splat(0)};
     return (cell_rows){

@@ -17,12 +17,12 @@ typedef struct aimed_patches {
     uint32_t backward[2][TESTED_AT_ONCE];
 } aimed_patches;
 
-// Turns the keys into cells, and has the patches' heights fetched.
+// It also has the patches' heights fetched.
 ALWAYS_INLINE void find_patches(wave *self, keyed_list *list, found_patches *found) {
     for (size_t i = 0, count = list->count; i < count; i++) {
         const frame *in = listed_frame(self, list->walks + i);
         const tile *within = tile_in(in->lines);
-        const grid_point first = cell_in_tile(within, list->with[i] = child_in_key(in, list->with[i]) >> KIND_BITS);
+        const grid_point first = cell_in_tile(within, list->with[i]);
         const patch_samples samples = found->samples[i] = samples_of_patch(&within->grid, first);
         UNROLLED
         for (size_t row = 0; row <= PATCH_ROWS; row++)
