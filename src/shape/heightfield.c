@@ -81,6 +81,7 @@ typedef struct grid_builder {
     float lowest, highest;
     line *lines; // Null while it only counts them
     uint32_t line_count;
+    size_t most_lines; // That keep it under 6 bytes a sample
 } grid_builder;
 
 // The lowest nodes are square where the grid is wide enough, and longer where it is a strip, which keeps them full.
@@ -194,8 +195,9 @@ static aabb build_tree(grid_builder *self, block all, tree *made) {
     }
     const aabb bounds = build_node(self, made, within, all, &made->line_count);
     made->root = bounds.child;
-    if (!made->first_line)
-        (void)vl_reserve_entry_points(made, made->line_count / 4);
+    if (!made->first_line && made->line_count < self->most_lines)
+        (void)vl_reserve_entry_points(made,
+                                      (uint32_t)min_size(made->line_count / 4, self->most_lines - made->line_count));
     made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, within ? cells.j << own.row_shift : 0));
     self->line_count += within ? made->line_count : 0;
     return bounds;
@@ -207,6 +209,8 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     grid_builder builder = {{NULL, NULL, desc.columns, desc.rows, desc.spacing_x, desc.spacing_y, desc.thickness}};
     TRY(check_grid(&desc, &builder.lowest, &builder.highest));
     heightfield *grid = &builder.grid;
+    const size_t samples = (size_t)desc.columns * desc.rows;
+    builder.most_lines = samples * (desc.materials ? 1 : 2) / (sizeof(line) + 2);
     builder.node_cells = cells_of_node(grid);
     const block all = {0, 0, (uint32_t)divide_up(desc.columns - 1, builder.node_cells.i),
                        (uint32_t)divide_up(desc.rows - 1, builder.node_cells.j)};
@@ -214,7 +218,7 @@ static volley_status make_heightfield(const volley_allocator *allocator, const v
     (void)build_tree(&builder, all, &counted);
     const uint32_t upper_lines = fits_tile(&builder, all) ? 0 : counted.line_count;
 
-    const size_t samples = (size_t)desc.columns * desc.rows, height_bytes = (samples + PATCH_COLUMNS) * sizeof(float),
+    const size_t height_bytes = (samples + PATCH_COLUMNS) * sizeof(float),
                  cells = (size_t)(desc.columns - 1) * (desc.rows - 1);
     size_t holes = 0, material_bytes = 0;
     for (size_t cell = 0; desc.materials && cell < cells; cell++) {

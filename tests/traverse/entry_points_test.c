@@ -135,3 +135,19 @@ Test(entry_points, spare_a_short_ray_the_upper_levels) {
     cr_assert_lt(found[0].nodes + COUNT, found[1].nodes);
     volley_shape_release(level->shape);
 }
+
+Test(entry_points, leave_a_heightfield_with_materials_under_6_bytes_a_sample) {
+    enum { MOST = 600 };
+    static const float heights[MOST * MOST];
+    static const uint8_t materials[MOST * MOST] = {1};
+    for (uint32_t side = 100; side <= MOST; side += 48) {
+        volley_shape *shape;
+        volley_shape_info info = {sizeof info};
+        MUST(volley_shape_create_heightfield(
+            NULL, &(volley_heightfield_desc){sizeof(volley_heightfield_desc), side, side, 1, 1, heights, materials},
+            &shape));
+        MUST(volley_shape_get_info(shape, &info));
+        cr_assert_lt(info.bytes, (size_t)6 * side * side, "%d samples a side", (int)side);
+        volley_shape_release(shape);
+    }
+}
