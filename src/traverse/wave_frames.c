@@ -201,7 +201,9 @@ ALWAYS_INLINE void launch_in(wave *self, uint32_t number, const tree *in, root_k
                  whole = mul3(made.move, lane_sub(made.limit, splat(START - 2)));
     fill_frames(self, parts, sizeof(wave_ray), &made, &rows, grid, is_reused, admitted);
     append_with(to, walks_at(lane_add_bits(rays->offsets, splat_bits(sizeof(wave_ray)))),
-                grid ? lane_shift_left(entry_points(in, from, whole, made.drift, admitted), BYTES_SHIFT)
+                grid ? lane_shift_left(
+                           lane_without(entry_points(in, from, whole, made.drift, admitted), splat_bits(CLASS_BITS)),
+                           BYTES_SHIFT)
                      : splat_bits(root->child),
                 admitted);
 }
