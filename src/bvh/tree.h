@@ -157,10 +157,16 @@ static inline uint32_t time_mask_for(uint32_t index_count) {
     return UINT32_MAX << highest_bit(child_of(FLOAT_NODE_CHILD, index_count)) << 1;
 }
 
-ALWAYS_INLINE box4 box_of_quad(const quad *whole) {
-    four corners[4] = {four_load(whole->corners[0]), four_load(whole->corners[1]), four_load(whole->corners[2]),
-                       four_splat(0)};
+ALWAYS_INLINE void load_corners(const quad *whole, four corners[4]) {
+    UNROLLED
+    for (size_t axis = 0; axis < 4; axis++)
+        corners[axis] = axis < 3 ? four_load(whole->corners[axis]) : four_splat(0);
     four_transpose(&corners[0], &corners[1], &corners[2], &corners[3]);
+}
+
+ALWAYS_INLINE box4 box_of_quad(const quad *whole) {
+    four corners[4];
+    load_corners(whole, corners);
     return (box4){four_min(four_min(corners[0], corners[1]), four_min(corners[2], corners[3])),
                   four_max(four_max(corners[0], corners[1]), four_max(corners[2], corners[3]))};
 }

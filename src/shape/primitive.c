@@ -11,9 +11,8 @@ void vl_read_triangle(const volley_shape *shape, uint32_t leaf, uint32_t lane, p
 void vl_quad_facet(const volley_shape *shape, uint32_t leaf, uint32_t lane, facet *found) {
     quad room;
     const quad *whole = quad_of_leaf(shape, leaf, &room);
-    four corners[4] = {four_load(whole->corners[0]), four_load(whole->corners[1]), four_load(whole->corners[2]),
-                       four_splat(0)};
-    four_transpose(&corners[0], &corners[1], &corners[2], &corners[3]);
+    four corners[4];
+    load_corners(whole, corners);
     UNROLLED
     for (uint32_t i = 0; i < 4; i++)
         found->corners[(i + 2 * lane) % 4] = corners[i];
