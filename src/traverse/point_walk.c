@@ -21,7 +21,7 @@ typedef struct walker {
 #define STOPS_AT_ANY true
 
 ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return (void)self, false;
+    return (void)self, true;
 }
 
 #include "traverse/walk_world.h"
