@@ -33,28 +33,8 @@ static inline const entry_grid *entry_grid_of(const tree *top) {
     return (const entry_grid *)(lines_of(top) + top->entry_line);
 }
 
-// Where a box starts that moves from `origin` by `move`.
-ALWAYS_INLINE uint32_t entry_point(const tree *top, four origin, four move, four half) {
-    if (!top->entry_line)
-        return top->root;
-    const entry_grid *grid = entry_grid_of(top);
-    const four offset = four_sub(origin, four_point(four_load(&top->corner))), scale = four_load(&grid->scale),
-               pad =
-                   four_add_product(four_add(half, four_splat(top->drift)),
-                                    four_add(four_add(four_abs(offset), four_abs(move)), half), four_splat(ENTRY_PAD)),
-               sides = four_mul(four_add(four_abs(move), four_add(pad, pad)), scale);
-    if (four_mask_bits(four_less(sides, four_splat(grid->longest))) != 15)
-        return top->root;
-    const uint32_t level =
-        (four_first_bits(four_most(four_max(sides, four_splat(1)))) - bits_of_float(1) + 0x7fffff) >> 23;
-    const four low = four_mul(four_sub(four_add(offset, four_min(move, four_splat(0))), pad), scale);
-    uint32_t sector[4];
-    four_store(sector, four_truncate(four_min(four_max(low, four_splat(0)), four_load(&grid->last))));
-    return ((const uint32_t *)(grid + 1))[1 + (sector[0] >> level) + (sector[1] >> level) * grid->strides[1] +
-                                          (sector[2] >> level) * grid->strides[2] + level * grid->strides[3]];
-}
-
-// The same for a ray in each of the `chosen` lanes, whose origin is off by up to the drift.
+// Where the ray in each of the `chosen` lanes starts, whose origin is off by up to the drift. A single walk gains
+// nothing by this: the look-up takes as long as the nodes that it spares.
 ALWAYS_INLINE lanes entry_points(const tree *top, lanes3 origin, lanes3 move, lanes drift, uint32_t chosen) {
     if (!top->entry_line)
         return splat_bits(top->root);

@@ -30,8 +30,6 @@ LANES_OF_TWO(max_bits, AS_LANES(simde_mm256_max_epi32(LANE_BITS(a), LANE_BITS(b)
 LANES_OF_TWO(less_bits, AS_LANES(simde_mm256_cmpgt_epi32(LANE_BITS(b), LANE_BITS(a))))
 LANES_OF_TWO(same_bits, AS_LANES(simde_mm256_cmpeq_epi32(LANE_BITS(a), LANE_BITS(b))))
 LANES_OF_TWO(join_halves, AS_LANES(simde_mm256_blend_epi16(LANE_BITS(b), LANE_BITS(a), 0x55)))
-// The high half of the first, and the low half of the second.
-LANES_OF_TWO(straddle, simde_mm256_permute2f128_ps(a, b, 0x21))
 // Floats that are not negative compare as their bits do, and more of the processor's ports can do that.
 LANES_OF_TWO(earlier, lane_min_bits(a, b))
 LANES_OF_TWO(later, lane_max_bits(a, b))

@@ -40,7 +40,6 @@ PAIRED(max_bits, max_bits)
 PAIRED(less_bits, less_bits)
 PAIRED(same_bits, same_bits)
 PAIRED(join_halves, join_halves)
-LANES_OF_TWO(straddle, lanes_of(a.high, b.low))
 
 ALWAYS_INLINE lanes splat(float value) {
     return lanes_of(four_splat(value), four_splat(value));

@@ -12,7 +12,6 @@ typedef struct box_test {
 
 typedef box_test held_test;
 #define hold(test) (*(test))
-#define entry_for(moving, in, t_max) ((in)->root)
 
 static inline void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
     four_store(made->origin, moving->origin);
@@ -70,7 +69,7 @@ static inline uint32_t cross_cells(const box_test *self, const heightfield *grid
                                    float times[PATCH_CELLS]) {
     uint32_t crossed = 0;
     for (uint32_t lane = 0; lane < PATCH_CELLS; lane++) {
-        const grid_point cell = {first.i + lane % PATCH_COLUMNS, first.j + lane / PATCH_COLUMNS};
+        const grid_point cell = cell_in_patch(first, lane);
         aabb box = empty_aabb();
         for (uint32_t corner = 0; corner < 4 && has_surface(grid, cell); corner++) {
             const aabb point = point_aabb(sample_at(grid, cell.i + corner % 2, cell.j + corner / 2));

@@ -197,7 +197,7 @@ static aabb build_tree(grid_builder *self, block all, tree *made) {
     made->root = bounds.child;
     if (!made->first_line && made->line_count < self->most_lines)
         (void)vl_reserve_entry_points(made,
-                                      (uint32_t)min_size(made->line_count / 4, self->most_lines - made->line_count));
+                                      (uint32_t)min_size(made->line_count / 2, self->most_lines - made->line_count));
     made->time_mask = time_mask_for((uint32_t)max_size(made->line_count, within ? cells.j << own.row_shift : 0));
     self->line_count += within ? made->line_count : 0;
     return bounds;

@@ -42,6 +42,12 @@ static inline grid_point cell_in_tile(const tile *within, uint32_t index) {
                         within->first.j + (index >> within->row_shift)};
 }
 
+// In the order of the kernels' lanes.
+static inline grid_point cell_in_patch(grid_point first, uint32_t lane) {
+    return (grid_point){first.i + lane % PATCH_COLUMNS,
+                        first.j + lane / WIDTH + lane % WIDTH / PATCH_COLUMNS * PATCH_PARTS};
+}
+
 static inline uint32_t cell_index(const heightfield *grid, grid_point cell) {
     return cell.j * (grid->columns - 1) + cell.i;
 }

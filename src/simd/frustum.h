@@ -40,7 +40,6 @@ ALWAYS_INLINE box_test test_of_slabs(slabs highest, slabs lowest) {
 
 typedef const box_test *held_test;
 #define hold(test) (test)
-#define entry_for(moving, in, t_max) ((in)->root)
 
 ALWAYS_INLINE void aim_at_boxes(box_test *made, const frustum *self, float reach) {
     *made = test_of_slabs(slabs_for_boxes(&self->highest, reach), slabs_for_boxes(&self->lowest, reach));
@@ -144,7 +143,7 @@ ALWAYS_INLINE uint32_t cross_cells(const box_test *self, const heightfield *grid
         for (size_t high = 0; high < 2; high++) {
             bounds[high] = lane_mul(lane_add(splat((float)first.i), patch_columns(high)), splat(grid->spacing_x));
             bounds[2 + high] =
-                lane_mul(lane_add(splat((float)first.j), patch_rows(2 * part + high)), splat(grid->spacing_y));
+                lane_mul(lane_add(splat((float)first.j), patch_rows(part + high)), splat(grid->spacing_y));
         }
         crossed |= crossed_lanes(frustum_spans(self, bounds, t_max), splat_bits(0), times + part * LANES)
                    << part * LANES;

@@ -1,4 +1,5 @@
-// The boxes of a patch's cells, two rows to a register. Cells beyond the grid's edge get heights of no meaning.
+// The boxes of a patch's cells, two rows to a register: one of each half of the patch, so that the next register has
+// the next rows. Cells beyond the grid's edge get heights of no meaning.
 #ifndef VOLLEY_SIMD_HEIGHTFIELDS_H
 #define VOLLEY_SIMD_HEIGHTFIELDS_H
 
@@ -22,7 +23,7 @@ ALWAYS_INLINE patch_samples samples_of_patch(const heightfield *grid, grid_point
 
 // The least and the most of each cell's heights times `scale`.
 ALWAYS_INLINE patch_heights heights_of_patch(patch_samples samples, lanes scale) {
-    const float *rows[PATCH_ROWS + 2];
+    const float *rows[PATCH_ROWS + 1];
     UNROLLED
     for (size_t j = 0; j <= PATCH_ROWS; j++)
         rows[j] = samples.first + j * samples.stride;
@@ -31,20 +32,19 @@ ALWAYS_INLINE patch_heights heights_of_patch(patch_samples samples, lanes scale)
         for (size_t j = 2; j <= PATCH_ROWS; j++)
             rows[j] = j > samples.rows_left ? rows[0] : rows[j];
     }
-    rows[PATCH_ROWS + 1] = rows[PATCH_ROWS];
     lanes low[PATCH_PARTS + 1], high[PATCH_PARTS + 1];
     UNROLLED
     for (size_t i = 0; i <= PATCH_PARTS; i++) {
-        const lanes left = lane_mul(lanes_of(four_load(rows[2 * i]), four_load(rows[2 * i + 1])), scale),
-                    right = lane_mul(lanes_of(four_load(rows[2 * i] + 1), four_load(rows[2 * i + 1] + 1)), scale);
+        const lanes left = lane_mul(lanes_of(four_load(rows[i]), four_load(rows[i + PATCH_PARTS])), scale),
+                    right = lane_mul(lanes_of(four_load(rows[i] + 1), four_load(rows[i + PATCH_PARTS] + 1)), scale);
         low[i] = lane_min(left, right);
         high[i] = lane_max(left, right);
     }
     patch_heights made;
     UNROLLED
     for (size_t i = 0; i < PATCH_PARTS; i++) {
-        made.low[i] = lane_min(low[i], lane_straddle(low[i], low[i + 1]));
-        made.high[i] = lane_max(high[i], lane_straddle(high[i], high[i + 1]));
+        made.low[i] = lane_min(low[i], low[i + 1]);
+        made.high[i] = lane_max(high[i], high[i + 1]);
     }
     return made;
 }
@@ -55,9 +55,9 @@ ALWAYS_INLINE lanes patch_columns(size_t more) {
     return lane_load(columns[more]);
 }
 ALWAYS_INLINE lanes patch_rows(size_t more) {
-    static const float rows[] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3,
-                                 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7};
-    return lane_load(rows + PATCH_COLUMNS * more);
+    static const float rows[][LANES] = {
+        {0, 0, 0, 0, 3, 3, 3, 3}, {1, 1, 1, 1, 4, 4, 4, 4}, {2, 2, 2, 2, 5, 5, 5, 5}, {3, 3, 3, 3, 6, 6, 6, 6}};
+    return lane_load(rows[more]);
 }
 
 #endif

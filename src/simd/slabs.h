@@ -55,8 +55,8 @@ ALWAYS_INLINE void cross_patch(patch_samples samples, const patch_slabs *test, l
     latest = lane_earlier(latest, lane_add_product(far[0], patch_columns(1 - left), step[0]));
     UNROLLED
     for (size_t part = 0; part < PATCH_PARTS; part++) {
-        const lanes enter = lane_add_product(near[1], patch_rows(2 * part + down), step[1]),
-                    leave = lane_add_product(far[1], patch_rows(2 * part + 1 - down), step[1]);
+        const lanes enter = lane_add_product(near[1], patch_rows(part + down), step[1]),
+                    leave = lane_add_product(far[1], patch_rows(part + 1 - down), step[1]);
         spans[part] = (lane_spans){lane_later(lane_later(earliest, enter), lane_add(heights.low[part], near[2])),
                                    lane_earlier(lane_earlier(latest, leave), lane_add(heights.high[part], far[2]))};
     }

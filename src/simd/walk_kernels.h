@@ -16,10 +16,6 @@ ALWAYS_INLINE void aim_at_tree(box_test *made, const moving_box *moving, const t
     *made = slabs_for_tree(moving, in);
 }
 
-ALWAYS_INLINE uint32_t entry_for(const moving_box *moving, const tree *in, float t_max) {
-    return entry_point(in, moving->origin, four_mul(moving->move, four_splat(t_max)), moving->growth);
-}
-
 // The slabs in every lane, and where a node has the planes by which they are entered and left.
 typedef struct held_test {
     lanes inverse[3], offsets[6];

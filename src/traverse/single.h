@@ -82,21 +82,6 @@ ALWAYS_INLINE void fetch_children(const line *lines, const node *at, uint32_t cr
     }
 }
 
-// After most hits, all that is on the stack is entered after t_max. One branch then ends the walk, where popping would
-// take one for each junction.
-ALWAYS_INLINE bool has_only_late_lanes(const junction *top, const junction *bottom, float t_max, statistics *stats) {
-    lanes least = splat(INFINITY);
-    size_t left = 0;
-    for (const junction *each = bottom; each < top; each++) {
-        least = lane_min(lane_load(each->times), least);
-        left += count_waiting(lane_load(each->times));
-    }
-    if (mask_bits(lane_at_most(least, splat(t_max))))
-        return false;
-    stats->early_outs += left;
-    return true;
-}
-
 // Goes on from a node, or with NO_CHILD from the top of the stack. That is written whether or not a node has more
 // lanes, so that nothing branches on it. `last` is null if the stack has room for any tree.
 ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction **stack, const junction *bottom,

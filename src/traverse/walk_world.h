@@ -77,7 +77,7 @@ static NEVER_INLINE void walk_patch(walker *self, probe *here, const tree *in, u
     self->base.stats->nodes++;
     while (crossed) {
         const uint32_t lane = take_earliest(&crossed, times);
-        const grid_point cell = {first.i + lane % PATCH_COLUMNS, first.j + lane / PATCH_COLUMNS};
+        const grid_point cell = cell_in_patch(first, lane);
         if (times[lane] > self->base.t_max)
             return;
         if (!has_surface(grid, cell))
@@ -181,13 +181,10 @@ ALWAYS_INLINE void walk_nodes(walker *self, probe *here, const tree *in, uint32_
     aim_at_tree(&at.boxes, &here->moving, in);
     at.lines = lines_of(in);
     at.bottom = self->base.top;
-    uint32_t child = root == in->root ? entry_for(&here->moving, in, self->base.t_max) : root;
-    while ((child = next_child(self, &at, child)) != NO_CHILD) {
+    for (uint32_t child = root; (child = next_child(self, &at, child)) != NO_CHILD; child = NO_CHILD) {
         visit_child(self, here, in, child);
-        if (self->base.t_max < 0 ||
-            (!STOPS_AT_ANY && has_only_late_lanes(self->base.top, at.bottom, self->base.t_max, self->base.stats)))
+        if (self->base.t_max < 0)
             break;
-        child = NO_CHILD;
     }
     self->base.top = at.bottom;
 }

@@ -250,10 +250,12 @@ static NEVER_INLINE void deal_singly(wave *self, const uint32_t *walks, const ui
 }
 
 // Pops each stack, and deals the walks into lists by what that is. In one tree, it also finds their lines. The few that
-// are at neither a node nor a quad are packed into the part of the list that has been read.
-ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
-    keyed_list *nodes = &self->at_kinds[NODE_CHILD], *quads = &self->at_kinds[QUAD_CHILD];
-    uint32_t *next_node = nodes->walks + nodes->count, *next_quad = quads->walks + quads->count,
+// are at neither a node nor a usual `leaf` are packed into the part of the list that has been read. Patches bring
+// cells.
+ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree, child_kind leaf) {
+    keyed_list *nodes = &self->at_kinds[NODE_CHILD], *leaves = &self->at_kinds[leaf],
+               *cells = &self->at_kinds[CELL_CHILD];
+    uint32_t *next_node = nodes->walks + nodes->count, *next_leaf = leaves->walks + leaves->count,
              *next_leaving = self->leaving.walks + self->leaving.count, *next_other = self->moved.walks;
     // The product is a top's place in its part, as a share of 2^32. The top bit makes the comparison an unsigned one.
     const lanes per_byte = splat_bits(self->per_byte),
@@ -264,19 +266,23 @@ ALWAYS_INLINE void deal(wave *self, size_t count, bool in_one_tree) {
                     places = lane_mul_bits(lane_and(walks, splat_bits(0xffff)), per_byte);
         const lane_mask is_full = lane_less_bits(most, lane_xor(places, splat(-0.0f)));
         const lanes kinds = lane_or(lane_and(keys, splat_bits((1u << KIND_BITS) - 1)), is_full),
-                    with = in_one_tree ? lane_shift_left(lane_without(keys, skipped), BYTES_SHIFT) : keys;
+                    with = in_one_tree ? lane_shift_left(lane_without(keys, skipped), BYTES_SHIFT) : keys,
+                    indices = lane_shift_right(lane_without(keys, skipped), KIND_BITS);
         const size_t at_nodes = mask_bits(lane_same_bits(kinds, splat_bits(NODE_CHILD))),
-                     at_quads = mask_bits(lane_same_bits(kinds, splat_bits(QUAD_CHILD))),
+                     at_leaves = mask_bits(lane_same_bits(kinds, splat_bits(leaf))),
+                     at_cells = leaf == PATCH_CHILD ? mask_bits(lane_same_bits(kinds, splat_bits(CELL_CHILD))) : 0,
                      done = mask_bits(lane_same_bits(keys, splat_bits(BOTTOM)));
         next_node = append_at(next_node, walks, with, at_nodes);
-        next_quad = append_at(next_quad, walks, with, at_quads);
+        next_leaf = append_at(next_leaf, walks, leaf == PATCH_CHILD ? indices : with, at_leaves);
+        if (leaf == PATCH_CHILD)
+            append_with(cells, walks, indices, at_cells);
         next_leaving += append_lanes(next_leaving, 0, walks, done);
-        const size_t others = ALL_LANES ^ (at_nodes | at_quads | done);
+        const size_t others = ALL_LANES ^ (at_nodes | at_leaves | at_cells | done);
         if (others | self->has_other_kinds) // Once there have been some, a branch on `others` could not be predicted
             next_other = append_at(next_other, walks, lane_or(keys, is_full), others);
     }
     nodes->count = (size_t)(next_node - nodes->walks);
-    quads->count = (size_t)(next_quad - quads->walks);
+    leaves->count = (size_t)(next_leaf - leaves->walks);
     self->leaving.count = (size_t)(next_leaving - self->leaving.walks) - (0 - count) % LANES;
     if (next_other > self->moved.walks)
         deal_singly(self, self->moved.walks, next_other);
@@ -305,9 +311,9 @@ ALWAYS_INLINE void fetch_lines(wave *self, child_kind kind, size_t first, bool i
     }
 }
 
-ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree) {
+ALWAYS_INLINE void choose_in(wave *self, size_t count, bool in_one_tree, child_kind leaf) {
     const size_t waiting = self->at_kinds[QUAD_CHILD].count;
-    deal(self, count, in_one_tree);
+    deal(self, count, in_one_tree, leaf);
     fetch_lines(self, QUAD_CHILD, waiting, in_one_tree);
     fetch_lines(self, NODE_CHILD, 0, in_one_tree);
 }
@@ -320,10 +326,12 @@ static NEVER_INLINE void choose(wave *self) {
     lane_store(moved->walks + count, splat_bits(SPARE_RAY + sizeof(four)));
     read_tops(self, moved, count, self->any);
     lane_store(moved->with + count, splat_bits(BOTTOM));
-    if (self->sole_tree)
-        choose_in(self, count, true);
+    if (!self->sole_tree)
+        choose_in(self, count, false, QUAD_CHILD);
+    else if (self->sole_tree->flags == TREE_OF_COPIES)
+        choose_in(self, count, true, PATCH_CHILD);
     else
-        choose_in(self, count, false);
+        choose_in(self, count, true, QUAD_CHILD);
 }
 
 // A walk whose stack is empty goes back to the frame before, which has to be shortened if this one was. From its first

@@ -97,7 +97,7 @@ ALWAYS_INLINE void push_cells(wave *self, const keyed_list *list, const found_pa
     for (size_t i = 0; i < count; i += LANES)
         aim_at_patches(self, walks + i, found->places + first + i, &aimed, i);
     test_patches(self, walks, count, found->samples + first, &aimed, any, &tested);
-    static const int32_t columns[LANES] = {0, 8, 16, 24, 0, 8, 16, 24}, upper[LANES] = {0, 0, 0, 0, -1, -1, -1, -1};
+    static const int32_t columns[LANES] = {0, 8, 16, 24, 0, 8, 16, 24}, rows[LANES] = {0, 0, 0, 0, 3, 3, 3, 3};
     static_assert(1 << KIND_BITS == 8, "The columns are as in children");
     uint32_t *out = self->moved.walks + self->moved.count;
     const uint32_t room = self->part_bytes - PATCH_PARTS * ROOM_TO_PUSH;
@@ -108,12 +108,11 @@ ALWAYS_INLINE void push_cells(wave *self, const keyed_list *list, const found_pa
             give_up(self, in->ray);
             continue;
         }
-        const lanes row = splat_bits(found->row_steps[first + i]), two_rows = lane_add_bits(row, row),
-                    time_mask = splat_bits(in->time_mask);
-        lanes children = lane_add_bits(lane_add_bits(lane_load(columns), lane_and(lane_load(upper), row)),
+        const lanes row = splat_bits(found->row_steps[first + i]), time_mask = splat_bits(in->time_mask);
+        lanes children = lane_add_bits(lane_add_bits(lane_load(columns), lane_mul_bits(lane_load(rows), row)),
                                        splat_bits(child_of(CELL_CHILD, list->with[first + i])));
         UNROLLED
-        for (size_t part = 0; part < PATCH_PARTS; part++, children = lane_add_bits(children, two_rows))
+        for (size_t part = 0; part < PATCH_PARTS; part++, children = lane_add_bits(children, row))
             walk = push(self, walk,
                         (tested_node){any ? children : keys_of(tested.times[i][part], children, time_mask),
                                       tested.crossed[i][part]});
