@@ -1,6 +1,6 @@
 // Moves the origin of a world and its areas. Cells get new shapes, since queries take them to be in the world's frame.
-#include "commit/shift.h"
 #include "area/graph.h"
+#include "commit/commit.h"
 #include "core/float_mode.h"
 #include <volley/edits.h>
 

@@ -70,44 +70,37 @@ typedef struct cut {
     uint32_t count;
 } cut;
 
+// It keeps them in order of falling area, so leaves come last, where an any-hit walk takes them first.
 static void add_members(const tree *top, const node *parent, uint32_t chosen, const block *within, cut *to) {
     FOR_EACH_BIT (lane, chosen) {
-        float sides[3];
-        for (size_t axis = 0; axis < 3; axis++)
-            sides[axis] = (float)(parent->planes[axis][lane][1] - parent->planes[axis][lane][0]) * top->cell[axis];
-        const bool is_node = kind_of(parent->children[lane]) == NODE_CHILD;
-        to->members[to->count++] = (member){
-            parent, (uint32_t)lane, is_node ? lanes_in_block(child_in(top, parent->children[lane]), within) : 0,
-            is_node ? fabsf(sides[0] * sides[1] + sides[2] * (sides[0] + sides[1])) : -1};
+        const aabb box = vl_lane_aabb(top, parent, (uint32_t)lane);
+        const bool is_node = kind_of(box.child) == NODE_CHILD;
+        const float area = is_node ? fabsf(aabb_area(&box)) : -1;
+        member *place = to->members + to->count++;
+        for (; place > to->members && place[-1].area < area; place--)
+            *place = place[-1];
+        *place = (member){parent, (uint32_t)lane, is_node ? lanes_in_block(child_in(top, box.child), within) : 0, area};
     }
 }
 
-// Begins with the children of a node that reaches all of the block, and opens the largest while their own fit. Leaves
-// come last, where an any-hit walk takes them first.
+// Begins with the children of a node that reaches all of the block, and opens the largest while their own fit.
 static void fill_entry_point(const tree *top, const node *above, const block *within, node *filled) {
     cut found = {.count = 0};
     add_members(top, above, lanes_in_block(above, within), within, &found);
-    for (;;) {
-        member *best = NULL;
-        for (member *each = found.members; each < found.members + found.count; each++)
-            if (each->area >= 0 && found.count - 1 + count_bits(each->below) <= WIDTH &&
-                (!best || each->area > best->area))
-                best = each;
-        if (!best)
-            break;
-        const member opened = *best;
-        *best = found.members[--found.count];
+    for (uint32_t next = 0; next < found.count && found.members[next].area >= 0;) {
+        const member opened = found.members[next++];
+        if (found.count - 1 + count_bits(opened.below) > WIDTH)
+            continue;
+        memmove(found.members + next - 1, found.members + next, (found.count-- - next) * sizeof opened);
         add_members(top, child_in(top, opened.parent->children[opened.lane]), opened.below, within, &found);
+        next = 0;
     }
     vl_fill_node(top, NULL, NULL, 0, filled);
-    for (uint32_t lane = 0; found.count; lane++) {
-        member *next = found.members;
-        for (member *each = next; each < found.members + found.count; each++)
-            next = each->area > next->area ? each : next;
+    for (uint32_t lane = 0; lane < found.count; lane++) {
+        const member *own = &found.members[lane];
         for (size_t axis = 0; axis < 3; axis++)
-            memcpy(filled->planes[axis][lane], next->parent->planes[axis][next->lane], sizeof filled->planes[0][0]);
-        filled->children[lane] = next->parent->children[next->lane];
-        *next = found.members[--found.count];
+            memcpy(filled->planes[axis][lane], own->parent->planes[axis][own->lane], sizeof filled->planes[0][0]);
+        filled->children[lane] = own->parent->children[own->lane];
     }
 }
 

@@ -1,7 +1,6 @@
 // Looks a group of any-hit requests up in the occluder cache, across lanes. Most sight rays end here.
 #include "cache/occluder_cache.h"
 #include "simd/convex.h"
-#include "simd/occluders.h"
 
 // A caller's key that equals a pair of sectors can only cost time.
 static NEVER_INLINE uint64_t key_by_sectors(request_group *self, const sector_grid *sectors) {

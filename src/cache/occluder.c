@@ -1,6 +1,5 @@
 // Turns the facets that blocked rays into occluders, across lanes.
 #include "cache/occluder_cache.h"
-#include "simd/transforms.h"
 
 // Four corners make a quad if they are flat to within this share of its size, and the fourth adds this share to the
 // triangle.

@@ -8,7 +8,7 @@
 #ifndef VOLLEY_CACHE_OCCLUDER_CACHE_H
 #define VOLLEY_CACHE_OCCLUDER_CACHE_H
 
-#include "simd/occluder.h"
+#include "simd/occluders.h"
 #include "traverse/request_group.h"
 #include "traverse/sectors.h"
 

@@ -1,5 +1,4 @@
 #include "cache/shadows.h"
-#include "simd/occluders.h"
 
 // The rays are packed after each few shadows.
 enum { RAYS_IN_FAN = 512, SHADOWS_AT_ONCE = 4 };

@@ -52,4 +52,7 @@ void vl_undo_checks(commit *self);
 void vl_note_level_edit(commit *self, uint32_t index, bool is_new);
 void vl_note_refitted_level(commit *self);
 
+// shift.c. Takes `origin` from every object's position, in a commit of its own. The world's own list must be empty.
+volley_status vl_shift_world(volley_world *world, volley_vec3 origin);
+
 #endif

@@ -1,6 +1,5 @@
 // A shift of the origin is an edit of every position. No object strays from its leaf, so the commit only refits the
 // trees.
-#include "commit/shift.h"
 #include "commit/commit.h"
 #include "core/check.h"
 #include <volley/edits.h>

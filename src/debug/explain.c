@@ -20,6 +20,18 @@ typedef struct collector {
     size_t count;
 } collector;
 
+// When the ray is within one lane's box; never, if `leave` comes before `enter`.
+static void slab_interval(const traversal_ray *ray, const float_node *node, uint32_t lane, float *enter, float *leave) {
+    const slabs *own = &ray->slabs;
+    *enter = 0;
+    *leave = ray->t_max;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t near = 2 * axis + (own->backward >> axis & 1);
+        *enter = max_f(*enter, node->bounds[near][lane] * own->inverse[axis] + own->near[axis]);
+        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * own->inverse[axis] + own->far[axis]);
+    }
+}
+
 // Unlike a search, this keeps objects whatever their contents.
 static uint32_t crossed_lanes(void *context, const void *given, uint32_t depth, float entry_times[WIDTH]) {
     const float_node *at = given;

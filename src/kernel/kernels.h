@@ -29,8 +29,7 @@ typedef struct index_list {
 typedef struct kernels {
     volley_isa isa;
 
-    // The lanes whose boxes the traversal ray enters by its t_max, and for all lanes a time that is no later than the
-    // entry.
+    // The lanes whose boxes the traversal ray enters by its t_max, and for each a time that is no later.
     uint32_t (*intersect_node)(const traversal_ray *traversal, const float_node *node, float *entry_times);
 
     // The lanes whose boxes reach into a ball. The `definite` ones lie wholly in it.

@@ -99,19 +99,6 @@ ALWAYS_INLINE void prepare_move(traversal_ray *ray, vec start, vec move, vec ext
     ray->slabs = slabs_of(ray->box.origin, ray->box.move, four_of_vec(extent), pad, four_splat(0));
 }
 
-// When the ray is within one lane's box; never, if `leave` comes before `enter`.
-static inline void slab_interval(const traversal_ray *ray, const float_node *node, uint32_t lane, float *enter,
-                                 float *leave) {
-    const slabs *own = &ray->slabs;
-    *enter = 0;
-    *leave = ray->t_max;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        uint32_t near = 2 * axis + (own->backward >> axis & 1);
-        *enter = max_f(*enter, node->bounds[near][lane] * own->inverse[axis] + own->near[axis]);
-        *leave = min_f(*leave, node->bounds[near ^ 1][lane] * own->inverse[axis] + own->far[axis]);
-    }
-}
-
 typedef enum outline_kind {
     OUTLINE_ALIGNED_BOX, // `extent` is all of it
     OUTLINE_ROUND,       // The first half axis, grown by the radius

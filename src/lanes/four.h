@@ -19,14 +19,13 @@ typedef uint8_t lane_choice;
 #endif
 extern PRIVATE_DATA const lane_choice vl_chosen_lanes[256][8];
 
-#define FOUR_OF_ONE(name, value)                                                                                       \
-    ALWAYS_INLINE four four_##name(four a) {                                                                           \
+// A row of an instruction set's table of operations.
+#define OPERATION(type, name, parameters, value)                                                                       \
+    ALWAYS_INLINE type name parameters {                                                                               \
         return value;                                                                                                  \
     }
-#define FOUR_OF_TWO(name, value)                                                                                       \
-    ALWAYS_INLINE four four_##name(four a, four b) {                                                                   \
-        return value;                                                                                                  \
-    }
+#define FOUR_OF_ONE(name, value) OPERATION(four, four_##name, (four a), value)
+#define FOUR_OF_TWO(name, value) OPERATION(four, four_##name, (four a, four b), value)
 
 #ifdef FOUR_IS_NEON
 #include "lanes/four_neon.h"

@@ -38,18 +38,12 @@ FOUR_OF_ONE(swap_pairs, vextq_f32(a, a, 2))
 FOUR_OF_ONE(rotate, vextq_f32(a, a, 1))
 FOUR_OF_ONE(least_bits, vreinterpretq_f32_s32(vdupq_n_s32(vminvq_s32(AS_SIGNED(a)))))
 
-ALWAYS_INLINE four four_splat(float value) {
-    return vdupq_n_f32(value);
-}
-ALWAYS_INLINE four four_splat_bits(uint32_t bits) {
-    return AS_FOUR(vdupq_n_u32(bits));
-}
+OPERATION(four, four_splat, (float value), vdupq_n_f32(value))
+OPERATION(four, four_splat_bits, (uint32_t bits), AS_FOUR(vdupq_n_u32(bits)))
 ALWAYS_INLINE four four_of(float a, float b, float c, float d) {
     return vsetq_lane_f32(d, vsetq_lane_f32(c, vsetq_lane_f32(b, vdupq_n_f32(a), 1), 2), 3);
 }
-ALWAYS_INLINE four four_of_words(uint64_t low, uint64_t high) {
-    return vcombine_f32(vcreate_f32(low), vcreate_f32(high));
-}
+OPERATION(four, four_of_words, (uint64_t low, uint64_t high), vcombine_f32(vcreate_f32(low), vcreate_f32(high)))
 ALWAYS_INLINE four four_load(const void *from) {
     four loaded;
     memcpy(&loaded, from, sizeof loaded);
@@ -58,32 +52,18 @@ ALWAYS_INLINE four four_load(const void *from) {
 ALWAYS_INLINE void four_store(void *to, four a) {
     memcpy(to, &a, sizeof a);
 }
-ALWAYS_INLINE uint32_t four_first_bits(four a) {
-    return vgetq_lane_u32(AS_BITS(a), 0);
-}
-ALWAYS_INLINE four four_shift_left(four a, int count) {
-    return AS_FOUR(vshlq_u32(AS_BITS(a), vdupq_n_s32(count)));
-}
-ALWAYS_INLINE four four_shift_right(four a, int count) {
-    return AS_FOUR(vshlq_u32(AS_BITS(a), vdupq_n_s32(-count)));
-}
-ALWAYS_INLINE four four_add_product(four sum, four a, four b) {
-    return vfmaq_f32(sum, a, b);
-}
-ALWAYS_INLINE four four_sub_product(four sum, four a, four b) {
-    return vfmsq_f32(sum, a, b);
-}
-ALWAYS_INLINE four four_select(four where, four then, four otherwise) {
-    return vbslq_f32(AS_BITS(where), then, otherwise);
-}
+OPERATION(uint32_t, four_first_bits, (four a), vgetq_lane_u32(AS_BITS(a), 0))
+OPERATION(four, four_shift_left, (four a, int count), AS_FOUR(vshlq_u32(AS_BITS(a), vdupq_n_s32(count))))
+OPERATION(four, four_shift_right, (four a, int count), AS_FOUR(vshlq_u32(AS_BITS(a), vdupq_n_s32(-count))))
+OPERATION(four, four_add_product, (four sum, four a, four b), vfmaq_f32(sum, a, b))
+OPERATION(four, four_sub_product, (four sum, four a, four b), vfmsq_f32(sum, a, b))
+OPERATION(four, four_select, (four where, four then, four otherwise), vbslq_f32(AS_BITS(where), then, otherwise))
 ALWAYS_INLINE uint32_t eight_mask_bits(four low, four high) {
     static const uint16_t weights[8] = {1, 2, 4, 8, 16, 32, 64, 128};
     return vaddvq_u16(
         vandq_u16(vuzp1q_u16(vreinterpretq_u16_f32(low), vreinterpretq_u16_f32(high)), vld1q_u16(weights)));
 }
-ALWAYS_INLINE uint32_t four_mask_bits(four mask) {
-    return eight_mask_bits(mask, four_splat(0));
-}
+OPERATION(uint32_t, four_mask_bits, (four mask), eight_mask_bits(mask, four_splat(0)))
 ALWAYS_INLINE void four_transpose(four *a, four *b, four *c, four *d) {
     four p = vzip1q_f32(*a, *c), q = vzip2q_f32(*a, *c), r = vzip1q_f32(*b, *d), s = vzip2q_f32(*b, *d);
     *a = vzip1q_f32(p, r);
@@ -93,9 +73,7 @@ ALWAYS_INLINE void four_transpose(four *a, four *b, four *c, four *d) {
 }
 
 typedef uint8x16x2_t lane_order;
-ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
-    return vld1q_u8_x2((const uint8_t *)vl_chosen_lanes[chosen]);
-}
+OPERATION(lane_order, order_of_chosen, (size_t chosen), vld1q_u8_x2((const uint8_t *)vl_chosen_lanes[chosen]))
 
 // Only the high lanes can end in the high half. A table of both registers would do, but GCC makes one on the stack.
 ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, lane_order order) {

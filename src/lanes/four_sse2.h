@@ -35,48 +35,28 @@ FOUR_OF_ONE(truncate, AS_FOUR(simde_mm_cvttps_epi32(a)))
 FOUR_OF_ONE(swap_pairs, simde_mm_shuffle_ps(a, a, 0x4e))
 FOUR_OF_ONE(rotate, simde_mm_shuffle_ps(a, a, 0x39))
 
-ALWAYS_INLINE four four_splat(float value) {
-    return simde_mm_set1_ps(value);
-}
-ALWAYS_INLINE four four_splat_bits(uint32_t bits) {
-    return AS_FOUR(simde_mm_set1_epi32((int)bits));
-}
-ALWAYS_INLINE four four_of(float a, float b, float c, float d) {
-    return simde_mm_setr_ps(a, b, c, d);
-}
-ALWAYS_INLINE four four_of_words(uint64_t low, uint64_t high) {
-    return AS_FOUR(simde_mm_set_epi64x((int64_t)high, (int64_t)low));
-}
-ALWAYS_INLINE four four_load(const void *from) {
-    return AS_FOUR(simde_mm_loadu_si128(from));
-}
+OPERATION(four, four_splat, (float value), simde_mm_set1_ps(value))
+OPERATION(four, four_splat_bits, (uint32_t bits), AS_FOUR(simde_mm_set1_epi32((int)bits)))
+OPERATION(four, four_of, (float a, float b, float c, float d), simde_mm_setr_ps(a, b, c, d))
+OPERATION(four, four_of_words, (uint64_t low, uint64_t high), AS_FOUR(simde_mm_set_epi64x((int64_t)high, (int64_t)low)))
+OPERATION(four, four_load, (const void *from), AS_FOUR(simde_mm_loadu_si128(from)))
 ALWAYS_INLINE void four_store(void *to, four a) {
     simde_mm_storeu_ps(to, a);
 }
-ALWAYS_INLINE uint32_t four_first_bits(four a) {
-    return (uint32_t)simde_mm_cvtsi128_si32(AS_BITS(a));
-}
+OPERATION(uint32_t, four_first_bits, (four a), (uint32_t)simde_mm_cvtsi128_si32(AS_BITS(a)))
 ALWAYS_INLINE four four_shift_left(four a, int count) {
     return AS_FOUR(simde_mm_sll_epi32(AS_BITS(a), simde_mm_cvtsi32_si128(count)));
 }
 ALWAYS_INLINE four four_shift_right(four a, int count) {
     return AS_FOUR(simde_mm_srl_epi32(AS_BITS(a), simde_mm_cvtsi32_si128(count)));
 }
-ALWAYS_INLINE four four_add_product(four sum, four a, four b) {
-    return simde_mm_fmadd_ps(a, b, sum);
-}
-ALWAYS_INLINE four four_sub_product(four sum, four a, four b) {
-    return simde_mm_fnmadd_ps(a, b, sum);
-}
+OPERATION(four, four_add_product, (four sum, four a, four b), simde_mm_fmadd_ps(a, b, sum))
+OPERATION(four, four_sub_product, (four sum, four a, four b), simde_mm_fnmadd_ps(a, b, sum))
 ALWAYS_INLINE four four_select(four where, four then, four otherwise) {
     return four_or(four_and(where, then), four_without(otherwise, where));
 }
-ALWAYS_INLINE uint32_t four_mask_bits(four mask) {
-    return (uint32_t)simde_mm_movemask_ps(mask);
-}
-ALWAYS_INLINE uint32_t eight_mask_bits(four low, four high) {
-    return four_mask_bits(low) | four_mask_bits(high) << 4;
-}
+OPERATION(uint32_t, four_mask_bits, (four mask), (uint32_t)simde_mm_movemask_ps(mask))
+OPERATION(uint32_t, eight_mask_bits, (four low, four high), four_mask_bits(low) | four_mask_bits(high) << 4)
 ALWAYS_INLINE four four_least_bits(four a) {
     a = four_min_bits(a, four_swap_pairs(a));
     return four_min_bits(a, four_rotate(a));
@@ -88,9 +68,7 @@ ALWAYS_INLINE void four_transpose(four *a, four *b, four *c, four *d) {
 #ifndef VOLLEY_WIDE_LANES
 // SSE2 cannot shuffle by a variable.
 typedef size_t lane_order;
-ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
-    return chosen;
-}
+OPERATION(lane_order, order_of_chosen, (size_t chosen), chosen)
 ALWAYS_INLINE void eight_store_chosen(void *to, four low, four high, lane_order chosen) {
     uint32_t values[8];
     four_store(values, low);

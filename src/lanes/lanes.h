@@ -21,10 +21,8 @@
 
 enum { LANES = 8, ALL_LANES = 255 };
 
-#define LANES_OF_TWO(name, value)                                                                                      \
-    ALWAYS_INLINE lanes lane_##name(lanes a, lanes b) {                                                                \
-        return value;                                                                                                  \
-    }
+#define LANES_OF_ONE(name, value) OPERATION(lanes, lane_##name, (lanes a), value)
+#define LANES_OF_TWO(name, value) OPERATION(lanes, lane_##name, (lanes a, lanes b), value)
 
 #ifdef VOLLEY_WIDE_LANES
 #include "lanes/lanes_avx2.h"
@@ -89,16 +87,6 @@ ALWAYS_INLINE size_t append_lanes(void *list, size_t length, lanes a, size_t cho
     return length + count_lanes(chosen);
 }
 
-// The same for two lists that go together.
-ALWAYS_INLINE void append_pair(uint32_t *first_list, lanes first, uint32_t *second_list, lanes second, size_t *length,
-                               size_t chosen) {
-    const size_t before = *length;
-    const lane_order order = order_of_chosen(chosen);
-    *length = before + count_lanes(chosen);
-    lane_store_in_order(first_list + before, first, order);
-    lane_store_in_order(second_list + before, second, order);
-}
-
 // Repeats a list's last item until its length is a whole number of registers.
 #define PAD_TO_LANES(items, count)                                                                                     \
     for (size_t padding = (count); padding % LANES; padding++)                                                         \
@@ -115,17 +103,14 @@ ALWAYS_INLINE lanes lane_numbers(uint32_t first) {
     return lane_add_bits(lane_load(numbers), splat_bits(first));
 }
 
-ALWAYS_INLINE lane_mask lane_is_zero(lanes bits) {
-    return lane_same_bits(bits, splat_bits(0));
-}
-ALWAYS_INLINE lane_mask lane_disjoint(lanes a, lanes b) {
-    return lane_is_zero(lane_and(a, b));
-}
+LANES_OF_ONE(sign, lane_and(a, splat(-0.0f)))
+LANES_OF_ONE(negate, lane_xor(a, splat(-0.0f)))
+LANES_OF_ONE(has_sign, lane_less_bits(a, splat_bits(0)))
+LANES_OF_ONE(is_zero, lane_same_bits(a, splat_bits(0)))
+LANES_OF_TWO(disjoint, lane_is_zero(lane_and(a, b)))
+
 ALWAYS_INLINE lane_mask lane_has_bit(lanes bits, uint32_t bit) {
     return lane_same_bits(lane_and(bits, splat_bits(bit)), splat_bits(bit));
-}
-ALWAYS_INLINE lane_mask lane_has_sign(lanes a) {
-    return lane_less_bits(a, splat_bits(0));
 }
 
 // The lanes whose bits are clear.
@@ -136,15 +121,6 @@ ALWAYS_INLINE lane_mask lanes_not_in(uint32_t bits) {
 
 ALWAYS_INLINE float lane_first(lanes a) {
     return four_first(low_four(a));
-}
-ALWAYS_INLINE lanes lane_sign(lanes a) {
-    return lane_and(a, splat(-0.0f));
-}
-ALWAYS_INLINE lanes lane_negate(lanes a) {
-    return lane_xor(a, splat(-0.0f));
-}
-ALWAYS_INLINE lanes lane_max_abs(lanes a, lanes b) {
-    return lane_max(lane_abs(a), lane_abs(b));
 }
 ALWAYS_INLINE float most_in_lanes(lanes a) {
     return four_first(four_most(four_max(low_four(a), high_four(a))));
@@ -171,6 +147,13 @@ typedef struct lanes3 {
     lanes x, y, z;
 } lanes3;
 
+#define ON_EACH_AXIS(name, of)                                                                                         \
+    OPERATION(lanes3, name, (lanes3 a, lanes3 b), ((lanes3){of(a.x, b.x), of(a.y, b.y), of(a.z, b.z)}))
+ON_EACH_AXIS(min3, lane_min)
+ON_EACH_AXIS(max3, lane_max)
+ON_EACH_AXIS(sub3, lane_sub)
+ON_EACH_AXIS(product3, lane_mul)
+
 ALWAYS_INLINE lanes3 splat3(const float v[3]) {
     return (lanes3){splat(v[0]), splat(v[1]), splat(v[2])};
 }
@@ -178,20 +161,8 @@ ALWAYS_INLINE lanes3 select3(lane_mask where, lanes3 then, lanes3 otherwise) {
     return (lanes3){lane_select(where, then.x, otherwise.x), lane_select(where, then.y, otherwise.y),
                     lane_select(where, then.z, otherwise.z)};
 }
-ALWAYS_INLINE lanes3 min3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_min(a.x, b.x), lane_min(a.y, b.y), lane_min(a.z, b.z)};
-}
-ALWAYS_INLINE lanes3 max3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_max(a.x, b.x), lane_max(a.y, b.y), lane_max(a.z, b.z)};
-}
-ALWAYS_INLINE lanes3 sub3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_sub(a.x, b.x), lane_sub(a.y, b.y), lane_sub(a.z, b.z)};
-}
 ALWAYS_INLINE lanes3 mul3(lanes3 a, lanes factor) {
     return (lanes3){lane_mul(a.x, factor), lane_mul(a.y, factor), lane_mul(a.z, factor)};
-}
-ALWAYS_INLINE lanes3 product3(lanes3 a, lanes3 b) {
-    return (lanes3){lane_mul(a.x, b.x), lane_mul(a.y, b.y), lane_mul(a.z, b.z)};
 }
 ALWAYS_INLINE lanes3 add_scaled3(lanes3 a, lanes3 b, lanes factor) {
     return (lanes3){lane_add_product(a.x, b.x, factor), lane_add_product(a.y, b.y, factor),
@@ -216,7 +187,7 @@ ALWAYS_INLINE lanes most_of(lanes a, lanes b, lanes c) {
     return lane_max(lane_max(a, b), c);
 }
 ALWAYS_INLINE lanes magnitude3(lanes3 a) {
-    return lane_max(lane_max_abs(a.x, a.y), lane_abs(a.z));
+    return most_of(lane_abs(a.x), lane_abs(a.y), lane_abs(a.z));
 }
 ALWAYS_INLINE lanes dot3(lanes3 a, lanes3 b) {
     return lane_add_product(lane_add_product(lane_mul(a.x, b.x), a.y, b.y), a.z, b.z);

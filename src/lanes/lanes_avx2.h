@@ -35,54 +35,28 @@ LANES_OF_TWO(earlier, lane_min_bits(a, b))
 LANES_OF_TWO(later, lane_max_bits(a, b))
 LANES_OF_TWO(before, lane_less_bits(a, b))
 
-ALWAYS_INLINE lanes lanes_of(four low, four high) {
-    return simde_mm256_insertf128_ps(simde_mm256_castps128_ps256(low), high, 1);
-}
-ALWAYS_INLINE four low_four(lanes a) {
-    return simde_mm256_castps256_ps128(a);
-}
-ALWAYS_INLINE four high_four(lanes a) {
-    return simde_mm256_extractf128_ps(a, 1);
-}
-ALWAYS_INLINE lanes splat(float value) {
-    return simde_mm256_set1_ps(value);
-}
-ALWAYS_INLINE lanes splat_bits(uint32_t bits) {
-    return AS_LANES(simde_mm256_set1_epi32((int)bits));
-}
-ALWAYS_INLINE lanes lane_load(const void *from) {
-    return simde_mm256_loadu_ps(from);
-}
+OPERATION(lanes, lanes_of, (four low, four high), simde_mm256_insertf128_ps(simde_mm256_castps128_ps256(low), high, 1))
+OPERATION(four, low_four, (lanes a), simde_mm256_castps256_ps128(a))
+OPERATION(four, high_four, (lanes a), simde_mm256_extractf128_ps(a, 1))
+OPERATION(lanes, splat, (float value), simde_mm256_set1_ps(value))
+OPERATION(lanes, splat_bits, (uint32_t bits), AS_LANES(simde_mm256_set1_epi32((int)bits)))
+OPERATION(lanes, lane_load, (const void *from), simde_mm256_loadu_ps(from))
 ALWAYS_INLINE void lane_store(void *to, lanes a) {
     simde_mm256_storeu_ps(to, a);
 }
-ALWAYS_INLINE lanes lane_sqrt(lanes a) {
-    return simde_mm256_sqrt_ps(a);
-}
-ALWAYS_INLINE lanes lane_truncate(lanes a) {
-    return AS_LANES(simde_mm256_cvttps_epi32(a));
-}
-ALWAYS_INLINE lanes lane_abs(lanes a) {
-    return lane_and(a, splat_bits(0x7fffffff));
-}
+LANES_OF_ONE(sqrt, simde_mm256_sqrt_ps(a))
+LANES_OF_ONE(truncate, AS_LANES(simde_mm256_cvttps_epi32(a)))
+LANES_OF_ONE(abs, lane_and(a, splat_bits(0x7fffffff)))
 ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
     return AS_LANES(simde_mm256_sll_epi32(LANE_BITS(a), simde_mm_cvtsi32_si128(count)));
 }
 ALWAYS_INLINE lanes lane_shift_right(lanes a, int count) {
     return AS_LANES(simde_mm256_srl_epi32(LANE_BITS(a), simde_mm_cvtsi32_si128(count)));
 }
-ALWAYS_INLINE lanes lane_add_product(lanes sum, lanes a, lanes b) {
-    return simde_mm256_fmadd_ps(a, b, sum);
-}
-ALWAYS_INLINE lanes lane_sub_product(lanes sum, lanes a, lanes b) {
-    return simde_mm256_fnmadd_ps(a, b, sum);
-}
-ALWAYS_INLINE lanes lane_select(lanes where, lanes then, lanes otherwise) {
-    return simde_mm256_blendv_ps(otherwise, then, where);
-}
-ALWAYS_INLINE uint32_t mask_bits(lanes mask) {
-    return (uint32_t)simde_mm256_movemask_ps(mask);
-}
+OPERATION(lanes, lane_add_product, (lanes sum, lanes a, lanes b), simde_mm256_fmadd_ps(a, b, sum))
+OPERATION(lanes, lane_sub_product, (lanes sum, lanes a, lanes b), simde_mm256_fnmadd_ps(a, b, sum))
+OPERATION(lanes, lane_select, (lanes where, lanes then, lanes otherwise), simde_mm256_blendv_ps(otherwise, then, where))
+OPERATION(uint32_t, mask_bits, (lanes mask), (uint32_t)simde_mm256_movemask_ps(mask))
 // One instruction finds the least of eight 16-bit numbers, in half the time that a tree of comparisons takes.
 ALWAYS_INLINE uint32_t earliest_lane(lanes times) {
     const simde__m256i halves = simde_mm256_srai_epi32(LANE_BITS(times), 16);
@@ -97,9 +71,7 @@ ALWAYS_INLINE lane_order order_of_chosen(size_t chosen) {
 ALWAYS_INLINE void lane_store_in_order(void *to, lanes a, lane_order order) {
     lane_store(to, simde_mm256_permutevar8x32_ps(a, LANE_BITS(order)));
 }
-ALWAYS_INLINE size_t count_lanes(size_t chosen) {
-    return (size_t)_mm_popcnt_u64(chosen);
-}
+OPERATION(size_t, count_lanes, (size_t chosen), (size_t)_mm_popcnt_u64(chosen))
 
 ALWAYS_INLINE void transpose_fours(lanes rows[4]) {
     lanes a = simde_mm256_unpacklo_ps(rows[0], rows[1]), b = simde_mm256_unpackhi_ps(rows[0], rows[1]);

@@ -11,12 +11,8 @@ typedef struct lanes {
 ALWAYS_INLINE lanes lanes_of(four low, four high) {
     return (lanes){low, high};
 }
-ALWAYS_INLINE four low_four(lanes a) {
-    return a.low;
-}
-ALWAYS_INLINE four high_four(lanes a) {
-    return a.high;
-}
+OPERATION(four, low_four, (lanes a), a.low)
+OPERATION(four, high_four, (lanes a), a.high)
 
 PAIRED(add, add)
 PAIRED(sub, sub)
@@ -41,28 +37,16 @@ PAIRED(less_bits, less_bits)
 PAIRED(same_bits, same_bits)
 PAIRED(join_halves, join_halves)
 
-ALWAYS_INLINE lanes splat(float value) {
-    return lanes_of(four_splat(value), four_splat(value));
-}
-ALWAYS_INLINE lanes splat_bits(uint32_t bits) {
-    return lanes_of(four_splat_bits(bits), four_splat_bits(bits));
-}
-ALWAYS_INLINE lanes lane_load(const void *from) {
-    return lanes_of(four_load(from), four_load((const char *)from + sizeof(four)));
-}
+OPERATION(lanes, splat, (float value), lanes_of(four_splat(value), four_splat(value)))
+OPERATION(lanes, splat_bits, (uint32_t bits), lanes_of(four_splat_bits(bits), four_splat_bits(bits)))
+OPERATION(lanes, lane_load, (const void *from), lanes_of(four_load(from), four_load((const char *)from + sizeof(four))))
 ALWAYS_INLINE void lane_store(void *to, lanes a) {
     four_store(to, a.low);
     four_store((char *)to + sizeof(four), a.high);
 }
-ALWAYS_INLINE lanes lane_sqrt(lanes a) {
-    return lanes_of(four_sqrt(a.low), four_sqrt(a.high));
-}
-ALWAYS_INLINE lanes lane_truncate(lanes a) {
-    return lanes_of(four_truncate(a.low), four_truncate(a.high));
-}
-ALWAYS_INLINE lanes lane_abs(lanes a) {
-    return lanes_of(four_abs(a.low), four_abs(a.high));
-}
+LANES_OF_ONE(sqrt, lanes_of(four_sqrt(a.low), four_sqrt(a.high)))
+LANES_OF_ONE(truncate, lanes_of(four_truncate(a.low), four_truncate(a.high)))
+LANES_OF_ONE(abs, lanes_of(four_abs(a.low), four_abs(a.high)))
 ALWAYS_INLINE lanes lane_shift_left(lanes a, int count) {
     return lanes_of(four_shift_left(a.low, count), four_shift_left(a.high, count));
 }
@@ -79,9 +63,7 @@ ALWAYS_INLINE lanes lane_select(lanes where, lanes then, lanes otherwise) {
     return lanes_of(four_select(where.low, then.low, otherwise.low),
                     four_select(where.high, then.high, otherwise.high));
 }
-ALWAYS_INLINE uint32_t mask_bits(lanes mask) {
-    return eight_mask_bits(mask.low, mask.high);
-}
+OPERATION(uint32_t, mask_bits, (lanes mask), eight_mask_bits(mask.low, mask.high))
 ALWAYS_INLINE uint32_t earliest_lane(lanes times) {
     static const uint32_t numbers[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     const lanes keys = lane_or(lane_and(times, splat_bits(INT32_MAX - (LANES - 1))), lane_load(numbers));

@@ -3,7 +3,7 @@
 #include "query/inspect.h"
 #include "query/lists.h"
 #include "query/run.h"
-#include "traverse/callback.h"
+#include "traverse/search.h"
 
 // Objects found are gathered on the stack up to this many, and sorted at once.
 enum { GATHERED = 1024, CANDIDATES = 256, STEP_ROOM = WIDTH * WIDTH };

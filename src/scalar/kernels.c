@@ -2,24 +2,18 @@
 // definite, so every answer comes from the narrow phase. The SIMD kernels are right when they give the same bits as
 // these.
 #include "kernel/placing.h"
+#include "scalar/walk_kernels.h"
 
 static uint32_t intersect_node(const traversal_ray *ray, const float_node *node, float *entry_times) {
-    uint32_t crossed = 0;
-    for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        float leave;
-        slab_interval(ray, node, lane, &entry_times[lane], &leave);
-        crossed |= (uint32_t)(entry_times[lane] <= leave && (node->contents[lane] & ray->mask)) << lane;
-    }
-    return crossed;
-}
-
-static vec from_array(const float v[3]) {
-    return (vec){v[0], v[1], v[2]};
+    box_test test;
+    aim_at_boxes(&test, &ray->box, 0);
+    return cross_float_node(&test, node, ray->mask, 0, ray->t_max, entry_times);
 }
 
 static double distance_to_box(vec point, const float_node *node, uint32_t lane) {
-    aabb box = node_aabb(node, lane);
-    return length(upper(upper(sub(from_array(box.min), point), sub(point, from_array(box.max))), all_axes(0)));
+    const aabb own = node_aabb(node, lane);
+    const volley_bounds box = aabb_bounds(&own);
+    return length(upper(upper(sub(widen(box.min), point), sub(point, widen(box.max))), all_axes(0)));
 }
 
 static lane_verdict ball_node(const volley_vec3 *centre, float radius, uint32_t mask, const float_node *node) {

@@ -1,9 +1,10 @@
 // The one source of the SIMD kernels. The build compiles it once for each instruction set.
 #include "simd/objects.h"
-#include "simd/slabs.h"
+#include "simd/walk_kernels.h"
 
 static uint32_t intersect_node(const traversal_ray *ray, const float_node *node, float *entry_times) {
-    return slabs_cross_float_node(&ray->slabs, node, ray->mask, 0, ray->t_max, entry_times);
+    const held_test test = hold(&ray->slabs);
+    return cross_float_node(&test, node, ray->mask, 0, ray->t_max, entry_times);
 }
 
 const kernels FOR_THIS_ISA(kernels) = {

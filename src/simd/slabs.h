@@ -75,14 +75,4 @@ ALWAYS_INLINE lane_mask left_out_of(const float_node *at, uint32_t mask, uint32_
                    lane_less_bits(splat_bits(0), lane_and(lane_load(at->children), splat_bits(skipped))));
 }
 
-ALWAYS_INLINE uint32_t slabs_cross_float_node(const slabs *test, const float_node *at, uint32_t mask, uint32_t skipped,
-                                              float t_max, float times[WIDTH]) {
-    lanes planes[6];
-    UNROLLED
-    for (size_t row = 0; row < 6; row++)
-        planes[row] = float_node_planes(at, row / 2, 2 * ((test->backward >> row / 2 ^ row) & 1));
-    return crossed_lanes(cross_planes(planes, test->inverse, test->near, test->far, splat(0), splat(t_max)),
-                         left_out_of(at, mask, skipped), times);
-}
-
 #endif

@@ -1,7 +1,7 @@
 // Asks a filter's callback about what a request has come upon.
-#include "traverse/callback.h"
 #include "narrowphase/contact.h"
 #include "narrowphase/ray.h"
+#include "traverse/search.h"
 #include "world/world.h"
 
 static volley_encounter encounter_with(const search *self, const hot_data *object, uint32_t index) {

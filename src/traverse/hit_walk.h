@@ -4,9 +4,7 @@
 
 #include "traverse/ray_probe.h"
 
-ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return (void)self, true;
-}
+#define TAKES_REPEATS(self) true
 
 #include "traverse/walk_world.h"
 

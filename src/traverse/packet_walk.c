@@ -37,10 +37,7 @@ typedef struct walker {
 } walker;
 
 #define STOPS_AT_ANY false
-
-ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return (void)self, true;
-}
+#define TAKES_REPEATS(self) true
 
 #include "traverse/walk_world.h"
 
@@ -167,10 +164,6 @@ ALWAYS_INLINE void meet_convex(walker *self, const hot_data *object, uint32_t in
 ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object) {
     (void)self, (void)here, (void)object;
     return true;
-}
-
-ALWAYS_INLINE void end_tree(walker *self, probe *here) {
-    (void)self, (void)here;
 }
 
 // From the moves. Returns the share of their length that they spread over, or infinity if float cannot hold them.

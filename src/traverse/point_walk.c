@@ -1,12 +1,6 @@
 // The contents at a bare point. No surface holds one, so it enters only the shapes that have solids.
 #include "traverse/walks.h"
 
-#ifdef VOLLEY_LANES
-#include "simd/walk_kernels.h"
-#else
-#include "scalar/walk_kernels.h"
-#endif
-
 typedef struct probe {
     moving_box moving;
     uint32_t index;
@@ -19,10 +13,7 @@ typedef struct walker {
 } walker;
 
 #define STOPS_AT_ANY true
-
-ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return (void)self, true;
-}
+#define TAKES_REPEATS(self) true
 
 #include "traverse/walk_world.h"
 
@@ -65,10 +56,6 @@ ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object
         vl_is_buried(shape->grid, point_to_local(transform_for(object, &room), self->point), &cell, &half))
         self->contents |= object->contents;
     return !shape->kind->has_triangles;
-}
-
-ALWAYS_INLINE void end_tree(walker *self, probe *here) {
-    (void)self, (void)here;
 }
 
 ALWAYS_INLINE bool take_to_local(walker *self, const probe *world, const hot_data *object, probe *local) {

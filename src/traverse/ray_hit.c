@@ -1,5 +1,4 @@
 #include "traverse/ray_hit.h"
-#include "traverse/callback.h"
 
 ALWAYS_INLINE bool beats_hit(const snapshot *state, float fraction, uint32_t index, uint32_t primitive,
                              const ray_hit *best) {

@@ -5,12 +5,6 @@
 
 #include "traverse/walks.h"
 
-#ifdef VOLLEY_LANES
-#include "simd/walk_kernels.h"
-#else
-#include "scalar/walk_kernels.h"
-#endif
-
 typedef struct probe {
     moving_box moving;
     wide_vec start, move;
@@ -42,10 +36,6 @@ ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object
     (void)self;
     here->object = object;
     return true;
-}
-
-ALWAYS_INLINE void end_tree(walker *self, probe *here) {
-    (void)self, (void)here;
 }
 
 ALWAYS_INLINE ordered_ray ordered_probe(const probe *here) {

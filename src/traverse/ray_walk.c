@@ -1,12 +1,8 @@
 // The single walk that hands what a bare ray may meet to a search's visitor.
-#include "traverse/callback.h"
 #include "traverse/ray_probe.h"
 
 #define STOPS_AT_ANY false
-
-ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return self->search->takes_repeats;
-}
+#define TAKES_REPEATS(self) ((self)->search->takes_repeats)
 
 #include "traverse/walk_world.h"
 

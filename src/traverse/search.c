@@ -1,4 +1,4 @@
-#include "traverse/callback.h"
+#include "traverse/outline.h"
 #include "traverse/walks.h"
 
 #define WALKS_FOR(ISA, isa)                                                                                            \
@@ -32,17 +32,14 @@ void vl_search_leaf(search *self, primitive_slot slot) {
 }
 
 void vl_prepare_for_world(const search *self, double extra_growth, traversal_ray *ray) {
-    vec centre = self->start, extent = all_axes(self->growth + extra_growth);
+    vec centre = self->start, extent = all_axes(self->growth), half;
+    outline unused;
     if (self->mover) {
-        const convex *mover = self->mover;
-        vec half;
-        vl_core_box(mover, &centre, &half);
-        if (mover->rotated)
-            half = add(add(scaled(absolute(mover->axes.x), half.x), scaled(absolute(mover->axes.y), half.y)),
-                       scaled(absolute(mover->axes.z), half.z));
-        extent = add(extent, add(half, all_axes(mover->radius)));
+        vl_core_box(self->mover, &centre, &half);
+        extent = trace_outline(self, &identity_transform, half, &unused);
     }
-    prepare_move(ray, centre, self->move, extent, SHAPE_NOISE / SLAB_PAD * self->state->reach);
+    prepare_move(ray, centre, self->move, add(extent, all_axes(extra_growth)),
+                 SHAPE_NOISE / SLAB_PAD * self->state->reach);
     ray->t_max = self->t_max;
     ray->mask = self->filter.mask;
 }

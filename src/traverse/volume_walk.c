@@ -1,13 +1,6 @@
 // The single walk of a search that has a mover. The quads that it comes to wait until their triangles fill a register.
-#include "traverse/callback.h"
 #include "traverse/outline.h"
 #include "traverse/walks.h"
-
-#ifdef VOLLEY_LANES
-#include "simd/walk_kernels.h"
-#else
-#include "scalar/walk_kernels.h"
-#endif
 
 typedef struct probe {
     union {
@@ -31,10 +24,9 @@ typedef struct walker {
 } walker;
 
 #define STOPS_AT_ANY false
-
-ALWAYS_INLINE bool takes_repeats(const walker *self) {
-    return self->search->takes_repeats;
-}
+#define TAKES_REPEATS(self) ((self)->search->takes_repeats)
+#define END_TREE(self, here) ((here)->waiting_count && (self)->base.t_max >= 0 ? sweep_waiting(self, here) : (void)0)
+static void sweep_waiting(walker *self, probe *here);
 
 #include "traverse/walk_world.h"
 
@@ -106,11 +98,6 @@ ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object
     if (object->shape->grid && object->shape->grid->thickness > 0)
         visit_ground_above(self, here, object->shape->grid);
     return self->base.t_max >= 0;
-}
-
-ALWAYS_INLINE void end_tree(walker *self, probe *here) {
-    if (here->waiting_count && self->base.t_max >= 0)
-        sweep_waiting(self, here);
 }
 
 ALWAYS_INLINE void aim(const walker *self, const transform *to_world, double reach, probe *here) {

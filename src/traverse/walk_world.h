@@ -6,7 +6,7 @@
 //   walker             a struct that starts with a `walk`, named `base`
 //   probe              the request in one space: `moving` for the box tests, and the `index` of its object
 //   STOPS_AT_ANY       whether the order of the leaves is free, and meeting one again does no harm
-//   takes_repeats      whether it may meet a primitive more than once, and an object's primitives apart. It can then
+//   TAKES_REPEATS      whether it may meet a primitive more than once, and an object's primitives apart. It can then
 //                      walk regions, and the parts of split leaves
 //
 // After it, it defines the visitors that are declared here.
@@ -18,6 +18,11 @@
 #define LAST_JUNCTION(self) NULL
 #endif
 
+// A walk whose leaves wait defines this, to finish them after a shape's tree or a region's.
+#ifndef END_TREE
+#define END_TREE(self, here)
+#endif
+
 // With `is_copy`, the leaf is a region's, and is only near the true one. The slot has no lane.
 ALWAYS_INLINE void meet_quad(walker *self, probe *here, const quad *leaf, primitive_slot slot, const tree *in,
                              bool is_copy);
@@ -25,9 +30,8 @@ ALWAYS_INLINE void meet_solid(walker *self, probe *here, const solid_leaf *leaf,
 ALWAYS_INLINE void meet_convex(walker *self, const hot_data *object, uint32_t index);
 
 // NOLINTBEGIN(readability-redundant-declaration): the walks of rays have these before they get here
-// Around the walk of a shape's tree. The first returns whether to walk it. A region has only the second.
+// Whether to walk a shape's tree.
 ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object);
-ALWAYS_INLINE void end_tree(walker *self, probe *here);
 
 // False to leave the object out.
 ALWAYS_INLINE bool take_to_local(walker *self, const probe *world, const hot_data *object, probe *local);
@@ -40,13 +44,13 @@ ALWAYS_INLINE void walk_shape_in(walker *self, probe *here, const hot_data *obje
     here->index = index;
     if (top->root == NO_CHILD || !begin_shape(self, here, object))
         return;
-    self->base.skips_split_leaves = !takes_repeats(self) && !STOPS_AT_ANY && top->whole_root != NO_CHILD;
+    self->base.skips_split_leaves = !TAKES_REPEATS(self) && !STOPS_AT_ANY && top->whole_root != NO_CHILD;
     walk_tree(self, here, top, top->root);
-    if (!takes_repeats(self) && self->base.skips_split_leaves && self->base.t_max >= 0) {
+    if (!TAKES_REPEATS(self) && self->base.skips_split_leaves && self->base.t_max >= 0) {
         self->base.skips_split_leaves = false;
         walk_tree(self, here, top, top->whole_root);
     }
-    end_tree(self, here);
+    END_TREE(self, here);
 }
 
 // It applies no filter but the mask.
@@ -92,7 +96,7 @@ static NEVER_INLINE void walk_patch(walker *self, probe *here, const tree *in, u
 
 ALWAYS_INLINE bool takes_leaf(const walker *self, const void *leaf, uint32_t contents) {
     return (contents & self->base.filter->mask) &&
-           (takes_repeats(self) || !(self->base.skips_split_leaves && is_split(leaf)));
+           (TAKES_REPEATS(self) || !(self->base.skips_split_leaves && is_split(leaf)));
 }
 
 static NEVER_INLINE void visit_other_child(walker *self, probe *here, const tree *in, uint32_t child) {
@@ -157,7 +161,7 @@ ALWAYS_INLINE uint32_t test_float_node(void *context, const void *at, uint32_t d
 ALWAYS_INLINE uint32_t go_on(walker *self, const cursor *at, uint32_t from, bool of_floats, uint32_t mask) {
     const walk_order order = STOPS_AT_ANY ? LIKELIEST_FIRST : NEAREST_FIRST;
     walk *base = &self->base;
-    node_search search = {hold(&at->boxes), base->t_max, mask, takes_repeats(self) ? MERGED : 0};
+    node_search search = {hold(&at->boxes), base->t_max, mask, TAKES_REPEATS(self) ? MERGED : 0};
     const reached_leaf found = next_leaf((node_store){of_floats, &base->state->bvhs[LEVEL_BVH], at->lines}, from,
                                          &base->top, at->bottom, LAST_JUNCTION(self), order, search.t_max,
                                          of_floats ? test_float_node : test_node, &search, base->stats);
@@ -217,7 +221,7 @@ static NEVER_INLINE void walk_listed(walker *self, probe *world) {
 ALWAYS_INLINE void walk_world(walker *self, probe *world) {
     const snapshot *state = self->base.state;
     const object_filter *filter = self->base.filter;
-    const world_roots *roots = takes_repeats(self) ? &state->traced : &state->whole;
+    const world_roots *roots = TAKES_REPEATS(self) ? &state->traced : &state->whole;
     if (!self->base.is_open && (filter->given->flags & VOLLEY_ONLY_LISTED)) {
         walk_listed(self, world);
         return;
@@ -231,12 +235,12 @@ ALWAYS_INLINE void walk_world(walker *self, probe *world) {
             walk_objects(self, world, root->child);
             continue;
         }
-        assert(root->data || (takes_repeats(self) && !root->is_posed));
+        assert(root->data || (TAKES_REPEATS(self) && !root->is_posed));
         if (RARELY(root->is_posed)) {
             walk_shape(self, world, root->data, root->object);
             continue;
         }
-        if (!takes_repeats(self)) {
+        if (!TAKES_REPEATS(self)) {
             walk_shape_in(self, world, root->data, root->object);
             continue;
         }
@@ -244,7 +248,7 @@ ALWAYS_INLINE void walk_world(walker *self, probe *world) {
         if (root->data && !begin_shape(self, world, root->data))
             continue;
         walk_nodes(self, world, root->tree, root->tree->root);
-        end_tree(self, world);
+        END_TREE(self, world);
     }
 }
 

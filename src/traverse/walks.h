@@ -4,6 +4,12 @@
 
 #include "traverse/ray_hit.h"
 
+#ifdef VOLLEY_LANES
+#include "simd/walk_kernels.h"
+#else
+#include "scalar/walk_kernels.h"
+#endif
+
 // From the world if the object is null.
 typedef void search_walk(search *self, const hot_data *object, uint32_t index);
 

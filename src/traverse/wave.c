@@ -213,15 +213,6 @@ ALWAYS_INLINE void read_tops(wave *self, keyed_list *moved, size_t count, bool a
     }
 }
 
-// Appends to a list of which only the end is held, and returns the new end.
-ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t chosen) {
-    const lane_order order = order_of_chosen(chosen);
-    lane_store_in_order(end, walks, order);
-    lane_store_in_order(end + LIST_ROOM, with, order);
-    static_assert(offsetof(keyed_list, with) == offsetof(keyed_list, walks) + LIST_ROOM * sizeof *end, "No gap");
-    return end + count_lanes(chosen);
-}
-
 // Turns keys into indices, and has the nodes, solids and subtrees fetched. The stages of the other kinds take several
 // loads to find what they need, so they fetch it themselves. A walk that has no room to push has all bits set as its
 // key, and is given up.

@@ -59,8 +59,19 @@ ALWAYS_INLINE void append_walks(walk_list *list, lanes walks, size_t chosen) {
     list->count = append_lanes(list->walks, list->count, walks, chosen);
 }
 
+// Appends to a list of which only the end is held, and returns the new end.
+ALWAYS_INLINE uint32_t *append_at(uint32_t *end, lanes walks, lanes with, size_t chosen) {
+    const lane_order order = order_of_chosen(chosen);
+    lane_store_in_order(end, walks, order);
+    lane_store_in_order(end + LIST_ROOM, with, order);
+    static_assert(offsetof(keyed_list, with) == offsetof(keyed_list, walks) + LIST_ROOM * sizeof *end, "No gap");
+    return end + count_lanes(chosen);
+}
+
 ALWAYS_INLINE void append_with(keyed_list *list, lanes walks, lanes with, size_t chosen) {
-    append_pair(list->walks, walks, list->with, with, &list->count, chosen);
+    const size_t count = list->count;
+    list->count = count + count_lanes(chosen);
+    (void)append_at(list->walks + count, walks, with, chosen);
 }
 
 // Walks with empty stacks, given their frames' offsets.

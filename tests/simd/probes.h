@@ -3,7 +3,7 @@
 #define VOLLEY_TESTS_PROBES_H
 
 #include "kernel/kernels.h"
-#include "simd/occluder.h"
+#include "simd/occluders.h"
 #include <volley/trace.h>
 
 typedef struct quad_verdict {

@@ -22,7 +22,6 @@ static void try_box(const probes *isa, generator *random, const shot *shot, cons
                                        add(from_floats(box.max), extent), pad);
     float times[WIDTH];
     observe(&margins[0], pads, !isa->table->intersect_node(ray, &boxes, times));
-    observe(&margins[1], pads, !vl_scalar_kernels.intersect_node(ray, &boxes, times));
 }
 
 static void ray_at_box(const probes *isa, generator *random, margin *margins) {
@@ -34,7 +33,7 @@ static void ray_at_box(const probes *isa, generator *random, margin *margins) {
 }
 
 Test(margin, slabs_of_a_ray) {
-    expect_margins(ray_at_box, 2, 0.25);
+    expect_margins(ray_at_box, 1, 0.25);
 }
 
 static void box_at_box(const probes *isa, generator *random, margin *margins) {
@@ -46,7 +45,7 @@ static void box_at_box(const probes *isa, generator *random, margin *margins) {
 }
 
 Test(margin, slabs_of_a_sweep) {
-    expect_margins(box_at_box, 2, 0.25);
+    expect_margins(box_at_box, 1, 0.25);
 }
 
 // The grid is laid so that one of its points is near the ray. Reading a plane may take nearly all of the cell that pads

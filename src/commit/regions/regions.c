@@ -53,52 +53,39 @@ static void retire(regions *self, region *dropped) {
     vl_world_retire_region(self->world, dropped);
 }
 
-// It only counts them if there is no builder.
-static void list_subtrees(tree_builder *builder, const regions *self, uint32_t bvh, region **sole, uint32_t *count,
-                          uint32_t *nesting) {
-    for (uint32_t number = 1; number < self->number_count; number++) {
-        region *each = region_numbered(self, number);
-        if (!each || each->bvh != bvh || !each->member_count || each->object != NO_INDEX)
-            continue;
-        *sole = each;
-        *nesting = (uint32_t)max_size(*nesting, each->nesting + 1);
-        if (builder) {
-            copy_tree((tree *)builder->leaves.data + *count, &each->tree);
-            ((aabb *)builder->references.data)[*count] =
-                aabb_of_box4(box4_of(&each->bounds), child_of(SUBTREE_CHILD, *count), each->bounds.contents);
-            builder->flags |= each->tree.flags & TREE_OF_ENTITIES;
-            builder->drift = max_f(builder->drift, each->tree.drift);
-        }
-        ++*count;
-    }
-}
-
 // Over those of the BVH's regions that have members. If memory runs out, it is as it was.
 static bool rebuild_top(regions *self, uint32_t bvh) {
     region *top = NULL;
     uint32_t count = 0, nesting = 0;
-    list_subtrees(NULL, self, bvh, &top, &count, &nesting);
-    if (count > 1) {
-        tree_builder builder = {.allocator = &self->world->allocator,
-                                .quality = VOLLEY_BUILD_FAST,
-                                .nesting_above = MAX_NESTING - 1,
-                                .depth_above = MAX_BVH_DEPTH - MAX_TOP_DEPTH};
-        uint32_t listed = 0;
-        const bool has_room = vl_buffer_reserve(builder.allocator, &builder.leaves, count, sizeof(tree)) &&
-                              vl_buffer_reserve(builder.allocator, &builder.references, count, sizeof(aabb));
-        if (has_room)
-            list_subtrees(&builder, self, bvh, &top, &listed, &nesting);
-        const bool is_built = has_room && vl_begin_tree(&builder, count, count) && vl_finish_tree(&builder) &&
-                              vl_fold_tree(&builder) && (top = vl_allocate_region(self, builder.line_count));
-        if (is_built)
-            vl_write_whole_tree(&builder, &top->tree, vl_place_tree(&builder, &top->tree, (line *)(top + 1)));
-        vl_release_tree_builder(&builder);
-        if (!is_built)
-            return false;
+    tree_builder builder = {.allocator = &self->world->allocator,
+                            .quality = VOLLEY_BUILD_FAST,
+                            .nesting_above = MAX_NESTING - 1,
+                            .depth_above = MAX_BVH_DEPTH - MAX_TOP_DEPTH};
+    bool is_built = vl_buffer_reserve(builder.allocator, &builder.leaves, self->number_count, sizeof(tree)) &&
+                    vl_buffer_reserve(builder.allocator, &builder.references, self->number_count, sizeof(aabb));
+    for (uint32_t number = 1; is_built && number < self->number_count; number++) {
+        region *each = region_numbered(self, number);
+        if (!each || each->bvh != bvh || !each->member_count || each->object != NO_INDEX)
+            continue;
+        top = each;
+        nesting = (uint32_t)max_size(nesting, each->nesting + 1);
+        copy_tree((tree *)builder.leaves.data + count, &each->tree);
+        ((aabb *)builder.references.data)[count] =
+            aabb_of_box4(box4_of(&each->bounds), child_of(SUBTREE_CHILD, count), each->bounds.contents);
+        builder.flags |= each->tree.flags & TREE_OF_ENTITIES;
+        builder.drift = max_f(builder.drift, each->tree.drift);
+        count++;
+    }
+    if (count > 1 && (is_built = vl_begin_tree(&builder, count, count) && vl_finish_tree(&builder) &&
+                                 vl_fold_tree(&builder) && (top = vl_allocate_region(self, builder.line_count)))) {
+        vl_write_whole_tree(&builder, &top->tree, vl_place_tree(&builder, &top->tree, (line *)(top + 1)));
         top->nesting = nesting;
         top->birth = self->world->pool.commit;
         self->bytes += top->bytes;
     }
+    vl_release_tree_builder(&builder);
+    if (!is_built)
+        return false;
     if (is_top_tree(self->tops[bvh].rest))
         retire(self, self->tops[bvh].rest);
     self->tops[bvh].rest = top;

@@ -50,13 +50,6 @@ static void find_place(place_search *self, const float_node *at, uint32_t depth,
     }
 }
 
-static bool same_aabb(const aabb *a, const aabb *b) {
-    bool same = a->contents == b->contents && a->child == b->child;
-    for (int axis = 0; axis < 3; axis++)
-        same &= (a->min[axis] == b->min[axis]) & (a->max[axis] == b->max[axis]);
-    return same;
-}
-
 static void refit_upwards(volley_world *world, uint32_t number) {
     for (;;) {
         const uint32_t place = branch_at(world, number)->parent;
@@ -67,7 +60,8 @@ static void refit_upwards(volley_world *world, uint32_t number) {
         number = place / WIDTH;
         float_node *parent = &branch_at(world, number)->block->node;
         const aabb before = node_aabb(parent, place % WIDTH);
-        if (same_aabb(&box, &before) && !world->has_velocities)
+        if (aabb_holds(&box, &before) && aabb_holds(&before, &box) && box.contents == before.contents &&
+            box.child == before.child && !world->has_velocities)
             return;
         node_set(parent, place % WIDTH, &box);
     }
