@@ -5,7 +5,7 @@
 #ifndef VOLLEY_BVH_BUILDER_H
 #define VOLLEY_BVH_BUILDER_H
 
-#include "bvh/spatial_split.h"
+#include "bvh/split.h"
 #include "core/memory.h"
 #include <volley/shape.h>
 

@@ -1,5 +1,7 @@
-#include "bvh/object_split.h"
+// Parts boxes in two by the surface area heuristic, over bins (Wald, 2007). A split by centres would drag a huge box
+// down among small ones, so size is a fourth axis to split along.
 #include "bvh/partition.h"
+#include "bvh/split.h"
 
 enum { AXES = 4, MOST_BINS = 32, SAMPLES = 64 };
 

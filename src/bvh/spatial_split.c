@@ -1,4 +1,7 @@
-#include "bvh/spatial_split.h"
+// Spatial splits (Stich, Friedrich and Dietrich, 2009): a plane cuts the leaves that cross it, and each side refers to
+// its own part. That parts long or slanted quads and large brushes, whose boxes overlap however they are grouped. A
+// part is only a lane of a node, so it costs little memory.
+#include "bvh/split.h"
 
 enum { MOST_BINS = 32 };
 

@@ -269,10 +269,10 @@ static bool merge(commit *self) {
     return is_done;
 }
 
-static size_t scratch_bytes(const commit *self) {
+static size_t own_bytes(const commit *self) {
     const rtrees *trees = &self->trees;
     return sizeof *self + self->lists.bytes + trees->dirty_leaves.bytes + trees->arrivals.bytes + trees->aabbs.bytes +
-           trees->strays.bytes;
+           trees->strays.bytes + self->regions.bytes + self->regions.numbered.bytes;
 }
 
 static bool publish(commit *self) {
@@ -295,7 +295,7 @@ static bool publish(commit *self) {
     draft->has_left_regions = self->regions.lost[LEVEL_BVH] + self->regions.lost[OTHER_BVH] > 0;
     vl_find_roots(draft, self->regions.tops, self->shape_nesting);
     draft->commit++;
-    draft->bytes = scratch_bytes(self) + vl_regions_bytes(&self->regions);
+    draft->bytes = own_bytes(self);
     vl_world_publish(world);
     if (world->recorder)
         world->recorder->committed(world->recorder, world->latest);

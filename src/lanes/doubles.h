@@ -33,38 +33,29 @@ typedef struct doubles {
     double at[4];
 } doubles;
 
+#define doubles_of(...) ((doubles){{__VA_ARGS__}})
+#define doubles_at(a, i) ((a).at[i])
+#define EACH_DOUBLE(of)                                                                                                \
+    doubles_of(of(a.at[0], b.at[0]), of(a.at[1], b.at[1]), of(a.at[2], b.at[2]), of(a.at[3], b.at[3]))
 #define DOUBLES_OF_TWO(name, value)                                                                                    \
-    ALWAYS_INLINE double one_##name(double a, double b) {                                                              \
-        return value;                                                                                                  \
-    }                                                                                                                  \
-    ALWAYS_INLINE doubles doubles_##name(doubles a, doubles b) {                                                       \
-        return doubles_of(one_##name(a.at[0], b.at[0]), one_##name(a.at[1], b.at[1]), one_##name(a.at[2], b.at[2]),    \
-                          one_##name(a.at[3], b.at[3]));                                                               \
-    }
+    OPERATION(double, one_##name, (double a, double b), value)                                                         \
+    OPERATION(doubles, doubles_##name, (doubles a, doubles b), EACH_DOUBLE(one_##name))
 
-ALWAYS_INLINE doubles doubles_of(double a, double b, double c, double d) {
-    return (doubles){{a, b, c, d}};
-}
-ALWAYS_INLINE doubles doubles_load(const double *from) {
-    return doubles_of(from[0], from[1], from[2], from[3]);
-}
-ALWAYS_INLINE void doubles_store(double *to, doubles a) {
-    memcpy(to, a.at, sizeof a.at);
-}
 DOUBLES_OF_TWO(add, a + b)
 DOUBLES_OF_TWO(sub, a - b)
 DOUBLES_OF_TWO(mul, (a * b))
 DOUBLES_OF_TWO(min, min_d(a, b))
 DOUBLES_OF_TWO(max, max_d(a, b))
 DOUBLES_OF_TWO(times_sign, copysign(1, b) * a)
-ALWAYS_INLINE doubles doubles_abs(doubles a) {
-    return doubles_of(fabs(a.at[0]), fabs(a.at[1]), fabs(a.at[2]), fabs(a.at[3]));
-}
-ALWAYS_INLINE doubles doubles_shuffle(doubles a, int i, int j, int k, int l) {
-    return doubles_of(a.at[i], a.at[j], a.at[k], a.at[l]);
-}
+OPERATION(doubles, doubles_load, (const double *from), doubles_of(from[0], from[1], from[2], from[3]))
+OPERATION(doubles, doubles_abs, (doubles a), doubles_of(fabs(a.at[0]), fabs(a.at[1]), fabs(a.at[2]), fabs(a.at[3])))
+OPERATION(doubles, doubles_shuffle, (doubles a, int i, int j, int k, int l),
+          doubles_of(a.at[i], a.at[j], a.at[k], a.at[l]))
+OPERATION(four, four_of_doubles, (doubles a), four_of((float)a.at[0], (float)a.at[1], (float)a.at[2], (float)a.at[3]))
 #define doubles_swap_neighbours(a) doubles_shuffle(a, 1, 0, 3, 2)
-#define doubles_at(a, i) ((a).at[i])
+ALWAYS_INLINE void doubles_store(double *to, doubles a) {
+    memcpy(to, a.at, sizeof a.at);
+}
 ALWAYS_INLINE uint32_t bits_of_less(doubles a, doubles b) {
     return (uint32_t)((a.at[0] < b.at[0]) | (a.at[1] < b.at[1]) << 1 | (a.at[2] < b.at[2]) << 2 |
                       (a.at[3] < b.at[3]) << 3);
@@ -73,9 +64,6 @@ ALWAYS_INLINE doubles doubles_of_four(four a) {
     float each[4];
     four_store(each, a);
     return doubles_of(each[0], each[1], each[2], each[3]);
-}
-ALWAYS_INLINE four four_of_doubles(doubles a) {
-    return four_of((float)a.at[0], (float)a.at[1], (float)a.at[2], (float)a.at[3]);
 }
 #endif
 

@@ -5,8 +5,7 @@
 #include "scalar/walk_kernels.h"
 
 static uint32_t intersect_node(const traversal_ray *ray, const float_node *node, float *entry_times) {
-    box_test test;
-    aim_at_boxes(&test, &ray->box, 0);
+    const box_test test = aim_at_boxes(&ray->box, 0);
     return cross_float_node(&test, node, ray->mask, 0, ray->t_max, entry_times);
 }
 

@@ -12,17 +12,14 @@ typedef struct box_test {
 
 typedef box_test held_test;
 #define hold(test) (*(test))
+#define aim_at_boxes(moving, reach) aim_at_tree(moving, NULL)
 
-static inline void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
-    four_store(made->origin, moving->origin);
-    four_store(made->move, moving->move);
-    four_store(made->growth, moving->growth);
-    made->in = in;
-}
-
-static inline void aim_at_boxes(box_test *made, const moving_box *moving, float reach) {
-    (void)reach;
-    aim_at_tree(made, moving, NULL);
+static inline box_test aim_at_tree(const moving_box *moving, const tree *in) {
+    box_test made = {.in = in};
+    four_store(made.origin, moving->origin);
+    four_store(made.move, moving->move);
+    four_store(made.growth, moving->growth);
+    return made;
 }
 
 // The move was rounded to float, which this share of the way to a plane covers.

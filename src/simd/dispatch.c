@@ -43,30 +43,23 @@ static volley_isa find_widest_isa(void) {
 }
 
 // In a virtual machine, asking takes many microseconds.
-static volley_isa widest_isa(void) {
+static bool can_run(volley_isa isa) {
     static atomic_int known = VOLLEY_ISA_BEST;
     if (atomic_load_explicit(&known, memory_order_relaxed) == VOLLEY_ISA_BEST)
         atomic_store_explicit(&known, (int)find_widest_isa(), memory_order_relaxed);
-    return (volley_isa)atomic_load_explicit(&known, memory_order_relaxed);
+    return (int)isa <= atomic_load_explicit(&known, memory_order_relaxed);
 }
+#else
+#define can_run(isa) true
 #endif
 
 const kernels *vl_kernels_for(volley_isa isa) {
-#ifdef VOLLEY_HAS_AVX2
-    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX512) && widest_isa() == VOLLEY_ISA_AVX512)
-        return &vl_avx512_kernels;
-    if ((isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_AVX2) && widest_isa() != VOLLEY_ISA_SSE2)
-        return &vl_avx2_kernels;
-#endif
-#ifdef VOLLEY_HAS_SSE2
-    if (isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_SSE2)
-        return &vl_sse2_kernels;
-#endif
-#ifdef VOLLEY_HAS_NEON
-    if (isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_NEON)
-        return &vl_neon_kernels;
-#endif
-    return isa == VOLLEY_ISA_BEST || isa == VOLLEY_ISA_SCALAR ? &vl_scalar_kernels : NULL;
+#define TABLE_OF(ISA, isa) &vl_##isa##_kernels,
+    static const kernels *const narrowest_first[] = {EACH_ISA(TABLE_OF)};
+    for (size_t i = COUNT_OF(narrowest_first); i-- > 0;)
+        if (can_run(narrowest_first[i]->isa) && (isa == VOLLEY_ISA_BEST || isa == narrowest_first[i]->isa))
+            return narrowest_first[i];
+    return NULL;
 }
 
 bool volley_isa_available(volley_isa isa) {

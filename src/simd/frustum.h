@@ -24,8 +24,8 @@ typedef struct box_test {
     const tree *in;
 } box_test;
 
-ALWAYS_INLINE box_test test_of_slabs(slabs highest, slabs lowest) {
-    box_test made = {.of = NULL};
+ALWAYS_INLINE box_test test_of_slabs(slabs highest, slabs lowest, const frustum *of, const tree *in) {
+    box_test made = {.of = of, .in = in};
     UNROLLED
     for (int high = 0; high < 2; high++) {
         const slabs *own = high ? &lowest : &highest;
@@ -41,14 +41,12 @@ ALWAYS_INLINE box_test test_of_slabs(slabs highest, slabs lowest) {
 typedef const box_test *held_test;
 #define hold(test) (test)
 
-ALWAYS_INLINE void aim_at_boxes(box_test *made, const frustum *self, float reach) {
-    *made = test_of_slabs(slabs_for_boxes(&self->highest, reach), slabs_for_boxes(&self->lowest, reach));
+ALWAYS_INLINE box_test aim_at_boxes(const frustum *self, float reach) {
+    return test_of_slabs(slabs_for_boxes(&self->highest, reach), slabs_for_boxes(&self->lowest, reach), self, NULL);
 }
 
-ALWAYS_INLINE void aim_at_tree(box_test *made, const frustum *self, const tree *in) {
-    *made = test_of_slabs(slabs_for_tree(&self->highest, in), slabs_for_tree(&self->lowest, in));
-    made->of = self;
-    made->in = in;
+ALWAYS_INLINE box_test aim_at_tree(const frustum *self, const tree *in) {
+    return test_of_slabs(slabs_for_tree(&self->highest, in), slabs_for_tree(&self->lowest, in), self, in);
 }
 
 ALWAYS_INLINE lane_spans frustum_spans(const box_test *self, const lanes bounds[6], float t_max) {

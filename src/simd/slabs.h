@@ -11,22 +11,14 @@ typedef struct lane_spans {
 } lane_spans;
 
 // `planes` has the rows by which the boxes are entered and left, axis by axis. Neither bound may be negative.
-ALWAYS_INLINE lane_spans cross_splat_planes(const lanes planes[6], const lanes inverse[3], const lanes offsets[6],
-                                            lanes earliest, lanes latest) {
+ALWAYS_INLINE lane_spans cross_planes(const lanes planes[6], const lanes inverse[3], const lanes offsets[6],
+                                      lanes earliest, lanes latest) {
     lanes times[6];
     UNROLLED
     for (size_t row = 0; row < 6; row++)
         times[row] = lane_add_product(offsets[row], planes[row], inverse[row / 2]);
     return (lane_spans){lane_later(lane_later(times[0], earliest), lane_later(times[2], times[4])),
                         lane_earlier(lane_earlier(times[1], latest), lane_earlier(times[3], times[5]))};
-}
-
-ALWAYS_INLINE lane_spans cross_planes(const lanes planes[6], const float inverse[3], const float near[3],
-                                      const float far[3], lanes earliest, lanes latest) {
-    return cross_splat_planes(
-        planes, (const lanes[3]){splat(inverse[0]), splat(inverse[1]), splat(inverse[2])},
-        (const lanes[6]){splat(near[0]), splat(far[0]), splat(near[1]), splat(far[1]), splat(near[2]), splat(far[2])},
-        earliest, latest);
 }
 
 // A load that is 0 or 2 bytes into a row has the low or the high planes in the low halves of its words.

@@ -6,8 +6,7 @@
 #ifndef VOLLEY_SIMD_SWEEPS_H
 #define VOLLEY_SIMD_SWEEPS_H
 
-#include "kernel/traversal_ray.h"
-#include "lanes/lanes.h"
+#include "simd/solids.h"
 
 // Each axis is widened by this share of M + F, where F is the farthest corner from the start. Any axis is valid, so
 // only the work along it counts. In units of u times its sum of magnitudes, a corner is off by M + 4F, and the speed by
@@ -176,20 +175,17 @@ static inline uint32_t sweep_quads(const traversal_ray *ray, const outline *outl
 static inline bool sweep_planes(const traversal_ray *ray, const outline *outline, const solid_leaf *solid) {
     if (!(ray->magnitude < MAX_TRUSTED))
         return true;
-    lanes enter = splat(0), leave = splat(ray->t_max),
-          pad = splat(2 * AXIS_PAD * (ray->magnitude + solid->reach) + 0x1p-100f);
+    lanes times[4], enter = splat(0), leave = splat(ray->t_max),
+                    pad = splat(2 * AXIS_PAD * (ray->magnitude + solid->reach) + 0x1p-100f);
     for (uint32_t face = 0; face < solid->face_count; face += LANES) {
         const plane_block *planes = &planes_of_leaf(solid)[face / LANES];
         lanes3 normal = {lane_load(planes->normal[0]), lane_load(planes->normal[1]), lane_load(planes->normal[2])};
         lanes reach = outline->kind == OUTLINE_ALIGNED_BOX ? outline_reach(outline, OUTLINE_ALIGNED_BOX, normal)
                                                            : outline_reach(outline, OUTLINE_BOX, normal);
-        lanes room = lane_sub(lane_add(lane_add(lane_load(planes->distance), reach), pad),
-                              dot3(normal, splat_four(ray->box.origin)));
-        lanes speed = dot3(normal, splat_four(ray->box.move)), sign = lane_sign(speed);
-        lanes time = lane_div(room, lane_or(lane_add_product(lane_abs(speed), pad, splat(0x1p-12f)), sign));
-        lane_mask leaving = lane_is_zero(sign);
-        enter = lane_select(leaving, enter, lane_max(enter, time));
-        leave = lane_select(leaving, lane_min(leave, time), leave);
+        clip_by_planes(splat_four(ray->box.origin), splat_four(ray->box.move), normal,
+                       lane_add(lane_load(planes->distance), reach), pad, lane_mul(pad, splat(0x1p-12f)), times);
+        enter = lane_max(enter, times[MAY_ENTER]);
+        leave = lane_min(leave, lane_negate(times[MAY_LEAVE]));
     }
     return !mask_bits(lane_less(leave, splat(most_in_lanes(enter))));
 }

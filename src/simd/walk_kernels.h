@@ -3,18 +3,11 @@
 #define VOLLEY_SIMD_WALK_KERNELS_H
 
 #include "simd/slabs.h"
-#include "simd/solids.h"
 #include "simd/sweeps.h"
 
 typedef slabs box_test;
-
-ALWAYS_INLINE void aim_at_boxes(box_test *made, const moving_box *moving, float reach) {
-    *made = slabs_for_boxes(moving, reach);
-}
-
-ALWAYS_INLINE void aim_at_tree(box_test *made, const moving_box *moving, const tree *in) {
-    *made = slabs_for_tree(moving, in);
-}
+#define aim_at_boxes slabs_for_boxes
+#define aim_at_tree slabs_for_tree
 
 // The slabs in every lane, and where a node has the planes by which they are entered and left.
 typedef struct held_test {
@@ -43,7 +36,7 @@ ALWAYS_INLINE uint32_t cross_node(const held_test *test, const node *at, uint32_
     for (size_t row = 0; row < 6; row++)
         planes[row] = node_planes(at, 0, test->rows[row]);
     return crossed_lanes(
-        cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
+        cross_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
         classes == CLASS_BITS ? splat_bits(0) : lane_disjoint(lane_load(at->children), splat_bits(classes)), times);
 }
 
@@ -53,7 +46,7 @@ ALWAYS_INLINE uint32_t cross_float_node(const held_test *test, const float_node 
     UNROLLED
     for (size_t row = 0; row < 6; row++)
         planes[row] = float_node_planes(at, row / 2, test->rows[row] % 4);
-    return crossed_lanes(cross_splat_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
+    return crossed_lanes(cross_planes(planes, test->inverse, test->offsets, splat(0), splat(t_max)),
                          left_out_of(at, mask, skipped), times);
 }
 

@@ -38,14 +38,10 @@ ALWAYS_INLINE bool begin_shape(walker *self, probe *here, const hot_data *object
     return true;
 }
 
-ALWAYS_INLINE ordered_ray ordered_probe(const probe *here) {
-    return (ordered_ray){here->axes, &here->start.v, &here->move.v};
-}
-
 // A bit for each triangle of a quad that the ray may pass through.
 ALWAYS_INLINE uint32_t halves_in_line(const probe *here, const quad *leaf, const tree *in, bool is_copy,
                                       sheared_quad *at) {
-    const ordered_ray ray = ordered_probe(here);
+    const ordered_ray ray = {here->axes, &here->start.v, &here->move.v};
     const uint32_t covering = shear_quad(&ray, leaf, at);
     return halves_of(leaf) & (is_copy && in->drift > 0 ? 3 : covering);
 }

@@ -39,10 +39,6 @@ typedef struct junction {
     uint32_t lanes, depth;
 } junction;
 
-ALWAYS_INLINE size_t count_waiting(lanes times) {
-    return count_lanes(mask_bits(times) ^ ALL_LANES);
-}
-
 ALWAYS_INLINE lanes without_lane(lanes times, uint32_t lane) {
     static const uint32_t window[2 * LANES] = {[LANES] = UINT32_MAX};
     return lane_or(times, lane_load(window + LANES - lane));
@@ -110,7 +106,7 @@ ALWAYS_INLINE reached_leaf next_leaf(node_store store, uint32_t child, junction 
             left = order == NEAREST_FIRST ? mask_bits(lane_at_most(times = lane_load(top->times), splat(t_max)))
                                           : top->lanes;
             if (order == NEAREST_FIRST) {
-                stats->early_outs += count_waiting(times) - count_lanes(left);
+                stats->early_outs += count_lanes(mask_bits(times) ^ ALL_LANES ^ left);
                 times = lane_or(times, lane_less(splat(t_max), times));
             }
         }

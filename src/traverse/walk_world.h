@@ -74,8 +74,7 @@ static NEVER_INLINE void walk_patch(walker *self, probe *here, const tree *in, u
     const tile *within = tile_in(lines_of(in));
     const heightfield *grid = &within->grid;
     const grid_point first = cell_in_tile(within, index_of(child));
-    box_test boxes;
-    aim_at_boxes(&boxes, &here->moving, 2 * VOLLEY_MAX_COORDINATE);
+    const box_test boxes = aim_at_boxes(&here->moving, 2 * VOLLEY_MAX_COORDINATE);
     float times[PATCH_CELLS];
     uint32_t crossed = cross_cells(&boxes, grid, first, self->base.t_max, times);
     self->base.stats->nodes++;
@@ -181,10 +180,7 @@ static NEVER_INLINE uint32_t next_object(walker *self, const cursor *at, uint32_
 
 // The root is a node.
 ALWAYS_INLINE void walk_nodes(walker *self, probe *here, const tree *in, uint32_t root) {
-    cursor at;
-    aim_at_tree(&at.boxes, &here->moving, in);
-    at.lines = lines_of(in);
-    at.bottom = self->base.top;
+    const cursor at = {aim_at_tree(&here->moving, in), lines_of(in), self->base.top};
     for (uint32_t child = root; (child = next_child(self, &at, child)) != NO_CHILD; child = NO_CHILD) {
         visit_child(self, here, in, child);
         if (self->base.t_max < 0)
@@ -201,10 +197,7 @@ static NEVER_INLINE void walk_tree(walker *self, probe *here, const tree *in, ui
 }
 
 static NEVER_INLINE void walk_objects(walker *self, probe *world, uint32_t root) {
-    cursor at;
-    aim_at_boxes(&at.boxes, &world->moving, self->base.state->reach);
-    at.lines = NULL;
-    at.bottom = self->base.top;
+    const cursor at = {aim_at_boxes(&world->moving, self->base.state->reach), NULL, self->base.top};
     for (uint32_t child = root; self->base.t_max >= 0 && (child = next_object(self, &at, child)) != NO_CHILD;
          child = NO_CHILD)
         walk_object(self, world, child & CHILD_INDEX);

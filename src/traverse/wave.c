@@ -35,7 +35,11 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
 // ---- Nodes
 
 ALWAYS_INLINE lane_spans cross_frame(const frame *in, const lanes planes[6], bool has_far) {
-    return cross_planes(planes, in->inverse, in->near, has_far ? in->far : in->near, splat(START), splat(in->limit));
+    const float *near = in->near, *far = has_far ? in->far : near;
+    const lanes inverse[3] = {splat(in->inverse[0]), splat(in->inverse[1]), splat(in->inverse[2])},
+                offsets[6] = {splat(near[0]), splat(far[0]),  splat(near[1]),
+                              splat(far[1]),  splat(near[2]), splat(far[2])};
+    return cross_planes(planes, inverse, offsets, splat(START), splat(in->limit));
 }
 
 // What a loop over nodes holds of the sole tree, if there is one.

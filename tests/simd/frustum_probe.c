@@ -4,9 +4,8 @@
 
 bool FOR_THIS_ISA(probe_frustum)(const moving_box *highest, const moving_box *lowest, const float_node *boxes) {
     float times[WIDTH];
-    box_test test;
     const frustum moves = {*highest, *lowest};
-    aim_at_boxes(&test, &moves, INFINITY);
+    const box_test test = aim_at_boxes(&moves, INFINITY);
     const held_test held = hold(&test);
     return cross_float_node(&held, boxes, UINT32_MAX, 0, 1, times) & 1;
 }

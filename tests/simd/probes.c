@@ -15,8 +15,7 @@ static lanes3 move_of(const volley_ray *ray) {
 
 static uint32_t probe_node(const moving_box *moving, const tree *in, const node *boxes) {
     float times[WIDTH];
-    box_test test;
-    aim_at_tree(&test, moving, in);
+    const box_test test = aim_at_tree(moving, in);
     const held_test held = hold(&test);
     return cross_node(&held, boxes, CLASS_BITS, 1, times);
 }

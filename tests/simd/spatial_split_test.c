@@ -1,6 +1,6 @@
 // The margin of the boxes around the parts of a triangle that a spatial split cuts.
 #include "aim.h"
-#include "bvh/spatial_split.h"
+#include "bvh/split.h"
 #include <criterion/criterion.h>
 
 // Each part's box must hold the corners on its side, and where the sides cross the plane.

@@ -189,10 +189,6 @@ aabb vl_object_aabb(const volley_world *world, uint32_t index) {
     return node_aabb(&branch_at(world, place / WIDTH)->block->node, place % WIDTH);
 }
 
-size_t vl_regions_bytes(const regions *self) {
-    return self->bytes + self->numbered.bytes;
-}
-
 void vl_release_regions(regions *self) {
     const volley_allocator *allocator = &self->world->allocator;
     vl_end_merge(self);

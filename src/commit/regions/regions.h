@@ -90,7 +90,6 @@ bool vl_install_region(regions *self, region *made, const aabb *members, uint32_
 void vl_drop_empty_regions(regions *self);
 
 aabb vl_object_aabb(const volley_world *world, uint32_t index);
-size_t vl_regions_bytes(const regions *self);
 void vl_release_regions(regions *self);
 bool vl_regions_are_valid(const regions *self);
 

@@ -55,15 +55,11 @@ static void dismantle(rtrees *self, uint32_t number, uint32_t level) {
     vl_branch_free(world, number);
 }
 
-static void make_root(volley_world *world, uint32_t bvh, aabb built) {
-    vl_branch_make_root(world, bvh, node_block_at(world, built.child)->branch);
-}
-
 void vl_rebuild_above(rtrees *self, uint32_t bvh, uint32_t level) {
     self->aabb_count = 0;
     dismantle(self, self->world->roots[bvh], level);
-    make_root(self->world, bvh,
-              vl_build_subtree(self->world, bvh, lowest_over(self->aabbs.data, self->aabb_count, level)));
+    const aabb built = vl_build_subtree(self->world, bvh, lowest_over(self->aabbs.data, self->aabb_count, level));
+    vl_branch_make_root(self->world, bvh, node_block_at(self->world, built.child)->branch);
 }
 
 uint32_t vl_rebuild_gather(rtrees *self) {
@@ -89,10 +85,9 @@ void vl_rebuild_sort(rtrees *self, uint32_t slice) {
 
 void vl_rebuild_link(rtrees *self) {
     volley_world *world = self->world;
-    if (self->aabb_count)
-        make_root(world, self->rebuilt_bvh,
-                  link_subtree(world, self->rebuilt_bvh, lowest_over(self->aabbs.data, self->aabb_count, 0)));
-    else
-        vl_branch_make_root(world, self->rebuilt_bvh, NO_INDEX);
+    const subtree whole = lowest_over(self->aabbs.data, self->aabb_count, 0);
+    vl_branch_make_root(world, self->rebuilt_bvh,
+                        whole.count ? node_block_at(world, link_subtree(world, self->rebuilt_bvh, whole).child)->branch
+                                    : NO_INDEX);
     vl_restart_renewal(self, self->rebuilt_bvh);
 }

@@ -1,12 +1,25 @@
-// Spatial splits (Stich, Friedrich and Dietrich, 2009): a plane cuts the leaves that cross it, and each side refers to
-// its own part. That parts long or slanted quads and large brushes, whose boxes overlap however they are grouped. A
-// part is only a lane of a node, so it costs little memory.
-#ifndef VOLLEY_BVH_SPATIAL_SPLIT_H
-#define VOLLEY_BVH_SPATIAL_SPLIT_H
+// The builder's two ways to part a set of boxes.
+#ifndef VOLLEY_BVH_SPLIT_H
+#define VOLLEY_BVH_SPLIT_H
 
-#include "bvh/object_split.h"
 #include "bvh/tree.h"
 #include <stdatomic.h>
+
+typedef struct halves {
+    box4 bounds[2];
+    uint32_t counts[2];
+} halves;
+
+static inline float cost_of_halves(const halves *split, four weights) {
+    return weighted_area(split->bounds[0], weights) * (float)split->counts[0] +
+           weighted_area(split->bounds[1], weights) * (float)split->counts[1];
+}
+
+// Reorders two or more boxes. Neither half is empty.
+halves vl_split_objects(aabb *aabbs, uint32_t count, four weights, bool by_samples);
+
+// The same into halves of equal length, where the heuristic might go too deep.
+halves vl_halve(aabb *aabbs, uint32_t count);
 
 // A reference is an AABB around a leaf or a part of one. Its child has the leaf's kind and its line among these.
 typedef struct leaf_source {
