@@ -122,7 +122,7 @@ void FOR_THIS_ISA(load_group)(const trace_list *list, uint32_t place, request_gr
 void FOR_THIS_ISA(bound_by_targets)(request_group *self, uint64_t chosen, bool roughly);
 
 // Closest-hit rays whose hits wait to be written, as rows of the fields of a traced_ray.
-enum { HITS_AT_ONCE = 32, END_ROWS = 6, REQUEST_ROW = END_ROWS, OBJECT_ROW, LEAF_ROW, LANE_ROW, BLOCKED_ROWS };
+enum { HITS_AT_ONCE = 24, END_ROWS = 6, REQUEST_ROW = END_ROWS, OBJECT_ROW, LEAF_ROW, LANE_ROW, BLOCKED_ROWS };
 typedef struct blocked_rays {
     uint32_t rows[BLOCKED_ROWS][HITS_AT_ONCE + LANES];
     size_t count;

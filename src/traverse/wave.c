@@ -12,8 +12,8 @@ void FOR_THIS_ISA(begin_wave)(wave *self, const snapshot *state, filter_array fi
     self->state = state;
     self->stats = stats;
     self->filters = filters;
-    self->part_bytes = LEAST_PART + (state->nesting > 2 ? 2 : state->nesting == 2) * (uint32_t)(sizeof(frame) + 16);
-    self->most_rays = ARENA_BYTES / self->part_bytes;
+    self->part_bytes = state->nesting < 2 ? LEAST_PART : state->nesting == 2 ? PART_FOR_TWO : PART_FOR_MORE;
+    self->most_rays = (uint32_t)min_size(ARENA_BYTES / self->part_bytes, MAX_WALKS);
     self->per_byte = UINT32_MAX / self->part_bytes + 1;
     self->ray_count = 0;
     self->sole_tree = NULL;
