@@ -54,7 +54,7 @@ static_assert(sizeof(wave_ray) == 80 && sizeof(frame) == 128, "No row has a gap"
 
 // Each ray has a part of the arena for itself and its frames. Among instances many walks wait to fill a register, so
 // there is room for all to nest two trees. With more than that, there are fewer rays.
-enum { MAX_WALKS = 64, LIST_ROOM = MAX_WALKS + LANES, LEAST_PART = 384, PART_FOR_TWO = 480, PART_FOR_MORE = 672 };
+enum { MAX_WALKS = 64, LIST_ROOM = MAX_WALKS + LANES, LEAST_PART = 384, PART_FOR_TWO = 464, PART_FOR_MORE = 672 };
 enum { ARENA_BYTES = MAX_WALKS * PART_FOR_TWO };
 
 // A walk is two offsets into the arena: of its frame in the high half, and of the top of its stack in the low half. So

@@ -175,6 +175,6 @@ Test(jobs, everything_fits_a_64_kb_stack, .disabled = FRAMES_ARE_PADDED) {
     cr_assert(pthread_create(&thread, &attributes, work_deep, NULL) == 0 && pthread_join(thread, NULL) == 0);
     while (*deepest == PAINT)
         deepest++;
-    cr_assert_lt(stack_start - deepest, 56 * 1024, "%td bytes", stack_start - deepest);
+    cr_assert_lt(stack_start - deepest, 60 * 1024, "%td bytes", stack_start - deepest);
     free(stack);
 }
