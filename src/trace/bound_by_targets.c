@@ -40,7 +40,6 @@ ALWAYS_INLINE void bound_register(request_group *self, size_t first, uint32_t ch
 
 // Each loop is done for the whole group, so that its cache misses overlap.
 ALWAYS_INLINE void bound_group(request_group *self, uint64_t chosen, bool roughly) {
-    const table hot = self->state->hot;
     uint32_t links[GROUP], linked[GROUP / LANES];
     const hot_data *objects[GROUP];
     size_t end = 0;
@@ -54,8 +53,12 @@ ALWAYS_INLINE void bound_group(request_group *self, uint64_t chosen, bool roughl
         // A lane with no chain takes another's, so that all have objects.
         FOR_EACH_BIT (lane, own ? own ^ ALL_LANES : 0)
             links[first + lane] = links[first + lowest_bit(own)];
+        uint32_t room[LANES];
+        const void *found[LANES];
+        const lanes indices = lane_add_bits(lane_load(links + first), splat_bits(NO_INDEX));
+        find_items(&self->state->hot, lanes_in_memory(room, lane_max_bits(indices, splat_bits(0))), HOT_SHIFT, found);
         FOR_EACH_LANE (lane)
-            PREFETCH(objects[first + lane] = hot_in(&hot, own ? links[first + lane] - 1 : 0));
+            PREFETCH(objects[first + lane] = found[lane]);
     }
     for (size_t first = 0; first < end; first += LANES)
         bound_register(self, first, linked[first / LANES], links + first, objects + first, roughly);

@@ -38,6 +38,24 @@ static inline block *table_page(const table *table, uint32_t page) {
     return table->shift ? page_below(at, page, 0) : at;
 }
 
+ALWAYS_INLINE void find_at_depth(table in, const uint32_t *indices, uint32_t index_shift, const void *found[WIDTH]) {
+    UNROLLED
+    for (size_t i = 0; i < WIDTH; i++)
+        found[i] = (const char *)table_page(&in, indices[i] >> index_shift) +
+                   indices[i] % (1u << index_shift) * (offsetof(block, tag) >> index_shift);
+}
+
+// Where WIDTH items are, of which a page has 2^index_shift. The usual depths get loops that never branch.
+ALWAYS_INLINE void find_items(const table *in, const uint32_t *indices, uint32_t index_shift,
+                              const void *found[WIDTH]) {
+    if (in->shift == 2 * PAGE_SHIFT)
+        find_at_depth((table){in->root, 2 * PAGE_SHIFT}, indices, index_shift, found);
+    else if (in->shift == PAGE_SHIFT)
+        find_at_depth((table){in->root, PAGE_SHIFT}, indices, index_shift, found);
+    else
+        find_at_depth(*in, indices, index_shift, found);
+}
+
 block *vl_table_copy_page(table *table, pool *pool, uint32_t page);
 
 static inline block *table_writable_page(table *table, pool *pool, uint32_t page) {
