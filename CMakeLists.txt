@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22...3.25)
-project(Volley VERSION 1.1.0 DESCRIPTION "A batch trace engine for games" LANGUAGES C)
+project(Volley VERSION 1.2.0 DESCRIPTION "A batch trace engine for games" LANGUAGES C)
 
 option(VOLLEY_TOOLS "Build the volley command" ${PROJECT_IS_TOP_LEVEL})
 option(VOLLEY_IO "Build libvolley_io, which reads files" ${VOLLEY_TOOLS})

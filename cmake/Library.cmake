@@ -1,6 +1,6 @@
 # libvolley.
 set(volley_folders core threads lanes bvh shape world narrowphase kernel scalar commit commit/rtree commit/regions traverse cache
-  trace query batch area sight debug capture exports)
+  trace query query/mover batch area sight debug capture exports)
 list(TRANSFORM volley_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE volley_patterns)
 file(GLOB volley_sources CONFIGURE_DEPENDS ${volley_patterns})
 

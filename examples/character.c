@@ -38,10 +38,8 @@ int main(void) {
     volley_move_result moved = {0};
     bool pushed_wall = false;
     for (int frame = 1; frame <= 180; frame++) {
-        // What stands on a platform goes where that goes.
         if ((moved.flags & VOLLEY_MOVE_ON_GROUND) && moved.ground.index == lift.index) {
             lift_at.z += 1;
-            hero.position.z += 1;
             check(volley_world_set_pose(world, lift, lift_at, (volley_quat){0, 0, 0, 1}));
         }
         check(volley_world_commit(world));
@@ -56,6 +54,7 @@ int main(void) {
         check(volley_run(view, &query));
         volley_view_release(view);
         hero.position = moved.position;
+        hero.ride = moved.ride; // What it stands on takes it along
         for (uint32_t i = 0; i < moved.touch_count && i < 4; i++)
             pushed_wall |= touches[i].object.index == wall.index && touches[i].push > 1;
         if (frame % 20 == 0)

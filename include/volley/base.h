@@ -22,7 +22,7 @@
 #include <stdint.h>
 
 #define VOLLEY_VERSION_MAJOR 1
-#define VOLLEY_VERSION_MINOR 1
+#define VOLLEY_VERSION_MINOR 2
 #define VOLLEY_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(VOLLEY_BUILDING_SHARED)

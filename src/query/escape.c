@@ -65,6 +65,7 @@ typedef struct planes {
 typedef struct escape_search {
     search search;
     const search *model; // At the start
+    escape_filter filter;
     convex mover;
     double skin;
     vec march; // Its direction, or zero
@@ -76,6 +77,10 @@ typedef struct escape_search {
     convex target;
     planes near;
 } escape_search;
+
+static bool passes(const escape_search *self, const transform *transform, const primitive_ref *ref) {
+    return self->filter.passes && self->filter.passes(self->filter.context, &self->search, transform, ref);
+}
 
 // A little is added, which outlasts the rounding of the position.
 static double way_past(const escape_search *self, const convex *target, double gap) {
@@ -99,7 +104,7 @@ static double march_past(const escape_search *self, const convex *target, gap at
 
 static void visit_for_depth(search *search, const transform *transform, const primitive_ref *ref) {
     escape_search *self = (escape_search *)search;
-    if (!overlaps(search, transform, ref))
+    if (!overlaps(search, transform, ref) || passes(self, transform, ref))
         return;
     convex target;
     primitive_convex(transform, ref, &target);
@@ -269,7 +274,7 @@ static bool march_all_ways(escape_search *self, bool found, vec *move) {
 static void visit_for_planes(search *search, const transform *transform, const primitive_ref *ref) {
     escape_search *self = (escape_search *)search;
     convex target;
-    if (!facing_convex(search, transform, ref, &target))
+    if (!facing_convex(search, transform, ref, &target) || passes(self, transform, ref))
         return;
     gap at = gap_to(search, &target);
     if (at.distance < search->growth)
@@ -293,9 +298,10 @@ static void shorten(escape_search *self, vec *move) {
     }
 }
 
-volley_outcome vl_escape(const search *model, way_out *found) {
+volley_outcome vl_escape(const search *model, escape_filter filter, way_out *found) {
     escape_search self = {.search = search_like(model, NULL, (vec){0, 0, 0}),
                           .model = model,
+                          .filter = filter,
                           .mover = *model->mover,
                           .skin = model->growth};
     found->position = model->start;
@@ -325,7 +331,7 @@ void vl_find_escape(run *run, const void *request, void *result, void *items, si
     convex mover;
     if (begin_position(run, request, NULL, &search, &mover)) {
         way_out found;
-        escape.outcome = vl_escape(&search, &found);
+        escape.outcome = vl_escape(&search, (escape_filter){NULL}, &found);
         escape.position = narrow(found.position);
         if (escape.outcome != VOLLEY_CLEAR)
             escape.object = primitive_object(&found.deepest);

@@ -10,8 +10,14 @@ typedef struct way_out {
     vec normal; // Of the shortest way out of that primitive
 } way_out;
 
+// What a way out need not be clear of. The function may be null.
+typedef struct escape_filter {
+    bool (*passes)(const void *context, const search *search, const transform *transform, const primitive_ref *ref);
+    const void *context;
+} escape_filter;
+
 // Frees the search's mover from what it is within the search's growth of. Returns VOLLEY_CLEAR if there is nothing, and
 // then sets only the position, and VOLLEY_INSIDE if it finds no way out.
-volley_outcome vl_escape(const search *model, way_out *found);
+volley_outcome vl_escape(const search *model, escape_filter filter, way_out *found);
 
 #endif

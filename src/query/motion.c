@@ -120,7 +120,7 @@ static void trace_turn(const search *translation, const volley_motion *motion, c
     if (!(motion->filter.flags & VOLLEY_SKIP_INSIDE) && vl_set_mover(&settling, &ended, 0, &there) &&
         offset_mover(&settling, motion->offset, &there) && settling.mover &&
         vl_starts_inside(&settling, settling.start))
-        (void)vl_escape(&settling, &settled);
+        (void)vl_escape(&settling, (escape_filter){NULL}, &settled);
     result->hit.end = narrow(settled.position);
 }
 

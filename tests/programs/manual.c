@@ -16,8 +16,6 @@ static void ask(volley_batch *batch, const volley_view *view) {
     volley_raycast_hit hits[2];
     MUST(scan(batch, view, bullet.start, (const volley_vec3[]){{0, 0, -1}, {0, 0, 1}}, 2, hits));
     EXPECT(hits[0].distance == 1 && hits[1].outcome == VOLLEY_CLEAR);
-    volley_vec3 velocity = {0, 1, -5};
-    EXPECT((run_tick(view, bullet.start, &velocity, 0.1f).flags & VOLLEY_MOVE_ON_GROUND) && velocity.z == 0);
     volley_sight *sight;
     MUST(volley_sight_create(NULL, &sight));
     volley_target thief = {.point_count = 1, .points = &(volley_vec3){3.5f, 0, 1}};
@@ -25,6 +23,31 @@ static void ask(volley_batch *batch, const volley_view *view) {
         fabsf(suspicion_of(sight, view, volley_sight_frame_of(&(volley_observer){.eye = bullet.start}, 1, &thief, 1)) -
               expf(-1)) < 1e-5f);
     volley_sight_destroy(sight);
+}
+
+// On a plane that rises along x: how high a player is after so many ticks.
+static float height_after(float degrees, float speed, float jump, int ticks) {
+    const float half = degrees * 3.14159265f / 360;
+    volley_world *world;
+    volley_shape *slab;
+    MUST(volley_world_create(NULL, &world));
+    MUST(volley_shape_create_box(NULL, (volley_vec3){90, 90, 0.01f}, &slab));
+    MUST(volley_world_add(world, OBJECT(.shape = slab, .rotation = {0, -sinf(half), 0, cosf(half)}), NULL));
+    const volley_view *view = commit_and_view(world);
+    volley_move_result who = {.position = {0, 0, 0.32f / cosf(2 * half) - 0.295f}};
+    for (int tick = 0; tick < ticks; tick++)
+        who = run_tick(view, who, (volley_vec3){speed, 0, 0}, jump, 1.0f / 60);
+    volley_view_release(view);
+    volley_shape_release(slab);
+    volley_world_destroy(world);
+    return who.position.z;
+}
+
+// Gravity takes it 14.7 down a slope of 60 degrees in two seconds. A jump at 3 m/s from a ramp that it climbs at 3.5
+// m/s gains 2 in half a second.
+static void run_and_jump(void) {
+    EXPECT(fabsf(height_after(60, 0, 0, 120) + 14.4f) < 0.4f);
+    EXPECT(fabsf(height_after(30, 6, 3, 31) - 2.05f) < 0.1f);
 }
 
 static void link_rooms(void) {
@@ -57,6 +80,7 @@ int main(void) {
     ask(pooled, view);
     ask(hosted, view);
     link_rooms();
+    run_and_jump();
     FILE *file = tmpfile();
     EXPECT(file && report_bug(capture, file) == VOLLEY_OK && ftell(file) > 1000 && fclose(file) == 0);
     MUST(volley_capture_stop(capture));

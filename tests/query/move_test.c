@@ -1,10 +1,9 @@
 // The character mover, in small scenes whose right answers are plain.
-#include "checks.h"
+#include "characters.h"
 #include <string.h>
 
 TestSuite(moves, .init = open_world, .fini = close_world);
 
-#define DEGREE 0.017453292f
 enum { BODIES = 3 };
 
 static volley_move character(int body, float skin, volley_vec3 feet) {
@@ -36,10 +35,6 @@ static void expect_rest(volley_move *who, float x, float y) {
         cr_assert(walk(who, x, y, 1).flags & VOLLEY_MOVE_ON_GROUND);
         cr_assert_arr_eq(&who->position, &before, sizeof before);
     }
-}
-
-static volley_quat about(volley_vec3 axis, float angle) {
-    return (volley_quat){axis.x * sinf(angle / 2), axis.y * sinf(angle / 2), axis.z * sinf(angle / 2), cosf(angle / 2)};
 }
 
 static volley_object add_floor(volley_vec3 at) {

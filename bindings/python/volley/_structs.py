@@ -120,6 +120,7 @@ hit = _struct(
 )
 light_ray = _struct(start=VEC3, end=VEC3, key=U64, filter=filter, threshold=F32, reserved=U32)
 transmittance = _struct(outcome=U32, transmittance=F32)
+ride = _struct(object=object, position=VEC3, rotation=QUAT)
 move = _struct(
     position=VEC3,
     move=VEC3,
@@ -131,6 +132,8 @@ move = _struct(
     step_height=F32,
     max_slope=F32,
     snap_distance=F32,
+    ride=ride,
+    crowd_mask=U32,
 )
 move_result = _struct(
     outcome=U32,
@@ -144,6 +147,9 @@ move_result = _struct(
     ground_primitive=U32,
     ground_contents=U32,
     ground_material=U32,
+    ride=ride,
+    carried=VEC3,
+    turn=QUAT,
 )
 ball = _struct(centre=VEC3, radius=F32, filter=filter)
 list_ = _struct(outcome=U32, count=U32)
