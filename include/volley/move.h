@@ -72,7 +72,7 @@ typedef struct volley_move_result {
 
 #define VOLLEY_MAX_TOUCHES 16
 
-/// Moves each character. Those in each other's `crowd_mask` share the room between them, and never overlap.
+/// Moves each character. Those in each other's `crowd_mask` share the room between them.
 /// @param moves `count` moves.
 /// @param count The number of requests.
 /// @param results Room for `count` results.

@@ -11,12 +11,17 @@
 
 enum { MAX_CHOICES = 96, MAX_TRIED = 40, MAX_PLANES = 16, MAX_BRANCHES = 5, MAX_SHORTENINGS = 6, MAX_MARCH_STEPS = 48 };
 
+static bool passes(escape_filter filter, const search *search, const transform *transform, const primitive_ref *ref) {
+    return filter.passes && filter.passes(filter.context, search, transform, ref);
+}
+
 // ---- Whether a move takes the centre through a surface
 
 // The solids that the centre starts in, and those that it enters before it has left them, are one. Leaving that is the
 // escape, and anything that comes after is a crossing.
 typedef struct crossing_search {
     trace trace;
+    escape_filter filter;
     double within, slack; // It is in solids up to this time
     double first;         // The earliest hit after that
 } crossing_search;
@@ -26,7 +31,8 @@ static void visit_for_crossing(search *search, const transform *transform, const
     const heightfield *grid = ref->object->shape->grid;
     trace_hit found;
     passage passage;
-    if (!vl_test_primitive(&self->trace, transform, ref, &found, &passage) ||
+    if (passes(self->filter, search, transform, ref) ||
+        !vl_test_primitive(&self->trace, transform, ref, &found, &passage) ||
         (grid && grid->thickness > 0 && (found.flags & VOLLEY_HIT_BACK)))
         return;
     double time = found.outcome == VOLLEY_INSIDE ? 0 : found.impact.time;
@@ -37,8 +43,8 @@ static void visit_for_crossing(search *search, const transform *transform, const
 }
 
 // Which solids join up is known only once all are seen, so it passes over them until nothing changes.
-static NEVER_INLINE bool crosses_surface(const search *model, vec move) {
-    crossing_search self = {.slack = end_gap(model->mover, model->start) / length(move)};
+static NEVER_INLINE bool crosses_surface(const search *model, escape_filter filter, vec move) {
+    crossing_search self = {.filter = filter, .slack = end_gap(model->mover, model->start) / length(move)};
     for (int pass = 0; pass < MAX_PLANES; pass++) {
         double was_within = self.within;
         search *ray = &self.trace.search;
@@ -78,10 +84,6 @@ typedef struct escape_search {
     planes near;
 } escape_search;
 
-static bool passes(const escape_search *self, const transform *transform, const primitive_ref *ref) {
-    return self->filter.passes && self->filter.passes(self->filter.context, &self->search, transform, ref);
-}
-
 // A little is added, which outlasts the rounding of the position.
 static double way_past(const escape_search *self, const convex *target, double gap) {
     double distance = self->skin - gap;
@@ -104,7 +106,7 @@ static double march_past(const escape_search *self, const convex *target, gap at
 
 static void visit_for_depth(search *search, const transform *transform, const primitive_ref *ref) {
     escape_search *self = (escape_search *)search;
-    if (!overlaps(search, transform, ref) || passes(self, transform, ref))
+    if (!overlaps(search, transform, ref) || passes(self->filter, search, transform, ref))
         return;
     convex target;
     primitive_convex(transform, ref, &target);
@@ -139,7 +141,8 @@ static bool overlaps_after(escape_search *self, vec move) {
 }
 
 static bool is_allowed(const escape_search *self, vec move) {
-    return magnitude(add(self->model->start, move)) <= VOLLEY_MAX_COORDINATE && !crosses_surface(self->model, move);
+    return magnitude(add(self->model->start, move)) <= VOLLEY_MAX_COORDINATE &&
+           !crosses_surface(self->model, self->filter, move);
 }
 
 // Keeps the planes in order of the distance that is left to go along them, and drops the last if they are too many.
@@ -274,7 +277,7 @@ static bool march_all_ways(escape_search *self, bool found, vec *move) {
 static void visit_for_planes(search *search, const transform *transform, const primitive_ref *ref) {
     escape_search *self = (escape_search *)search;
     convex target;
-    if (!facing_convex(search, transform, ref, &target) || passes(self, transform, ref))
+    if (!facing_convex(search, transform, ref, &target) || passes(self->filter, search, transform, ref))
         return;
     gap at = gap_to(search, &target);
     if (at.distance < search->growth)

@@ -152,6 +152,17 @@ Test(pushing, it_rides_a_platform_that_moves_and_turns) {
     }
 }
 
+Test(pushing, a_one_sided_lift_crushes_its_rider_against_a_ceiling) {
+    const volley_object lift = add_slab(ONE_SIDED_SHEET, 2, (volley_vec3){0, 0, 0}, upright);
+    BLOCK(-9, -9, 2.015f, 9, 9, 3);
+    person who = person_at((volley_vec3){0, 0, 0}, CAPSULE_BODY);
+    for (int tick = 0; tick < 40; tick++) {
+        shove(lift, (volley_vec3){0, 0, 0.02f * (float)tick}, upright);
+        take_tick(&who, 0, 0, 60);
+        cr_assert_eq(who.moved.outcome == VOLLEY_INSIDE, tick > 10, "tick %d", tick);
+    }
+}
+
 Test(pushing, a_wall_sweeps_it_off_its_ride_and_a_ride_that_has_gone_is_none) {
     const volley_object platform = add_slab(SOLID_SLAB, 2, (volley_vec3){0, 0, 0}, upright);
     BLOCK(1, -9, 0.5f, 1.1f, 9, 3);
@@ -209,14 +220,15 @@ static void join(crowd *self, float x, float y, float speed, bool is_box) {
 }
 
 // Returns the farthest that anyone has gone backward.
-static float move_crowd(crowd *self, volley_batch *batch) {
+static float move_crowd(crowd *self, volley_batch *batch, uint32_t allowed_flags) {
     for (uint32_t i = 0; i < self->count; i++)
         self->moves[i].move = (volley_vec3){self->speeds[i] / 60, 0, -GRAVITY / 3600};
     const volley_query query = volley_moves(self->moves, self->count, self->moved);
     MUST(batch ? volley_batch_run(batch, view, &query, 1) : volley_run(view, &query));
     float setback = 0;
     for (uint32_t i = 0; i < self->count; i++) {
-        cr_assert(self->moved[i].flags == VOLLEY_MOVE_ON_GROUND && self->moved[i].position.z < 0.93f, "person %u", i);
+        cr_assert((self->moved[i].flags & ~allowed_flags) == VOLLEY_MOVE_ON_GROUND && self->moved[i].position.z < 0.93f,
+                  "person %u", i);
         setback =
             fmaxf(setback, (self->moves[i].position.x - self->moved[i].position.x) * copysignf(1, self->speeds[i]));
         MUST(volley_world_set_pose(world, self->bodies[i], self->moves[i].position = self->moved[i].position, upright));
@@ -233,10 +245,36 @@ Test(pushing, two_who_meet_head_on_come_to_rest_a_skin_apart) {
         join(&two, -1.03f, 0, 4, is_box);
         join(&two, 1, 0, -2, is_box);
         for (int tick = 0; tick < 60; tick++)
-            cr_assert_eq(move_crowd(&two, NULL), 0);
+            cr_assert_eq(move_crowd(&two, NULL, 0), 0);
         assert_near(two.moves[1].position.x - two.moves[0].position.x, 0.61, 1e-4);
         assert_vec3(two.moved[0].remaining, 0, 0, 0, 1e-6);
     }
+}
+
+Test(pushing, a_door_pushes_one_into_another_and_crushes_neither) {
+    static crowd two;
+    BLOCK(-9, -9, -1, 9, 9, 0);
+    const volley_quat ahead = {0, 1, 0, 1};
+    const volley_object door = add_slab(SHEET, 2, (volley_vec3){-1, 0, 1}, ahead);
+    join(&two, 0, 0, 0, false);
+    join(&two, 0.7f, 0.01f, 0, false);
+    for (int tick = 0; tick < 40; tick++) {
+        shove(door, (volley_vec3){0.1f * (float)tick - 1, 0, 1}, ahead);
+        (void)move_crowd(&two, NULL, VOLLEY_MOVE_FREED);
+        cr_assert_gt(two.moves[0].position.x, 0.1f * (float)tick - 0.71f);
+    }
+}
+
+Test(pushing, one_who_jumps_under_one_who_falls_stays_clear_of_it) {
+    static crowd two;
+    join(&two, 0, 0, 0, false);
+    join(&two, 0.05f, 0, 0, false);
+    shove(two.bodies[1], two.moves[1].position = (volley_vec3){0.05f, 0, 3}, upright);
+    two.moves[0].move.z = 0.25f;
+    two.moves[1].move.z = -0.25f;
+    const volley_query query = volley_moves(two.moves, 2, two.moved);
+    MUST(volley_run(view, &query));
+    cr_assert_gt(two.moved[1].position.z - two.moved[0].position.z, 1.8f);
 }
 
 Test(pushing, those_who_begin_at_one_spot_drift_apart) {
@@ -245,7 +283,7 @@ Test(pushing, those_who_begin_at_one_spot_drift_apart) {
     for (int i = 0; i < 4; i++)
         join(&four, 0, 0, 0, i == 3);
     for (int tick = 0; tick < 200; tick++)
-        (void)move_crowd(&four, NULL);
+        (void)move_crowd(&four, NULL, 0);
     for (int i = 0; i < 4; i++)
         for (int other = 0; other < i; other++)
             cr_assert_gt(distance_between(four.moves[i].position, four.moves[other].position), 0.599);
@@ -268,7 +306,7 @@ Test(pushing, a_crowd_in_a_corridor_never_overlaps_or_goes_back_on_any_number_of
         volley_batch *batch;
         MUST(volley_batch_create(&(volley_batch_desc){.size = sizeof(volley_batch_desc), .workers = &workers}, &batch));
         for (int tick = 0; tick < 90; tick++)
-            cr_assert_eq(move_crowd(self, batch), 0);
+            cr_assert_eq(move_crowd(self, batch, 0), 0);
         volley_batch_destroy(batch);
         for (uint32_t i = 0; i < self->count; i++)
             for (uint32_t other = 0; other < i; other++)

@@ -163,6 +163,23 @@ Test(steps, stairs_are_climbed_and_followed_down_whatever_their_pitch) {
     }
 }
 
+Test(steps, a_narrow_tread_is_a_foothold_at_any_speed_and_slope_limit) {
+    for (int trial = 0; trial < 60; trial++, start_afresh()) {
+        generator random = {(uint64_t)trial};
+        walk self = any_walk(&random);
+        const volley_vec3 at = self.origin;
+        self.who.move.max_slope = ONE_OF(&random, 5, 45) * DEGREE;
+        add_ground(at);
+        BLOCK(at.x, at.y - 30, at.z, at.x + 9, at.y + 30, at.z + 0.2f);
+        BLOCK(at.x + (self.who.move.max_slope < 0.1f ? 0.28f : 0.06f), at.y - 30, at.z, at.x + 9, at.y + 30,
+              at.z + 0.4f);
+        if (self.who.move.volume.radius > 0.4f) // It would touch the second step first
+            continue;
+        (void)go_on(&self, 2.5f, trial);
+        cr_assert(self.who.move.position.x - at.x > 1.2f, "trial %d", trial);
+    }
+}
+
 Test(steps, a_sill_is_passed_under_a_lintel_that_leaves_room) {
     for (int trial = 0; trial < 100; trial++, start_afresh()) {
         generator random = {(uint64_t)trial};
@@ -179,15 +196,15 @@ Test(steps, a_sill_is_passed_under_a_lintel_that_leaves_room) {
 }
 
 Test(steps, a_round_body_rolls_on_to_nothing_above_a_small_step_height) {
-    BLOCK(-9, -9, -1, 9, 9, 0);
-    BLOCK(1, -9, 0, 9, 0, 0.1f);
-    BLOCK(1, 0, 0, 9, 9, 0.04f);
-    for (int side = -1; side <= 1; side += 2) {
-        person who = person_at((volley_vec3){0, 4 * (float)side, 0}, WIDE_BODY);
-        who.move.step_height = 0.05f;
-        for (int tick = 0; tick < 60; tick++)
+    for (int millimetres = 80; millimetres < 240; millimetres++, start_afresh()) {
+        BLOCK(1990, -9, -1, 2010, 9, 0);
+        BLOCK(2001, -9, 0, 2010, 9, 0.001f * (float)millimetres);
+        person who = person_at((volley_vec3){2000, 0, 0}, CAPSULE_BODY);
+        who.move.step_height = 0.1f;
+        who.move.max_slope = 80 * DEGREE;
+        for (int tick = 0; tick < 40; tick++)
             take_tick(&who, 3, 0, 60);
-        cr_assert_eq(who.move.position.x > 1, side > 0);
+        cr_assert(who.move.position.x > 2001 ? millimetres < 110 : millimetres > 98, "%d mm", millimetres);
     }
 }
 

@@ -15,7 +15,8 @@ static bool is_in(const search *search, const convex *target) {
 typedef enum passing { AS_USUAL, PASSES, IS_HELD } passing;
 
 // A plain sweep lets a body that cuts a one-sided triangle only go on forward, and it would hang there. A character is
-// freed to the front, unless that is a platform which it is jumping through, or is too deep in to step on to.
+// freed to the front, unless that is a platform which it is jumping through, or is too deep in to step on to
+// and did not stand on.
 static NEVER_INLINE passing pass_cut(const character *self, const search *search, const transform *transform,
                                      const primitive_ref *ref) {
     convex target;
@@ -25,7 +26,8 @@ static NEVER_INLINE passing pass_cut(const character *self, const search *search
     if (depth <= 0 || !is_in(search, &target))
         return AS_USUAL;
     if (vl_is_platform(self, ref, &target) &&
-        (self->jumps || self->forgives_cuts || depth > max_d(self->step_height, feeler_length(self))))
+        (self->jumps || self->forgives_cuts ||
+         (depth > max_d(self->step_height, feeler_length(self)) && ref->object != self->ridden)))
         return PASSES;
     return self->forgives_cuts ? AS_USUAL : IS_HELD;
 }
@@ -40,8 +42,8 @@ static NEVER_INLINE bool passes_character(const character *self, const search *s
 
 ALWAYS_INLINE passing passing_of(const character *self, const search *search, const transform *transform,
                                  const primitive_ref *ref) {
-    const hot_data *object = ref->object, *carrier = self->carrier;
-    if (carrier && (object == carrier || (carrier->entity && object->entity == carrier->entity)))
+    const hot_data *object = ref->object, *carrier = self->ridden;
+    if (self->is_carried && (object == carrier || (carrier->entity && object->entity == carrier->entity)))
         return PASSES;
     if ((object->contents & self->crowd_mask) && passes_character(self, search, transform, ref))
         return PASSES;

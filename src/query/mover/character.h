@@ -9,9 +9,9 @@ enum { MAX_BUMPS = 8, MAX_PLANES = 3 * MAX_BUMPS, MAX_NEIGHBOURS = 12 };
 // A plane faces up if its normal rises by more than this. The rest are walls or ceilings.
 #define LEAST_RISE 0x1p-10
 
-// An upright plane halfway to another character, which both keep to.
+// A plane halfway to another character, which both keep to.
 typedef struct neighbour {
-    vec normal; // Level, and towards this character
+    vec normal; // Towards this character
     double gap;
     volley_touch touch;
 } neighbour;
@@ -25,9 +25,10 @@ typedef struct character {
     double bottom, top; // How far its body reaches along `up`, from its position
 
     // What its sweeps pass through.
-    const hot_data *carrier; // While that carries it
-    bool is_probing;         // Only the place counts, and not the characters in it
-    bool forgives_cuts;      // No one-sided triangle that it cuts holds it
+    const hot_data *ridden; // Or null
+    bool is_carried;        // By that, just now
+    bool is_probing;        // Only the place counts, and not the characters in it
+    bool forgives_cuts;     // No one-sided triangle that it cuts holds it
     bool jumps;
 
     uint32_t crowd_mask, neighbour_count;
@@ -162,7 +163,7 @@ const neighbour *vl_first_neighbour(const character *self, vec position, vec mov
 
 // freeing.c. VOLLEY_HIT if it has freed the start, and VOLLEY_INSIDE if it is crushed. VOLLEY_CLEAR if only one-sided
 // triangles hold it, which it may fall through.
-volley_outcome vl_free_character(character *self, path *start, volley_object ridden);
+volley_outcome vl_free_character(character *self, path *start);
 
 // ride.c. The first moves it along with what it stood on, and writes the result's `carried` and `turn`.
 bool vl_ride_is_valid(const volley_ride *ride);

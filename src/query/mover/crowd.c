@@ -32,11 +32,8 @@ static void visit_neighbour(search *search, const transform *transform, const pr
     primitive_convex(transform, ref, &other);
     if (!vl_is_within(&self->body, &other, search->growth, &at))
         return;
-    const bool overlaps = at.distance < -self->resolution;
-    // One that stands on the other's head is not in its way.
-    if (!overlaps && fabs(height_of(self, at.normal)) >= min_d(self->least_cosine, 1 - LEAST_RISE))
-        return;
-    const vec normal = normalized(overlaps ? parting(self, &other, ref->object->entity) : level_part(self, at.normal));
+    const vec normal =
+        at.distance < -self->resolution ? normalized(parting(self, &other, ref->object->entity)) : at.normal;
     const neighbour found = {
         normal, at.distance,
         touch_of(ref, vl_contact_point(&self->body, (vec){0, 0, 0}, &other, at.normal), normal, 0)};
@@ -51,7 +48,7 @@ static void visit_neighbour(search *search, const transform *transform, const pr
 
 void vl_join_crowd(character *self, path *start, vec move) {
     neighbour_search near = {search_like(&self->search, visit_neighbour, (vec){0, 0, 0}), self};
-    const double most_push = self->body.inradius / 8;
+    const double most_push = self->body.inradius / 2;
     near.search.growth += 2 * length(move) + self->resolution;
     vl_search_world(&near.search);
     vec push = {0, 0, 0};

@@ -100,23 +100,23 @@ static void touch_opposite(character *self, path *start, vec push) {
 }
 
 // Where there is no room for its skin, there may still be some for its body.
-volley_outcome vl_free_character(character *self, path *start, volley_object ridden) {
+volley_outcome vl_free_character(character *self, path *start) {
     place_mover(&self->search, &self->body, start->position);
     search freed = self->search;
     way_out found;
     bool is_free = false;
-    for (int tries = freed.growth > 0 ? 2 : 1; tries > 0 && !is_free; tries--, freed.growth = 0) {
+    for (int tries = freed.growth > 0 ? 2 : 1; tries > 0 && !is_free; tries--) {
         const volley_outcome outcome = vl_escape(&freed, (escape_filter){vl_passes_through, self}, &found);
         if (outcome == VOLLEY_CLEAR)
             return VOLLEY_CLEAR;
         is_free = outcome == VOLLEY_HIT && is_way_out(self, sub(found.position, start->position));
+        freed.growth = 0;
     }
     convex target;
     transform to_world;
     transform_of(found.deepest.object, &to_world);
     primitive_convex(&to_world, &found.deepest, &target);
-    if (!is_free && vl_is_platform(self, &found.deepest, &target) &&
-        find_object(self->search.state, ridden) != found.deepest.object)
+    if (!is_free && vl_is_platform(self, &found.deepest, &target) && self->ridden != found.deepest.object)
         return VOLLEY_CLEAR;
     const gap way =
         exit_by_plane(&self->search, &target, (gap){gap_along(&self->body, &target, found.normal), found.normal});

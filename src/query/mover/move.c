@@ -94,7 +94,7 @@ static bool go(character *self, const path *start, vec move, double snap_distanc
 
 // False if it is crushed.
 static NEVER_INLINE bool free_and_go(character *self, path *start, const volley_move *request, vec move, path *way) {
-    if (vl_free_character(self, start, request->ride.object) == VOLLEY_INSIDE)
+    if (vl_free_character(self, start) == VOLLEY_INSIDE)
         return false;
     self->forgives_cuts = true;
     return go(self, start, move, request->snap_distance, way);
@@ -121,8 +121,8 @@ static bool begin_character(character *self, run *run, const volley_move *reques
     vl_core_range(&self->body, self->up, &self->bottom, &self->top);
     self->bottom -= height_of(self, self->search.start) + self->body.radius;
     self->top -= height_of(self, self->search.start) - self->body.radius;
-    self->carrier = NULL;
-    self->is_probing = self->forgives_cuts = false;
+    self->ridden = request->ride.object.generation ? find_object(run->state, request->ride.object) : NULL;
+    self->is_carried = self->is_probing = self->forgives_cuts = false;
     self->jumps = height_of(self, widen(request->move)) > self->resolution / 8;
     self->crowd_mask = request->crowd_mask;
     self->neighbour_count = 0;

@@ -21,7 +21,7 @@ static volley_quat turn_between(volley_quat from, volley_quat to) {
 }
 
 void vl_carry(character *self, path *start, const volley_ride *ride, volley_move_result *moved) {
-    const hot_data *carrier = ride->object.generation ? find_object(self->search.state, ride->object) : NULL;
+    const hot_data *carrier = self->ridden;
     if (!carrier)
         return;
     const volley_quat from = ride->rotation, to = carrier->rotation;
@@ -37,8 +37,8 @@ void vl_carry(character *self, path *start, const volley_ride *ride, volley_move
     if (is_zero(move))
         return;
     const vec position = start->position;
-    self->carrier = carrier;
+    self->is_carried = true;
     vl_drift(self, start, move); // Those who ride along are still where they were
-    self->carrier = NULL;
+    self->is_carried = false;
     moved->carried = narrow(sub(start->position, position));
 }

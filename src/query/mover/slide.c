@@ -49,7 +49,7 @@ static bool go_across(character *self, path *way, vec wanted, vec *left) {
                          used = left ? vl_step_up(self, way, time > 0 ? way->position : from, &hit,
                                                   level_part(self, scaled(move, 1 - time)))
                                      : 0;
-            if (used > 0) {
+            if (left && used > 0) {
                 *left = add_scaled(*left, level_part(self, whole), (1 - time) * (1 - used));
                 return true;
             }

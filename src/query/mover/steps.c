@@ -30,7 +30,7 @@ static double stride_of(const character *self) {
 
 // How far beside an edge a ray looks for a face, and how far above or below the edge ground could be there.
 static double edge_margin(const character *self) {
-    return max_d(self->body.inradius / 64, 2 * self->resolution);
+    return max_d(self->body.inradius / 64 * self->least_cosine, self->resolution / 2);
 }
 static double margin_height(const character *self) {
     return edge_margin(self) / max_d(self->least_cosine, 0.1);
@@ -62,7 +62,7 @@ static bool is_foothold(const character *self, const bump *contact, volley_touch
 bool vl_is_high_ledge(const character *self, vec position, const bump *contact) {
     volley_touch before;
     return height_of_touch(self, &contact->touch) - (height_of(self, position) + self->bottom) >
-               self->step_height + ground_reach(self) &&
+               self->step_height - self->search.growth + self->resolution / 2 &&
            height_of(self, contact->normal) < 1 - LEAST_RISE &&
            !feel_beside(self, contact, edge_margin(self), self->step_height, &before);
 }
@@ -72,7 +72,7 @@ bool vl_is_high_ledge(const character *self, vec position, const bump *contact) 
 // Goes up, across and down again. Under a lintel it goes no higher than that allows.
 static bump hop(character *self, path *way, vec move) {
     const vec from = way->position;
-    const double head = height_of(self, from) + self->top + ground_reach(self);
+    const double head = height_of(self, from) + self->top + self->search.growth + self->resolution / 2;
     double lift = self->step_height + ground_reach(self);
     for (int tries = 0; tries < MAX_LIFTS; tries++) {
         begin_path(way, from);
@@ -128,21 +128,29 @@ static bool find_top(character *self, vec start, vec normal, double *foot, volle
 static bool find_foot(character *self, vec position, const bump *contact, const volley_touch *edge, double *foot) {
     const double height = height_of_touch(self, &contact->touch);
     vec back = facing(self, contact->normal);
-    for (int strides = 0; strides < MAX_STRIDES; strides++) {
+    for (int strides = 0, halvings = 0; strides < MAX_STRIDES && halvings <= MAX_HALVINGS;) {
         const vec from = position;
-        (void)vl_bump(self, &position, scaled(back, stride_of(self)));
+        (void)vl_bump(self, &position, scaled(back, stride_of(self) / (1 << halvings)));
         const bump landing =
             vl_bump(self, &position, scaled(self->up, -(self->step_height + ground_reach(self) + feeler_length(self))));
-        if (landing.outcome != VOLLEY_HIT || height_of(self, landing.normal) <= LEAST_RISE ||
-            is_zero(sub(position, from)) || is_above_step(self, height, *foot = height_of_touch(self, &landing.touch)))
+        const bool lands = landing.outcome == VOLLEY_HIT;
+        if ((lands && height_of(self, landing.normal) <= LEAST_RISE) || is_zero(sub(position, from)))
             return false;
         volley_touch below;
+        if (!lands || is_above_step(self, height, *foot = height_of_touch(self, &landing.touch))) {
+            if (lands && !is_foothold(self, &landing, &below))
+                return false;
+            position = from; // It may have passed a narrow tread
+            halvings++;
+            continue;
+        }
         const bool is_on_edge =
             edge && !is_walkable(self, landing.normal) && dot(back, landing.normal) > 0 &&
             dot(widen(edge->normal), sub(widen(edge->point), widen(landing.touch.point))) < 2 * margin_height(self);
         if (!is_on_edge && is_foothold(self, &landing, &below))
             return true;
         back = facing(self, landing.normal);
+        strides++;
     }
     return false;
 }
@@ -171,8 +179,12 @@ static NEVER_INLINE bool stands_on_riser(character *self, vec position, const bu
 
 static bool stands_with_foot(character *self, vec position, const bump *contact, volley_touch *ground, double *foot) {
     *ground = contact->touch;
-    *foot = height_of_touch(self, ground);
-    return is_walkable(self, contact->normal) || stands_on_riser(self, position, contact, ground, foot);
+    if (!is_walkable(self, contact->normal))
+        return stands_on_riser(self, position, contact, ground, foot);
+    // A round body that leans on a ledge may find that before the floor.
+    *foot = vl_is_high_ledge(self, position, contact) ? height_of(self, position) + self->bottom - self->search.growth
+                                                      : height_of_touch(self, ground);
+    return true;
 }
 
 bool vl_stands_on(character *self, vec position, const bump *contact, volley_touch *ground) {
@@ -217,8 +229,8 @@ double vl_step_up(character *self, path *way, vec from, const bump *wall, vec mo
     const double foot = foot_of_step(self, from, wall);
     if (isnan(foot))
         return 0;
-    double share = min_d(stride_of(self) / length(move), 1);
-    for (int halvings = 0; halvings <= MAX_HALVINGS; halvings++, share /= 2) {
+    for (int halvings = 0; halvings <= MAX_HALVINGS; halvings++) {
+        const double share = min_d(stride_of(self) / length(move), 1) / (1 << halvings);
         path over;
         over.position = from;
         const bump landing = hop(self, &over, scaled(move, share));
