@@ -44,7 +44,7 @@ ALWAYS_INLINE void walk_shape_in(walker *self, probe *here, const hot_data *obje
     here->index = index;
     if (top->root == NO_CHILD || !begin_shape(self, here, object))
         return;
-    self->base.skips_split_leaves = !TAKES_REPEATS(self) && !STOPS_AT_ANY && top->whole_root != NO_CHILD;
+    self->base.skips_split_leaves = !TAKES_REPEATS(self) && top->whole_root != NO_CHILD;
     walk_tree(self, here, top, top->root);
     if (!TAKES_REPEATS(self) && self->base.skips_split_leaves && self->base.t_max >= 0) {
         self->base.skips_split_leaves = false;
