@@ -10,7 +10,7 @@ static float one_of(generator *random, const float *values, uint32_t count) {
 #define ONE_OF(random, ...)                                                                                            \
     one_of(random, (const float[]){__VA_ARGS__}, sizeof(const float[]){__VA_ARGS__} / sizeof(float))
 
-// A convex outline in x and z, which is drawn out along y.
+// A convex outline in x and z, counter-clockwise, which is drawn out along y.
 typedef struct profile {
     float corners[16][2];
     uint32_t count;
@@ -28,8 +28,13 @@ static void add_prism(const profile *outline, volley_vec3 at, bool as_mesh) {
         const float *corner = outline->corners[(i / 6 + next[i % 6]) % outline->count];
         points[i] = (volley_vec3){corner[0], far[i % 6] ? 30 : -30, corner[1]};
     }
-    const volley_hull_desc desc = {
-        .size = sizeof desc, .points = VOLLEY_ARRAY(points), .point_count = 6 * (size_t)outline->count};
+    volley_plane planes[2 + 16] = {{{0, 1, 0}, 30}, {{0, -1, 0}, 30}};
+    for (uint32_t i = 0; i < outline->count; i++) {
+        const float *from = outline->corners[i], *to = outline->corners[(i + 1) % outline->count];
+        const volley_vec3 normal = {to[1] - from[1], 0, from[0] - to[0]};
+        planes[2 + i] = (volley_plane){normal, normal.x * from[0] + normal.z * from[1]};
+    }
+    const volley_hull_desc desc = {.size = sizeof desc, .planes = planes, .plane_count = 2 + (size_t)outline->count};
     volley_shape *shape = as_mesh ? shape_of_triangles(points, 2 * (size_t)outline->count) : NULL;
     if (!as_mesh)
         MUST(volley_shape_create_hull(NULL, &desc, &shape));
