@@ -186,11 +186,8 @@ static void offer_planes(const escape_search *self, planes *offered) {
     const convex *target = &self->target;
     offered->count = 0;
     insert_plane(offered, MAX_BRANCHES, self->normal, self->distance);
-    if (target->kind == CORE_TRIANGLE && !self->buried) {
-        vec front = normalized(triangle_front(target));
-        offer_plane(self, dot(front, sub(centre_of(self->model->mover), target->origin)) < 0 ? negated(front) : front,
-                    offered);
-    }
+    if (target->kind == CORE_TRIANGLE && !self->buried)
+        offer_plane(self, normal_towards(target, self->model->mover), offered);
     for (uint32_t i = 0; target->kind == CORE_BOX && i < 6; i++)
         offer_plane(self, scaled(body_axis(target, i / 2), i % 2 ? 1 : -1), offered);
     for (uint32_t i = 0; target->kind == CORE_POLYTOPE && i < target->solid->face_count; i++)

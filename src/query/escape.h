@@ -16,6 +16,12 @@ typedef struct escape_filter {
     const void *context;
 } escape_filter;
 
+// A triangle's unit normal on the side of the mover's centre.
+static inline vec normal_towards(const convex *triangle, const convex *mover) {
+    const vec front = normalized(triangle_front(triangle));
+    return dot(front, sub(centre_of(mover), triangle->origin)) < 0 ? negated(front) : front;
+}
+
 // Frees the search's mover from what it is within the search's growth of. Returns VOLLEY_CLEAR if there is nothing, and
 // then sets only the position, and VOLLEY_INSIDE if it finds no way out.
 volley_outcome vl_escape(const search *model, escape_filter filter, way_out *found);

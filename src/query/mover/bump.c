@@ -35,9 +35,11 @@ static NEVER_INLINE passing pass_cut(const character *self, const search *search
 // Characters who overlap drift apart, so neither is inside the other.
 static NEVER_INLINE bool passes_character(const character *self, const search *search, const transform *transform,
                                           const primitive_ref *ref) {
+    if (self->is_probing || !search->mover)
+        return true;
     convex target;
     primitive_convex(transform, ref, &target);
-    return self->is_probing || !search->mover || is_in(search, &target);
+    return is_in(search, &target);
 }
 
 ALWAYS_INLINE passing passing_of(const character *self, const search *search, const transform *transform,
@@ -57,11 +59,6 @@ bool vl_passes_through(const void *context, const search *search, const transfor
     const character *self = context;
     return (ref->object->contents & self->crowd_mask) || passing_of(self, search, transform, ref) == PASSES;
 }
-
-typedef struct character_trace {
-    trace trace;
-    const character *of;
-} character_trace;
 
 static void visit(search *search, const transform *transform, const primitive_ref *ref) {
     character_trace *self = (character_trace *)search;

@@ -36,6 +36,11 @@ typedef struct character {
     neighbour neighbours[MAX_NEIGHBOURS];
 } character;
 
+typedef struct character_trace {
+    trace trace;
+    const character *of;
+} character_trace;
+
 typedef struct planes {
     vec normals[MAX_PLANES];
     uint32_t count;
@@ -94,6 +99,11 @@ static inline double height_of(const character *self, vec v) {
 
 static inline vec level_part(const character *self, vec v) {
     return add_scaled(v, self->up, -height_of(self, v));
+}
+
+// The level direction in which a plane faces.
+static inline vec facing(const character *self, vec normal) {
+    return normalized(level_part(self, normal));
 }
 
 static inline bool is_walkable(const character *self, vec normal) {

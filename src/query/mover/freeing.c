@@ -34,8 +34,7 @@ static bool pushes(const way_check *self, gap way) {
 static gap exit_by_plane(const search *search, const convex *target, gap shortest) {
     if (target->kind != CORE_TRIANGLE || search->buried)
         return shortest;
-    const vec front = normalized(triangle_front(target)),
-              normal = dot(front, sub(centre_of(search->mover), target->origin)) < 0 ? negated(front) : front;
+    const vec normal = normal_towards(target, search->mover);
     return (gap){gap_along(search->mover, target, normal), normal};
 }
 
@@ -59,13 +58,8 @@ static bool asks_overlaps(const character *self, vec move, const primitive_ref *
     return check.search.t_max < 0;
 }
 
-typedef struct path_check {
-    trace trace;
-    const character *of;
-} path_check;
-
 static void visit_on_path(search *search, const transform *transform, const primitive_ref *ref) {
-    path_check *self = (path_check *)search;
+    character_trace *self = (character_trace *)search;
     trace_hit found;
     if (vl_passes_through(self->of, search, transform, ref) ||
         vl_test_mover(&self->trace, transform, ref, &found) == MISSES)
@@ -79,7 +73,7 @@ static void visit_on_path(search *search, const transform *transform, const prim
 static bool is_way_out(const character *self, vec move) {
     if (!asks_overlaps(self, move, NULL, NULL))
         return false;
-    path_check check = {{.search = search_like(&self->search, visit_on_path, move)}, self};
+    character_trace check = {{.search = search_like(&self->search, visit_on_path, move)}, self};
     check.trace.search.growth = 0;
     vl_search_world(&check.trace.search);
     return check.trace.search.t_max >= 0;

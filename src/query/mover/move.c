@@ -137,7 +137,7 @@ static vec remaining_move(const character *self, const path *way, vec move) {
     upright.count = 0;
     for (const vec *normal = way->walls.normals; normal < way->walls.normals + way->walls.count; normal++)
         if ((stands || dot(*normal, self->up) > 0) && length(level_part(self, *normal)) > LEAST_RISE)
-            add_plane(&upright, normalized(level_part(self, *normal)));
+            add_plane(&upright, facing(self, *normal));
     vec across = vl_clipped(&upright, level_part(self, move));
     return stands ? across : vl_clipped(&way->walls, add_scaled(across, self->up, dot(move, self->up)));
 }

@@ -55,7 +55,7 @@ static bool go_across(character *self, path *way, vec wanted, vec *left) {
             }
             add_plane(&way->walls, hit.normal);
             if (rise > LEAST_RISE)
-                add_plane(&met, normalized(level_part(self, hit.normal)));
+                add_plane(&met, facing(self, hit.normal));
         }
         add_plane(&met, hit.normal);
         move = vl_clipped(&met, wanted);

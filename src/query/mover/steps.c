@@ -15,11 +15,6 @@ static bool is_above_step(const character *self, double height, double foot) {
     return height - foot > self->step_height + self->resolution;
 }
 
-// The level direction in which a plane faces.
-static vec facing(const character *self, vec normal) {
-    return normalized(level_part(self, normal));
-}
-
 // Short beside the body, unless a riser at the steepest slope of ground would then take too many.
 static double stride_of(const character *self) {
     const double cosine = self->least_cosine, run = self->step_height * cosine / sqrt(1 - cosine * cosine);
